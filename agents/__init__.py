@@ -1,0 +1,1 @@
+"""Everything about models. It knows nothing of orders, conversations or requests."""

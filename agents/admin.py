@@ -1,0 +1,139 @@
+from typing import Any
+
+from asgiref.sync import async_to_sync
+from django.contrib import admin, messages
+from django.db import connections
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.text import Truncator
+from unfold.decorators import action, display
+
+from agents.core import ModelMisconfigured
+from agents.forms import AgentForm, ModelSettingsForm
+from agents.models import AgentConfig, ModelCall, ModelSettings, ToolAudit
+from agents.models.records import RunRecord
+from agents.probe import Finding, probe
+from chatsite.tenants.staff import RecordAdmin, TenantAdmin
+
+
+@admin.register(AgentConfig)
+class AgentAdmin(TenantAdmin):
+    form = AgentForm
+    list_display = ("name", "slug", "tenant", "is_default", "is_active")
+    list_filter = ("tenant",)
+    search_fields = ("name", "slug")
+    fieldsets = (
+        (None, {"fields": ("tenant", ("name", "slug"), ("is_active", "is_default"), "instructions")}),
+        ("Tools", {"fields": ("offers_all_tools", "tools")}),
+        ("Model", {"fields": (("model", "temperature"),)}),
+        (
+            "Limits",
+            {
+                "fields": (
+                    ("max_message_characters", "max_output_tokens", "max_history_messages"),
+                    ("max_tool_rounds", "max_tool_failures"),
+                )
+            },
+        ),
+    )
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return super().has_delete_permission(request) and not (obj and obj.is_default)
+
+
+@admin.register(ModelSettings)
+class ModelSettingsAdmin(TenantAdmin):
+    form = ModelSettingsForm
+    list_display = ("model", "provider", "endpoint", "tenant", "position", "in_use", "has_key")
+    list_filter = ("tenant", "in_use")
+    actions = ("test_models",)
+    actions_submit_line = ("save_and_test",)
+    fieldsets = (
+        (None, {"fields": ("tenant", ("provider", "model"), "endpoint", "new_api_key", ("position", "in_use"))}),
+        ("Advanced", {"fields": ("timeout_seconds", "options", "profile"), "classes": ("collapse",)}),
+    )
+
+    @admin.display(description="key stored", boolean=True)
+    def has_key(self, row: ModelSettings) -> bool:
+        return bool(row.sealed_api_key)
+
+    @admin.action(description="Test the selected models", permissions=["change"])
+    def test_models(self, request: HttpRequest, rows: QuerySet[ModelSettings]) -> None:
+        for row in list(rows):
+            _report_test(request, row)
+
+    @action(description="Save and test this model")
+    def save_and_test(self, request: HttpRequest, row: ModelSettings) -> None:
+        vars(request)["model_to_test"] = row
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        response: HttpResponse = super().changeform_view(request, *args, **kwargs)
+        if row := vars(request).get("model_to_test"):  # Only now is the save's transaction over.
+            _report_test(request, row)
+            return redirect("admin:agents_modelsettings_change", row.pk)
+        return response
+
+
+def _report_test(request: HttpRequest, row: ModelSettings) -> None:
+    connections.close_all()
+    try:
+        findings = async_to_sync(probe)(row.spec())
+    except ModelMisconfigured as error:
+        findings = [Finding(False, str(error))]
+    for finding in findings:
+        messages.add_message(request, messages.SUCCESS if finding.works else messages.ERROR, f"{row}: {finding.text}")
+
+
+class RunRecordAdmin(RecordAdmin):
+    list_select_related = ("tenant", "customer")
+    ordering = ("-id",)
+
+    @admin.display(description="conversation")
+    def conversation(self, record: RunRecord) -> str:
+        if record.conversation_id is None:
+            return "-"
+        url = reverse("admin:conversations_conversation_change", args=[record.conversation_id])
+        return format_html('<a class="text-link" href="{}">Transcript</a>', url)
+
+    @admin.display(description="time (UTC)")
+    def time(self, record: RunRecord) -> str:
+        return f"{record.created_at:%Y-%m-%d %H:%M:%S}"
+
+
+@admin.register(ToolAudit)
+class ToolAuditAdmin(RunRecordAdmin):
+    list_display = ("time", "customer", "tool", "short_arguments", "result", "duration_ms", "tenant", "conversation")
+    list_filter = ("tenant", "outcome", "created_at")
+    search_fields = ("tool", "arguments", "reason", "=trace_id", "=customer__external_id")
+    search_help_text = "Tool, arguments, reason, customer id or trace id"
+    fields = (
+        ("time", "tenant", "customer"),
+        ("tool", "agent", "duration_ms"),
+        "arguments",
+        ("result", "reason"),
+        ("conversation", "run_id", "trace_id"),
+    )
+
+    @admin.display(description="arguments")
+    def short_arguments(self, entry: ToolAudit) -> str:
+        return Truncator(entry.arguments).chars(60)
+
+    @display(
+        description="outcome",
+        label={"ok": "success", "refused": "warning", "invalid": "warning", "unknown_tool": "danger", "failed": "danger"},
+    )
+    def result(self, entry: ToolAudit) -> tuple[str, str]:
+        return entry.outcome, entry.get_outcome_display()
+
+
+@admin.register(ModelCall)
+class ModelCallAdmin(RunRecordAdmin):
+    list_display = (
+        *("time", "customer", "model", "outcome", "input_tokens", "output_tokens"),
+        *("duration_ms", "tenant", "conversation"),
+    )
+    list_filter = ("tenant", "estimated", "created_at")
+    search_fields = ("model", "=customer__external_id")

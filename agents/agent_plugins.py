@@ -1,0 +1,21 @@
+"""The built-in providers and middleware, registered as any app would register its own."""
+
+from agents import registry
+from agents.middleware import audit, budget, cache, fallback, supervision, telemetry, window
+
+registry.register_provider("scripted", "agents.providers.scripted.ScriptedChat")
+registry.register_provider("openai", "agents.providers.openai.completions.OpenAIChat")
+registry.register_provider("ollama", "agents.providers.ollama.OllamaChat")
+
+registry.agent_middleware.register(telemetry.trace_agent, order=10)
+
+# Outside the default order, so that a call which other middleware refuses is recorded too.
+registry.tool_middleware.register(telemetry.trace_tool, order=10)
+registry.tool_middleware.register(audit.audit_call, order=20)
+
+registry.chat_middleware.register(cache.serve_from_cache, order=200)
+registry.chat_middleware.register(fallback.retry_and_fall_back, order=300)
+registry.chat_middleware.register(window.fit_window, order=400)
+registry.chat_middleware.register(budget.record_usage, order=500)
+registry.chat_middleware.register(telemetry.trace_model, order=600)
+registry.chat_middleware.register(supervision.supervise, order=700)

@@ -1,0 +1,117 @@
+"""From stored settings to an agent that can run."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from django.conf import settings
+
+from agents import registry
+from agents.core import Agent, ChatOptions, Limits, ModelMisconfigured, ModelSpec, Profile
+from agents.models import AgentConfig, ModelSettings
+from agents.routing import ProviderRouter, provider_for
+from chatsite.tenants.memo import Memo
+from chatsite.tenants.models import Tenant
+from chatsite.tenants.problems import Problem, not_found
+from chatsite.tenants.scope import tenant_scope
+from chatsite.tenants.text import is_storable
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ServedAgent:
+    config: AgentConfig
+    agent: Agent
+
+
+async def find_agent(tenant: Tenant, slug: str | None) -> ServedAgent:
+    """The tenant's default agent unless one is named. Raises a `Problem`."""
+    if slug is not None and not is_storable(slug):
+        raise not_found("agent")
+    return await _served.get((tenant.pk, slug))
+
+
+def build_agent(config: AgentConfig, models: list[ModelSpec]) -> Agent:
+    names = registry.tools if config.offers_all_tools else config.tools
+    return Agent(
+        client=ProviderRouter(),
+        model=models[0],
+        fallbacks=tuple(models[1:]),
+        instructions=config.instructions,
+        tools=tuple(registry.tools[name] for name in names if name in registry.tools),
+        options=ChatOptions(config.temperature, config.max_output_tokens),
+        limits=Limits(config.max_tool_rounds, config.max_tool_failures, config.max_history_messages),
+        agent_middleware=registry.agent_middleware.ordered(),
+        tool_middleware=registry.tool_middleware.ordered(),
+        chat_middleware=registry.chat_middleware.ordered(),
+    )
+
+
+def operator_models() -> list[ModelSpec]:
+    try:
+        profile = msgspec.convert(settings.AI_PROFILE, Profile)
+    except msgspec.ValidationError as error:
+        raise ModelMisconfigured(f"AI_PROFILE: {error}") from None
+    return [
+        ModelSpec(
+            provider=settings.AI_PROVIDER,
+            model=model or ("scripted-v1" if settings.AI_PROVIDER == "scripted" else ""),
+            endpoint=settings.AI_ENDPOINT,
+            api_key=settings.AI_API_KEY,
+            options=settings.AI_OPTIONS,
+            profile=profile,
+            timeout_seconds=settings.CHAT_TIMEOUT_SECONDS,
+            trusted=True,
+        )
+        for model in (settings.AI_MODEL, *settings.AI_FALLBACK_MODELS)
+    ]
+
+
+def models_of(config: AgentConfig) -> list[ModelSpec]:
+    """The agent's model, then its fallbacks. Needs the tenant's scope; raises `ModelMisconfigured`."""
+    rows = [row for row in ModelSettings.objects.all() if row.in_use or row.pk == config.model_id]
+    rows.sort(key=lambda row: row.pk != config.model_id)
+    if not rows:
+        # Only then: a tenant that chose its own model has not agreed to send its data to the operator's.
+        specs = operator_models()
+        provider_for(specs[0])
+        return specs
+    specs = []
+    for row in rows:
+        try:
+            provider_for(spec := row.spec())
+            specs.append(spec)
+        except ModelMisconfigured as error:
+            if not specs:
+                raise
+            logger.warning("The fallback model %s is left out: %s", row.pk, error)
+    return specs
+
+
+def load_default_provider(**kwargs: Any) -> None:
+    """Import its SDK before the first customer waits for that, and report bad settings at once."""
+    try:
+        provider_for(operator_models()[0])
+    except ModelMisconfigured as error:
+        logger.error("The default model is misconfigured: %s", error)
+
+
+def _load(key: tuple[int, str | None]) -> ServedAgent:
+    tenant_id, slug = key
+    with tenant_scope(tenant_id):
+        named = {"is_default": True} if slug is None else {"slug": slug}
+        config = next(iter(AgentConfig.objects.filter(**named)), None)
+        if config is None:
+            raise not_found("agent")
+        if not config.is_active:
+            raise Problem(503, "agent_off", "The assistant is switched off at the moment.")
+        try:
+            return ServedAgent(config, build_agent(config, models_of(config)))
+        except ModelMisconfigured as error:
+            logger.error("The model of tenant %s is misconfigured: %s", tenant_id, error)
+            raise Problem(503, "model_misconfigured", "The assistant's model is not set up correctly.") from None
+
+
+_served = Memo(_load, reads=[AgentConfig, ModelSettings])

@@ -1,0 +1,57 @@
+"""The vendor-neutral pipeline, in plain Python."""
+
+from agents.core.agent import Agent, AgentMiddleware, Runner, RunRequest
+from agents.core.client import (
+    ChatClient,
+    ChatMiddleware,
+    ChatOptions,
+    ChatRequest,
+    Reply,
+    complete,
+    complete_as,
+    wrap,
+)
+from agents.core.context import RunContext
+from agents.core.errors import ModelMisconfigured, ProviderError
+from agents.core.invocation import CallNext, Invocation, ToolMiddleware
+from agents.core.loop import Limits
+from agents.core.messages import Message, ToolCall, ToolResult
+from agents.core.spec import ModelSpec, Profile
+from agents.core.tools import Refusal, Tool, tool
+from agents.core.updates import AgentUpdate, Finish, TextDelta, ToolRound, Update, Usage
+
+__all__ = [
+    "Agent",
+    "AgentMiddleware",
+    "AgentUpdate",
+    "CallNext",
+    "ChatClient",
+    "ChatMiddleware",
+    "ChatOptions",
+    "ChatRequest",
+    "Finish",
+    "Invocation",
+    "Limits",
+    "Message",
+    "ModelMisconfigured",
+    "ModelSpec",
+    "Profile",
+    "ProviderError",
+    "Refusal",
+    "Reply",
+    "RunContext",
+    "RunRequest",
+    "Runner",
+    "TextDelta",
+    "Tool",
+    "ToolCall",
+    "ToolMiddleware",
+    "ToolResult",
+    "ToolRound",
+    "Update",
+    "Usage",
+    "complete",
+    "complete_as",
+    "tool",
+    "wrap",
+]

@@ -1,0 +1,98 @@
+import dataclasses
+from collections.abc import AsyncGenerator, Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import msgspec
+
+from agents.core.client import ChatClient, ChatMiddleware, ChatOptions, ChatRequest, wrap
+from agents.core.context import RunContext
+from agents.core.history import recent_turns, repair
+from agents.core.invocation import ToolMiddleware, chain
+from agents.core.loop import Limits, run_loop
+from agents.core.messages import Message
+from agents.core.spec import ModelSpec
+from agents.core.tools import Tool
+from agents.core.updates import AgentUpdate
+
+
+class RunRequest(msgspec.Struct, frozen=True):
+    messages: tuple[Message, ...]
+    """The conversation so far, ending with what the agent is to answer."""
+    instructions: str
+    tools: tuple[Tool, ...]
+    context: RunContext
+
+    def replace(self, **changes: Any) -> "RunRequest":
+        return msgspec.structs.replace(self, **changes)
+
+
+class Runner(Protocol):
+    def stream(self, request: RunRequest, /) -> AsyncGenerator[AgentUpdate, None]: ...
+
+
+AgentMiddleware = Callable[[RunRequest, Runner], AsyncGenerator[AgentUpdate, None]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agent:
+    """In each list of middleware, the first is the outermost."""
+
+    client: ChatClient
+    model: ModelSpec
+    fallbacks: tuple[ModelSpec, ...] = ()
+    instructions: str = ""
+    tools: tuple[Tool, ...] = ()
+    options: ChatOptions = ChatOptions()  # noqa: RUF009  (frozen)
+    limits: Limits = Limits()  # noqa: RUF009  (frozen)
+    agent_middleware: tuple[AgentMiddleware, ...] = ()
+    tool_middleware: tuple[ToolMiddleware, ...] = ()
+    chat_middleware: tuple[ChatMiddleware, ...] = ()
+
+    def with_middleware(
+        self,
+        *,
+        agent: Iterable[AgentMiddleware] = (),
+        tool: Iterable[ToolMiddleware] = (),
+        chat: Iterable[ChatMiddleware] = (),
+    ) -> "Agent":
+        """A new agent, with these inside the middleware that this one has."""
+        return dataclasses.replace(
+            self,
+            agent_middleware=(*self.agent_middleware, *agent),
+            tool_middleware=(*self.tool_middleware, *tool),
+            chat_middleware=(*self.chat_middleware, *chat),
+        )
+
+    def run(self, messages: Iterable[Message], context: RunContext | None = None) -> AsyncGenerator[AgentUpdate, None]:
+        return self._runner.stream(RunRequest(tuple(messages), self.instructions, self.tools, context or RunContext()))
+
+    @cached_property
+    def _runner(self) -> Runner:
+        runner: Runner = _LoopRunner(self)
+        for middleware in reversed(self.agent_middleware):
+            runner = _Layer(middleware, runner)
+        return runner
+
+
+class _Layer:
+    def __init__(self, middleware: AgentMiddleware, inner: Runner) -> None:
+        self._middleware, self._inner = middleware, inner
+
+    def stream(self, request: RunRequest) -> AsyncGenerator[AgentUpdate, None]:
+        return self._middleware(request, self._inner)
+
+
+class _LoopRunner:
+    def __init__(self, agent: Agent) -> None:
+        self._agent = agent
+        self._client = wrap(agent.client, *agent.chat_middleware)
+        self._invoke = chain(agent.tool_middleware)
+
+    def stream(self, request: RunRequest) -> AsyncGenerator[AgentUpdate, None]:
+        agent = self._agent
+        system = [Message("system", request.instructions)] if request.instructions else []
+        messages = repair(recent_turns([*system, *request.messages], agent.limits.history_messages))
+        chat = ChatRequest(tuple(messages), agent.model, agent.fallbacks, request.tools, agent.options, request.context)
+        return run_loop(chat, self._client, self._invoke, agent.limits)

@@ -1,0 +1,41 @@
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+from uuid import UUID, uuid4
+
+from agents.core.updates import Usage
+
+
+class Journal(Protocol):
+    """Records that are saved together with the turn."""
+
+    def add(self, entry: Any) -> None: ...
+
+    async def flush(self) -> None: ...
+
+
+@dataclass(slots=True, kw_only=True)
+class RunContext:
+    """Whom a run acts for. It comes from the request's credentials, never from the model."""
+
+    tenant_id: int = 0
+    tenant: str = ""
+    """The tenant's slug."""
+    customer_id: int = 0
+    customer: str = ""
+    """The shop's own id for the customer."""
+    email: str = ""
+    """The customer's address, if it is verified."""
+    agent: str = ""
+    conversation_id: UUID | None = None
+    run_id: UUID = field(default_factory=uuid4)
+
+    journal: Journal | None = None
+    """Without one, nothing is recorded."""
+    use_cache: bool = False
+    usage: Usage = field(default_factory=Usage)
+    """What the run's model calls have cost so far."""
+    trace_parent: Any = None
+    trace_id: str = ""
+    on_delivered: list[Callable[[Collection[str]], Awaitable[None]]] = field(default_factory=list)
+    """Called after a completed turn, with the text of each message as the customer got it."""

@@ -1,0 +1,28 @@
+"""Failures of a model call. Their text is for the server's log; clients get the code."""
+
+
+class ModelMisconfigured(Exception):
+    """The settings cannot work, and no call was made."""
+
+
+class ProviderError(Exception):
+    code = "provider_error"
+    allows_fallback = True
+
+    def __init__(self, message: str, *, retries: int = 0, retry_after: float = 0) -> None:
+        """`retries` is how many more times the same model is worth asking."""
+        super().__init__(message)
+        self.retries, self.retry_after = retries, retry_after
+
+
+class ModelTimeout(ProviderError):
+    code = "timeout"
+
+
+class ContentFiltered(ProviderError):
+    code = "content_filter"
+    allows_fallback = False
+
+
+class PromptTooLong(ProviderError):
+    pass

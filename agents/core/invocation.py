@@ -1,0 +1,94 @@
+"""One tool call on its way through the tool middleware."""
+
+import logging
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+from pydantic import ValidationError
+from pydantic_core import to_json
+
+from agents.core.context import RunContext
+from agents.core.messages import Outcome, ToolCall, ToolResult
+from agents.core.tools import Refusal, Tool
+
+logger = logging.getLogger(__name__)
+
+MAX_RESULT_CHARACTERS = 32_000
+_SURROGATES = re.compile("[\ud800-\udfff]")
+_NUL_ESCAPE = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
+
+
+class Invocation(Struct, frozen=True):
+    call: ToolCall
+    tool: Tool | None
+    """`None` if the model named a tool that it was not offered."""
+    context: RunContext
+    blocked: str = ""
+    """Why the call must not run, if the loop already knows."""
+
+    def with_arguments(self, **arguments: Any) -> "Invocation":
+        changed = to_json({**self.call.parsed_arguments(), **arguments}).decode()
+        return replace(self, call=replace(self.call, arguments=changed))
+
+    def result(self, value: Any, outcome: Outcome = "ok", *, ends_turn: bool = False) -> ToolResult:
+        content = to_json(_without_surrogates(value), inf_nan_mode="null").decode()
+        if len(content) > MAX_RESULT_CHARACTERS:
+            raise ValueError(f"The result has {len(content):,} characters, over the {MAX_RESULT_CHARACTERS:,} allowed.")
+        if "\\u0000" in content:
+            content = _NUL_ESCAPE.sub("\\1\ufffd", content)
+        return ToolResult(self.call, content, outcome, ends_turn)
+
+    def error(self, outcome: Outcome, code: str, message: str = "") -> ToolResult:
+        return self.result({"error": code, "message": message} if message else {"error": code}, outcome)
+
+
+CallNext = Callable[[Invocation], Awaitable[ToolResult]]
+ToolMiddleware = Callable[[Invocation, CallNext], Awaitable[ToolResult]]
+
+
+def chain(middleware: Sequence[ToolMiddleware]) -> CallNext:
+    """The first middleware listed is the outermost. Each gets a result from the next, never an exception."""
+    call_next = _contained(_run_tool)
+    for layer in reversed(middleware):
+        call_next = _contained(layer, call_next)
+    return call_next
+
+
+def _contained(step: Callable[..., Awaitable[ToolResult]], *rest: CallNext) -> CallNext:
+    async def run(invocation: Invocation) -> ToolResult:
+        try:
+            result = await step(invocation, *rest)
+            if not isinstance(result, ToolResult):
+                raise TypeError(f"{step} must return a ToolResult, such as invocation.result(value).")
+            return result
+        except Refusal as refusal:
+            return invocation.error("refused", refusal.code, refusal.message)
+        except Exception:
+            logger.exception("The tool %r failed in run %s.", invocation.call.name, invocation.context.run_id)
+            return invocation.error("failed", "tool_failed", "The tool failed.")
+
+    return run
+
+
+async def _run_tool(invocation: Invocation) -> ToolResult:
+    if invocation.tool is None:
+        return invocation.error("unknown_tool", "tool_not_found", "That tool was not found among those offered.")
+    if invocation.blocked:
+        return invocation.error("invalid", "not_run", invocation.blocked)
+    try:
+        arguments = invocation.tool.validate(invocation.call.arguments)
+    except ValidationError as error:
+        faults = [f"{'.'.join(map(str, fault['loc']))[:80] or 'arguments'}: {fault['msg']}" for fault in error.errors()]
+        return invocation.error("invalid", "invalid_arguments", "; ".join(faults[:5]))
+    return invocation.result(await invocation.tool(invocation.context, **arguments))
+
+
+def _without_surrogates(value: Any) -> Any:
+    if isinstance(value, str):
+        return _SURROGATES.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {_without_surrogates(key): _without_surrogates(item) for key, item in value.items()}
+    return [_without_surrogates(item) for item in value] if isinstance(value, list | tuple) else value

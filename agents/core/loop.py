@@ -1,0 +1,71 @@
+"""The bounded tool loop."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from agents.core.client import ChatClient, ChatRequest, Reply
+from agents.core.invocation import CallNext, Invocation
+from agents.core.messages import Message, new_call_id
+from agents.core.updates import AgentUpdate, Finish, TextDelta, ToolRound
+
+MAX_CALLS_PER_ROUND = 10
+GAVE_UP = "Sorry, I couldn't complete that. Please try asking in another way."
+
+
+@dataclass(frozen=True)
+class Limits:
+    tool_rounds: int = 4
+    tool_failures: int = 2
+    """Calls in a row that crashed, had invalid arguments or named no offered tool. A refusal is not one."""
+    history_messages: int = 20
+
+
+async def run_loop(
+    request: ChatRequest, client: ChatClient, invoke: CallNext, limits: Limits
+) -> AsyncGenerator[AgentUpdate, None]:
+    """Past a limit the model is asked once more, without tools, so that the customer still gets an answer."""
+    rounds = failures = 0
+    while True:
+        last_round = rounds >= limits.tool_rounds or failures >= limits.tool_failures
+        if last_round:
+            request = request.replace(tools=())
+        reply = Reply()
+        async with aclosing(client.stream(request)) as updates:
+            async for update in updates:
+                reply.add(update)
+                if type(update) is TextDelta:
+                    yield update
+        if not reply.calls:
+            yield Finish("stop" if reply.finish.reason == "tool_calls" else reply.finish.reason)
+            return
+
+        if (text := reply.text) and not text[-1].isspace():
+            text += "\n\n"  # Keeps it apart from the text of the next round.
+            yield TextDelta("\n\n")
+        # A provider's ids can repeat, and other providers refuse their form.
+        calls = tuple(replace(call, id=new_call_id()) for call in reply.calls[:MAX_CALLS_PER_ROUND])
+        yield ToolRound(calls, reply.finish.replay)
+
+        messages = [*request.messages, Message("assistant", text, calls, replay=reply.finish.replay)]
+        offered = {tool.name: tool for tool in request.tools}
+        blocked = "The call was cut off." if reply.finish.reason in ("length", "content_filter") else ""
+        ended = False
+        for call in calls:
+            result = replace(await invoke(Invocation(call, offered.get(call.name), request.context, blocked)), call=call)
+            yield result
+            messages.append(result.message())
+            failures = failures + 1 if result.outcome in ("invalid", "unknown_tool", "failed") else 0
+            if result.ends_turn:
+                ended, blocked = True, "The turn ended before this call."
+        if ended:
+            yield Finish("stop")
+            return
+        if last_round:
+            yield TextDelta(GAVE_UP)
+            yield Finish("tool_limit")
+            return
+        rounds += 1
+        request = request.replace(messages=tuple(messages))

@@ -1,0 +1,62 @@
+"""What a conversation is made of, for every vendor."""
+
+import secrets
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+Role = Literal["system", "user", "assistant", "tool"]
+Outcome = Literal["ok", "refused", "invalid", "unknown_tool", "failed"]
+
+
+def new_call_id() -> str:
+    """Nine letters or digits: the one form that every provider accepts."""
+    return secrets.token_hex(5)[:9]
+
+
+class Replay(Struct, frozen=True):
+    """Vendor data, such as signed reasoning, that must go back unchanged and only to the model that sent it."""
+
+    source: str
+    fields: dict[str, Any]
+
+
+class ToolCall(Struct, frozen=True, omit_defaults=True):
+    name: str
+    arguments: str = "{}"
+    """As the model wrote them, which need not be JSON."""
+    id: str = msgspec.field(default_factory=new_call_id)
+    replay: Replay | None = None
+
+    def parsed_arguments(self) -> dict[str, Any]:
+        """The arguments, or none if they are broken: some servers refuse a history with a broken call in it."""
+        try:
+            return msgspec.json.decode(self.arguments, type=dict[str, Any])
+        except (msgspec.DecodeError, RecursionError):
+            return {}
+
+
+class ToolResult(Struct, frozen=True):
+    call: ToolCall
+    content: str
+    """JSON, as the model reads it."""
+    outcome: Outcome = "ok"
+    ends_turn: bool = False
+    """Set by tool middleware to stop the loop: no further tool runs, and the model is not called again."""
+
+    @property
+    def value(self) -> Any:
+        return msgspec.json.decode(self.content)
+
+    def message(self) -> "Message":
+        return Message("tool", self.content, call_id=self.call.id, tool=self.call.name)
+
+
+class Message(Struct, frozen=True):
+    role: Role
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    call_id: str = ""
+    tool: str = ""
+    replay: Replay | None = None

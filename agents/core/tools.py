@@ -1,0 +1,104 @@
+"""Typed Python functions as tools."""
+
+import asyncio
+import inspect
+import re
+import typing
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Annotated, Any, overload
+
+from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic.json_schema import GenerateJsonSchema
+
+from agents.core.context import RunContext
+
+Function = Callable[..., Any]
+
+
+class Refusal(Exception):  # noqa: N818
+    """Raised by a tool to say no. The model reads the code and the message, and can explain them."""
+
+    def __init__(self, code: str, message: str = "") -> None:
+        super().__init__(message or code)
+        self.code, self.message = code, message
+
+
+@dataclass(frozen=True, eq=False)
+class Tool:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """The JSON schema of the arguments."""
+    function: Function = field(repr=False)
+    arguments_model: type[BaseModel] = field(repr=False)
+    context_parameter: str | None = None
+    read_only: bool = False
+    label: str = ""
+    """What the customer is told while it runs."""
+
+    def validate(self, arguments: str) -> dict[str, Any]:
+        """Raises pydantic's `ValidationError`."""
+        values = self.arguments_model.model_validate_json(arguments)
+        return {str(spec.alias): getattr(values, slot) for slot, spec in self.arguments_model.model_fields.items()}
+
+    async def __call__(self, context: RunContext, /, **arguments: Any) -> Any:
+        if self.context_parameter:
+            arguments[self.context_parameter] = context
+        if inspect.iscoroutinefunction(self.function):
+            return await self.function(**arguments)
+        return await asyncio.to_thread(self.function, **arguments)
+
+
+@overload
+def tool(function: Function, /) -> Tool: ...
+@overload
+def tool(*, name: str = "", read_only: bool = False, label: str = "") -> Callable[[Function], Tool]: ...
+def tool(
+    function: Function | None = None, /, *, name: str = "", read_only: bool = False, label: str = ""
+) -> Tool | Callable[[Function], Tool]:
+    """Make a tool of a function: its docstring is the description, and its signature the schema.
+
+    A parameter of type `RunContext` is filled in by the server and hidden from the model.
+    `Annotated[str, "what it is"]` describes any other.
+    """
+
+    def build(function: Function) -> Tool:
+        tool_name = name or function.__name__
+        if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", tool_name):
+            raise ValueError(f"The tool name {tool_name!r} must be 1 to 64 letters, digits, hyphens or underscores.")
+        if not (description := inspect.getdoc(function)):
+            raise ValueError(f"The tool {tool_name} needs a docstring, which tells the model when to call it.")
+        model, context_parameter = _arguments_model(tool_name, function)
+        schema = model.model_json_schema(schema_generator=_UntitledSchema)
+        parameters = {key: value for key, value in schema.items() if key not in ("title", "additionalProperties")}
+        return Tool(tool_name, description, parameters, function, model, context_parameter, read_only, label)
+
+    return build(function) if function else build
+
+
+class _UntitledSchema(GenerateJsonSchema):
+    """Titles only repeat the names, and every call pays for their tokens."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def _arguments_model(tool_name: str, function: Function) -> tuple[type[BaseModel], str | None]:
+    hints = typing.get_type_hints(function, include_extras=True)
+    fields: dict[str, Any] = {}
+    context_parameter = None
+    for name, parameter in inspect.signature(function).parameters.items():
+        if name not in hints or parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            raise TypeError(f"The parameter {name} of the tool {tool_name} must be a named one with a type.")
+        if (hint := hints[name]) is RunContext:
+            context_parameter = name
+            continue
+        for note in getattr(hint, "__metadata__", ()):
+            if isinstance(note, str):
+                hint = Annotated[hint, Field(description=note)]
+        # Aliased, so that a parameter may have a name that pydantic uses itself, like `schema` or `copy`.
+        default = ... if parameter.default is parameter.empty else parameter.default
+        fields[f"argument_{len(fields)}"] = (Annotated[hint, Field(alias=name)], default)
+    config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+    return create_model(tool_name, __config__=config, **fields), context_parameter

@@ -1,0 +1,71 @@
+"""The pieces of a streamed reply."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from agents.core.messages import Replay, ToolCall, ToolResult
+
+FinishReason = Literal["stop", "tool_calls", "length", "content_filter", "unconfirmed", "tool_limit"]
+
+
+class Usage(Struct, frozen=True):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_input_tokens: int = 0
+    reasoning_tokens: int = 0
+    estimated: bool = False
+
+    @property
+    def total(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cached_input_tokens + other.cached_input_tokens,
+            self.reasoning_tokens + other.reasoning_tokens,
+            self.estimated or other.estimated,
+        )
+
+
+class TextDelta(Struct, frozen=True, gc=False, array_like=True, tag="text"):
+    text: str
+
+
+class ReasoningDelta(Struct, frozen=True, gc=False):
+    """Never leaves the tool loop."""
+
+    text: str
+
+
+class CallProgress(Struct, frozen=True, gc=False):
+    """Part of a tool call has arrived, so the model is not silent."""
+
+    characters: int
+
+
+class Finish(Struct, frozen=True):
+    """The last update of a model call, and of an agent's run."""
+
+    reason: FinishReason = "stop"
+    usage: Usage | None = None
+    model: str = ""
+    response_id: str = ""
+    replay: Replay | None = None
+    from_fallback: bool = False
+
+
+class ToolRound(Struct, frozen=True):
+    """The text since the last round and these calls make up one assistant message."""
+
+    calls: tuple[ToolCall, ...]
+    replay: Replay | None = None
+
+
+Update = TextDelta | ReasoningDelta | CallProgress | ToolCall | Finish
+"""What a chat client streams."""
+
+AgentUpdate = TextDelta | ToolRound | ToolResult | Finish
+"""What an agent streams."""

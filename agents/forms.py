@@ -1,0 +1,41 @@
+from django import forms
+from unfold import widgets
+
+from agents import registry
+from agents.core import ModelMisconfigured
+from agents.models import AgentConfig, ModelSettings
+
+
+class AgentForm(forms.ModelForm[AgentConfig]):
+    tools = forms.MultipleChoiceField(
+        choices=lambda: [(name, name) for name in registry.tools],
+        required=False,
+        widget=widgets.UnfoldAdminCheckboxSelectMultipleWidget,
+        label="Or only these",
+    )
+
+
+class ModelSettingsForm(forms.ModelForm[ModelSettings]):
+    provider = forms.ChoiceField(
+        choices=lambda: [(name, name) for name in registry.providers], widget=widgets.UnfoldAdminSelectWidget
+    )
+    new_api_key = forms.CharField(
+        label="API key",
+        required=False,
+        max_length=4000,
+        widget=widgets.UnfoldAdminPasswordWidget(attrs={"autocomplete": "new-password"}),
+        help_text="Stored encrypted and never shown. Leave it empty to keep the stored key. "
+        "Changing the provider or the endpoint clears the stored key.",
+    )
+
+    def _post_clean(self) -> None:
+        super()._post_clean()  # type: ignore[misc]  # Only now does the instance hold the new endpoint.
+        if self.errors:
+            return
+        if key := self.cleaned_data["new_api_key"]:
+            self.instance.set_api_key(key)
+        try:
+            spec = self.instance.spec()
+            registry.provider_factory(spec.provider)(spec)
+        except ModelMisconfigured as error:
+            self.add_error(None, str(error))

@@ -1,0 +1,49 @@
+"""Records every tool call, whatever becomes of it."""
+
+import time
+from typing import Any
+
+from agents.core import CallNext, Invocation, RunContext, ToolResult
+from agents.models import ToolAudit
+
+MAX_ARGUMENT_CHARACTERS = 4000
+
+
+def run_fields(context: RunContext) -> dict[str, Any]:
+    return {
+        "tenant_id": context.tenant_id,
+        "customer_id": context.customer_id or None,
+        "agent": context.agent,
+        "conversation_id": context.conversation_id,
+        "run_id": context.run_id,
+    }
+
+
+async def audit_call(invocation: Invocation, call_next: CallNext) -> ToolResult:
+    context, call = invocation.context, invocation.call
+    if (journal := context.journal) is None:
+        return await call_next(invocation)
+    entry = ToolAudit(
+        **run_fields(context),
+        tool=call.name[:100],
+        call_id=call.id,
+        arguments=call.arguments[:MAX_ARGUMENT_CHARACTERS],
+        outcome=ToolAudit.Outcome.INTERRUPTED,
+        trace_id=context.trace_id,
+    )
+    may_write = invocation.tool is not None and not invocation.tool.read_only
+    started = time.perf_counter()
+    try:
+        if may_write:
+            # Saved first: a crash must not leave a change that the log knows nothing of.
+            journal.add(entry)
+            await journal.flush()
+        result = await call_next(invocation)
+        entry.outcome = result.outcome
+        entry.arguments = result.call.arguments[:MAX_ARGUMENT_CHARACTERS]  # Middleware may have changed them.
+        if result.outcome != "ok" and isinstance(value := result.value, dict):
+            entry.reason = str(value.get("error", ""))[:100]
+        return result
+    finally:
+        entry.duration_ms = round((time.perf_counter() - started) * 1000)
+        journal.add(entry.save if may_write else entry)

@@ -1,0 +1,70 @@
+"""Serves a model call that was made before. It sits inside the tool loop, so tools always run."""
+
+import hashlib
+from collections.abc import AsyncGenerator, Collection
+from contextlib import aclosing, suppress
+
+import msgspec
+from django.conf import settings
+from django.core.cache import caches
+
+from agents.core import ChatClient, ChatRequest, Finish, Reply, TextDelta, ToolCall, Update, Usage
+from agents.core.messages import Replay
+from agents.core.updates import FinishReason
+from chatsite.tenants.caches import CacheUnavailable, with_cache
+
+
+class _Entry(msgspec.Struct):
+    text: str
+    calls: list[ToolCall]
+    reason: FinishReason
+    replay: Replay | None
+
+
+def cache_key(request: ChatRequest) -> str:
+    context, model = request.context, request.model
+    identity = (
+        (model.source, model.options, model.profile, request.options),
+        [(m.role, m.text, m.tool, [(call.name, call.arguments) for call in m.calls]) for m in request.messages],
+        [(tool.name, tool.description, tool.parameters) for tool in request.tools],
+    )
+    owner = context.customer_id if any(message.role == "tool" for message in request.messages) else "shared"
+    return f"reply:1:{context.tenant_id}:{owner}:{hashlib.sha256(msgspec.json.encode(identity)).hexdigest()}"
+
+
+def serve_from_cache(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[Update, None]:
+    if request.context.use_cache and settings.CHAT_CACHE_SECONDS:
+        return _cached(request, inner)
+    return inner.stream(request)
+
+
+async def _cached(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[Update, None]:
+    key, stored = cache_key(request), None
+    with suppress(CacheUnavailable):
+        stored = await with_cache(lambda: caches["replies"].get(key))
+    if stored:
+        entry = msgspec.json.decode(stored, type=_Entry)
+        if entry.text:
+            yield TextDelta(entry.text)
+        for call in entry.calls:
+            yield call
+        yield Finish(entry.reason, Usage(), replay=entry.replay)
+        return
+
+    reply = Reply()
+    async with aclosing(inner.stream(request)) as updates:
+        async for update in updates:
+            reply.add(update)
+            yield update
+    if reply.finish.reason not in ("stop", "tool_calls") or reply.finish.from_fallback:
+        return
+    entry = _Entry(reply.text, reply.calls, reply.finish.reason, reply.finish.replay)
+
+    async def store(delivered: Collection[str]) -> None:
+        # Middleware further out may have changed or withheld the text.
+        if entry.text.strip() in map(str.strip, delivered):
+            value = msgspec.json.encode(entry)
+            with suppress(CacheUnavailable):
+                await with_cache(lambda: caches["replies"].set(key, value, settings.CHAT_CACHE_SECONDS))
+
+    request.context.on_delivered.append(store)

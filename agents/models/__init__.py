@@ -1,0 +1,4 @@
+from agents.models.configuration import AgentConfig, ModelSettings
+from agents.models.records import ModelCall, TokenWindow, ToolAudit
+
+__all__ = ["AgentConfig", "ModelCall", "ModelSettings", "TokenWindow", "ToolAudit"]

@@ -1,0 +1,74 @@
+"""What the pipeline writes. Runs live in an app above this one, so they are named by id alone."""
+
+from django.db import models
+from django.utils import timezone
+
+from chatsite.tenants.models import Customer, TenantOwned
+
+
+class RunRecord(TenantOwned):
+    customer = models.ForeignKey(Customer, models.SET_NULL, null=True, related_name="+")
+    agent = models.CharField(max_length=50)
+    conversation_id = models.UUIDField("conversation", null=True, db_index=True)
+    run_id = models.UUIDField("run", db_index=True)
+    created_at = models.DateTimeField("time", default=timezone.now)
+    duration_ms = models.PositiveIntegerField("duration (ms)", default=0)
+
+    class Meta:
+        abstract = True
+        indexes = (models.Index(fields=["tenant", "id"], name="%(class)s_by_tenant"),)
+
+
+class ToolAudit(RunRecord):
+    class Outcome(models.TextChoices):
+        OK = "ok", "Done"
+        REFUSED = "refused"
+        INVALID = "invalid"
+        UNKNOWN_TOOL = "unknown_tool", "Unknown tool"
+        FAILED = "failed"
+        INTERRUPTED = "interrupted", "Outcome unknown"
+
+    tool = models.CharField(max_length=100)
+    call_id = models.CharField(max_length=9)
+    arguments = models.TextField()
+    outcome = models.CharField(max_length=20, choices=Outcome)
+    reason = models.CharField(max_length=100, blank=True)
+    trace_id = models.CharField(max_length=32)
+
+    class Meta(RunRecord.Meta):
+        verbose_name = "tool call"
+        verbose_name_plural = "tool audit log"
+
+    def __str__(self) -> str:
+        return f"{self.tool}: {self.outcome}"
+
+
+class ModelCall(RunRecord):
+    """The usage ledger."""
+
+    provider = models.CharField(max_length=50)
+    model = models.CharField(max_length=200)
+    outcome = models.CharField(max_length=20)
+    input_tokens = models.PositiveIntegerField()
+    output_tokens = models.PositiveIntegerField()
+    cached_input_tokens = models.PositiveIntegerField(default=0)
+    reasoning_tokens = models.PositiveIntegerField(default=0)
+    estimated = models.BooleanField(help_text="The provider reported no usage, as when a call is stopped.")
+
+    class Meta(RunRecord.Meta):
+        verbose_name_plural = "usage"
+
+    def __str__(self) -> str:
+        return f"{self.model}: {self.input_tokens + self.output_tokens} tokens"
+
+
+class TokenWindow(TenantOwned):
+    """A customer's tokens in the current period of their limit."""
+
+    customer = models.OneToOneField(Customer, models.CASCADE, primary_key=True, related_name="+")
+    ends_at = models.BigIntegerField(help_text="Unix time.")
+    spent = models.BigIntegerField(default=0)
+    reserved = models.BigIntegerField(default=0, help_text="Set aside for turns that are running.")
+
+    def __str__(self) -> str:
+        return f"{self.spent} tokens"

@@ -1,0 +1,103 @@
+"""What the HTTP adapters share: checks of their settings, tool definitions and errors."""
+
+import json
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
+from agents.core import ModelMisconfigured, ModelSpec, ProviderError, Tool, ToolCall
+from agents.core.errors import ContentFiltered, PromptTooLong
+from agents.core.messages import Replay
+from chatsite.tenants.text import storable
+
+OUTAGE_RETRIES = 2
+
+_OURS_TO_SET = {"model", "messages", "input", "tools", "stream", "n"}
+_TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long|too many tokens", re.IGNORECASE)
+
+
+def check_settings(spec: ModelSpec) -> None:
+    if not spec.model:
+        raise ModelMisconfigured(f"The {spec.provider} provider needs a model name{_set(spec, 'AI_MODEL')}.")
+    if not (spec.api_key.isascii() and spec.api_key.isprintable()):
+        raise ModelMisconfigured("The API key holds a character that no key has. Paste it again.")
+    if taken := _OURS_TO_SET & spec.options.keys():
+        raise ModelMisconfigured(f"The option {taken.pop()!r} cannot be set.")
+    try:
+        url = urlsplit(spec.endpoint)
+        valid = url.scheme in ("http", "https") and url.hostname and url.port != 0 and not url.username
+    except ValueError:
+        valid = False
+    if spec.endpoint and (not valid or not spec.endpoint.isprintable() or " " in spec.endpoint):
+        raise ModelMisconfigured(
+            f"The endpoint must be an http:// or https:// URL without a user name{_set(spec, 'AI_ENDPOINT')}."
+        )
+
+
+def missing_key(spec: ModelSpec) -> ModelMisconfigured:
+    return ModelMisconfigured(
+        f"The {spec.provider} provider needs an API key{_set(spec, 'AI_API_KEY')}. "
+        "For a server that checks none, any text will do."
+    )
+
+
+def _set(spec: ModelSpec, variable: str) -> str:
+    return f": set {variable}" if spec.trusted else ""
+
+
+def tool_definition(tool: Tool) -> dict[str, Any]:
+    function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+    return {"type": "function", "function": function}
+
+
+def without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def arguments_text(arguments: Any) -> str:
+    """Servers send a string, an object or nothing."""
+    return arguments if isinstance(arguments, str) else "" if arguments is None else json.dumps(arguments)
+
+
+def replayed_name(call: ToolCall) -> str:
+    """A name that the model made up must not make the server refuse the rest of the conversation."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", call.name[:64]) or "unnamed"
+
+
+def replayed(replay: Replay | None, spec: ModelSpec) -> dict[str, Any]:
+    return replay.fields if replay and replay.source == spec.source else {}
+
+
+class Rejection(ProviderError):
+    """The server refused the request as it was written."""
+
+
+def error_from(body: Any, status: int | None = None, retry_after: str | None = None) -> ProviderError:
+    """Read an error in any shape that servers send: text, an object, a wrapped object or an array of them."""
+    while isinstance(body, list) and body or isinstance(body, dict) and body.get("error"):
+        body = body[0] if isinstance(body, list) else body["error"]
+    fields = body if isinstance(body, dict) else {}
+    code = str(fields.get("code") or "")
+    detail = storable(f"{fields.get('message') or body} {fields.get('param') or ''}")[:600]
+    status = status or (int(code) if code.isdecimal() and len(code) == 3 else None)
+    message = f"{f'HTTP {status}' if status else 'Error in the stream'}: {' '.join(detail.split())}"
+    if code in ("content_filter", "content_policy_violation"):
+        return ContentFiltered(message)
+    if code == "tool_use_failed":
+        return ProviderError(message, retries=1)  # The model's mistake, not an outage.
+    if status != 429 and _TOO_LONG.search(f"{code} {detail}"):
+        return PromptTooLong(message)
+    if status in (400, 422):
+        return Rejection(message)
+    if code == "insufficient_quota" or (status and status < 500 and status not in (408, 409, 429)):
+        return ProviderError(message)
+    wait = float(retry_after) if retry_after and retry_after.replace(".", "", 1).isdecimal() else 0
+    return ProviderError(message, retries=OUTAGE_RETRIES, retry_after=wait)
+
+
+def unreachable(error: BaseException) -> ProviderError:
+    return ProviderError(str(error) or type(error).__name__, retries=OUTAGE_RETRIES)
+
+
+def nothing_streamed(hint: str) -> ProviderError:
+    return ProviderError(f"The server answered 200 but streamed nothing. Check the endpoint's base URL: {hint}.")

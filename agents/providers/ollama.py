@@ -1,0 +1,158 @@
+"""Ollama's native API."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import Any
+
+import httpx
+import msgspec
+import ollama
+
+from agents.core import ChatRequest, Finish, Message, ModelMisconfigured, ModelSpec, ToolCall, Update, Usage
+from agents.core.messages import Replay
+from agents.core.updates import FinishReason, ReasoningDelta
+from agents.providers import common
+from agents.providers.framing import END_OF_STREAM, Decoder, Lines
+from agents.providers.think_tags import ThinkTags
+from chatsite.tenants import outbound
+
+_TOP_LEVEL_OPTIONS = ("think", "keep_alive", "format")
+
+
+class _Function(msgspec.Struct):
+    name: str = ""
+    arguments: Any = None
+
+
+class _Call(msgspec.Struct):
+    function: _Function
+
+
+class _Message(msgspec.Struct):
+    content: str | None = None
+    thinking: str | None = None
+    tool_calls: list[_Call] | None = None
+
+
+class _Chunk(msgspec.Struct):
+    message: _Message | None = None
+    model: str = ""
+    error: Any = None
+    done: bool = False
+    done_reason: str | None = None
+    prompt_eval_count: int | None = None
+    eval_count: int | None = None
+
+
+_decode = Decoder(_Chunk)
+
+
+class _Client(ollama.AsyncClient):
+    def __init__(self, spec: ModelSpec) -> None:
+        transport = outbound.Transport(trusted=spec.trusted)
+        host = spec.endpoint.rstrip("/").removesuffix("/api") or "http://127.0.0.1:11434"
+        super().__init__(host, transport=transport, follow_redirects=False, trust_env=False)
+        # The SDK adds the operator's OLLAMA_API_KEY by itself, whatever the endpoint.
+        self._client.headers.pop("authorization", None)
+        if spec.api_key:
+            self._client.headers["authorization"] = f"Bearer {spec.api_key}"
+
+    async def chat_chunks(self, body: dict[str, Any]) -> AsyncGenerator[_Chunk, None]:
+        """In place of `chat`, which drops nested properties, unions and bounds from a tool's schema."""
+        async with self._client.stream("POST", "/api/chat", content=msgspec.json.encode(body)) as response:
+            if not response.is_success:
+                await response.aread()
+                raise common.error_from(response.text, response.status_code, response.headers.get("retry-after"))
+            lines = Lines()
+            async for data in response.stream:
+                for line in filter(None, lines.feed(data)):
+                    yield _decode(line)
+            for line in filter(None, lines.feed(END_OF_STREAM)):
+                yield _decode(line)
+
+
+class OllamaChat:
+    default_context_window = 8192
+    """Always sent as `num_ctx`: without it Ollama cuts a long prompt and says nothing."""
+
+    def __init__(self, spec: ModelSpec) -> None:
+        common.check_settings(spec)
+        nested = spec.options.get("options", {})
+        if not isinstance(nested, dict):
+            raise ModelMisconfigured("The option 'options' must be a JSON object.")
+        self._spec, self._client = spec, _Client(spec)
+        self._request_options = {name: spec.options[name] for name in _TOP_LEVEL_OPTIONS if name in spec.options}
+        flat = {name: value for name, value in spec.options.items() if name not in (*_TOP_LEVEL_OPTIONS, "options")}
+        self._model_options = flat | nested
+        if isinstance(window := self._model_options.get("num_ctx"), int):
+            self.default_context_window = window
+
+    async def stream(self, request: ChatRequest) -> AsyncGenerator[Update, None]:
+        tags = ThinkTags(thinking=self._spec.profile.starts_in_thinking)
+        thinking: list[str] = []
+        last, called = None, False
+        try:
+            async with aclosing(self._client.chat_chunks(self._body(request))) as chunks:
+                async for last in chunks:
+                    if last.error:
+                        raise common.error_from(last.error)
+                    if (message := last.message) is None:
+                        continue
+                    if message.thinking:
+                        thinking.append(message.thinking)
+                        yield ReasoningDelta(message.thinking)
+                    if message.content:
+                        for update in tags.feed(message.content):
+                            yield update
+                    for call in message.tool_calls or ():
+                        called = True
+                        yield ToolCall(call.function.name, common.arguments_text(call.function.arguments))
+        except httpx.HTTPError as error:
+            raise common.unreachable(error) from None
+        if last is None:
+            raise common.nothing_streamed("Ollama's own API takes no /v1")
+        for update in tags.flush():
+            yield update
+        replay = Replay(self._spec.source, {"thinking": "".join(thinking)}) if called and thinking else None
+        yield Finish(_reason(last, called), _usage(last), last.model, replay=replay)
+
+    def _body(self, request: ChatRequest) -> dict[str, Any]:
+        options = ollama.Options(
+            num_ctx=self._spec.profile.context_window or self.default_context_window,
+            num_predict=request.options.max_output_tokens,
+            temperature=request.options.temperature,
+        )
+        body = {
+            "model": self._spec.model,
+            "stream": True,
+            "messages": [self._message(message) for message in request.messages],
+            "tools": [common.tool_definition(tool) for tool in request.tools] or None,
+            "format": request.options.response_schema,
+            "options": common.without_nulls(options.model_dump() | self._model_options),
+        }
+        return common.without_nulls(body | self._request_options)
+
+    def _message(self, message: Message) -> dict[str, Any]:
+        fields: dict[str, Any] = {"role": message.role, "content": message.text}
+        if message.role == "tool":
+            fields |= {"tool_name": message.tool, "tool_call_id": message.call_id}
+        if message.calls:
+            fields["tool_calls"] = [
+                {"id": call.id, "function": {"name": common.replayed_name(call), "arguments": call.parsed_arguments()}}
+                for call in message.calls
+            ]
+            if self._spec.profile.replay_reasoning is not False:
+                fields |= common.replayed(message.replay, self._spec)
+        return fields
+
+
+def _reason(last: _Chunk, called: bool) -> FinishReason:
+    if not last.done:
+        return "unconfirmed"
+    return "length" if last.done_reason == "length" else "tool_calls" if called else "stop"
+
+
+def _usage(last: _Chunk) -> Usage | None:
+    if last.prompt_eval_count is None and last.eval_count is None:
+        return None
+    return Usage(last.prompt_eval_count or 0, last.eval_count or 0)

@@ -1,0 +1,68 @@
+"""The Chat Completions adapter."""
+
+from collections.abc import AsyncGenerator
+from typing import Any
+
+import msgspec
+
+from agents.core import ChatRequest, Message, ModelSpec, ToolCall, Update
+from agents.providers import common
+from agents.providers.framing import END_OF_STREAM, Events
+from agents.providers.openai.chunks import ChunkReader
+from agents.providers.openai.connection import Connection
+from agents.providers.openai.quirks import Quirks
+
+
+class OpenAIChat:
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec = spec
+        self._connection = Connection(spec)
+        self._quirks = Quirks(spec, first_party=self._connection.is_first_party)
+
+    async def stream(self, request: ChatRequest) -> AsyncGenerator[Update, None]:
+        reader, events = ChunkReader(self._spec), Events()
+        async with self._connection.post("/chat/completions", lambda: self._body(request), self._quirks) as body:
+            async for data in body:
+                for event in events.feed(data):
+                    if event != b"[DONE]":
+                        for update in reader.read(event):
+                            yield update
+        for event in events.feed(END_OF_STREAM):
+            if event != b"[DONE]":
+                for update in reader.read(event):
+                    yield update
+        for update in reader.finish():
+            yield update
+
+    def _body(self, request: ChatRequest) -> dict[str, Any]:
+        options, schema = request.options, request.options.response_schema
+        body = {
+            "model": self._spec.model,
+            "stream": True,
+            "stream_options": {"include_usage": True},
+            "messages": [self._message(message) for message in request.messages],
+            "tools": [common.tool_definition(tool) for tool in request.tools] or None,
+            "temperature": options.temperature,
+            self._quirks.limit_field: options.max_output_tokens,
+            "response_format": schema and {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}},
+        }
+        body |= self._spec.options | self._quirks.overrides
+        if not request.tools:
+            body |= {"tool_choice": None, "parallel_tool_calls": None}  # Refused when there are no tools.
+        return common.without_nulls(body)
+
+    def _message(self, message: Message) -> dict[str, Any]:
+        fields: dict[str, Any] = {"role": message.role, "content": message.text}
+        if message.role == "tool":
+            fields["tool_call_id"] = message.call_id
+        if message.calls:
+            fields |= {"content": message.text or None, "tool_calls": [self._call(call) for call in message.calls]}
+            kept = common.replayed(message.replay, self._spec)
+            fields |= {name: value for name, value in kept.items() if self._quirks.replays.get(name, True)}
+            fields |= {name: "" for name in self._quirks.demanded if name not in fields}
+        return fields
+
+    def _call(self, call: ToolCall) -> dict[str, Any]:
+        arguments = msgspec.json.encode(call.parsed_arguments()).decode()
+        function = {"name": common.replayed_name(call), "arguments": arguments}
+        return {"id": call.id, "type": "function", "function": function, **common.replayed(call.replay, self._spec)}

@@ -1,0 +1,118 @@
+"""An offline stand-in for a model: it follows a few rules, and behaves like a provider in every other way."""
+
+import asyncio
+import json
+import re
+from collections.abc import AsyncGenerator
+from typing import Any
+
+from agents.core import (
+    ChatRequest,
+    Finish,
+    Message,
+    ModelMisconfigured,
+    ModelSpec,
+    TextDelta,
+    Tool,
+    ToolCall,
+    Update,
+    Usage,
+)
+
+INTRODUCTION = (
+    "I'm the scripted provider: a few offline rules, not a real model. Name a reference such as ORD-1001, or "
+    "ask for your orders, and I'll call a tool. Everything else runs just as it would with a real model."
+)
+
+_WORD = re.compile(r"\S+\s*")
+_REFERENCE = re.compile(r"(?<![\w-])(?:#?[A-Za-z]{1,6}-?\d[\w'-]*|#\d+|\d{3,})")
+_FILLER = {"get", "my", "to", "the", "a"}
+
+
+class ScriptedChat:
+    def __init__(self, spec: ModelSpec) -> None:
+        self._pause = spec.options.get("seconds_per_word", 0.025)
+        if not isinstance(self._pause, int | float):
+            raise ModelMisconfigured("The option seconds_per_word must be a number.")
+
+    async def stream(self, request: ChatRequest) -> AsyncGenerator[Update, None]:
+        last = request.messages[-1]
+        read = sum(len(message.text.split()) for message in request.messages)
+        if last.role == "user" and (call := _choose_call(last.text.rpartition("\n\n")[2], request.tools)):
+            yield call
+            yield Finish("tool_calls", Usage(read, 12), request.model.model)
+            return
+        if schema := request.options.response_schema:
+            text = json.dumps(_example(schema, schema))
+        else:
+            text = _describe(last) if last.role == "tool" else INTRODUCTION
+        words = _WORD.findall(text)
+        said = words[: request.options.max_output_tokens]
+        for index, word in enumerate(said):
+            if index:
+                await asyncio.sleep(self._pause)
+            yield TextDelta(word)
+        yield Finish("stop" if said == words else "length", Usage(read, len(said)), request.model.model)
+
+
+def _choose_call(text: str, tools: tuple[Tool, ...]) -> ToolCall | None:
+    """The tool whose name the message comes closest to, among those whose arguments it can supply."""
+    words = set(re.findall(r"[a-z]+", text.lower()))
+    reference = _REFERENCE.search(text)
+    best, best_score = None, 0.0
+    for tool in tools:
+        required = tool.parameters.get("required", [])
+        name = [word for word in tool.name.lower().split("_") if word not in _FILLER]
+        named = len(words.intersection(name))
+        if len(required) == 1 and reference:
+            # A bare reference means a look-up. A change must be asked for by its verb.
+            score = named + 1.5 if tool.read_only else named + 2 if words.intersection(name[:1]) else 0
+            arguments = {required[0]: reference[0]}
+        elif not required:
+            score, arguments = (named if words.intersection(name[-1:]) else 0), {}
+        else:
+            continue
+        if score > best_score:
+            best, best_score = ToolCall(tool.name, json.dumps(arguments)), score
+    return best
+
+
+def _describe(result: Message) -> str:
+    value = json.loads(result.text)
+    if isinstance(value, dict) and "error" in value:
+        return str(value.get("message") or f"That didn't work: {_words(value['error'])}.")
+    if not isinstance(value, dict):
+        value = {"result": value}
+    lines = []
+    for key, item in value.items():
+        if isinstance(item, list):
+            lines += [f"- **{_words(key).capitalize()}:**{'' if item else ' none'}"]
+            lines += [f"  - {_inline(entry)}" for entry in item]
+        elif item is not None:
+            lines.append(f"- **{_words(key).capitalize()}:** {_inline(item)}")
+    return "Here is what I found:\n\n" + "\n".join(lines)
+
+
+def _inline(value: Any) -> str:
+    if not isinstance(value, dict) or not value:
+        return _words(value)
+    (_, first), *rest = value.items()
+    details = ", ".join(f"{_words(key)}: {_inline(item)}" for key, item in rest if item is not None)
+    return f"{_inline(first)} ({details})" if details else _inline(first)
+
+
+def _words(value: Any) -> str:
+    return text.replace("_", " ") if (text := str(value)).islower() else text
+
+
+def _example(schema: dict[str, Any], root: dict[str, Any]) -> Any:
+    if "$ref" in schema:
+        return _example(root["$defs"][schema["$ref"].rpartition("/")[2]], root)
+    if choices := schema.get("enum"):
+        return choices[0]
+    if choices := schema.get("anyOf"):
+        return _example(choices[-1], root)
+    if schema.get("type") == "object":
+        return {name: _example(schema["properties"][name], root) for name in schema.get("required", [])}
+    simplest = {"string": "scripted", "integer": 0, "number": 0, "boolean": False, "array": []}
+    return schema.get("const", schema.get("minimum", simplest.get(schema.get("type", ""))))

@@ -1,0 +1,18 @@
+"""The innermost chat client: it hands each request to the provider of the model that the request names."""
+
+import functools
+from collections.abc import AsyncGenerator
+
+from agents import registry
+from agents.core import ChatClient, ChatRequest, ModelSpec, Update
+
+
+@functools.lru_cache(maxsize=4096)
+def provider_for(spec: ModelSpec) -> ChatClient:
+    """Kept, since an adapter learns what its server refuses. Raises `ModelMisconfigured`."""
+    return registry.provider_factory(spec.provider)(spec)
+
+
+class ProviderRouter:
+    def stream(self, request: ChatRequest) -> AsyncGenerator[Update, None]:
+        return provider_for(request.model).stream(request)

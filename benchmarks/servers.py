@@ -1,0 +1,99 @@
+"""Starting the servers under test, each on the first core. The driver and the stand-in model get the last."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+MANAGE = [sys.executable, str(HERE.parent / "manage.py")]
+SERVER_CORE, LOAD_CORE = (str(pick(os.sched_getaffinity(0))) for pick in (min, max))
+
+ADD_MODEL_SETTINGS = """
+from agents.models import ModelSettings
+from chatsite.tenants.commands import find_tenant
+from chatsite.tenants.scope import all_tenants
+with all_tenants():
+    row = ModelSettings(tenant=find_tenant("demo"), provider="openai", model="yardstick", endpoint={endpoint!r})
+    row.set_api_key("unused")
+    row.save()
+"""
+
+
+@dataclass
+class Server:
+    port: int
+    pid: int
+    headers: list[str] = field(default_factory=list)
+
+    def drive(self, protocol: str, path: str, rate: float, seconds: float) -> dict:
+        command = ["taskset", "-c", LOAD_CORE, sys.executable, str(HERE / "drive.py"), "--port", str(self.port)]
+        command += ["--protocol", protocol, "--path", path, "--pid", str(self.pid)]
+        command += ["--rate", str(rate), "--seconds", str(seconds), *(f"--header={h}" for h in self.headers)]
+        return json.loads(subprocess.check_output(command))
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def listening(command: list[str], port: int, core: str, env: dict[str, str] | None = None) -> Iterator[Server]:
+    process = subprocess.Popen(["taskset", "-c", core, *command], env=env, stdout=subprocess.DEVNULL)
+    try:
+        while True:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            if process.poll() is not None:
+                raise SystemExit(f"{' '.join(command)} exited with {process.returncode}")
+            time.sleep(0.1)
+        yield Server(port, process.pid)
+    finally:
+        process.terminate()
+        process.wait()
+
+
+@contextmanager
+def model_server(pace_ms: float = 20) -> Iterator[str]:
+    port = free_port()
+    command = [sys.executable, str(HERE / "upstream.py"), "--port", str(port), "--pace", str(pace_ms)]
+    with listening(command, port, LOAD_CORE):
+        yield f"http://127.0.0.1:{port}/v1"
+
+
+@contextmanager
+def peer(name: str, endpoint: str) -> Iterator[Server]:
+    port = free_port()
+    with listening([str(HERE / "peer.sh"), name, str(port), endpoint], port, SERVER_CORE) as server:
+        yield server
+
+
+@contextmanager
+def chatsite(endpoint: str, *, model_in_admin: bool = False) -> Iterator[Server]:
+    """The demo shop with every default feature on. The limits are raised, and still counted."""
+    with tempfile.TemporaryDirectory() as data_dir:
+        env = os.environ | {"DATA_DIR": data_dir, "CHAT_RATE_LIMIT": "1000000/m", "CHAT_TOKEN_LIMIT": "1000000000/d"}
+
+        def manage(*arguments: str) -> str:
+            return subprocess.check_output([*MANAGE, *arguments], env=env, text=True).strip()
+
+        manage("demo")
+        key = manage("issue_key", "--tenant", "demo", "--customer", "alice")
+        if model_in_admin:
+            manage("shell", "-c", ADD_MODEL_SETTINGS.format(endpoint=endpoint))
+            env["ALLOWED_PRIVATE_HOSTS"] = "127.0.0.0/8"  # A network, so that each connection is still checked.
+        else:
+            env |= {"AI_PROVIDER": "openai", "AI_ENDPOINT": endpoint, "AI_MODEL": "yardstick", "AI_API_KEY": "unused"}
+        port = free_port()
+        with listening([*MANAGE, "serve", "--port", str(port)], port, SERVER_CORE, env) as server:
+            server.headers = [f"Authorization: Bearer {key}"]
+            yield server

@@ -1,0 +1,1 @@
+"""The site: settings, URLs, the ASGI entry and telemetry set-up."""

@@ -1,0 +1,67 @@
+"""The admin's name, colours and menu."""
+
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import reverse_lazy
+
+
+def _is_operator(request: HttpRequest) -> bool:
+    return bool(getattr(request.user, "is_superuser", False))
+
+
+def _page(title: str, icon: str, model: str, **extra: Any) -> dict[str, Any]:
+    return {"title": title, "icon": icon, "link": reverse_lazy(f"admin:{model}_changelist"), **extra}
+
+
+UNFOLD = {
+    "SITE_TITLE": "Chatsite",
+    "SITE_HEADER": "Chatsite",
+    "SITE_SYMBOL": "forum",
+    "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": "/static/chat/icon.svg"}],
+    "STYLES": ["/static/chatsite/admin.css"],
+    "COLORS": {
+        "primary": {
+            "50": "#eef4ff",
+            "100": "#dce7fe",
+            "200": "#c0d4fd",
+            "300": "#94b7fb",
+            "400": "#6b9af8",
+            "500": "#4a80f2",
+            "600": "#2454d6",
+            "700": "#1e44b4",
+            "800": "#1e3a92",
+            "900": "#1e3573",
+            "950": "#162246",
+        }
+    },
+    "SIDEBAR": {
+        "navigation": [
+            {
+                "title": "Support",
+                "items": [
+                    _page("Conversations", "forum", "conversations_conversation"),
+                    _page("Tool audit log", "policy", "agents_toolaudit"),
+                    _page("Usage", "data_usage", "agents_modelcall"),
+                ],
+            },
+            {
+                "title": "Shop",
+                "items": [
+                    _page("Orders", "package_2", "orders_order"),
+                    _page("Customers", "group", "tenants_customer"),
+                ],
+            },
+            {
+                "title": "Settings",
+                "items": [
+                    _page("Agents", "smart_toy", "agents_agentconfig"),
+                    _page("Models", "neurology", "agents_modelsettings"),
+                    _page("API keys", "key", "tenants_apikey"),
+                    _page("Tenants", "storefront", "tenants_tenant"),
+                    _page("Staff", "badge", "auth_user", permission=_is_operator),
+                ],
+            },
+        ]
+    },
+}

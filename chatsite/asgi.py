@@ -1,0 +1,10 @@
+import os
+
+import django
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "chatsite.settings")
+django.setup(set_prefix=False)
+
+from chatsite.server.application import build_application  # noqa: E402  (needs the apps loaded)
+
+application = build_application()

@@ -1,0 +1,61 @@
+import os
+import sys
+from contextlib import suppress
+from typing import Any
+
+import uvicorn
+from django.conf import settings
+from django.core.management import CommandError, CommandParser
+from django.db import connections
+
+from chatsite.tenants.commands import SiteCommand, describe_storage
+
+DRAIN_SECONDS = 25
+
+
+class Command(SiteCommand):
+    help = "Run the production server."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=settings.PORT)
+        parser.add_argument("--workers", type=int, default=1)
+
+    def handle(self, *, host: str, port: int, workers: int, **options: Any) -> None:
+        if workers < 1 or not 0 <= port <= 65535:
+            raise CommandError("--workers must be at least 1, and --port at most 65535.")
+        if workers > 1 and not (settings.DATABASE_URL and settings.REDIS_URL):
+            raise CommandError(
+                "Several workers need DATABASE_URL and REDIS_URL. Without them each process would count "
+                "rate limits on its own and wait for the others' SQLite lock."
+            )
+        connections.close_all()
+        _raise_open_file_limit()
+        settings.PORT = port
+        os.environ["PORT"] = str(port)  # For the workers, which read the settings anew.
+        self.stdout.write(f"{describe_storage()}\nServing on http://{host}:{port}/")
+        self.stdout.flush()
+        uvicorn.run(
+            "chatsite.asgi:application",
+            host=host,
+            port=port,
+            workers=workers,
+            lifespan="on",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            proxy_headers=bool(settings.TRUSTED_PROXIES),
+            forwarded_allow_ips=settings.TRUSTED_PROXIES,
+            timeout_keep_alive=75,  # Longer than clients and proxies keep theirs, so that they close first.
+            timeout_graceful_shutdown=DRAIN_SECONDS,
+        )
+
+
+def _raise_open_file_limit() -> None:
+    """Each stream holds two sockets, and the usual soft limit is 1,024 files."""
+    if sys.platform != "win32":
+        import resource
+
+        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (65536 if hard == resource.RLIM_INFINITY else hard, hard))

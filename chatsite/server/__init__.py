@@ -1,0 +1,1 @@
+"""The ASGI layers between the web server and Django."""

@@ -1,0 +1,53 @@
+"""Django's ASGI handler, with a bound on what comes in and an end to what goes out."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from django.conf import settings
+from django.core.handlers.asgi import ASGIHandler
+
+from chatsite.server.types import Receive, Scope, Send
+from chatsite.tenants.problems import Problem
+
+logger = logging.getLogger(__name__)
+
+
+def limited(scope: Scope, receive: Receive) -> Receive:
+    """Wrap `receive` to raise a 413 problem as soon as the body is known to be too large."""
+    limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    declared = next((value for name, value in scope["headers"] if name == b"content-length"), b"")
+    size = int(declared[:20]) if declared.isdigit() else 0
+    received = 0
+
+    async def receive_within_limit() -> Mapping[str, Any]:
+        nonlocal received
+        if size <= limit:
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received <= limit:
+                return message
+        raise Problem(413, "request_too_large", f"The request body may hold at most {limit:,} bytes.")
+
+    return receive_within_limit
+
+
+class BoundedHandler(ASGIHandler):
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        unfinished = False
+
+        async def send_and_track(message: Mapping[str, Any]) -> None:
+            nonlocal unfinished
+            unfinished = message["type"] == "http.response.start" or message.get("more_body", False)
+            await send(message)
+
+        try:
+            await super().handle(scope, limited(scope, receive), send_and_track)
+        except Problem as problem:
+            await self.send_response(problem.response(), send)
+        except Exception:
+            if not unfinished:
+                raise
+            # An error that escapes a started response stops daphne's clean-up for the whole process.
+            logger.exception("A response failed after it had started.")
+            await send({"type": "http.response.body"})

@@ -1,0 +1,203 @@
+"""Django settings. Everything that an operator may change is listed in docs/configuration.md."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
+from environ import Env
+
+from chatsite import environment as env
+from chatsite.admin_theme import UNFOLD as UNFOLD
+from chatsite.tenants.rates import Rate
+
+django_stubs_ext.monkeypatch()
+env.load_env_file()
+
+PACKAGE_DIR = Path(__file__).resolve().parent
+DATA_DIR = Path(env.text("DATA_DIR", "data")).expanduser().resolve()
+DATABASE_URL = env.text("DATABASE_URL")
+REDIS_URL = env.text("REDIS_URL")
+DEBUG = env.parsed("DEBUG", env.boolean, False)
+
+if DATABASE_URL and not env.text("SECRET_KEY"):
+    raise ImproperlyConfigured("SECRET_KEY is required once DATABASE_URL is set: every process must share it.")
+SECRET_KEY = env.text("SECRET_KEY") or env.generated_secret(DATA_DIR)
+SECRET_KEY_FALLBACKS = env.names("SECRET_KEY_FALLBACKS")
+
+# Addresses
+
+PORT = env.parsed("PORT", env.count, 8000)
+PUBLIC_URL = env.parsed("PUBLIC_URL", env.origin, "")
+ALLOWED_HOSTS = env.names("ALLOWED_HOSTS") or ["localhost", "127.0.0.1", "[::1]"]
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+TRUSTED_PROXIES = env.names("TRUSTED_PROXIES")
+ALLOWED_PRIVATE_HOSTS = env.names("ALLOWED_PRIVATE_HOSTS")
+
+# The model of every tenant without model settings of its own
+
+AI_PROVIDER = env.text("AI_PROVIDER", "scripted").lower()
+AI_MODEL = env.text("AI_MODEL")
+AI_ENDPOINT = env.text("AI_ENDPOINT")
+AI_API_KEY = env.text("AI_API_KEY")
+AI_FALLBACK_MODELS = env.names("AI_FALLBACK_MODELS")
+AI_OPTIONS: dict[str, Any] = env.parsed("AI_OPTIONS", env.json_object, {})
+AI_PROFILE: dict[str, Any] = env.parsed("AI_PROFILE", env.json_object, {})
+
+# Limits
+
+CHAT_TIMEOUT_SECONDS = env.parsed("CHAT_TIMEOUT_SECONDS", env.seconds, 60.0)
+CHAT_RATE_LIMIT = env.parsed("CHAT_RATE_LIMIT", Rate.parse, Rate.parse("20/m"))
+CHAT_TOKEN_LIMIT = env.parsed("CHAT_TOKEN_LIMIT", Rate.parse, Rate.parse("200000/d"))
+CHAT_MAX_RUNS = env.parsed("CHAT_MAX_RUNS", env.count, 2000)
+CHAT_CACHE_SECONDS = env.parsed("CHAT_CACHE_SECONDS", env.count, 3600)
+DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
+
+TELEMETRY_CONSOLE = env.parsed("TELEMETRY_CONSOLE", env.boolean, False)
+
+# Storage
+
+if not DATABASE_URL:
+    database: dict[str, Any] = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": env.private_file(DATA_DIR, "chatsite.sqlite3"),
+        "OPTIONS": {
+            # A deferred transaction that reads and then writes fails at once, whatever the timeout.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+        },
+    }
+elif urlsplit(DATABASE_URL).scheme in ("postgres", "postgresql"):
+    database = Env.db_url_config(DATABASE_URL)
+    pool = {"min_size": 1, "max_size": env.parsed("DATABASE_POOL_SIZE", env.count, 10), "timeout": 5}
+    database["OPTIONS"] = {"connect_timeout": 5, **database.get("OPTIONS", {}), "pool": pool}
+    database["CONN_HEALTH_CHECKS"] = True
+else:
+    raise ImproperlyConfigured("DATABASE_URL must begin with postgresql://. Leave it unset for SQLite.")
+DATABASES = {"default": database}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+if REDIS_URL:
+    redis_cache = {
+        "BACKEND": "django_redis.cache.RedisCache",
+        "LOCATION": REDIS_URL,
+        "KEY_PREFIX": "chatsite",
+        "OPTIONS": {
+            "SOCKET_CONNECT_TIMEOUT": 1,
+            "SOCKET_TIMEOUT": 1,
+            "SERIALIZER": "django_redis.serializers.msgpack.MSGPackSerializer",
+        },
+    }
+    CACHES = {"default": redis_cache, "replies": redis_cache}
+    CHANNEL_LAYERS: dict[str, Any] = {
+        "default": {"BACKEND": "channels_redis.core.RedisChannelLayer", "CONFIG": {"hosts": [REDIS_URL]}}
+    }
+else:
+    # Kept apart, so that a flood of replies cannot evict a rate limit's counter.
+    CACHES = {
+        name: {
+            "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+            "LOCATION": name,
+            "OPTIONS": {"MAX_ENTRIES": entries},
+        }
+        for name, entries in (("default", 100_000), ("replies", 5_000))
+    }
+    CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
+
+vars().update(Env.email_url_config(env.text("EMAIL_URL", "consolemail://")))
+
+# Django
+
+INSTALLED_APPS = [
+    "daphne",  # First, or `runserver` collects each stream before sending it.
+    "unfold",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "chatsite",
+    "chatsite.tenants",
+    "agents",
+    "orders",
+    "conversations",
+    *env.names("EXTRA_APPS"),
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "chatsite.tenants.staff.admin_middleware",
+]
+
+ROOT_URLCONF = "chatsite.urls"
+ASGI_APPLICATION = "chatsite.asgi.application"
+STATIC_URL = "/static/"
+TIME_ZONE = "UTC"
+LOGIN_REDIRECT_URL = "admin:index"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # The wheel carries the templates inside the package; a checkout has them beside it.
+        "DIRS": [PACKAGE_DIR / "templates", PACKAGE_DIR.parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "base-uri": [NONE],
+        "object-src": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+    }
+}
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PERMISSION_CLASSES": [],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "EXCEPTION_HANDLER": "chatsite.tenants.rest.answer_with_problem",
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        # A 4xx is the client's business, and its path may hold a sign-in token.
+        "django.request": {"level": "ERROR"},
+    },
+}

@@ -1,0 +1,1 @@
+"""What every app stands on: tenants, staff, customers, credentials and outbound HTTP."""

@@ -1,0 +1,49 @@
+"""What the management commands share."""
+
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.management import BaseCommand, CommandError, call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from chatsite.tenants.models import Tenant
+from chatsite.tenants.scope import all_tenants
+
+
+class SiteCommand(BaseCommand):
+    """Sets up an empty database, refuses an outdated one, and turns invalid input into a plain message."""
+
+    upgrades_database = False
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        self._prepare_database()
+        try:
+            return super().execute(*args, **options)
+        except ValidationError as error:
+            fields = getattr(error, "message_dict", {"": error.messages})
+            notes = [f"{name}: {' '.join(texts)}".removeprefix("__all__").lstrip(": ") for name, texts in fields.items()]
+            raise CommandError(" ".join(notes)) from None
+
+    def _prepare_database(self) -> None:
+        try:
+            executor = MigrationExecutor(connection)
+        except OperationalError as error:
+            raise CommandError(f"The database cannot be reached: {error}") from None
+        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            return
+        if executor.loader.applied_migrations and not self.upgrades_database:
+            raise CommandError("The database needs upgrading. Back it up, then run the `migrate` command.")
+        call_command("migrate", verbosity=0)
+
+
+def find_tenant(slug: str) -> Tenant:
+    with all_tenants():
+        if tenant := Tenant.objects.filter(slug=slug).first():
+            return tenant
+    raise CommandError(f"There is no tenant {slug!r}. The `create_tenant` command makes one.")
+
+
+def describe_storage() -> str:
+    return "Data is kept in PostgreSQL." if settings.DATABASE_URL else f"Data is kept in {settings.DATA_DIR}"

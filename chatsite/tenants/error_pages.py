@@ -1,0 +1,29 @@
+"""Django's last-resort error views: a page for browsers, a problem document for programs."""
+
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+
+from chatsite.tenants import problems
+
+
+def notice_page(title: str, text: str, status: int = 200) -> HttpResponse:
+    return HttpResponse(render_to_string("notice.html", {"title": title, "text": text}), status=status)
+
+
+def _answer(request: HttpRequest, title: str, problem: problems.Problem) -> HttpResponse:
+    if "text/html" in request.headers.get("Accept", ""):
+        return notice_page(title, problem.detail, problem.status)
+    return problem.response()
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    problem = problems.invalid("The request is malformed, or its host name is not in ALLOWED_HOSTS.")
+    return _answer(request, "Bad request", problem)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _answer(request, "Not found", problems.not_found("page"))
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return _answer(request, "Sorry", problems.internal_error())

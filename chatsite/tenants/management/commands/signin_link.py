@@ -1,0 +1,21 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from chatsite.tenants.commands import SiteCommand, find_tenant
+from chatsite.tenants.credentials import ensure_customer
+from chatsite.tenants.scope import tenant_scope
+from chatsite.tenants.signin import signin_path, site_url
+
+
+class Command(SiteCommand):
+    help = "Print an expiring link that signs a customer in to the web chat."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--tenant", required=True)
+        parser.add_argument("--customer", required=True, help="the shop's id for the customer, created if needed")
+
+    def handle(self, *, tenant: str, customer: str, **options: Any) -> None:
+        shop = find_tenant(tenant)
+        with tenant_scope(shop.pk):
+            self.stdout.write(site_url(signin_path(ensure_customer(shop, customer))))

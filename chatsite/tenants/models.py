@@ -1,0 +1,148 @@
+import hashlib
+import secrets
+from typing import Any, ClassVar, Self
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.validators import RegexValidator
+from django.db import models
+from django_scopes import ScopedManager
+
+from chatsite.tenants.rates import Rate
+from chatsite.tenants.scope import check_write
+
+validate_slug = RegexValidator(r"^[a-z0-9][a-z0-9_-]*\Z", "Use lower-case letters, digits, hyphens and underscores.")
+
+
+def validate_rate(text: str) -> None:
+    try:
+        Rate.parse(text)
+    except ValueError as error:
+        raise ValidationError(str(error)) from None
+
+
+class Tenant(models.Model):
+    slug = models.CharField(max_length=50, unique=True, validators=[validate_slug], help_text="The name in URLs.")
+    name = models.CharField(max_length=100, help_text="The shop's name, as customers see it.")
+    is_active = models.BooleanField("active", default=True, help_text="An inactive tenant's credentials are refused.")
+    is_demo = models.BooleanField("demo", default=False, help_text="Show timing and token figures in the chat.")
+    rate_limit = models.CharField(
+        max_length=30,
+        blank=True,
+        validators=[validate_rate],
+        help_text="Requests per customer, like 20/m. Empty for the server's default.",
+    )
+    token_limit = models.CharField(
+        max_length=30,
+        blank=True,
+        validators=[validate_rate],
+        help_text="Model tokens per customer, like 200000/d. Empty for the server's default.",
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects: ClassVar[models.Manager[Self]] = ScopedManager(tenant="pk")
+
+    class Meta:
+        ordering = ("slug",)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def request_rate(self) -> Rate:
+        return Rate.parse(self.rate_limit) if self.rate_limit else settings.CHAT_RATE_LIMIT
+
+    @property
+    def token_rate(self) -> Rate:
+        return Rate.parse(self.token_limit) if self.token_limit else settings.CHAT_TOKEN_LIMIT
+
+
+class TenantOwned(models.Model):
+    """A row that can be read and written only inside its tenant's scope."""
+
+    # Each model indexes the tenant together with what it is searched by.
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+", db_index=False)
+
+    objects: ClassVar[models.Manager[Self]] = ScopedManager(tenant="tenant")
+
+    class Meta:
+        abstract = True
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        check_write(self.tenant_id)
+        super().save(*args, **kwargs)
+
+    def clean(self) -> None:
+        """Someone who works for two tenants can pick from both in a form."""
+        for field in self._meta.concrete_fields:
+            related = getattr(self, field.name, None) if field.is_relation else None
+            if isinstance(related, TenantOwned) and self.tenant_id and related.tenant_id != self.tenant_id:
+                raise ValidationError(f"The {field.verbose_name} “{related}” belongs to another tenant.")
+
+
+class Membership(TenantOwned):
+    """Lets a staff user into one tenant's part of the admin."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["user", "tenant"], name="one_membership_per_tenant"),)
+
+    def __str__(self) -> str:
+        return f"{self.user} at {self.tenant}"
+
+
+class Customer(TenantOwned):
+    external_id = models.CharField("customer id", max_length=200, help_text="The shop's own id for this customer.")
+    email = models.EmailField("verified e-mail address", blank=True)
+    is_active = models.BooleanField("active", default=True, help_text="An inactive customer cannot chat.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["tenant", "external_id"], name="one_customer_per_id"),)
+
+    def __str__(self) -> str:
+        return self.external_id
+
+
+class ApiKey(TenantOwned):
+    class Kind(models.TextChoices):
+        CUSTOMER = "customer", "Customer: acts as one customer"
+        DELEGATE = "delegate", "Delegate: chats for one customer, cannot approve"
+        SERVICE = "service", "Service: manages the tenant, chats for any customer"
+
+    PREFIX = "cs_"
+
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.CUSTOMER)
+    customer = models.ForeignKey(Customer, models.CASCADE, null=True, blank=True, related_name="+")
+    label = models.CharField(max_length=100, blank=True, help_text="What the key is for.")
+    hint = models.CharField("begins with", max_length=12, editable=False)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    revoked_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        verbose_name = "API key"
+        indexes = (models.Index(fields=["tenant", "id"], name="keys_by_tenant"),)
+        constraints = (
+            models.CheckConstraint(
+                condition=models.Q(kind="service", customer=None)
+                | (~models.Q(kind="service") & models.Q(customer__isnull=False)),
+                name="key_has_customer_unless_service",
+                violation_error_message="A service key has no customer, and every other key needs one.",
+            ),
+        )
+
+    def __str__(self) -> str:
+        return f"{self.hint}…"
+
+    @staticmethod
+    def digest_of(secret: str) -> str:
+        # A slow hash would add nothing to 256 random bits.
+        return hashlib.sha256(secret.encode()).hexdigest()
+
+    def generate_secret(self) -> str:
+        """Give the key a new secret and return it. Only its hash is kept."""
+        secret = self.PREFIX + secrets.token_urlsafe(32)
+        self.hint, self.digest = secret[:9], self.digest_of(secret)
+        return secret

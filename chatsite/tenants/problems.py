@@ -1,0 +1,46 @@
+"""Refusals that reach a client as an HTTP status."""
+
+from http import HTTPStatus
+
+from django.http import JsonResponse
+
+
+class Problem(Exception):
+    """`detail` is shown to the client, so it never holds an exception's text."""
+
+    def __init__(self, status: int, code: str, detail: str, *, retry_after: int | None = None) -> None:
+        super().__init__(detail)
+        self.status, self.code, self.detail = status, code, detail
+        self.headers: dict[str, str] = {}
+        if retry_after is not None:
+            self.headers["Retry-After"] = str(max(retry_after, 1))
+        if status == 401:
+            self.headers["WWW-Authenticate"] = "Bearer"
+
+    def response(self) -> JsonResponse:
+        """The RFC 9457 form."""
+        document = {
+            "type": "about:blank",
+            "title": HTTPStatus(self.status).phrase,
+            "status": self.status,
+            "code": self.code,
+            "detail": self.detail,
+        }
+        return JsonResponse(document, status=self.status, headers=self.headers, content_type="application/problem+json")
+
+
+def invalid(detail: str) -> Problem:
+    return Problem(400, "invalid_request", detail)
+
+
+def not_found(thing: str) -> Problem:
+    """The one answer for both "does not exist" and "is not yours"."""
+    return Problem(404, "not_found", f"There is no such {thing}.")
+
+
+def unavailable() -> Problem:
+    return Problem(503, "unavailable", "The service is briefly unavailable. Please try again.", retry_after=5)
+
+
+def internal_error() -> Problem:
+    return Problem(500, "internal_error", "Something went wrong on our side.")

@@ -1,0 +1,26 @@
+"""A query without a tenant fails. This module is the only way in and out of one."""
+
+from contextlib import AbstractContextManager
+
+from django_scopes import ScopeError, get_scope, scope, scopes_disabled
+
+
+def tenant_scope(tenant_id: int | list[int]) -> AbstractContextManager[None]:
+    if tenant_id is None:  # django-scopes would read it as "every tenant".
+        raise ScopeError("A tenant is required.")
+    entered: AbstractContextManager[None] = scope(tenant=tenant_id)
+    return entered
+
+
+def all_tenants() -> AbstractContextManager[None]:
+    """The explicit escape: for finding out who a caller is, and for the operator's own work."""
+    entered: AbstractContextManager[None] = scopes_disabled()
+    return entered
+
+
+def check_write(tenant_id: int) -> None:
+    """django-scopes filters reads only."""
+    current = get_scope()
+    allowed = current.get("tenant")
+    if current.get("_enabled", True) and tenant_id not in (allowed if isinstance(allowed, list) else [allowed]):
+        raise ScopeError(f"A row of tenant {tenant_id} cannot be written outside that tenant's scope.")

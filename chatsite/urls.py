@@ -1,0 +1,12 @@
+from django.contrib import admin
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include("conversations.urls")),
+    path("", include("chatsite.tenants.urls")),
+    path("admin/", admin.site.urls),
+]
+
+handler400 = "chatsite.tenants.error_pages.bad_request"
+handler404 = "chatsite.tenants.error_pages.not_found"
+handler500 = "chatsite.tenants.error_pages.server_error"

@@ -1,0 +1,46 @@
+import json
+from itertools import groupby
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+
+from chatsite.tenants.staff import RecordAdmin
+from conversations.models import Conversation, Message
+
+SHOWN_MESSAGES = 1000
+
+# With raw HTML, images and links off, a model's text can load nothing and lead nowhere.
+_markdown = MarkdownIt("js-default").disable(["image", "link", "autolink", "reference"])
+
+
+@admin.register(Conversation)
+class ConversationAdmin(RecordAdmin):
+    list_display = ("title", "customer", "agent", "tenant", "updated_at")
+    list_filter = ("tenant", "created_at")
+    list_select_related = ("tenant", "customer", "agent")
+    search_fields = ("title", "=customer__external_id", "=customer__email")
+    search_help_text = "Title, customer id or e-mail address"
+    ordering = ("-id",)
+    fields = (("customer", "tenant", "agent", "created_at"),)
+    change_form_outer_after_template = "admin/transcript.html"
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        latest = list(context["original"].messages.select_related("run").order_by("-id")[:SHOWN_MESSAGES])
+        context["turns"] = [
+            {"run": run, "messages": [_shown(message) for message in messages]}
+            for run, messages in groupby(reversed(latest), key=lambda message: message.run)
+        ]
+        context["cut_short"] = len(latest) == SHOWN_MESSAGES
+        return super().render_change_form(request, context, *args, **kwargs)
+
+
+def _shown(message: Message) -> dict[str, Any]:
+    body: str | SafeString = message.text
+    if message.role == Message.Role.ASSISTANT:
+        body = mark_safe(_markdown.render(message.text))  # noqa: S308
+    elif message.role == Message.Role.TOOL:
+        body = json.dumps(json.loads(message.text), indent=2, ensure_ascii=False)
+    return {"row": message, "body": body}

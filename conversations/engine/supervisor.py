@@ -1,0 +1,90 @@
+"""Looks after this process's runs on a timer, so that nothing is done for each token."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextvars import Context
+from typing import Any
+from uuid import UUID
+
+from django.db import Error as DatabaseError
+from django.utils import timezone
+
+from chatsite.tenants import database
+from chatsite.tenants.scope import all_tenants
+from conversations.engine import storage
+from conversations.engine.run import LiveRun
+from conversations.models import Run
+
+logger = logging.getLogger(__name__)
+
+HEARTBEAT_SECONDS = 10.0
+LEASE_CHECK_SECONDS = 3.0
+DRAIN_SECONDS = 5
+
+live: dict[UUID, LiveRun] = {}
+_timers: list[asyncio.Task[None]] = []
+
+
+def adopt(run: LiveRun) -> None:
+    live[run_id := run.row.id] = run
+    run.task.add_done_callback(lambda _: live.pop(run_id))
+    _start_timers()
+
+
+async def start(**kwargs: Any) -> None:
+    _start_timers()
+
+
+async def drain(**kwargs: Any) -> None:
+    """Let runs finish if they soon can, and store what the others have said."""
+    for _ in range(2):
+        if live:
+            await asyncio.wait([run.task for run in live.values()], timeout=DRAIN_SECONDS)
+        for run in live.values():
+            run.stop("interrupted")
+    for timer in _timers:
+        timer.cancel()
+
+
+def _start_timers() -> None:
+    loop = asyncio.get_running_loop()
+    if not _timers or _timers[0].done() or _timers[0].get_loop() is not loop:
+        # Separate tasks, so that a hung database does not hold up heartbeats.
+        jobs = [_every(lambda: HEARTBEAT_SECONDS, _beat), _every(lambda: LEASE_CHECK_SECONDS, _tend_leases)]
+        _timers[:] = [loop.create_task(job, context=Context()) for job in jobs]
+
+
+async def _every(seconds: Callable[[], float], job: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        await asyncio.sleep(seconds())
+        try:
+            await job()
+        except DatabaseError as error:
+            logger.error("The database is unavailable: %s", error)
+        except Exception:
+            logger.exception("The supervisor's %s failed.", job.__name__)
+
+
+async def _beat() -> None:
+    for run in live.values():
+        run.feed.wake()
+
+
+async def _tend_leases() -> None:
+    old = timezone.now() - storage.LEASE / 5
+    if due := [run_id for run_id, run in live.items() if run.opened.done() and run.row.started_at < old]:
+        for lost in await database.write(_renew, due):
+            if run := live.get(lost):
+                run.stop("interrupted")
+    for abandoned in await database.read(storage.abandoned_runs):
+        await database.write(storage.give_up, abandoned)
+
+
+def _renew(run_ids: list[UUID]) -> set[UUID]:
+    """Return the runs that are no longer this process's to finish."""
+    with all_tenants():
+        running = Run.objects.filter(pk__in=run_ids, status=Run.Status.RUNNING)
+        if running.update(lease_ends_at=storage.lease_end()) == len(run_ids):
+            return set()
+        return set(run_ids) - set(running.values_list("pk", flat=True))

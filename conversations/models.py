@@ -1,0 +1,125 @@
+import secrets
+import time
+from uuid import UUID
+
+import msgspec
+from django.db import models
+from django.utils import timezone
+
+from agents import core
+from agents.core.messages import Replay
+from agents.models import AgentConfig
+from chatsite.tenants.models import Customer, TenantOwned
+
+
+def new_id() -> UUID:
+    """A version 7 UUID. Ordered by time, new rows share index pages however large a table grows."""
+    milliseconds = time.time_ns() // 1_000_000
+    return UUID(int=milliseconds << 80 | 7 << 76 | secrets.randbits(12) << 64 | 2 << 62 | secrets.randbits(62))
+
+
+class Conversation(TenantOwned):
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    customer = models.ForeignKey(Customer, models.CASCADE, related_name="+", db_index=False)
+    agent = models.ForeignKey(AgentConfig, models.RESTRICT, related_name="+", db_index=False)
+    title = models.CharField(max_length=200)
+    created_at = models.DateTimeField("started", default=timezone.now)
+    updated_at = models.DateTimeField("last message", default=timezone.now)
+
+    class Meta:
+        indexes = (
+            models.Index(fields=["customer", "updated_at"], name="conversations_by_customer"),
+            models.Index(fields=["tenant", "id"], name="conversations_by_tenant"),
+        )
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Run(TenantOwned):
+    """One turn of a conversation."""
+
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        COMPLETED = "completed"
+        STOPPED = "stopped"
+        FAILED = "failed"
+        INTERRUPTED = "interrupted"
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs")
+    protocol = models.CharField(max_length=20)
+    status = models.CharField(max_length=12, choices=Status, default=Status.RUNNING)
+    finish_reason = models.CharField(max_length=20, blank=True)
+    error_code = models.CharField(max_length=30, blank=True)
+    started_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+    lease_ends_at = models.DateTimeField(help_text="Renewed while a process works on the run.")
+    reserved_tokens = models.PositiveIntegerField(default=0)
+    input_tokens = models.PositiveIntegerField(default=0)
+    output_tokens = models.PositiveIntegerField(default=0)
+    first_token_ms = models.PositiveIntegerField(null=True)
+    trace_id = models.CharField(max_length=32, blank=True)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(
+                fields=["conversation"], condition=models.Q(status="running"), name="one_turn_at_a_time"
+            ),
+        )
+
+    def __str__(self) -> str:
+        return f"{self.id}: {self.state}"
+
+    @property
+    def state(self) -> str:
+        """The status, allowing for a process that died and has not been cleared up after yet."""
+        abandoned = self.status == Run.Status.RUNNING and self.lease_ends_at < timezone.now()
+        return Run.Status.INTERRUPTED if abandoned else self.status
+
+
+class Message(TenantOwned):
+    class Role(models.TextChoices):
+        USER = "user"
+        ASSISTANT = "assistant"
+        TOOL = "tool"
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages", db_index=False)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="messages")
+    role = models.CharField(max_length=10, choices=Role)
+    text = models.TextField(blank=True)
+    # JSON in text columns, which unlike jsonb keep key order and take any escape that a provider sends.
+    calls = models.TextField(blank=True)
+    replay = models.TextField(blank=True)
+    call_id = models.CharField(max_length=9, blank=True)
+    tool = models.CharField(max_length=100, blank=True)
+    hidden_from_model = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = (models.Index(fields=["conversation", "id"], name="messages_in_order"),)
+
+    def __str__(self) -> str:
+        return f"{self.role} message {self.pk}"
+
+    @classmethod
+    def of(cls, run: Run, message: core.Message) -> "Message":
+        return cls(
+            tenant_id=run.tenant_id,
+            conversation_id=run.conversation_id,
+            run_id=run.id,
+            role=message.role,
+            text=message.text,
+            calls=msgspec.json.encode(message.calls).decode() if message.calls else "",
+            replay=msgspec.json.encode(message.replay).decode() if message.replay else "",
+            call_id=message.call_id,
+            tool=message.tool[:100],
+        )
+
+    @property
+    def tool_calls(self) -> tuple[core.ToolCall, ...]:
+        return msgspec.json.decode(self.calls, type=tuple[core.ToolCall, ...]) if self.calls else ()
+
+    def for_model(self) -> core.Message:
+        replay = msgspec.json.decode(self.replay, type=Replay) if self.replay else None
+        return core.Message(self.role, self.text, self.tool_calls, self.call_id, self.tool, replay)  # type: ignore[arg-type]

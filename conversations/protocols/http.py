@@ -1,0 +1,87 @@
+"""What every protocol's view shares: admission, JSON bodies and event streams."""
+
+import functools
+import logging
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing
+from typing import Any, TypeVar
+
+import msgspec
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+
+from chatsite.tenants.callers import Caller, identify_async
+from chatsite.tenants.problems import Problem, internal_error, invalid, unavailable
+from chatsite.tenants.streams import EventStreamResponse, streaming_route
+from chatsite.tenants.throttle import spend_permit
+from conversations.engine import Watch
+from conversations.engine.events import Event, failure
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+View = Callable[..., Awaitable[HttpResponseBase]]
+Translate = Callable[[Event], bytes]
+
+HEARTBEAT = b": keep-alive\n\n"
+
+
+def endpoint(*methods: str, refuse: Callable[[Problem], HttpResponse] = Problem.response) -> Callable[[View], View]:
+    """Make a streaming route of a view that raises `Problem`s. `refuse` writes them in the protocol's shape."""
+
+    def decorate(view: View) -> View:
+        @functools.wraps(view)
+        async def guarded(request: HttpRequest, **route: Any) -> HttpResponseBase:
+            try:
+                if request.method not in methods:
+                    problem = Problem(405, "method_not_allowed", f"Use {' or '.join(methods)}.")
+                    problem.headers["Allow"] = ", ".join(methods)
+                    raise problem
+                request.body  # noqa: B018  (read before the CSRF check can consume it as a form)
+                return await view(request, **route)
+            except Problem as problem:
+                return refuse(problem)
+            except (OperationalError, InterfaceError) as error:
+                logger.error("The database is unavailable: %s", error)
+                return refuse(unavailable())
+            except Exception:
+                logger.exception("Unhandled error in %s", view.__name__)
+                return refuse(internal_error())
+
+        return streaming_route(guarded, refuse)
+
+    return decorate
+
+
+async def admit(request: HttpRequest) -> Caller:
+    """Authenticate and count the request, before its body is looked at."""
+    caller = await identify_async(request)
+    await spend_permit(request, caller)
+    return caller
+
+
+def parse(request: HttpRequest, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(request.body, type=shape)
+    except msgspec.ValidationError as error:
+        raise invalid(f"{error}.") from None
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
+        raise invalid(f"The body is not valid JSON in UTF-8: {cause}.") from None
+
+
+def stream(watch: Watch, translate: Translate) -> EventStreamResponse:
+    return EventStreamResponse(_frames(watch, translate), watch.release)
+
+
+async def _frames(watch: Watch, translate: Translate) -> AsyncGenerator[bytes, None]:
+    try:
+        async with aclosing(watch.batches()) as batches:
+            async for batch in batches:
+                if frames := b"".join(map(translate, batch)) if batch else HEARTBEAT:
+                    yield frames
+    except Exception:
+        logger.exception("A stream could not be translated.")
+        yield translate(failure("internal_error"))
+    finally:
+        watch.release()

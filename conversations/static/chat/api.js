@@ -1,0 +1,41 @@
+import { createParser } from "./vendor/eventsource-parser-4.1.5/parse.js";
+
+export class Refused extends Error {
+  constructor(status, problem) {
+    super(problem.detail);
+    this.status = status;
+  }
+}
+
+export class Api {
+  constructor(csrfToken) {
+    this.csrfToken = csrfToken;
+  }
+
+  async request(path, { body, headers, ...options } = {}) {
+    const response = await fetch(path, {
+      method: body ? "POST" : "GET",
+      body: body && JSON.stringify(body),
+      headers: { "Content-Type": "application/json", "X-CSRFToken": this.csrfToken, ...headers },
+      ...options,
+    });
+    if (!response.ok) throw new Refused(response.status, await response.json().catch(() => ({})));
+    return response;
+  }
+
+  // Only the path of a `next` link is used, since a proxy may have changed its origin.
+  async page(link) {
+    const { pathname, search } = new URL(link, location);
+    return (await this.request(pathname + search)).json();
+  }
+}
+
+export async function* readEvents(response) {
+  const events = [];
+  const parser = createParser({ onEvent: (event) => events.push(event) });
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
+    parser.feed(piece.value);
+    for (const { id, event, data } of events.splice(0)) yield { id, type: event, data: JSON.parse(data) };
+  }
+}

@@ -1,0 +1,108 @@
+// The messages on screen.
+import { byId, element } from "./dom.js";
+import { renderMarkdown } from "./markdown.js";
+import { strings } from "./strings.js";
+
+const scroller = byId("scroll");
+const list = byId("thread");
+
+// New text is followed only while the reader is at the end.
+let following = true;
+scroller.addEventListener("scroll", () => {
+  following = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 60;
+});
+
+function follow() {
+  if (following) scroller.scrollTop = scroller.scrollHeight;
+}
+
+export function announce(text) {
+  byId("announcer").textContent = text;
+}
+
+const speaker = (text) => element("span", { className: "hidden-visually" }, `${text} `);
+
+export function question(text) {
+  return element("li", { className: "question" }, speaker(strings.you), element("div", { dir: "auto" }, text));
+}
+
+export function clear({ welcome }) {
+  list.replaceChildren();
+  byId("welcome").hidden = !welcome;
+  byId("earlier").hidden = true;
+  following = true;
+}
+
+export function append(...items) {
+  byId("welcome").hidden = true;
+  for (const button of list.querySelectorAll(".retry")) button.remove();
+  list.append(...items);
+  following = true;
+  follow();
+}
+
+export function prepend(...items) {
+  const fromEnd = scroller.scrollHeight - scroller.scrollTop;
+  list.prepend(...items);
+  scroller.scrollTop = scroller.scrollHeight - fromEnd;
+}
+
+export class Answer {
+  #text = "";
+  #body = null;
+  #frame = 0;
+
+  constructor() {
+    this.node = element("li", { className: "answer waiting" }, speaker(strings.assistant));
+  }
+
+  addText(text) {
+    if (!this.#body) {
+      this.#add((this.#body = element("div", { className: "markdown", dir: "auto" })));
+    }
+    this.#text += text;
+    this.#frame ||= requestAnimationFrame(() => this.#draw());
+  }
+
+  addTool(label) {
+    this.addBlock(element("p", { className: "tool working" }, label));
+    announce(label);
+  }
+
+  addBlock(node) {
+    this.#draw();
+    [this.#text, this.#body] = ["", null];
+    this.#add(node);
+  }
+
+  addNote(text, { error = false, retry } = {}) {
+    const note = element("p", { className: error ? "note error" : "note" }, text);
+    if (retry) note.append(element("button", { type: "button", className: "text-button retry", onclick: retry }, strings.retry));
+    this.addBlock(note);
+  }
+
+  // Returns the whole text, to be read out once rather than word by word.
+  finish() {
+    this.#draw();
+    this.#settle();
+    return [...this.node.querySelectorAll(".markdown")].map((body) => body.textContent).join(" ");
+  }
+
+  #add(node) {
+    this.#settle();
+    this.node.append(node);
+    follow();
+  }
+
+  #settle() {
+    this.node.classList.remove("waiting");
+    this.node.querySelector(".working")?.classList.remove("working");
+  }
+
+  #draw() {
+    cancelAnimationFrame(this.#frame);
+    if (this.#frame) this.#body.replaceChildren(renderMarkdown(this.#text));
+    this.#frame = 0;
+    follow();
+  }
+}

@@ -1,0 +1,1 @@
+"""Orders and the tools that act on them."""

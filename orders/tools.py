@@ -1,0 +1,63 @@
+"""What the model may ask about orders. The customer always comes from the context."""
+
+from typing import Annotated, Any
+
+from django.db.models import QuerySet
+
+from agents.core import Refusal, RunContext, tool
+from chatsite.tenants import database
+from orders import numbers
+from orders.models import Order
+
+LISTED_ORDERS = 20
+LISTED_ITEMS = 50
+
+OrderNumber = Annotated[str, "The order's number as the customer gave it."]
+
+_ORDER_FIELDS = (
+    *("status", "placed_at", "shipped_at", "estimated_delivery", "delivered_at"),
+    *("carrier", "tracking_number", "total", "currency"),
+)
+_ITEM_FIELDS = ("name", "sku", "quantity", "price")
+
+
+@tool(read_only=True, label="Looking up your order")
+async def get_order_status(context: RunContext, order_number: OrderNumber) -> dict[str, Any]:
+    """Get one of the customer's orders: its status, dates, carrier, tracking number, total and items."""
+    if not numbers.is_plausible(order_number):
+        raise Refusal("invalid_order_number", "That doesn't look like an order number.")
+    order = _own_orders(context).filter(lookup_key=numbers.lookup_key(order_number))
+    columns = ("number", *_ORDER_FIELDS, *(f"items__{name}" for name in _ITEM_FIELDS))
+    rows = await database.read(list, order.order_by("items__pk").values(*columns))
+    if not rows:
+        raise Refusal("order_not_found", "There is no order with that number on this account.")
+    items = [_filled({name: row[f"items__{name}"] for name in _ITEM_FIELDS}) for row in rows if row["items__name"]]
+    return {
+        "order_number": rows[0]["number"],
+        **_filled({name: rows[0][name] for name in _ORDER_FIELDS}),
+        "item_count": sum(item["quantity"] for item in items),
+        "items": items[:LISTED_ITEMS],
+    }
+
+
+@tool(read_only=True, label="Looking up your orders")
+async def list_my_orders(context: RunContext) -> dict[str, Any]:
+    """List the customer's latest orders, with the number, status and date of each."""
+
+    def load() -> dict[str, Any]:
+        orders = _own_orders(context).order_by("-placed_at", "-pk")
+        latest = [
+            {"order_number": number, "status": status, "placed_at": placed_at}
+            for number, status, placed_at in orders.values_list("number", "status", "placed_at")[:LISTED_ORDERS]
+        ]
+        return {"order_count": len(latest) if len(latest) < LISTED_ORDERS else orders.count(), "orders": latest}
+
+    return await database.read(load)
+
+
+def _own_orders(context: RunContext) -> QuerySet[Order]:
+    return Order.objects.filter(customer_id=context.customer_id)
+
+
+def _filled(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None and value != ""}
