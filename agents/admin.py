@@ -123,7 +123,13 @@ class ToolAuditAdmin(RunRecordAdmin):
 
     @display(
         description="outcome",
-        label={"ok": "success", "refused": "warning", "invalid": "warning", "unknown_tool": "danger", "failed": "danger"},
+        label={
+            "ok": "success",
+            "refused": "warning",
+            "invalid": "warning",
+            "unknown_tool": "danger",
+            "failed": "danger",
+        },
     )
     def result(self, entry: ToolAudit) -> tuple[str, str]:
         return entry.outcome, entry.get_outcome_display()

@@ -34,7 +34,7 @@ class Finding(NamedTuple):
     text: str
 
 
-@tool
+@tool(read_only=True)
 def get_order_status(order_number: Annotated[str, "The order's number."]) -> dict[str, str]:
     """Get the status of one order."""
     return {"order_number": order_number, "status": "shipped"}

@@ -5,7 +5,7 @@ from chatsite.tenants.staff import OpenToStaff, TenantAdmin
 from orders.models import Order, OrderItem
 
 
-class ItemInline(OpenToStaff, TabularInline):  # type: ignore[misc]
+class ItemInline(OpenToStaff, TabularInline):
     model = OrderItem
     extra = 0
     verbose_name = "item"

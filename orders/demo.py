@@ -43,9 +43,9 @@ _ORDERS: list[dict[str, Any]] = [
 def add_demo_orders(customers: dict[str, Customer], today: date) -> None:
     """Add those that are missing. Needs the tenant's scope."""
     for sample in _ORDERS:
-        if Order.objects.filter(number=sample["number"]).exists():
-            continue
         customer = customers[sample["customer"]]
+        if Order.objects.filter(tenant=customer.tenant_id, number=sample["number"]).exists():
+            continue
         order = Order.objects.create(
             tenant_id=customer.tenant_id,
             number=sample["number"],

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from agents.core import Refusal, RunContext, tool
 from chatsite.tenants import database
-from orders import numbers
+from orders import numbers, wording
 from orders.models import Order
 
 LISTED_ORDERS = 20
@@ -21,7 +21,7 @@ _ORDER_FIELDS = (
 _ITEM_FIELDS = ("name", "sku", "quantity", "price")
 
 
-@tool(read_only=True, label="Looking up your order")
+@tool(read_only=True, label="Looking up your order", describe=wording.describe_order)
 async def get_order_status(context: RunContext, order_number: OrderNumber) -> dict[str, Any]:
     """Get one of the customer's orders: its status, dates, carrier, tracking number, total and items."""
     if not numbers.is_plausible(order_number):
@@ -40,7 +40,7 @@ async def get_order_status(context: RunContext, order_number: OrderNumber) -> di
     }
 
 
-@tool(read_only=True, label="Looking up your orders")
+@tool(read_only=True, label="Looking up your orders", describe=wording.describe_orders)
 async def list_my_orders(context: RunContext) -> dict[str, Any]:
     """List the customer's latest orders, with the number, status and date of each."""
 

@@ -47,14 +47,16 @@ async def run_loop(
             yield TextDelta("\n\n")
         # A provider's ids can repeat, and other providers refuse their form.
         calls = tuple(replace(call, id=new_call_id()) for call in reply.calls[:MAX_CALLS_PER_ROUND])
-        yield ToolRound(calls, reply.finish.replay)
+        offered = {tool.name: tool for tool in request.tools}
+        yield ToolRound(calls, frozenset(offered), reply.finish.replay)
 
         messages = [*request.messages, Message("assistant", text, calls, replay=reply.finish.replay)]
-        offered = {tool.name: tool for tool in request.tools}
         blocked = "The call was cut off." if reply.finish.reason in ("length", "content_filter") else ""
         ended = False
         for call in calls:
-            result = replace(await invoke(Invocation(call, offered.get(call.name), request.context, blocked)), call=call)
+            result = replace(
+                await invoke(Invocation(call, offered.get(call.name), request.context, blocked)), call=call
+            )
             yield result
             messages.append(result.message())
             failures = failures + 1 if result.outcome in ("invalid", "unknown_tool", "failed") else 0

@@ -6,7 +6,7 @@ import re
 import typing
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Annotated, Any, overload
+from typing import Annotated, Any, TypedDict, Unpack, overload
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 from pydantic.json_schema import GenerateJsonSchema
@@ -16,7 +16,7 @@ from agents.core.context import RunContext
 Function = Callable[..., Any]
 
 
-class Refusal(Exception):  # noqa: N818
+class Refusal(Exception):
     """Raised by a tool to say no. The model reads the code and the message, and can explain them."""
 
     def __init__(self, code: str, message: str = "") -> None:
@@ -36,6 +36,8 @@ class Tool:
     read_only: bool = False
     label: str = ""
     """What the customer is told while it runs."""
+    describe: Callable[[Any], str] | None = None
+    """Puts a result into Markdown for the customer, where no model does."""
 
     def validate(self, arguments: str) -> dict[str, Any]:
         """Raises pydantic's `ValidationError`."""
@@ -50,13 +52,18 @@ class Tool:
         return await asyncio.to_thread(self.function, **arguments)
 
 
+class Traits(TypedDict, total=False):
+    name: str
+    read_only: bool
+    label: str
+    describe: Callable[[Any], str]
+
+
 @overload
 def tool(function: Function, /) -> Tool: ...
 @overload
-def tool(*, name: str = "", read_only: bool = False, label: str = "") -> Callable[[Function], Tool]: ...
-def tool(
-    function: Function | None = None, /, *, name: str = "", read_only: bool = False, label: str = ""
-) -> Tool | Callable[[Function], Tool]:
+def tool(**traits: Unpack[Traits]) -> Callable[[Function], Tool]: ...
+def tool(function: Function | None = None, /, **traits: Unpack[Traits]) -> Tool | Callable[[Function], Tool]:
     """Make a tool of a function: its docstring is the description, and its signature the schema.
 
     A parameter of type `RunContext` is filled in by the server and hidden from the model.
@@ -64,7 +71,8 @@ def tool(
     """
 
     def build(function: Function) -> Tool:
-        tool_name = name or function.__name__
+        given: dict[str, Any] = {**traits}
+        tool_name = given.pop("name", function.__name__)
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", tool_name):
             raise ValueError(f"The tool name {tool_name!r} must be 1 to 64 letters, digits, hyphens or underscores.")
         if not (description := inspect.getdoc(function)):
@@ -72,7 +80,7 @@ def tool(
         model, context_parameter = _arguments_model(tool_name, function)
         schema = model.model_json_schema(schema_generator=_UntitledSchema)
         parameters = {key: value for key, value in schema.items() if key not in ("title", "additionalProperties")}
-        return Tool(tool_name, description, parameters, function, model, context_parameter, read_only, label)
+        return Tool(tool_name, description, parameters, function, model, context_parameter, **given)
 
     return build(function) if function else build
 

@@ -61,6 +61,8 @@ class ToolRound(Struct, frozen=True):
     """The text since the last round and these calls make up one assistant message."""
 
     calls: tuple[ToolCall, ...]
+    offered: frozenset[str]
+    """The tools that the model could call in this round."""
     replay: Replay | None = None
 
 

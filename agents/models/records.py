@@ -37,7 +37,6 @@ class ToolAudit(RunRecord):
 
     class Meta(RunRecord.Meta):
         verbose_name = "tool call"
-        verbose_name_plural = "tool audit log"
 
     def __str__(self) -> str:
         return f"{self.tool}: {self.outcome}"
@@ -54,9 +53,6 @@ class ModelCall(RunRecord):
     cached_input_tokens = models.PositiveIntegerField(default=0)
     reasoning_tokens = models.PositiveIntegerField(default=0)
     estimated = models.BooleanField(help_text="The provider reported no usage, as when a call is stopped.")
-
-    class Meta(RunRecord.Meta):
-        verbose_name_plural = "usage"
 
     def __str__(self) -> str:
         return f"{self.model}: {self.input_tokens + self.output_tokens} tokens"

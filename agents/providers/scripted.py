@@ -45,7 +45,7 @@ class ScriptedChat:
         if schema := request.options.response_schema:
             text = json.dumps(_example(schema, schema))
         else:
-            text = _describe(last) if last.role == "tool" else INTRODUCTION
+            text = _describe(last, request.tools) if last.role == "tool" else INTRODUCTION
         words = _WORD.findall(text)
         said = words[: request.options.max_output_tokens]
         for index, word in enumerate(said):
@@ -77,10 +77,12 @@ def _choose_call(text: str, tools: tuple[Tool, ...]) -> ToolCall | None:
     return best
 
 
-def _describe(result: Message) -> str:
+def _describe(result: Message, tools: tuple[Tool, ...]) -> str:
     value = json.loads(result.text)
     if isinstance(value, dict) and "error" in value:
         return str(value.get("message") or f"That didn't work: {_words(value['error'])}.")
+    if describe := next((tool.describe for tool in tools if tool.name == result.tool), None):
+        return describe(value)
     if not isinstance(value, dict):
         value = {"result": value}
     lines = []

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 from pathlib import Path
+from typing import cast
 
 from channels.routing import ProtocolTypeRouter
 from django.apps import apps
@@ -39,12 +40,12 @@ def build_application() -> Application:
 
 def _with_static_files(inner: Application) -> Application:
     """Serve each app's files from where they lie, so that there is no collectstatic step."""
-    files = ServeStaticASGI(inner, autorefresh=settings.DEBUG, max_age=0 if settings.DEBUG else 300)  # type: ignore[arg-type]
+    files = ServeStaticASGI(inner, autorefresh=settings.DEBUG, max_age=0 if settings.DEBUG else 300)
     # The file added last wins, and Django gives that place to the app listed first.
     for app in reversed(list(apps.get_app_configs())):
         if (folder := Path(app.path) / "static").is_dir():
             files.add_files(str(folder), prefix=settings.STATIC_URL)
-    return files  # type: ignore[return-value]
+    return cast(Application, files)
 
 
 async def _refuse_websocket(scope: Scope, receive: Receive, send: Send) -> None:

@@ -20,7 +20,7 @@ def limited(scope: Scope, receive: Receive) -> Receive:
     size = int(declared[:20]) if declared.isdigit() else 0
     received = 0
 
-    async def receive_within_limit() -> Mapping[str, Any]:
+    async def receive_within_limit() -> Any:
         nonlocal received
         if size <= limit:
             message = await receive()

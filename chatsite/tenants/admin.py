@@ -18,7 +18,7 @@ from chatsite.tenants.staff import TenantAdmin, is_operator
 admin.site.unregister([User, Group])
 
 
-class MembershipInline(TabularInline):  # type: ignore[misc]
+class MembershipInline(TabularInline):
     model = Membership
     extra = 1
     verbose_name = "tenant"
@@ -26,7 +26,7 @@ class MembershipInline(TabularInline):  # type: ignore[misc]
 
 
 @admin.register(User)
-class StaffAdmin(auth_admin.UserAdmin[User], ModelAdmin):  # type: ignore[misc]
+class StaffAdmin(auth_admin.UserAdmin[User], ModelAdmin):
     """Users span tenants, so only the operator manages them."""
 
     form, add_form, change_password_form = UserChangeForm, UserCreationForm, AdminPasswordChangeForm

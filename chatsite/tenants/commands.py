@@ -23,7 +23,9 @@ class SiteCommand(BaseCommand):
             return super().execute(*args, **options)
         except ValidationError as error:
             fields = getattr(error, "message_dict", {"": error.messages})
-            notes = [f"{name}: {' '.join(texts)}".removeprefix("__all__").lstrip(": ") for name, texts in fields.items()]
+            notes = [
+                f"{name}: {' '.join(texts)}".removeprefix("__all__").lstrip(": ") for name, texts in fields.items()
+            ]
             raise CommandError(" ".join(notes)) from None
 
     def _prepare_database(self) -> None:

@@ -42,7 +42,9 @@ def answer_with_problem(error: Exception, context: dict[str, Any]) -> HttpRespon
         case Http404():
             return not_found("resource").response()
         case exceptions.ValidationError(detail=dict() as fields):
-            return invalid(" ".join(f"{name}: {' '.join(map(str, notes))}" for name, notes in fields.items())).response()
+            return invalid(
+                " ".join(f"{name}: {' '.join(map(str, notes))}" for name, notes in fields.items())
+            ).response()
         case exceptions.ParseError() | RecursionError():
             return invalid("The body is not valid JSON.").response()
         case exceptions.APIException():

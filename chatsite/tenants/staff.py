@@ -7,14 +7,14 @@ from csp.constants import SELF, UNSAFE_EVAL, UNSAFE_INLINE
 from csp.decorators import csp_update
 from django.db.models import ForeignKey, Model
 from django.forms import ModelChoiceField
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponseBase
 from unfold.admin import ModelAdmin
 
 from chatsite.tenants.models import Membership, Tenant
 from chatsite.tenants.problems import invalid
 from chatsite.tenants.scope import all_tenants, tenant_scope
 
-GetResponse = Callable[[HttpRequest], HttpResponse]
+GetResponse = Callable[[HttpRequest], HttpResponseBase]
 
 # The admin theme's Alpine build evaluates strings, and its templates carry styles.
 _ADMIN_POLICY = {
@@ -36,7 +36,7 @@ def own_tenants(request: HttpRequest) -> list[int]:
 def admin_middleware(get_response: GetResponse) -> GetResponse:
     get_admin_response: GetResponse = csp_update(_ADMIN_POLICY)(get_response)
 
-    def middleware(request: HttpRequest) -> HttpResponse:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
         if "%00" in request.get_full_path():
             return invalid("The URL holds a NUL character.").response()
         if not request.path_info.startswith("/admin/"):
@@ -71,8 +71,9 @@ class OpenToStaff:
         return self.has_module_permission(request)
 
 
-class TenantAdmin(OpenToStaff, ModelAdmin):  # type: ignore[misc]
+class TenantAdmin(OpenToStaff, ModelAdmin):
     show_full_result_count = False
+    compressed_fields = False
 
     def get_form(self, request: HttpRequest, obj: Model | None = None, **kwargs: Any) -> Any:
         form = super().get_form(request, obj, **kwargs)

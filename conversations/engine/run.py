@@ -35,7 +35,7 @@ class LiveRun:
         self.turn, self.feed = turn, Feed()
         self.row = Run(tenant_id=tenant.pk, conversation_id=conversation_id, protocol=turn.protocol)
         self._journal = Journal()
-        self._transcript = Transcript(self.row, self.feed, self._journal, {t.name for t in turn.served.agent.tools})
+        self._transcript = Transcript(self.row, self.feed, self._journal)
         self._context = core.RunContext(
             tenant_id=tenant.pk,
             tenant=tenant.slug,
@@ -144,7 +144,7 @@ class LiveRun:
         except Exception:
             logger.exception("Run %s could not be saved.", self.row.id)
             return failure("storage_error")
-        if status == Run.Status.COMPLETED:
+        if isinstance(ending, Done) and ending.finish_reason == "stop":
             for callback in self._context.on_delivered:
                 await callback(self._transcript.texts)
         return ending

@@ -18,7 +18,7 @@ LEASE = timedelta(seconds=15)
 TITLE_CHARACTERS = 80
 
 
-class LeaseLost(Exception):  # noqa: N818
+class LeaseLost(Exception):
     """The run was given up for dead, or its conversation deleted, so it may write no more."""
 
 

@@ -11,8 +11,8 @@ from conversations.models import Message, Run
 
 
 class Transcript:
-    def __init__(self, run: Run, feed: Feed, journal: Journal, offered: set[str]) -> None:
-        self._run, self._feed, self._journal, self._offered = run, feed, journal, offered
+    def __init__(self, run: Run, feed: Feed, journal: Journal) -> None:
+        self._run, self._feed, self._journal = run, feed, journal
         self._started = perf_counter()
         self._pieces: list[str] = []
         self.first_token_ms: int | None = None
@@ -30,7 +30,7 @@ class Transcript:
     def add_round(self, tool_round: core.ToolRound) -> None:
         self._store(core.Message("assistant", self._take_text(), tool_round.calls, replay=tool_round.replay))
         for call in tool_round.calls:
-            if call.name in self._offered:  # Any other name is the model's own text.
+            if call.name in tool_round.offered:  # Any other name is the model's own text.
                 self._feed.publish(ToolCalled(call.id, call.name, call.arguments))
 
     def add_result(self, result: core.ToolResult) -> None:

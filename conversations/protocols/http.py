@@ -2,7 +2,7 @@
 
 import functools
 import logging
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Callable, Coroutine
 from contextlib import aclosing
 from typing import Any, TypeVar
 
@@ -20,7 +20,7 @@ from conversations.engine.events import Event, failure
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
-View = Callable[..., Awaitable[HttpResponseBase]]
+View = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
 Translate = Callable[[Event], bytes]
 
 HEARTBEAT = b": keep-alive\n\n"

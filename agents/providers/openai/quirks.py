@@ -41,11 +41,15 @@ class Quirks:
             # Newer OpenAI models take tools on this API only with their reasoning switched off.
             off = "tools" in named and body.get("reasoning_effort") != "none"
             self.overrides["reasoning_effort"] = "none" if off else None
-            return self._changed(tried, f"{'switching off' if off else 'leaving out'} reasoning_effort", "reasoning_effort")
+            return self._changed(
+                tried, f"{'switching off' if off else 'leaving out'} reasoning_effort", "reasoning_effort"
+            )
         calling = [message for message in body.get("messages", ()) if message.get("tool_calls")]
         for name in REASONING_FIELDS:
             if name in named and calling and self._spec.profile.replay_reasoning is None:
-                refused = re.search(r"unsupported|not (supported|permitted|allowed)|unknown|unrecognized|extra", refusal)
+                refused = re.search(
+                    r"unsupported|not (supported|permitted|allowed)|unknown|unrecognized|extra", refusal
+                )
                 wanted = self.replays[name] = not refused and not all(name in message for message in calling)
                 self.demanded = self.demanded | {name} if wanted else self.demanded - {name}
                 return self._changed(tried, f"{'replaying' if wanted else 'dropping'} {name}", name)

@@ -1,0 +1,51 @@
+import os
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import sync_playwright
+
+from chatsite.tenants.signin import signin_path
+from tests.services import find_chromium
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := find_chromium()):
+        pytest.skip("Chromium was not found. Install it, or set CHROMIUM to its path.")
+    # Playwright runs an event loop in the test's thread, which Django takes for async code.
+    os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
+    try:
+        with sync_playwright() as playwright:
+            yield playwright.chromium.launch(executable_path=chromium)
+    finally:
+        del os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"]
+
+
+@pytest.fixture
+def page(browser, site):
+    """Fails the test on a script error, a blocked resource or a request to another origin."""
+    faults = []
+    with browser.new_context(base_url=site) as context:
+        page = context.new_page()
+        page.set_default_timeout(10_000)
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.on("request", lambda request: request.url.startswith(site) or faults.append(request.url))
+        yield page
+    assert not faults
+
+
+@pytest.fixture
+def chat(page, shop):
+    page.goto(signin_path(shop.customers["alice"]))
+    return page
+
+
+def say(page, text):
+    page.get_by_label("Your message").fill(text)
+    page.get_by_label("Your message").press("Enter")
+
+
+def accessibility_faults(page):
+    violations = Axe().run(page).response["violations"]
+    return [(fault["id"], fault["nodes"][0]["html"]) for fault in violations]

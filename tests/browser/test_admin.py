@@ -1,0 +1,62 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.fakes import sse_call, sse_text
+from tests.support.staff import PASSWORD, staff_user
+
+
+@pytest.fixture
+def console(page, shop):
+    staff_user("sam", shop)
+    page.goto("/admin/")
+    page.get_by_label("Username").fill("sam")
+    page.locator("#id_password").fill(PASSWORD)
+    page.get_by_role("button", name="Log in").click()
+    return page
+
+
+def open_section(page, name):
+    page.locator("#nav-sidebar").get_by_role("link", name=name).click()
+
+
+def test_staff_add_a_model_and_test_it(console, upstream, settings):
+    open_section(console, "Models")
+    console.locator('a[href$="/add/"]').first.click()
+    console.locator("#id_provider").select_option("openai")
+    console.locator("#id_model").fill("mock")
+    console.locator("#id_endpoint").fill(upstream.url)
+    console.locator("#id_new_api_key").fill("sk-typed-in")
+    console.get_by_role("button", name="Save", exact=True).click()
+    console.get_by_role("link", name="mock", exact=True).click()
+    console.get_by_role("button", name="Save and test this model").click()
+    expect(console.get_by_text("it is a private address")).to_be_visible()
+
+    settings.ALLOWED_PRIVATE_HOSTS = ["127.0.0.1"]
+    upstream.will(sse_text("Hi ", "there"), sse_call(), sse_text("It has shipped."))
+    console.get_by_role("button", name="Save and test this model").click()
+    expect(console.get_by_text("Streaming works")).to_be_visible()
+    expect(console.get_by_text("Tool calling works")).to_be_visible()
+
+
+def test_staff_change_an_agent(console, alice, model):
+    open_section(console, "Agents")
+    console.locator("#result_list").get_by_role("link", name="Support").click()
+    console.locator("#id_instructions").fill("Answer in Welsh.")
+    console.locator("#id_offers_all_tools").uncheck()
+    console.get_by_label("list_my_orders").check()
+    console.get_by_role("button", name="Save", exact=True).click()
+    expect(console.get_by_text("was changed successfully")).to_be_visible()
+    alice.ask()
+    request = model.requests[0]
+    assert (request.messages[0].text, [tool.name for tool in request.tools]) == ("Answer in Welsh.", ["list_my_orders"])
+
+
+def test_staff_go_from_a_refused_call_to_its_transcript(console, bob):
+    bob.ask("Where is ORD-1001?")
+    open_section(console, "Tool audit log")
+    expect(console.locator("#result_list")).to_contain_text("Refused")
+    console.get_by_role("link", name="Transcript").click()
+    transcript = console.get_by_role("region", name="Transcript")
+    expect(transcript).to_contain_text("Where is ORD-1001?")
+    transcript.get_by_text("Result of").click()
+    expect(transcript.get_by_text("order_not_found")).to_be_visible()

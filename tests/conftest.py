@@ -1,0 +1,162 @@
+"""The real application on a real socket, with two tenants. Only the provider is replaced."""
+
+import socket
+import threading
+from dataclasses import dataclass
+from datetime import date
+
+import pytest
+import uvicorn
+from django.core.cache import caches
+from opentelemetry.sdk.metrics import Histogram
+from opentelemetry.sdk.metrics.export import AggregationTemporality, InMemoryMetricReader
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+
+from agents import registry
+from agents.middleware import fallback, window
+from agents.models import AgentConfig, ModelSettings
+from agents.routing import provider_for
+from chatsite import telemetry
+from chatsite.tenants.credentials import ensure_customer, issue_key
+from chatsite.tenants.models import Tenant
+from chatsite.tenants.scope import all_tenants
+from conversations.engine import supervisor
+from orders.demo import add_demo_orders
+from tests.support.client import Client, eventually
+from tests.support.fakes import FakeModel, FakeServer
+
+TODAY = date(2027, 1, 10)
+
+
+@dataclass
+class Exported:
+    spans: InMemorySpanExporter
+    metrics: InMemoryMetricReader
+
+
+@pytest.fixture(scope="session")
+def exported():
+    result = Exported(InMemorySpanExporter(), InMemoryMetricReader({Histogram: AggregationTemporality.DELTA}))
+    telemetry.install([SimpleSpanProcessor(result.spans)], [result.metrics])
+    return result
+
+
+@pytest.fixture(scope="session")
+def base_url(exported, django_db_setup, django_db_blocker):
+    from chatsite.asgi import application
+
+    listener = socket.create_server(("127.0.0.1", 0), backlog=256)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    server = uvicorn.Server(uvicorn.Config(application, log_config=None, access_log=False, timeout_graceful_shutdown=2))
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    with django_db_blocker.unblock():
+        thread.start()
+        eventually(lambda: server.started)
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        server.should_exit = True
+        thread.join(20)
+
+
+class Shop:
+    def __init__(self, slug, base_url):
+        self.base_url = base_url
+        self.tenant = Tenant.objects.create(slug=slug, name=f"{slug.title()} Shop", is_demo=slug == "demo")
+        self.customers = {
+            name: ensure_customer(self.tenant, name, f"{name}@{slug}.example") for name in ("alice", "bob")
+        }
+
+    def client(self, customer, **options):
+        return Client(self.base_url, issue_key(self.tenant, self.customers.get(customer), **options))
+
+    def configure(self, **fields):
+        agent = AgentConfig.objects.get(tenant=self.tenant, is_default=True)
+        vars(agent).update(fields)
+        agent.save()
+
+    def add_model(self, provider, model="m", key="", **fields):
+        row = ModelSettings(tenant=self.tenant, provider=provider, model=model, **fields)
+        row.set_api_key(key)
+        row.save()
+        return row
+
+
+@pytest.fixture
+def site(base_url, transactional_db, exported, monkeypatch):
+    """The test's own thread sees every tenant. The server's threads do not."""
+    for name in ("default", "replies"):
+        caches[name].clear()
+    provider_for.cache_clear()
+    exported.spans.clear()
+    exported.metrics.get_metrics_data()
+    monkeypatch.setattr(fallback, "FIRST_PAUSE_SECONDS", 0.001)
+    monkeypatch.setattr(window, "_seen_reasoning", set())
+    for name in ("tools", "providers"):
+        monkeypatch.setattr(registry, name, dict(getattr(registry, name)))
+    for layers in (registry.agent_middleware, registry.tool_middleware, registry.chat_middleware):
+        monkeypatch.setattr(layers, "entries", list(layers.entries))
+    with all_tenants():
+        yield base_url
+    for run in list(supervisor.live.values()):
+        run.task.get_loop().call_soon_threadsafe(run.stop, "interrupted")
+    eventually(lambda: not supervisor.live)
+
+
+@pytest.fixture
+def shop(site):
+    demo = Shop("demo", site)
+    add_demo_orders(demo.customers, TODAY)
+    return demo
+
+
+@pytest.fixture
+def other_shop(site):
+    """Its customers have the same ids as the demo shop's, and no orders."""
+    return Shop("other", site)
+
+
+@pytest.fixture
+def alice(shop):
+    with shop.client("alice") as client:
+        yield client
+
+
+@pytest.fixture
+def bob(shop):
+    with shop.client("bob") as client:
+        yield client
+
+
+@pytest.fixture
+def outsider(other_shop):
+    with other_shop.client("alice") as client:
+        yield client
+
+
+@pytest.fixture
+def model(site, settings):
+    fake = FakeModel()
+    registry.register_provider("fake", lambda spec: fake)
+    settings.AI_PROVIDER, settings.AI_MODEL, settings.AI_OPTIONS = "fake", "fake-1", {}
+    return fake
+
+
+@pytest.fixture
+def upstream():
+    with FakeServer() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def openai_server(upstream, site, settings):
+    settings.AI_PROVIDER, settings.AI_MODEL, settings.AI_OPTIONS = "openai", "mock", {}
+    settings.AI_ENDPOINT, settings.AI_API_KEY = f"{upstream.url}/v1", "sk-operator-secret"
+    return upstream
+
+
+@pytest.fixture
+def ollama_server(upstream, site, settings):
+    settings.AI_PROVIDER, settings.AI_MODEL, settings.AI_OPTIONS = "ollama", "mock", {}
+    settings.AI_ENDPOINT = upstream.url
+    return upstream

@@ -1,0 +1,33 @@
+"""Runs the tests on SQLite, then on PostgreSQL with Redis. With REQUIRE_ALL=1, a missing program is a failure."""
+
+import os
+import subprocess
+import sys
+
+from tests import services
+
+
+def pytest(title, *arguments, **env):
+    print(f"\n=== Tests on {title} ===", flush=True)
+    return subprocess.call([sys.executable, "-m", "pytest", "-q", "-n2", *arguments], env=os.environ | env)
+
+
+def main():
+    absent = [name for name in ("initdb", "redis-server") if not services.find_program(name)]
+    skipped = [f"the run on PostgreSQL and Redis, for want of {' and '.join(absent)}"] if absent else []
+    if not services.find_chromium():
+        skipped.append("the browser tests, for want of Chromium")
+    if skipped and os.environ.get("REQUIRE_ALL"):
+        sys.exit(f"Would have to skip {'; '.join(skipped)}.")
+
+    failed = pytest("SQLite", *sys.argv[1:])
+    if not absent:
+        with services.postgresql() as database, services.redis() as redis:
+            failed |= pytest("PostgreSQL and Redis", *sys.argv[1:], TEST_DATABASE_URL=database, TEST_REDIS_URL=redis)
+    for reason in skipped:
+        print(f"SKIPPED: {reason}.")
+    sys.exit(failed)
+
+
+if __name__ == "__main__":
+    main()

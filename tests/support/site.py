@@ -1,0 +1,65 @@
+"""An installation of its own, driven through `manage.py` in other processes."""
+
+import os
+import subprocess
+import sys
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+
+import psycopg
+
+from tests.services import free_port, wait_for_port
+from tests.support.client import Client
+
+ROOT = Path(__file__).parents[2]
+
+
+class Site:
+    def __init__(self, folder, **env):
+        self.folder = folder
+        kept = {
+            name: value for name, value in os.environ.items() if name not in ("DJANGO_SETTINGS_MODULE", "SECRET_KEY")
+        }
+        self.env = {name: value for name, value in kept.items() if value}
+        self.env |= {"DATA_DIR": str(folder / "data"), "PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": "1", **env}
+        if server := os.environ.get("TEST_DATABASE_URL"):
+            with psycopg.connect(server, autocommit=True) as connection:
+                connection.execute(f"CREATE DATABASE {(name := f'site_{uuid.uuid4().hex}')}")
+            self.env |= {"DATABASE_URL": f"{server.rpartition('/')[0]}/{name}", "SECRET_KEY": "only-for-tests"}
+
+    def attempt(self, *arguments, **env):
+        command = [sys.executable, ROOT / "manage.py", *arguments]
+        return subprocess.run(command, env=self.env | env, cwd=self.folder, text=True, capture_output=True, timeout=120)
+
+    def manage(self, *arguments, **env):
+        result = self.attempt(*arguments, **env)
+        assert result.returncode == 0, result.stderr
+        return result.stdout.strip()
+
+    def use_model_server(self, upstream):
+        self.env |= {"AI_PROVIDER": "OpenAI", "AI_MODEL": "mock", "AI_ENDPOINT": upstream.url, "AI_API_KEY": "k"}
+
+    def demo_key(self):
+        return self.manage("demo").partition("Bearer ")[2].partition("'")[0]
+
+    @contextmanager
+    def serving(self, key=None, *options, daphne=False, port=None):
+        """A client of a running server, whose process is `client.server`."""
+        port = port or free_port()
+        arguments = ["runserver", "--noreload", str(port)] if daphne else ["serve", "--port", str(port), *options]
+        command = [sys.executable, ROOT / "manage.py", *arguments]
+        with (self.folder / "server.log").open("a") as log:
+            process = subprocess.Popen(command, env=self.env, cwd=self.folder, stdout=log, stderr=log)
+        try:
+            wait_for_port(port, process)
+            with Client(f"http://127.0.0.1:{port}", key) as client:
+                client.server = process
+                yield client
+        finally:
+            process.terminate()
+            process.wait(60)
+
+    @property
+    def log(self):
+        return (self.folder / "server.log").read_text()
