@@ -15,6 +15,10 @@ class ProviderError(Exception):
         self.retries, self.retry_after = retries, retry_after
 
 
+class ConnectionFailed(ProviderError):
+    """Often only a kept-alive connection that the server had closed, so the first retry need not wait."""
+
+
 class ModelTimeout(ProviderError):
     code = "timeout"
 

@@ -9,6 +9,7 @@ from contextlib import aclosing
 from msgspec.structs import replace
 
 from agents.core import ChatClient, ChatRequest, Finish, ProviderError, TextDelta, ToolCall, Update
+from agents.core.errors import ConnectionFailed
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +33,9 @@ async def retry_and_fall_back(request: ChatRequest, inner: ChatClient) -> AsyncG
         except ProviderError as error:
             if answering:
                 raise
-            if retries < error.retries and error.retry_after <= LONGEST_PAUSE_SECONDS:
+            if isinstance(error, ConnectionFailed) and not retries:
+                retries = 1
+            elif retries < error.retries and error.retry_after <= LONGEST_PAUSE_SECONDS:
                 logger.warning("Asking %s again: %s", request.model, error)
                 backoff = FIRST_PAUSE_SECONDS * 2**retries * random.uniform(0.5, 1.5)  # noqa: S311
                 await asyncio.sleep(max(error.retry_after, backoff))

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from agents.core import ModelMisconfigured, ModelSpec, ProviderError, Tool, ToolCall
-from agents.core.errors import ContentFiltered, PromptTooLong
+from agents.core.errors import ConnectionFailed, ContentFiltered, PromptTooLong
 from agents.core.messages import Replay
 from chatsite.tenants.text import storable
 
@@ -96,7 +96,7 @@ def error_from(body: Any, status: int | None = None, retry_after: str | None = N
 
 
 def unreachable(error: BaseException) -> ProviderError:
-    return ProviderError(str(error) or type(error).__name__, retries=OUTAGE_RETRIES)
+    return ConnectionFailed(str(error) or type(error).__name__, retries=OUTAGE_RETRIES)
 
 
 def nothing_streamed(hint: str) -> ProviderError:

@@ -1,0 +1,42 @@
+"""The examples in the docs, run as they stand."""
+
+import os
+import re
+import subprocess
+
+from tests.support.site import ROOT
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+def test_the_plugin_examples(install, upstream):
+    (app := install.folder / "myshop").mkdir()
+    (app / "__init__.py").touch()
+    (app / "agent_plugins.py").write_text("\n\n".join(examples("extending.md", "python")))
+    install.env |= {"EXTRA_APPS": "myshop", "PYTHONPATH": f"{ROOT}{os.pathsep}{install.folder}"}
+    key = install.demo_key()
+    bobs_key = install.manage("issue_key", "--tenant", "demo", "--customer", "bob")
+    with install.serving(key) as alice:
+        assert "25.00" in alice.ask("What is the balance of my gift card gc-1?").text
+        assert alice.ask("What are your opening hours?").text == "We never close."
+        alice.headers["Authorization"] = f"Bearer {bobs_key}"
+        assert alice.ask("What is the balance of my gift card GC-1?").text == "There is no such card on this account."
+
+    install.use_model_server(upstream)
+    with install.serving(key) as alice:
+        alice.ask()
+    assert upstream.bodies[0]["messages"][0]["content"] == "Use British spelling."
+
+    install.env["AI_PROVIDER"] = "echo"
+    with install.serving(key) as alice:
+        assert alice.ask("Say this back").text == "Say this back "
+
+
+def test_the_curl_examples(install):
+    with install.serving(key := install.demo_key()) as client:
+        for command in examples("api.md", "bash"):
+            command = command.replace("http://127.0.0.1:8000", str(client.base_url).rstrip("/"))
+            printed = subprocess.check_output(["sh", "-c", command], env={**os.environ, "KEY": key}, text=True)
+            assert "ORD-1001" in printed
