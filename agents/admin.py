@@ -26,15 +26,15 @@ class AgentAdmin(TenantAdmin):
     list_filter = ("tenant",)
     search_fields = ("name", "slug")
     fieldsets = (
-        (None, {"fields": ("tenant", ("name", "slug"), ("is_active", "is_default"), "instructions")}),
-        ("Tools", {"fields": ("offers_all_tools", "tools")}),
+        (None, {"fields": ("tenant", ("name", "slug"), ("is_active", "is_default"), "description", "instructions")}),
+        ("Tools", {"fields": ("offers_all_tools", "tools", "allows_client_tools")}),
         ("Model", {"fields": (("model", "temperature"),)}),
         (
             "Limits",
             {
                 "fields": (
                     ("max_message_characters", "max_output_tokens", "max_history_messages"),
-                    ("max_tool_rounds", "max_tool_failures"),
+                    ("max_tool_rounds", "max_tool_failures", "approval_minutes"),
                 )
             },
         ),
@@ -105,7 +105,10 @@ class RunRecordAdmin(RecordAdmin):
 
 @admin.register(ToolAudit)
 class ToolAuditAdmin(RunRecordAdmin):
-    list_display = ("time", "customer", "tool", "short_arguments", "result", "duration_ms", "tenant", "conversation")
+    list_display = (
+        *("time", "customer", "tool", "short_arguments", "result", "decided_by"),
+        *("duration_ms", "tenant", "conversation"),
+    )
     list_filter = ("tenant", "outcome", "created_at")
     search_fields = ("tool", "arguments", "reason", "=trace_id", "=customer__external_id")
     search_help_text = "Tool, arguments, reason, customer id or trace id"
@@ -113,7 +116,7 @@ class ToolAuditAdmin(RunRecordAdmin):
         ("time", "tenant", "customer"),
         ("tool", "agent", "duration_ms"),
         "arguments",
-        ("result", "reason"),
+        ("result", "reason", "decided_by"),
         ("conversation", "run_id", "trace_id"),
     )
 
@@ -125,6 +128,7 @@ class ToolAuditAdmin(RunRecordAdmin):
         description="outcome",
         label={
             "ok": "success",
+            "pending": "info",
             "refused": "warning",
             "invalid": "warning",
             "unknown_tool": "danger",

@@ -5,6 +5,7 @@ from agents.middleware import audit, budget, cache, fallback, supervision, telem
 
 registry.register_provider("scripted", "agents.providers.scripted.ScriptedChat")
 registry.register_provider("openai", "agents.providers.openai.completions.OpenAIChat")
+registry.register_provider("openai-responses", "agents.providers.openai.responses.OpenAIResponses")
 registry.register_provider("ollama", "agents.providers.ollama.OllamaChat")
 
 registry.agent_middleware.register(telemetry.trace_agent, order=10)

@@ -42,7 +42,8 @@ providers: dict[str, ProviderFactory | str] = {}
 def register_tool(tool: Tool) -> Tool:
     if tool.name in tools:
         raise ImproperlyConfigured(f"Two tools are named {tool.name}.")
-    tools[tool.name] = tool if inspect.iscoroutinefunction(tool.function) else _on_database_thread(tool)
+    confirm = tool.confirm and _on_database_thread(tool.confirm)
+    tools[tool.name] = dataclasses.replace(tool, function=_on_database_thread(tool.function), confirm=confirm)
     return tool
 
 
@@ -58,11 +59,11 @@ def provider_factory(name: str) -> ProviderFactory:
     return loaded
 
 
-def _on_database_thread(tool: Tool) -> Tool:
+def _on_database_thread(function: Callable[..., Any]) -> Callable[..., Any]:
     """A plain function may use the ORM, so it needs a thread that gives its connection back."""
 
-    @functools.wraps(tool.function)
+    @functools.wraps(function)
     async def run(**arguments: Any) -> Any:
-        return await database.blocking(tool.function, **arguments)
+        return await database.blocking(function, **arguments)
 
-    return dataclasses.replace(tool, function=run)
+    return function if inspect.iscoroutinefunction(function) else run

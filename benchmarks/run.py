@@ -5,9 +5,9 @@ import sys
 from typing import NamedTuple
 
 import servers
+from protocols import PROTOCOLS
 
 PEERS = ("agno", "agent_framework", "pydantic_ai")
-ROUTES = {"native": "/api/chat"}
 SECONDS = 8
 
 
@@ -22,13 +22,13 @@ def holds(figures: dict) -> bool:
     return not figures["failed"] and figures["first_token_p50_ms"] <= 100 and figures["total_p99_ms"] <= 2500
 
 
-def measure(name: str, server: servers.Server, protocol: str, path: str, first_rate: float) -> Row:
+def measure(name: str, server: servers.Server, protocol: str, first_rate: float) -> Row:
     """Raise the rate by a tenth at a time, until one fails twice."""
-    idle = server.drive(protocol, path, 2, SECONDS)
+    idle = server.drive(protocol, 2, SECONDS)
     rate, capacity, at_capacity = first_rate, 0.0, {}
     while rate >= 1:
         for _ in range(2):
-            figures = server.drive(protocol, path, rate, SECONDS)
+            figures = server.drive(protocol, rate, SECONDS)
             print(name, figures, file=sys.stderr, flush=True)
             if holds(figures):
                 break
@@ -44,22 +44,22 @@ def measure(name: str, server: servers.Server, protocol: str, path: str, first_r
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
-    parser.add_argument("--protocols", nargs="*", choices=ROUTES, default=list(ROUTES))
+    parser.add_argument("--protocols", nargs="*", choices=PROTOCOLS, default=list(PROTOCOLS))
     args = parser.parse_args()
 
     rows = []
     with servers.model_server() as endpoint:
         for name in args.peers:
             with servers.peer(name, endpoint) as server:
-                rows.append(measure(name, server, "agui", "/agui", 16 if name == "agno" else 10))
+                rows.append(measure(name, server, "agui", 16 if name == "agno" else 10))
         fastest = max((row.capacity for row in rows), default=0)
         for protocol in args.protocols:
             with servers.chatsite(endpoint) as server:
-                rows.append(measure(f"Chatsite, {protocol}", server, protocol, ROUTES[protocol], 55))
+                rows.append(measure(f"Chatsite, {protocol}", server, protocol, 55))
         with servers.chatsite(endpoint, model_in_admin=True) as server:
-            rows.append(measure("Chatsite, native, model set in the admin", server, "native", ROUTES["native"], 55))
+            rows.append(measure("Chatsite, native, model set in the admin", server, "native", 55))
     with servers.model_server(pace_ms=400) as endpoint, servers.chatsite(endpoint) as server:
-        crowd = server.drive("native", ROUTES["native"], 40, 25)
+        crowd = server.drive("native", 40, 25)
 
     print("| Server | Capacity, turns/s | × fastest peer | CPU per turn there, ms | First token when idle, ms |")
     print("|---|---|---|---|---|")

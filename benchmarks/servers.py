@@ -33,9 +33,9 @@ class Server:
     pid: int
     headers: list[str] = field(default_factory=list)
 
-    def drive(self, protocol: str, path: str, rate: float, seconds: float) -> dict:
+    def drive(self, protocol: str, rate: float, seconds: float) -> dict:
         command = ["taskset", "-c", LOAD_CORE, sys.executable, str(HERE / "drive.py"), "--port", str(self.port)]
-        command += ["--protocol", protocol, "--path", path, "--pid", str(self.pid)]
+        command += ["--protocol", protocol, "--pid", str(self.pid)]
         command += ["--rate", str(rate), "--seconds", str(seconds), *(f"--header={h}" for h in self.headers)]
         return json.loads(subprocess.check_output(command))
 

@@ -9,6 +9,7 @@ from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 from environ import Env
 
+from chatsite import VERSION
 from chatsite import environment as env
 from chatsite.admin_theme import UNFOLD as UNFOLD
 from chatsite.tenants.rates import Rate
@@ -124,6 +125,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "rest_framework",
+    "drf_spectacular_sidecar",
     "chatsite",
     "chatsite.tenants",
     "agents",
@@ -187,7 +189,9 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "EXCEPTION_HANDLER": "chatsite.tenants.rest.answer_with_problem",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
 }
+SPECTACULAR_SETTINGS = {"TITLE": "Chatsite", "VERSION": VERSION, "OAS_VERSION": "3.1.0", "POSTPROCESSING_HOOKS": []}
 
 LOGGING = {
     "version": 1,

@@ -4,16 +4,14 @@ from typing import Any
 
 from django.contrib import admin
 from django.http import HttpRequest
-from django.utils.safestring import SafeString, mark_safe
-from markdown_it import MarkdownIt
+from django.utils.safestring import SafeString
 
 from chatsite.tenants.staff import RecordAdmin
+from conversations.markdown import render_markdown
 from conversations.models import Conversation, Message
+from conversations.models.approvals import attach_approvals
 
 SHOWN_MESSAGES = 1000
-
-# With raw HTML, images and links off, a model's text can load nothing and lead nowhere.
-_markdown = MarkdownIt("js-default").disable(["image", "link", "autolink", "reference"])
 
 
 @admin.register(Conversation)
@@ -29,6 +27,7 @@ class ConversationAdmin(RecordAdmin):
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         latest = list(context["original"].messages.select_related("run").order_by("-id")[:SHOWN_MESSAGES])
+        attach_approvals(latest)
         context["turns"] = [
             {"run": run, "messages": [_shown(message) for message in messages]}
             for run, messages in groupby(reversed(latest), key=lambda message: message.run)
@@ -40,7 +39,7 @@ class ConversationAdmin(RecordAdmin):
 def _shown(message: Message) -> dict[str, Any]:
     body: str | SafeString = message.text
     if message.role == Message.Role.ASSISTANT:
-        body = mark_safe(_markdown.render(message.text))  # noqa: S308
+        body = render_markdown(message.text)
     elif message.role == Message.Role.TOOL:
         body = json.dumps(json.loads(message.text), indent=2, ensure_ascii=False)
     return {"row": message, "body": body}

@@ -1,11 +1,38 @@
-from django.urls import path
+from django.urls import include, path, re_path
 
 from conversations import pages
-from conversations.protocols import native, rest
+from conversations.protocols import mcp, native, openapi, rest
+from conversations.protocols.a2a import card
+from conversations.protocols.a2a import views as a2a
+from conversations.protocols.agui import views as agui
+from conversations.protocols.openai import common, completions, responses
+
+agent_routes = [
+    path("v1/chat/completions", completions.create),
+    path("v1/responses", responses.create),
+    path("v1/responses/<response_id>", responses.retrieve),
+    path("v1/responses/<response_id>/cancel", responses.cancel),
+    path("v1/models", common.models),
+    path("v1/models/<model>", common.models),
+    re_path("^agui/?$", agui.run),
+    re_path("^a2a/?$", a2a.serve),
+    re_path("^mcp/?$", mcp.serve),
+    path(".well-known/agent-card.json", card.agent_card),
+]
 
 urlpatterns = [
     path("api/chat", native.chat),
+    *agent_routes,
+    path("agents/<slug:tenant>/<slug:agent>/", include(agent_routes)),
+    path("api/approvals/<approval_id>", native.decide),
+    path("api/runs/<run_id>/events", native.follow),
+    path("api/runs/<run_id>/stop", native.stop),
+    path("api/runs/<uuid:run_id>/rating", rest.RatingView.as_view()),
     path("api/conversations", rest.ConversationList.as_view()),
+    path("api/conversations/<uuid:conversation_id>", rest.ConversationDetail.as_view()),
     path("api/conversations/<uuid:conversation_id>/messages", rest.MessageList.as_view()),
+    path("api/openapi.json", openapi.document, name="openapi"),
+    path("api/docs", openapi.browser),
+    path("approvals/<uuid:approval_id>", pages.approval_page),
     path("", pages.chat_page, name="chat"),
 ]

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+from django.db import transaction
 from django.db.models import QuerySet
 
 from agents.core import Refusal, RunContext, tool
@@ -24,13 +25,11 @@ _ITEM_FIELDS = ("name", "sku", "quantity", "price")
 @tool(read_only=True, label="Looking up your order", describe=wording.describe_order)
 async def get_order_status(context: RunContext, order_number: OrderNumber) -> dict[str, Any]:
     """Get one of the customer's orders: its status, dates, carrier, tracking number, total and items."""
-    if not numbers.is_plausible(order_number):
-        raise Refusal("invalid_order_number", "That doesn't look like an order number.")
-    order = _own_orders(context).filter(lookup_key=numbers.lookup_key(order_number))
+    order = _named_order(context, order_number)
     columns = ("number", *_ORDER_FIELDS, *(f"items__{name}" for name in _ITEM_FIELDS))
     rows = await database.read(list, order.order_by("items__pk").values(*columns))
     if not rows:
-        raise Refusal("order_not_found", "There is no order with that number on this account.")
+        raise _not_found()
     items = [_filled({name: row[f"items__{name}"] for name in _ITEM_FIELDS}) for row in rows if row["items__name"]]
     return {
         "order_number": rows[0]["number"],
@@ -53,6 +52,38 @@ async def list_my_orders(context: RunContext) -> dict[str, Any]:
         return {"order_count": len(latest) if len(latest) < LISTED_ORDERS else orders.count(), "orders": latest}
 
     return await database.read(load)
+
+
+def _propose_cancellation(context: RunContext, order_number: str) -> str:
+    return wording.propose_cancellation(_cancellable(_named_order(context, order_number)))
+
+
+@tool(label="Cancelling your order", confirm=_propose_cancellation, describe=wording.describe_cancellation)
+def cancel_order(context: RunContext, order_number: OrderNumber) -> dict[str, Any]:
+    """Cancel one of the customer's orders that has not shipped. The customer is asked to confirm first."""
+    with transaction.atomic():
+        order = _cancellable(_named_order(context, order_number).select_for_update())
+        order.status = Order.Status.CANCELLED
+        order.save(update_fields=["status"])
+    return {"order_number": order.number, "status": order.status}
+
+
+def _cancellable(orders: QuerySet[Order]) -> Order:
+    if (order := orders.first()) is None:
+        raise _not_found()
+    if order.status not in (Order.Status.AWAITING_PAYMENT, Order.Status.PROCESSING):
+        raise Refusal("not_cancellable", wording.refuse_cancellation(order))
+    return order
+
+
+def _not_found() -> Refusal:
+    return Refusal("order_not_found", "There is no order with that number on this account.")
+
+
+def _named_order(context: RunContext, number: str) -> QuerySet[Order]:
+    if not numbers.is_plausible(number):
+        raise Refusal("invalid_order_number", "That doesn't look like an order number.")
+    return _own_orders(context).filter(lookup_key=numbers.lookup_key(number))
 
 
 def _own_orders(context: RunContext) -> QuerySet[Order]:

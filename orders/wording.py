@@ -3,6 +3,8 @@
 from datetime import date
 from typing import Any
 
+from orders.models import Order
+
 _STATUSES = {
     "awaiting_payment": "is awaiting payment",
     "processing": "is processing",
@@ -43,6 +45,20 @@ def describe_orders(listing: dict[str, Any]) -> str:
         for order in orders
     )
     return f"You have {counted(count, 'order')}{':' if count == len(orders) else '. The latest are:'}\n{lines}"
+
+
+def propose_cancellation(order: Order) -> str:
+    items = list(order.items.order_by("pk"))
+    named = [f"{item.quantity} × {item.name}" for item in items[:5]] + [f"{len(items) - 5} more"] * (len(items) > 5)
+    return f"Cancel order {order.number} ({', '.join([*named, f'total {order.total} {order.currency}'.strip()])})."
+
+
+def refuse_cancellation(order: Order) -> str:
+    return f"Order {order.number} {_STATUSES[order.status]}, so it can't be cancelled."
+
+
+def describe_cancellation(result: dict[str, Any]) -> str:
+    return f"Order **{result['order_number']}** has been cancelled."
 
 
 def counted(count: int, noun: str) -> str:

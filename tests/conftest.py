@@ -21,6 +21,7 @@ from chatsite import telemetry
 from chatsite.tenants.credentials import ensure_customer, issue_key
 from chatsite.tenants.models import Tenant
 from chatsite.tenants.scope import all_tenants
+from chatsite.tenants.signin import signin_path
 from conversations.engine import supervisor
 from orders.demo import add_demo_orders
 from tests.support.client import Client, eventually
@@ -68,6 +69,12 @@ class Shop:
 
     def client(self, customer, **options):
         return Client(self.base_url, issue_key(self.tenant, self.customers.get(customer), **options))
+
+    def browser(self, customer):
+        client = Client(self.base_url)
+        client.get(signin_path(self.customers[customer]), follow_redirects=True)
+        client.headers["X-CSRFToken"] = client.cookies["csrftoken"]
+        return client
 
     def configure(self, **fields):
         agent = AgentConfig.objects.get(tenant=self.tenant, is_default=True)

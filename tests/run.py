@@ -3,8 +3,11 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 from tests import services
+
+CLIENTS = Path(__file__).parent / "clients"
 
 
 def pytest(title, *arguments, **env):
@@ -17,6 +20,10 @@ def main():
     skipped = [f"the run on PostgreSQL and Redis, for want of {' and '.join(absent)}"] if absent else []
     if not services.find_chromium():
         skipped.append("the browser tests, for want of Chromium")
+    if not services.find_program("npm"):
+        skipped.append("the tests with the AG-UI client, for want of Node.js")
+    elif not (CLIENTS / "node_modules").exists():
+        subprocess.check_call(["npm", "ci", "--silent"], cwd=CLIENTS)
     if skipped and os.environ.get("REQUIRE_ALL"):
         sys.exit(f"Would have to skip {'; '.join(skipped)}.")
 

@@ -159,8 +159,17 @@ def test_a_new_key_is_shown_once_and_can_be_revoked(staff, shop):
 
 def test_a_second_default_agent_is_refused(staff, shop):
     limits = dict.fromkeys(
-        ["max_tool_rounds", "max_tool_failures", "max_history_messages", "max_message_characters"], 5
+        ["max_tool_rounds", "max_tool_failures", "max_history_messages", "max_message_characters", "approval_minutes"],
+        5,
     )
-    form = {"tenant": shop.tenant.pk, "name": "B", "slug": "b", "instructions": "Hi", "max_output_tokens": 50, **limits}
+    form = {
+        "tenant": shop.tenant.pk,
+        "name": "B",
+        "slug": "b",
+        "description": "B",
+        "instructions": "Hi",
+        "max_output_tokens": 50,
+        **limits,
+    }
     assert "already has a default" in staff.post(url(AgentConfig, "add"), data={**form, "is_default": "on"}).text
     assert staff.post(url(AgentConfig, "add"), data=form).status_code == 302

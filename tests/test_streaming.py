@@ -324,7 +324,9 @@ def test_a_turn_that_cannot_be_saved_is_not_reported_as_done(alice, model, monke
 
 def test_a_fault_in_the_translator_ends_the_stream_with_an_error(alice, model, monkeypatch):
     real = native.translate
-    monkeypatch.setattr(native, "translate", lambda event: 1 / 0 if event == TextDelta("boom") else real(event))
+    monkeypatch.setattr(
+        native, "translate", lambda event, origin: 1 / 0 if event == TextDelta("boom") else real(event, origin)
+    )
     model.will(says(0.05, "boom", Gate()))
     assert alice.ask().outcome == "internal_error"
     assert finished_run().status == "stopped"

@@ -13,7 +13,7 @@ from agents.core.client import (
 )
 from agents.core.context import RunContext
 from agents.core.errors import ModelMisconfigured, ProviderError
-from agents.core.invocation import CallNext, Invocation, ToolMiddleware
+from agents.core.invocation import CallNext, Consent, Invocation, ToolMiddleware
 from agents.core.loop import Limits
 from agents.core.messages import Message, ToolCall, ToolResult
 from agents.core.spec import ModelSpec, Profile
@@ -29,6 +29,7 @@ __all__ = [
     "ChatMiddleware",
     "ChatOptions",
     "ChatRequest",
+    "Consent",
     "Finish",
     "Invocation",
     "Limits",

@@ -9,9 +9,9 @@ import msgspec
 from agents.core.client import ChatClient, ChatMiddleware, ChatOptions, ChatRequest, wrap
 from agents.core.context import RunContext
 from agents.core.history import recent_turns, repair
-from agents.core.invocation import ToolMiddleware, chain
+from agents.core.invocation import Consent, Invocation, ToolMiddleware, chain
 from agents.core.loop import Limits, run_loop
-from agents.core.messages import Message
+from agents.core.messages import Message, ToolCall, ToolResult
 from agents.core.spec import ModelSpec
 from agents.core.tools import Tool
 from agents.core.updates import AgentUpdate
@@ -67,6 +67,14 @@ class Agent:
 
     def run(self, messages: Iterable[Message], context: RunContext | None = None) -> AsyncGenerator[AgentUpdate, None]:
         return self._runner.stream(RunRequest(tuple(messages), self.instructions, self.tools, context or RunContext()))
+
+    def tool_named(self, name: str) -> Tool | None:
+        return next((tool for tool in self.tools if tool.name == name), None)
+
+    async def run_confirmed(self, call: ToolCall, consent: Consent, context: RunContext) -> ToolResult:
+        """Run a call that was pending. Its result belongs in the messages of the next `run`."""
+        invocation = Invocation(call, self.tool_named(call.name), context, consent=consent)
+        return msgspec.structs.replace(await chain(self.tool_middleware)(invocation), call=call)
 
     @cached_property
     def _runner(self) -> Runner:

@@ -29,6 +29,8 @@ class RunContext:
     agent: str = ""
     conversation_id: UUID | None = None
     run_id: UUID = field(default_factory=uuid4)
+    idempotency_key: str = ""
+    """In a tool that changes something: names this one call, to pass on to another system."""
 
     journal: Journal | None = None
     """Without one, nothing is recorded."""

@@ -1,5 +1,6 @@
 """One tool call on its way through the tool middleware."""
 
+import dataclasses
 import logging
 import re
 from collections.abc import Awaitable, Callable, Sequence
@@ -21,6 +22,12 @@ _SURROGATES = re.compile("[\ud800-\udfff]")
 _NUL_ESCAPE = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
 
 
+class Consent(Struct, frozen=True):
+    summary: str
+    """What the customer was shown."""
+    given_by: str
+
+
 class Invocation(Struct, frozen=True):
     call: ToolCall
     tool: Tool | None
@@ -28,6 +35,7 @@ class Invocation(Struct, frozen=True):
     context: RunContext
     blocked: str = ""
     """Why the call must not run, if the loop already knows."""
+    consent: Consent | None = None
 
     def with_arguments(self, **arguments: Any) -> "Invocation":
         changed = to_json({**self.call.parsed_arguments(), **arguments}).decode()
@@ -74,16 +82,28 @@ def _contained(step: Callable[..., Awaitable[ToolResult]], *rest: CallNext) -> C
 
 
 async def _run_tool(invocation: Invocation) -> ToolResult:
-    if invocation.tool is None:
+    tool, context = invocation.tool, invocation.context
+    if tool is None:
         return invocation.error("unknown_tool", "tool_not_found", "That tool was not found among those offered.")
     if invocation.blocked:
         return invocation.error("invalid", "not_run", invocation.blocked)
     try:
-        arguments = invocation.tool.validate(invocation.call.arguments)
+        arguments = tool.validate(invocation.call.arguments)
     except ValidationError as error:
         faults = [f"{'.'.join(map(str, fault['loc']))[:80] or 'arguments'}: {fault['msg']}" for fault in error.errors()]
         return invocation.error("invalid", "invalid_arguments", "; ".join(faults[:5]))
-    return invocation.result(await invocation.tool(invocation.context, **arguments))
+    if tool.on_client:
+        return invocation.result({}, "deferred")
+    if tool.confirm:
+        # Here, inside all middleware, so that none can change the arguments after the customer has seen them.
+        proposal = invocation.result({"summary": str(await tool.apply(tool.confirm, context, arguments))}, "pending")
+        if invocation.consent is None:
+            return proposal
+        if invocation.consent.summary != proposal.value["summary"]:
+            raise Refusal("details_changed", "The details changed after they were shown, so nothing was done.")
+    if not tool.read_only:
+        context = dataclasses.replace(context, idempotency_key=f"{context.conversation_id}-{invocation.call.id}")
+    return invocation.result(await tool.apply(tool.function, context, arguments))
 
 
 def _without_surrogates(value: Any) -> Any:

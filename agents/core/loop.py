@@ -8,11 +8,14 @@ from msgspec.structs import replace
 
 from agents.core.client import ChatClient, ChatRequest, Reply
 from agents.core.invocation import CallNext, Invocation
-from agents.core.messages import Message, new_call_id
-from agents.core.updates import AgentUpdate, Finish, TextDelta, ToolRound
+from agents.core.messages import Message, Outcome, ToolCall, new_call_id
+from agents.core.tools import Tool
+from agents.core.updates import AgentUpdate, Finish, FinishReason, TextDelta, ToolRound
 
 MAX_CALLS_PER_ROUND = 10
 GAVE_UP = "Sorry, I couldn't complete that. Please try asking in another way."
+
+_PAUSES: dict[Outcome, FinishReason] = {"pending": "approval_required", "deferred": "tool_calls"}
 
 
 @dataclass(frozen=True)
@@ -45,15 +48,16 @@ async def run_loop(
         if (text := reply.text) and not text[-1].isspace():
             text += "\n\n"  # Keeps it apart from the text of the next round.
             yield TextDelta("\n\n")
-        # A provider's ids can repeat, and other providers refuse their form.
-        calls = tuple(replace(call, id=new_call_id()) for call in reply.calls[:MAX_CALLS_PER_ROUND])
         offered = {tool.name: tool for tool in request.tools}
+        calls = _own_calls(reply.calls, offered)
         yield ToolRound(calls, frozenset(offered), reply.finish.replay)
 
         messages = [*request.messages, Message("assistant", text, calls, replay=reply.finish.replay)]
         blocked = "The call was cut off." if reply.finish.reason in ("length", "content_filter") else ""
-        ended = False
+        ending: FinishReason | None = None
         for call in calls:
+            if call.on_client and ending == "approval_required":
+                blocked = "Call it again once the customer has decided."
             result = replace(
                 await invoke(Invocation(call, offered.get(call.name), request.context, blocked)), call=call
             )
@@ -61,9 +65,10 @@ async def run_loop(
             messages.append(result.message())
             failures = failures + 1 if result.outcome in ("invalid", "unknown_tool", "failed") else 0
             if result.ends_turn:
-                ended, blocked = True, "The turn ended before this call."
-        if ended:
-            yield Finish("stop")
+                ending, blocked = "stop", "The turn ended before this call."
+            ending = ending or _PAUSES.get(result.outcome)
+        if ending:
+            yield Finish(ending)
             return
         if last_round:
             yield TextDelta(GAVE_UP)
@@ -71,3 +76,13 @@ async def run_loop(
             return
         rounds += 1
         request = request.replace(messages=tuple(messages))
+
+
+def _own_calls(calls: list[ToolCall], offered: dict[str, Tool]) -> tuple[ToolCall, ...]:
+    """With ids of ours, since a provider's can repeat. The customer is not asked the same thing twice."""
+    own: dict[object, ToolCall] = {}
+    for position, call in enumerate(calls[:MAX_CALLS_PER_ROUND]):
+        tool = offered.get(call.name)
+        identity = (call.name, call.arguments) if tool and tool.confirm else position
+        own.setdefault(identity, replace(call, id=new_call_id(), on_client=bool(tool and tool.on_client)))
+    return tuple(sorted(own.values(), key=lambda call: call.on_client))

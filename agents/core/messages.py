@@ -7,7 +7,8 @@ import msgspec
 from msgspec import Struct
 
 Role = Literal["system", "user", "assistant", "tool"]
-Outcome = Literal["ok", "refused", "invalid", "unknown_tool", "failed"]
+Outcome = Literal["ok", "refused", "invalid", "unknown_tool", "failed", "pending", "deferred"]
+"""A `pending` call waits for the customer's confirmation, and a `deferred` one for the client to run it."""
 
 
 def new_call_id() -> str:
@@ -28,6 +29,7 @@ class ToolCall(Struct, frozen=True, omit_defaults=True):
     """As the model wrote them, which need not be JSON."""
     id: str = msgspec.field(default_factory=new_call_id)
     replay: Replay | None = None
+    on_client: bool = False
 
     def parsed_arguments(self) -> dict[str, Any]:
         """The arguments, or none if they are broken: some servers refuse a history with a broken call in it."""
@@ -60,3 +62,5 @@ class Message(Struct, frozen=True):
     call_id: str = ""
     tool: str = ""
     replay: Replay | None = None
+    hearsay: bool = False
+    """A client supplied it, as earlier history or as its own tool's result. It is never evidence of a fact."""

@@ -15,6 +15,8 @@ from agents.core.context import RunContext
 
 Function = Callable[..., Any]
 
+TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+
 
 class Refusal(Exception):
     """Raised by a tool to say no. The model reads the code and the message, and can explain them."""
@@ -38,6 +40,14 @@ class Tool:
     """What the customer is told while it runs."""
     describe: Callable[[Any], str] | None = None
     """Puts a result into Markdown for the customer, where no model does."""
+    confirm: Function | None = field(default=None, repr=False)
+    """Makes the tool wait for the customer. Given the tool's arguments, it refuses or says what would happen."""
+    on_client: bool = False
+
+    @classmethod
+    def of_client(cls, name: str, description: str, parameters: dict[str, Any]) -> "Tool":
+        """One that the client declared and will run itself."""
+        return cls(name, description, parameters, dict, _AnyArguments, on_client=True)
 
     def validate(self, arguments: str) -> dict[str, Any]:
         """Raises pydantic's `ValidationError`."""
@@ -45,11 +55,18 @@ class Tool:
         return {str(spec.alias): getattr(values, slot) for slot, spec in self.arguments_model.model_fields.items()}
 
     async def __call__(self, context: RunContext, /, **arguments: Any) -> Any:
+        return await self.apply(self.function, context, arguments)
+
+    async def apply(self, function: Function, context: RunContext, arguments: dict[str, Any]) -> Any:
         if self.context_parameter:
-            arguments[self.context_parameter] = context
-        if inspect.iscoroutinefunction(self.function):
-            return await self.function(**arguments)
-        return await asyncio.to_thread(self.function, **arguments)
+            arguments = {**arguments, self.context_parameter: context}
+        if inspect.iscoroutinefunction(function):
+            return await function(**arguments)
+        return await asyncio.to_thread(function, **arguments)
+
+
+class _AnyArguments(BaseModel):
+    pass
 
 
 class Traits(TypedDict, total=False):
@@ -57,6 +74,7 @@ class Traits(TypedDict, total=False):
     read_only: bool
     label: str
     describe: Callable[[Any], str]
+    confirm: Function
 
 
 @overload
@@ -73,7 +91,7 @@ def tool(function: Function | None = None, /, **traits: Unpack[Traits]) -> Tool 
     def build(function: Function) -> Tool:
         given: dict[str, Any] = {**traits}
         tool_name = given.pop("name", function.__name__)
-        if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", tool_name):
+        if not TOOL_NAME.fullmatch(tool_name):
             raise ValueError(f"The tool name {tool_name!r} must be 1 to 64 letters, digits, hyphens or underscores.")
         if not (description := inspect.getdoc(function)):
             raise ValueError(f"The tool {tool_name} needs a docstring, which tells the model when to call it.")

@@ -6,7 +6,9 @@ from msgspec import Struct
 
 from agents.core.messages import Replay, ToolCall, ToolResult
 
-FinishReason = Literal["stop", "tool_calls", "length", "content_filter", "unconfirmed", "tool_limit"]
+FinishReason = Literal[
+    "stop", "tool_calls", "length", "content_filter", "unconfirmed", "tool_limit", "approval_required"
+]
 
 
 class Usage(Struct, frozen=True):
@@ -30,7 +32,7 @@ class Usage(Struct, frozen=True):
         )
 
 
-class TextDelta(Struct, frozen=True, gc=False, array_like=True, tag="text"):
+class TextDelta(Struct, frozen=True, gc=False):
     text: str
 
 

@@ -20,7 +20,7 @@ def run_fields(context: RunContext) -> dict[str, Any]:
 
 
 async def audit_call(invocation: Invocation, call_next: CallNext) -> ToolResult:
-    context, call = invocation.context, invocation.call
+    context, call, tool, consent = invocation.context, invocation.call, invocation.tool, invocation.consent
     if (journal := context.journal) is None:
         return await call_next(invocation)
     entry = ToolAudit(
@@ -29,9 +29,10 @@ async def audit_call(invocation: Invocation, call_next: CallNext) -> ToolResult:
         call_id=call.id,
         arguments=call.arguments[:MAX_ARGUMENT_CHARACTERS],
         outcome=ToolAudit.Outcome.INTERRUPTED,
+        decided_by=consent.given_by if consent else "",
         trace_id=context.trace_id,
     )
-    may_write = invocation.tool is not None and not invocation.tool.read_only
+    may_write = tool is not None and not (tool.read_only or tool.on_client or tool.confirm and not consent)
     started = time.perf_counter()
     try:
         if may_write:

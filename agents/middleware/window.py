@@ -50,7 +50,8 @@ def _reasoning_allowance(model: ModelSpec) -> int:
     """Providers count reasoning against the reply's limit. A model gets more once it is seen to reason."""
     if model.profile.reasoning_tokens is not None:
         return model.profile.reasoning_tokens
-    return REASONING_TOKENS if model.source in _seen_reasoning else 0
+    expected = model.source in _seen_reasoning or getattr(provider_for(model), "reasons_unseen", False)
+    return REASONING_TOKENS if expected else 0
 
 
 def _reports_reasoning(update: Update) -> bool:

@@ -27,12 +27,17 @@ class ToolAudit(RunRecord):
         UNKNOWN_TOOL = "unknown_tool", "Unknown tool"
         FAILED = "failed"
         INTERRUPTED = "interrupted", "Outcome unknown"
+        PENDING = "pending", "Put to the customer"
+        DECLINED = "declined"
+        EXPIRED = "expired"
+        DEFERRED = "deferred", "Left to the client"
 
     tool = models.CharField(max_length=100)
     call_id = models.CharField(max_length=9)
     arguments = models.TextField()
     outcome = models.CharField(max_length=20, choices=Outcome)
     reason = models.CharField(max_length=100, blank=True)
+    decided_by = models.CharField(max_length=300, blank=True)
     trace_id = models.CharField(max_length=32)
 
     class Meta(RunRecord.Meta):

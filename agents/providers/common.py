@@ -5,6 +5,8 @@ import re
 from typing import Any
 from urllib.parse import urlsplit
 
+import msgspec
+
 from agents.core import ModelMisconfigured, ModelSpec, ProviderError, Tool, ToolCall
 from agents.core.errors import ConnectionFailed, ContentFiltered, PromptTooLong
 from agents.core.messages import Replay
@@ -62,6 +64,10 @@ def arguments_text(arguments: Any) -> str:
 def replayed_name(call: ToolCall) -> str:
     """A name that the model made up must not make the server refuse the rest of the conversation."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", call.name[:64]) or "unnamed"
+
+
+def replayed_arguments(call: ToolCall) -> str:
+    return msgspec.json.encode(call.parsed_arguments()).decode()
 
 
 def replayed(replay: Replay | None, spec: ModelSpec) -> dict[str, Any]:

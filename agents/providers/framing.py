@@ -37,7 +37,7 @@ class Lines:
 
 
 class Events:
-    """Gives the data of each event. Comments, other fields and empty events are dropped."""
+    """Gives the data of each event. Comments, other fields, empty events and `[DONE]` are dropped."""
 
     def __init__(self) -> None:
         self._lines = Lines()
@@ -53,7 +53,7 @@ class Events:
                 if self._size > MAX_EVENT_BYTES:
                     _check_size(self._size)
             elif not line and self._data:
-                if event := b"\n".join(self._data).strip():
+                if (event := b"\n".join(self._data).strip()) and event != b"[DONE]":
                     events.append(event)
                 self._data, self._size = [], 0
         return events

@@ -49,11 +49,13 @@ class StaffAdmin(auth_admin.UserAdmin[User], ModelAdmin):
 class TenantSettingsAdmin(TenantAdmin):
     list_display = ("name", "slug", "is_active", "created_at")
     search_fields = ("name", "slug")
-    fields = ("name", "slug", "is_active", "is_demo", "rate_limit", "token_limit")
+    fields = ("name", "slug", "is_active", "is_demo", "host_name", "rate_limit", "token_limit")
 
     def get_readonly_fields(self, request: HttpRequest, obj: Tenant | None = None) -> tuple[str, ...]:
         # The limits bound what a tenant can spend of the operator's model.
-        return () if is_operator(request) else ("slug", "is_active", "is_demo", "rate_limit", "token_limit")
+        return (
+            () if is_operator(request) else ("slug", "is_active", "is_demo", "host_name", "rate_limit", "token_limit")
+        )
 
     def has_add_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return is_operator(request)

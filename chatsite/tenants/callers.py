@@ -26,6 +26,11 @@ class Caller:
     tenant: Tenant
     credential: Credential
     named_customer: Customer | None
+    key_hint: str = ""
+
+    def __str__(self) -> str:
+        means = f"with the {self.credential} key {self.key_hint}…" if self.key_hint else "signed in"
+        return f"{self.named_customer}, {means}"
 
     @property
     def customer(self) -> Customer:
@@ -85,7 +90,7 @@ def _by_key(presented: _Presented) -> Caller | None:
             raise invalid(f"{CUSTOMER_HEADER} must be UTF-8 text of at most 200 characters.")
         with tenant_scope(key.tenant_id):
             customer, _ = Customer.objects.get_or_create(tenant=key.tenant, external_id=presented.customer_id)
-    return Caller(key.tenant, cast(Credential, key.kind), customer)
+    return Caller(key.tenant, cast(Credential, key.kind), customer, key.hint)
 
 
 def _by_session(session_key: str) -> Caller | None:

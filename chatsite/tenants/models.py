@@ -6,6 +6,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
+from django.db.models.functions import Lower
 from django_scopes import ScopedManager
 
 from chatsite.tenants.rates import Rate
@@ -26,6 +27,9 @@ class Tenant(models.Model):
     name = models.CharField(max_length=100, help_text="The shop's name, as customers see it.")
     is_active = models.BooleanField("active", default=True, help_text="An inactive tenant's credentials are refused.")
     is_demo = models.BooleanField("demo", default=False, help_text="Show timing and token figures in the chat.")
+    host_name = models.CharField(
+        max_length=253, blank=True, help_text="A host name of this shop's own, at whose root its agent card is served."
+    )
     rate_limit = models.CharField(
         max_length=30,
         blank=True,
@@ -44,6 +48,9 @@ class Tenant(models.Model):
 
     class Meta:
         ordering = ("slug",)
+        constraints = (
+            models.UniqueConstraint(Lower("host_name"), condition=~models.Q(host_name=""), name="one_tenant_per_host"),
+        )
 
     def __str__(self) -> str:
         return self.name

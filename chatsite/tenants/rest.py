@@ -1,16 +1,20 @@
 """The base of every REST view: one way to authenticate, one error shape."""
 
+import re
 from contextlib import ExitStack
 from typing import Any
 
+from asgiref.sync import async_to_sync
+from django.core.exceptions import ValidationError
 from django.http import Http404, HttpRequest, HttpResponseBase
-from rest_framework import exceptions, pagination
+from rest_framework import exceptions, negotiation, pagination, serializers
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 
 from chatsite.tenants.callers import Caller, identify
 from chatsite.tenants.problems import Problem, invalid, not_found
 from chatsite.tenants.scope import tenant_scope
+from chatsite.tenants.throttle import spend_permit
 
 
 class Pages(pagination.CursorPagination):
@@ -18,11 +22,41 @@ class Pages(pagination.CursorPagination):
     page_size_query_param = "limit"
     max_page_size = 200
 
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any] | None:
+        limits = request.query_params.getlist("limit")
+        if len(limits) > 1 or limits and not re.fullmatch("[1-9][0-9]{0,8}", limits[0]):
+            raise invalid("limit must be a whole number above zero.")
+        try:
+            return super().paginate_queryset(queryset, request, view)
+        except (exceptions.NotFound, ValueError, OverflowError, ValidationError):
+            raise invalid("The cursor is not one that this server gave.") from None
+
+
+class Text(serializers.CharField):
+    """Unlike its base, it does not take a number for text."""
+
+    def to_internal_value(self, data: Any) -> str:
+        if not isinstance(data, str):
+            self.fail("invalid")
+        return super().to_internal_value(data)
+
+
+class AlwaysJson(negotiation.BaseContentNegotiation):
+    """As on the streaming routes, so that `curl -d` works with no header."""
+
+    def select_parser(self, request: Request, parsers: Any) -> Any:
+        return parsers[0]
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
 
 class TenantView(GenericAPIView[Any]):
     """Runs its handler in the caller's tenant scope."""
 
     caller: Caller
+    content_negotiation_class = AlwaysJson
+    http_method_names: tuple[str, ...] = ("get", "post", "put", "patch", "delete")
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         with ExitStack() as self._scopes:
@@ -32,6 +66,7 @@ class TenantView(GenericAPIView[Any]):
 
     def perform_authentication(self, request: Request) -> None:
         self.caller = identify(request._request)
+        async_to_sync(spend_permit)(request._request, self.caller, reading=True)
         self._scopes.enter_context(tenant_scope(self.caller.tenant.pk))
 
 
@@ -41,12 +76,21 @@ def answer_with_problem(error: Exception, context: dict[str, Any]) -> HttpRespon
             return error.response()
         case Http404():
             return not_found("resource").response()
-        case exceptions.ValidationError(detail=dict() as fields):
-            return invalid(
-                " ".join(f"{name}: {' '.join(map(str, notes))}" for name, notes in fields.items())
-            ).response()
+        case exceptions.ValidationError():
+            return invalid(" ".join(_faults(error.detail))[:1000]).response()
         case exceptions.ParseError() | RecursionError():
             return invalid("The body is not valid JSON.").response()
         case exceptions.APIException():
             return Problem(error.status_code, error.default_code, str(error.detail)).response()
     return None
+
+
+def _faults(detail: Any, path: str = "") -> list[str]:
+    if isinstance(detail, str):
+        return [f"{path.removesuffix('non_field_errors').strip('.') or 'body'}: {detail}"]
+    entries = detail.items() if isinstance(detail, dict) else enumerate(detail)
+    return [
+        fault
+        for name, entry in entries
+        for fault in _faults(entry, path if isinstance(entry, str) else f"{path}.{name}")
+    ]

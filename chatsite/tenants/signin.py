@@ -21,8 +21,9 @@ LINK_LIFETIME = timedelta(hours=12)
 _SALT = "chatsite.signin"
 
 
-def site_url(path: str = "") -> str:
-    return (settings.PUBLIC_URL or f"http://127.0.0.1:{settings.PORT}") + path
+def site_url(path: str = "", request: HttpRequest | None = None) -> str:
+    local = f"{request.scheme}://{request.get_host()}" if request else f"http://127.0.0.1:{settings.PORT}"
+    return (settings.PUBLIC_URL or local) + path
 
 
 def signin_path(customer: Customer) -> str:

@@ -1,12 +1,14 @@
 """The one vocabulary in which a run reports to every protocol."""
 
+from collections.abc import Iterable
+from datetime import datetime
 from uuid import UUID
 
+import msgspec
 from msgspec import Struct
 
-from agents.core import TextDelta, Usage
-
-__all__ = ["Done", "Event", "Failed", "Started", "TextDelta", "ToolCalled", "failure"]
+from agents.core import TextDelta as TextDelta
+from agents.core import Usage
 
 
 class Started(Struct, frozen=True, tag="started"):
@@ -18,6 +20,36 @@ class ToolCalled(Struct, frozen=True, tag="tool_called"):
     call_id: str
     tool: str
     arguments: str
+    confirmed: bool = False
+    """The call was announced by an earlier run, and has been waiting since."""
+
+
+class ToolReturned(Struct, frozen=True, tag="tool_returned"):
+    call_id: str
+    content: str
+
+
+class ClientCall(Struct, frozen=True, tag="client_call"):
+    call_id: str
+    tool: str
+    arguments: str
+
+
+class ApprovalAsked(Struct, frozen=True, tag="approval_asked"):
+    approval_id: UUID
+    call_id: str
+    tool: str
+    arguments: str
+    summary: str
+    expires_at: datetime
+
+
+class Receipt(Struct, frozen=True, tag="receipt"):
+    approval_id: UUID
+    tool: str
+    arguments: str
+    status: str
+    text: str
 
 
 class Done(Struct, frozen=True, tag="done"):
@@ -30,7 +62,8 @@ class Failed(Struct, frozen=True, tag="failed"):
     message: str
 
 
-Event = Started | TextDelta | ToolCalled | Done | Failed
+_Notice = Started | ToolCalled | ToolReturned | ClientCall | ApprovalAsked | Receipt | Done | Failed
+Event = TextDelta | _Notice
 """`Started` comes first, and exactly one `Done` or `Failed` last."""
 
 _MESSAGES = {
@@ -42,3 +75,14 @@ _MESSAGES = {
 
 def failure(code: str) -> Failed:
     return Failed(code, _MESSAGES.get(code, "The assistant couldn't finish this answer. Please try again."))
+
+
+_log_decoder = msgspec.json.Decoder(list[str | _Notice])
+
+
+def dump(events: Iterable[Event]) -> str:
+    return msgspec.json.encode([event.text if type(event) is TextDelta else event for event in events]).decode()
+
+
+def load(log: str) -> list[Event]:
+    return [TextDelta(entry) if isinstance(entry, str) else entry for entry in _log_decoder.decode(log or "[]")]

@@ -22,8 +22,8 @@ class Feed:
                 waiter.set_result(None)
         self._waiters.clear()
 
-    async def follow(self, position: int = 0) -> AsyncGenerator[list[Event], None]:
-        loop, events = asyncio.get_running_loop(), self.events
+    async def follow(self) -> AsyncGenerator[list[Event], None]:
+        loop, events, position = asyncio.get_running_loop(), self.events, 0
         while True:
             if position >= len(events):
                 if events and isinstance(events[-1], (Done, Failed)):

@@ -3,10 +3,11 @@
 import asyncio
 import logging
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from contextvars import Context
 from functools import partial
 
+from django.db import Error as DatabaseError
 from django.db import InterfaceError, OperationalError
 from opentelemetry import context as trace_context
 
@@ -14,12 +15,22 @@ from agents import core
 from chatsite.tenants import database
 from chatsite.tenants.journal import Journal
 from chatsite.tenants.scope import tenant_scope
-from conversations.engine import storage
-from conversations.engine.events import Done, Event, Failed, Started, TextDelta, failure
+from conversations.engine import approvals, events, storage
+from conversations.engine.events import (
+    Done,
+    Event,
+    Failed,
+    Receipt,
+    Started,
+    TextDelta,
+    ToolCalled,
+    ToolReturned,
+    failure,
+)
 from conversations.engine.feed import Feed
 from conversations.engine.transcript import Transcript
 from conversations.engine.turn import Turn
-from conversations.models import Run, new_id
+from conversations.models import Approval, Run, new_id
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +44,15 @@ class LiveRun:
         tenant, customer = turn.caller.tenant, turn.caller.customer
         conversation_id = turn.conversation.pk if turn.conversation else new_id()
         self.turn, self.feed = turn, Feed()
-        self.row = Run(tenant_id=tenant.pk, conversation_id=conversation_id, protocol=turn.protocol)
+        self.row = Run(
+            tenant_id=tenant.pk,
+            conversation_id=conversation_id,
+            protocol=turn.protocol,
+            idempotency_key=turn.idempotency_key,
+            request_digest=turn.attempt.digest,
+            task_id=turn.task_id,
+            protocol_data=turn.protocol_data,
+        )
         self._journal = Journal()
         self._transcript = Transcript(self.row, self.feed, self._journal)
         self._context = core.RunContext(
@@ -52,6 +71,8 @@ class LiveRun:
         )
         self._stop_reason: str | None = None
         self._interruptible = False
+        self._watchers = 0
+        self._patience: asyncio.TimerHandle | None = None
         loop = asyncio.get_running_loop()
         self.opened: asyncio.Future[Exception | None] = loop.create_future()
         # In the request's context, the task would lose its executor when the request ends.
@@ -64,23 +85,69 @@ class LiveRun:
             if self._interruptible:
                 self.task.cancel()
 
+    def count_watchers(self, change: int) -> None:
+        """With no change, it says that another process has one."""
+        self._watchers += change
+        if self._patience:
+            self._patience.cancel()
+        if self._watchers or self.task.done() or (seconds := self.turn.unwatched_seconds) is None:
+            return
+        if seconds:
+            self._patience = asyncio.get_running_loop().call_later(seconds, self.stop)
+        else:
+            self.stop()
+
     async def _execute(self) -> None:
         with tenant_scope(self.row.tenant_id):
             try:
-                history = await database.write(storage.open_run, self.turn, self.row)
+                opening = await database.write(storage.open_run, self.turn, self.row)
             except Exception as refusal:
                 self.opened.set_result(refusal)
                 return
             self.feed.publish(Started(self.row.conversation_id, self.row.id))
             self.opened.set_result(None)
-            ending: Done | Failed = failure("interrupted")
+            last: list[Event] = [failure("interrupted")]
             try:
-                ending = await self._close(await self._answer(history))
+                last = await self._close(await self._work(opening), opening.settled)
             finally:
-                self.feed.publish(ending)
+                for event in last:
+                    self.feed.publish(event)
+
+    async def _work(self, opening: storage.Opening) -> Done | Failed:
+        history, settled = opening
+        for approval in settled.closed:
+            self._report(approval, approvals.closing_result(approval))
+        for approval in settled.approved:
+            history.append((await self._carry_out(approval)).message())
+        if settled.waiting:
+            return Done(core.Usage(), "approval_required")
+        ending = await self._answer(history)
+        if isinstance(ending, Failed) and settled.approved:
+            # Not every protocol shows receipts, and the failure must not pass for the action's.
+            receipts = " ".join(approval.outcome_text for approval in settled.approved)
+            return Failed(ending.code, f"{receipts} The assistant couldn't add its reply.")
+        return ending
+
+    async def _carry_out(self, approval: Approval) -> core.ToolResult:
+        """Neither Stop nor a deadline reaches this part of a run."""
+        agent, consent = self.turn.agent, core.Consent(approval.summary, approval.decided_by)
+        self.feed.publish(ToolCalled(approval.call_id, approval.tool, approval.arguments, confirmed=True))
+        result = await agent.run_confirmed(approval.call, consent, self._context)
+        approvals.record_outcome(approval, result, agent.tool_named(approval.tool), self._journal)
+        self._transcript.add_result(result)
+        with suppress(DatabaseError):  # It stays queued for the closing transaction.
+            await self._journal.flush()
+        self._report(approval, result)
+        return result
+
+    def _report(self, approval: Approval, result: core.ToolResult) -> None:
+        self.feed.publish(ToolReturned(approval.call_id, result.content))
+        self.feed.publish(
+            Receipt(approval.pk, approval.tool, approval.arguments, approval.status, approval.outcome_text)
+        )
 
     async def _answer(self, history: list[core.Message]) -> Done | Failed:
-        agent = self.turn.served.agent
+        agent = self.turn.agent
         seconds = TURN_TIMEOUTS * max(model.timeout_seconds for model in (agent.model, *agent.fallbacks))
         deadline = asyncio.get_running_loop().call_later(seconds, self.stop, "timeout")
         try:
@@ -120,34 +187,40 @@ class LiveRun:
                     reason = update.reason
         return None if self._stop_reason else reason
 
-    async def _close(self, ending: Done | Failed) -> Done | Failed:
-        """Store the outcome. `done` is only ever sent for a turn that is saved."""
-        self._transcript.end()
+    async def _close(self, ending: Done | Failed, settled: approvals.Settled) -> list[Event]:
+        """Store the outcome and return the last events. `done` is only ever sent for a turn that is saved."""
+        reason = ending.finish_reason if isinstance(ending, Done) else ""
+        requests = self._transcript.end(reason, self.turn.served.config.approval_minutes)
+        last = [*map(approvals.asked, settled.waiting), *requests, ending]
+        log = [*self.feed.events, *last]
         usage, status = self._context.usage, _status_of(ending)
         close = partial(
             storage.close_run,
             self.row,
             self._context.customer_id,
             status=status,
-            finish_reason=ending.finish_reason if isinstance(ending, Done) else "",
+            finish_reason=reason,
             error_code=ending.code if isinstance(ending, Failed) else "",
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,
             first_token_ms=self._transcript.first_token_ms,
             trace_id=self._context.trace_id,
+            events=events.dump(log),
         )
         self._journal.add(close)
+        if self.turn.fingerprint and status == Run.Status.COMPLETED:
+            self._journal.add(partial(storage.set_fingerprint, self.row, self.turn.fingerprint(log)))
         try:
             await self._save()
         except storage.LeaseLost:
-            return failure("interrupted")
+            return [failure("interrupted")]
         except Exception:
             logger.exception("Run %s could not be saved.", self.row.id)
-            return failure("storage_error")
-        if isinstance(ending, Done) and ending.finish_reason == "stop":
+            return [failure("storage_error")]
+        if reason == "stop":
             for callback in self._context.on_delivered:
                 await callback(self._transcript.texts)
-        return ending
+        return last
 
     async def _save(self) -> None:
         for pause in SAVE_PAUSES:
@@ -156,20 +229,6 @@ class LiveRun:
             except (OperationalError, InterfaceError):
                 await asyncio.sleep(pause)
         await self._journal.flush()
-
-
-class Watch:
-    """One connection's view of a run."""
-
-    def __init__(self, run: LiveRun) -> None:
-        self._run = run
-
-    def batches(self) -> AsyncGenerator[list[Event], None]:
-        return self._run.feed.follow()
-
-    def release(self) -> None:
-        """The connection has ended. Safe to repeat."""
-        self._run.stop()
 
 
 def _status_of(ending: Done | Failed) -> str:

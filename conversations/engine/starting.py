@@ -1,35 +1,75 @@
 import asyncio
-from uuid import UUID
+from datetime import timedelta
 
 from django.conf import settings
+from django.utils import timezone
 
+from agents import registry
+from agents.models import ToolAudit
 from chatsite.tenants import database
 from chatsite.tenants.callers import Caller
-from chatsite.tenants.problems import Problem, not_found
+from chatsite.tenants.problems import Problem
 from chatsite.tenants.scope import tenant_scope
-from conversations.engine import supervisor
-from conversations.engine.run import LiveRun, Watch
-from conversations.engine.turn import Turn
-from conversations.models import Conversation
+from conversations.engine import approvals, lookups, storage, supervisor
+from conversations.engine.run import LiveRun
+from conversations.engine.turn import Attempt, Turn, digest
+from conversations.engine.watching import Watch
+from conversations.models import Conversation, Run
 
-
-async def conversation_of(caller: Caller, conversation_id: UUID) -> Conversation:
-    with tenant_scope(caller.tenant.pk):
-        own = Conversation.objects.filter(pk=conversation_id, customer=caller.customer).select_related("agent")
-        if conversation := await database.read(own.first):
-            return conversation
-    raise not_found("conversation")
+RETRY_WINDOW = timedelta(minutes=30)
 
 
 async def start_turn(turn: Turn) -> Watch:
     """Return once the message is stored, or raise a `Problem`. The caller must release the watch."""
+    try:
+        return await _start(turn)
+    except Problem:
+        # The same request may have won a race with this one.
+        if turn.attempt.key and (earlier := await earlier_run(turn.caller, turn.attempt)):
+            return Watch(earlier)
+        raise
+
+
+async def earlier_run(caller: Caller, attempt: Attempt) -> Run | None:
+    """The run to give a repeated request in place of a new one."""
+    runs = lookups.runs_of(caller)
+    if attempt.key:
+        run = await lookups.first(
+            runs.filter(idempotency_key__gt="", idempotency_key=digest(caller.customer.pk, attempt.key))
+        )
+        if run and run.request_digest != attempt.digest:
+            raise Problem(422, "idempotency_key_reused", "This Idempotency-Key was used for a different request.")
+        return run
+    if not attempt.is_automatic_retry:
+        return None
+    # An SDK resends a request that timed out, with no key. That is harmless unless a tool has changed something.
+    recent = runs.filter(conversation__updated_at__gt=timezone.now() - RETRY_WINDOW, request_digest=attempt.digest)
+    writing = [name for name, tool in registry.tools.items() if not tool.read_only]
+    with tenant_scope(caller.tenant.pk):
+        changes = ToolAudit.objects.filter(run_id__in=recent.values("pk"), tool__in=writing)
+    changed = changes.filter(outcome__in=("ok", "failed", "interrupted")).values("run_id")
+    return await lookups.first(recent.filter(pk__in=changed).order_by("-id"))
+
+
+async def withdraw_approvals(caller: Caller, conversation: Conversation) -> None:
+    """Decline what is pending, without a turn."""
+
+    def withdraw() -> None:
+        storage.claim(conversation)
+        for approval in approvals.pending_in(conversation.pk):
+            approvals.close(approval, conversation, str(caller), "withdrawn")
+            approvals.results_of([approval], approval.run)[0].save()
+
+    with tenant_scope(caller.tenant.pk):
+        await database.write(withdraw)
+
+
+async def _start(turn: Turn) -> Watch:
     turn.validate()
-    if turn.conversation and turn.conversation.agent_id != turn.served.config.pk:
-        raise not_found("conversation with this agent")
     if len(supervisor.live) >= settings.CHAT_MAX_RUNS:
         raise Problem(503, "overloaded", "The assistant is very busy. Please try again shortly.", retry_after=2)
     supervisor.adopt(run := LiveRun(turn))
-    watch = Watch(run)
+    watch = Watch(run.row)
     try:
         refusal = await asyncio.shield(run.opened)
     except asyncio.CancelledError:

@@ -1,7 +1,8 @@
 """The transactions that open and close a run."""
 
+import json
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import IntegrityError
 from django.utils import timezone
@@ -9,8 +10,10 @@ from django.utils import timezone
 from agents import core, token_limit
 from agents.core.loop import MAX_CALLS_PER_ROUND
 from agents.core.tokens import prompt_tokens
-from chatsite.tenants.problems import Problem, not_found
+from chatsite.tenants.problems import Problem, invalid, not_found
 from chatsite.tenants.scope import all_tenants
+from chatsite.tenants.text import storable
+from conversations.engine import approvals
 from conversations.engine.turn import Turn
 from conversations.models import Conversation, Message, Run
 
@@ -26,28 +29,42 @@ def lease_end() -> datetime:
     return timezone.now() + LEASE
 
 
-def open_run(turn: Turn, run: Run) -> list[core.Message]:
-    """Claim the conversation, store the message and return what the model is to see. Raises a `Problem`."""
-    question = core.Message("user", turn.text.strip())
-    if turn.conversation is None:
-        _begin_conversation(turn, run, question.text)
-        history = [question]
-    else:
-        _claim(turn.conversation)
-        history = [*_history(turn, turn.conversation), question]
+class Opening(NamedTuple):
+    history: list[core.Message]
+    """What the model is to see."""
+    settled: approvals.Settled
 
-    agent = turn.served.agent
+
+def open_run(turn: Turn, run: Run) -> Opening:
+    """Claim the conversation and store what the client sent. Raises a `Problem`."""
+    try:
+        return _open(turn, run)
+    except IntegrityError:
+        raise busy() from None
+
+
+def _open(turn: Turn, run: Run) -> Opening:
+    earlier: list[Message] = []
+    settled = approvals.Settled([], [], [])
+    if turn.conversation is None:
+        _begin_conversation(turn, run)
+    else:
+        claim(turn.conversation)
+        earlier = _latest_messages(turn, turn.conversation)
+        settled = approvals.settle(turn, run)
+    new = [*approvals.results_of(settled.closed, run), *_client_results(turn, run, earlier), *_question(turn, run)]
+    history = _for_model([*earlier, *new])
+
+    agent = turn.agent
     prompt = [core.Message("system", agent.instructions), *history[-agent.limits.history_messages :]]
     run.reserved_tokens = prompt_tokens(prompt, agent.tools) + (agent.options.max_output_tokens or 0)
     run.lease_ends_at = lease_end()
-    try:
-        run.save(force_insert=True)
-    except IntegrityError:
-        raise _busy() from None
-    Message.of(run, question).save(force_insert=True)
+    run.save(force_insert=True)
+    for message in new:
+        message.save(force_insert=True)
     # Last, since a customer's turns queue on this row until the commit.
     token_limit.reserve(turn.caller.customer, run.reserved_tokens, turn.caller.tenant.token_rate)
-    return history
+    return Opening(history, settled)
 
 
 def close_run(run: Run, customer_id: int, **outcome: Any) -> None:
@@ -58,6 +75,10 @@ def close_run(run: Run, customer_id: int, **outcome: Any) -> None:
         Message.objects.filter(run=run).update(hidden_from_model=True)
     spent = outcome.get("input_tokens", 0) + outcome.get("output_tokens", 0)
     token_limit.settle(customer_id, run.reserved_tokens, spent)
+
+
+def set_fingerprint(run: Run, fingerprint: str) -> None:
+    Conversation.objects.filter(pk=run.conversation_id).update(fingerprint=fingerprint)
 
 
 def abandoned_runs() -> list[Run]:
@@ -74,33 +95,68 @@ def give_up(run: Run) -> None:
             close_run(run, run.conversation.customer_id, status=Run.Status.INTERRUPTED, error_code="interrupted")
 
 
-def _begin_conversation(turn: Turn, run: Run, text: str) -> None:
-    title = " ".join(text.split())
+def _begin_conversation(turn: Turn, run: Run) -> None:
+    title = " ".join((turn.text or "").split())
     Conversation(
         id=run.conversation_id,
         tenant_id=run.tenant_id,
         customer_id=turn.caller.customer.pk,
         agent_id=turn.served.config.pk,
+        protocol=turn.protocol,
+        thread_id=turn.thread_id,
         title=title if len(title) <= TITLE_CHARACTERS else f"{title[: TITLE_CHARACTERS - 1]}…",
     ).save(force_insert=True)
 
 
-def _claim(conversation: Conversation) -> None:
-    # The update also locks the row, so claims of one conversation take turns.
+def claim(conversation: Conversation) -> None:
+    """Keep other turns out until the transaction ends, or raise a `Problem` if one is running."""
+    # The update also locks the row.
     if not Conversation.objects.filter(pk=conversation.pk).update(updated_at=timezone.now()):
         raise not_found("conversation")
     for running in Run.objects.filter(conversation=conversation, status=Run.Status.RUNNING):
         if running.state == Run.Status.RUNNING:
-            raise _busy()
+            raise busy()
         give_up(running)
 
 
-def _history(turn: Turn, conversation: Conversation) -> list[core.Message]:
-    limits = turn.served.agent.limits
+def busy() -> Problem:
+    return Problem(409, "turn_running", "The assistant is still answering in this conversation.")
+
+
+def _latest_messages(turn: Turn, conversation: Conversation) -> list[Message]:
+    limits = turn.agent.limits
     longest_turn = (limits.tool_rounds + 1) * (MAX_CALLS_PER_ROUND + 1)
     rows = Message.objects.filter(conversation=conversation, hidden_from_model=False).order_by("-id")
-    return [row.for_model() for row in rows[: max(limits.history_messages, longest_turn)]][::-1]
+    return list(rows[: max(limits.history_messages, longest_turn)])[::-1]
 
 
-def _busy() -> Problem:
-    return Problem(409, "turn_running", "The assistant is still answering in this conversation.")
+def _question(turn: Turn, run: Run) -> list[Message]:
+    if turn.text is None:
+        return []
+    question = Message.within(run, role=Message.Role.USER, text=turn.text.strip(), client_id=turn.client_id)
+    if not turn.hearsay:
+        return [question]
+    return [Message.within(run, role=Message.Role.CONTEXT, text=storable(turn.hearsay), hearsay=True), question]
+
+
+def _client_results(turn: Turn, run: Run, earlier: list[Message]) -> list[Message]:
+    """Only a call that was just left to the client can be answered by it, and only once."""
+    if not turn.client_results:
+        return []
+    answered = {message.call_id for message in earlier}
+    last = next((message for message in reversed(earlier) if message.role != Message.Role.TOOL), Message())
+    results = [
+        Message.within(run, role=Message.Role.TOOL, text=content, call_id=call.id, tool=call.name, hearsay=True)
+        for call in last.tool_calls
+        if call.on_client and call.id in turn.client_results and call.id not in answered
+        for content in [json.dumps({"result": storable(turn.client_results[call.id])}, ensure_ascii=False)]
+    ]
+    if not results and turn.text is None and not turn.decisions:
+        raise invalid("The tool results answer no call that is waiting for the client.")
+    return results
+
+
+def _for_model(rows: list[Message]) -> list[core.Message]:
+    """A client may send its context with every message, so only the newest is kept."""
+    outdated = [row for row in rows if row.role == Message.Role.CONTEXT][:-1]
+    return [row.for_model() for row in rows if row not in outdated]

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextvars import Context
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
@@ -12,7 +13,7 @@ from django.utils import timezone
 
 from chatsite.tenants import database
 from chatsite.tenants.scope import all_tenants
-from conversations.engine import storage
+from conversations.engine import events, storage
 from conversations.engine.run import LiveRun
 from conversations.models import Run
 
@@ -20,6 +21,8 @@ logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 10.0
 LEASE_CHECK_SECONDS = 3.0
+RELAY_SECONDS = 0.25
+WATCH_LASTS = timedelta(seconds=3)
 DRAIN_SECONDS = 5
 
 live: dict[UUID, LiveRun] = {}
@@ -51,7 +54,11 @@ def _start_timers() -> None:
     loop = asyncio.get_running_loop()
     if not _timers or _timers[0].done() or _timers[0].get_loop() is not loop:
         # Separate tasks, so that a hung database does not hold up heartbeats.
-        jobs = [_every(lambda: HEARTBEAT_SECONDS, _beat), _every(lambda: LEASE_CHECK_SECONDS, _tend_leases)]
+        jobs = [
+            _every(lambda: HEARTBEAT_SECONDS, _beat),
+            _every(lambda: LEASE_CHECK_SECONDS, _tend_leases),
+            _every(lambda: RELAY_SECONDS, _serve_other_processes),
+        ]
         _timers[:] = [loop.create_task(job, context=Context()) for job in jobs]
 
 
@@ -88,3 +95,30 @@ def _renew(run_ids: list[UUID]) -> set[UUID]:
         if running.update(lease_ends_at=storage.lease_end()) == len(run_ids):
             return set()
         return set(run_ids) - set(running.values_list("pk", flat=True))
+
+
+async def _serve_other_processes() -> None:
+    """Stop the runs that they want stopped, and store the events of those that they are watching."""
+    if not live:
+        return
+    logs = {}
+    for run_id, stop_requested in await database.read(_watched_runs):
+        if run := live.get(run_id):
+            run.count_watchers(0)
+            logs[run_id] = events.dump(run.feed.events)
+            if stop_requested:
+                run.stop()
+    if logs:
+        await database.write(_store_logs, logs)
+
+
+def _watched_runs() -> list[tuple[UUID, bool]]:
+    with all_tenants():
+        watched = Run.objects.filter(watched_at__gt=timezone.now() - WATCH_LASTS)
+        return list(watched.values_list("pk", "stop_requested"))
+
+
+def _store_logs(logs: dict[UUID, str]) -> None:
+    with all_tenants():
+        for run_id, log in sorted(logs.items()):
+            Run.objects.filter(pk=run_id, status=Run.Status.RUNNING).update(events=log)

@@ -5,9 +5,12 @@ from time import perf_counter
 from agents import core
 from chatsite.tenants.journal import Journal
 from chatsite.tenants.text import storable
-from conversations.engine.events import TextDelta, ToolCalled
+from conversations.engine import approvals
+from conversations.engine.events import ClientCall, Event, TextDelta, ToolCalled, ToolReturned
 from conversations.engine.feed import Feed
 from conversations.models import Message, Run
+
+_NOT_RUN = '{"error":"not_run","message":"The turn ended before this call ran."}'
 
 
 class Transcript:
@@ -15,6 +18,8 @@ class Transcript:
         self._run, self._feed, self._journal = run, feed, journal
         self._started = perf_counter()
         self._pieces: list[str] = []
+        self._announced: set[str] = set()
+        self._paused: list[core.ToolResult] = []
         self.first_token_ms: int | None = None
         self.texts: list[str] = []
         """Of each assistant message."""
@@ -30,15 +35,32 @@ class Transcript:
     def add_round(self, tool_round: core.ToolRound) -> None:
         self._store(core.Message("assistant", self._take_text(), tool_round.calls, replay=tool_round.replay))
         for call in tool_round.calls:
-            if call.name in tool_round.offered:  # Any other name is the model's own text.
+            if call.name in tool_round.offered and not call.on_client:  # Any other name is the model's own text.
+                self._announced.add(call.id)
                 self._feed.publish(ToolCalled(call.id, call.name, call.arguments))
 
     def add_result(self, result: core.ToolResult) -> None:
+        if result.outcome in ("pending", "deferred"):
+            self._paused.append(result)
+            return
         self._store(result.message())
+        if result.call.id in self._announced:
+            self._feed.publish(ToolReturned(result.call.id, result.content))
 
-    def end(self) -> None:
+    def end(self, finish_reason: str, approval_minutes: int) -> list[Event]:
+        """Return what the client is asked to do. It must not hear of that before the run is saved."""
         if (text := self._take_text()).strip():
             self._store(core.Message("assistant", text))
+        requests: list[Event] = []
+        for result in self._paused:
+            call = result.call
+            if (result.outcome, finish_reason) == ("pending", "approval_required"):
+                requests.append(approvals.ask(self._run, result, approval_minutes, self._journal))
+            elif (result.outcome, finish_reason) == ("deferred", "tool_calls"):
+                requests.append(ClientCall(call.id, call.name, call.arguments))
+            else:
+                self._store(core.ToolResult(call, _NOT_RUN).message())
+        return requests
 
     def _take_text(self) -> str:
         text, self._pieces = "".join(self._pieces), []

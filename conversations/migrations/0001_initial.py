@@ -1,8 +1,10 @@
+import uuid
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import conversations.models
+import conversations.models.dialogue
 
 
 class Migration(migrations.Migration):
@@ -20,10 +22,21 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.UUIDField(
-                        default=conversations.models.new_id, editable=False, primary_key=True, serialize=False
+                        default=conversations.models.dialogue.new_id, editable=False, primary_key=True, serialize=False
                     ),
                 ),
                 ("title", models.CharField(max_length=200)),
+                ("protocol", models.CharField(max_length=20)),
+                (
+                    "thread_id",
+                    models.CharField(blank=True, help_text="The protocol's own id for this session.", max_length=200),
+                ),
+                (
+                    "fingerprint",
+                    models.CharField(
+                        blank=True, help_text="Of the history that its client would resend.", max_length=32
+                    ),
+                ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="started")),
                 ("updated_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="last message")),
                 (
@@ -61,7 +74,7 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.UUIDField(
-                        default=conversations.models.new_id, editable=False, primary_key=True, serialize=False
+                        default=conversations.models.dialogue.new_id, editable=False, primary_key=True, serialize=False
                     ),
                 ),
                 ("protocol", models.CharField(max_length=20)),
@@ -90,6 +103,27 @@ class Migration(migrations.Migration):
                 ("first_token_ms", models.PositiveIntegerField(null=True)),
                 ("trace_id", models.CharField(blank=True, max_length=32)),
                 (
+                    "events",
+                    models.TextField(blank=True, help_text="For clients that come back. Whole once the run has ended."),
+                ),
+                (
+                    "watched_at",
+                    models.DateTimeField(help_text="When another process last asked after the run.", null=True),
+                ),
+                ("stop_requested", models.BooleanField(default=False)),
+                ("idempotency_key", models.CharField(blank=True, max_length=32)),
+                ("request_digest", models.CharField(blank=True, max_length=32)),
+                ("task_id", models.UUIDField(help_text="Joins the runs of one A2A task.", null=True)),
+                (
+                    "protocol_data",
+                    models.TextField(blank=True, help_text="What the protocol must repeat when the run is read again."),
+                ),
+                (
+                    "rating",
+                    models.CharField(blank=True, choices=[("up", "Helpful"), ("down", "Not helpful")], max_length=4),
+                ),
+                ("rating_comment", models.TextField(blank=True)),
+                (
                     "conversation",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
@@ -115,7 +149,14 @@ class Migration(migrations.Migration):
                 (
                     "role",
                     models.CharField(
-                        choices=[("user", "User"), ("assistant", "Assistant"), ("tool", "Tool")], max_length=10
+                        choices=[
+                            ("user", "User"),
+                            ("assistant", "Assistant"),
+                            ("tool", "Tool"),
+                            ("context", "Context"),
+                            ("approval", "Approval"),
+                        ],
+                        max_length=10,
                     ),
                 ),
                 ("text", models.TextField(blank=True)),
@@ -123,6 +164,13 @@ class Migration(migrations.Migration):
                 ("replay", models.TextField(blank=True)),
                 ("call_id", models.CharField(blank=True, max_length=9)),
                 ("tool", models.CharField(blank=True, max_length=100)),
+                (
+                    "client_id",
+                    models.CharField(
+                        blank=True, help_text="Recognises a message that a client resends.", max_length=32
+                    ),
+                ),
+                ("hearsay", models.BooleanField(default=False)),
                 ("hidden_from_model", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
@@ -151,6 +199,62 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Approval",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("call_id", models.CharField(max_length=9)),
+                ("tool", models.CharField(max_length=100)),
+                ("arguments", models.TextField()),
+                ("summary", models.TextField()),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("approved", "Approved"),
+                            ("completed", "Completed"),
+                            ("refused", "Refused"),
+                            ("declined", "Declined"),
+                            ("expired", "Expired"),
+                        ],
+                        default="pending",
+                        max_length=10,
+                    ),
+                ),
+                ("receipt", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("expires_at", models.DateTimeField()),
+                ("decided_at", models.DateTimeField(null=True)),
+                ("decided_by", models.CharField(blank=True, max_length=300)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="approvals",
+                        to="conversations.conversation",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="approvals", to="conversations.run"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
         migrations.AddIndex(
             model_name="conversation",
             index=models.Index(fields=["customer", "updated_at"], name="conversations_by_customer"),
@@ -159,10 +263,40 @@ class Migration(migrations.Migration):
             model_name="conversation",
             index=models.Index(fields=["tenant", "id"], name="conversations_by_tenant"),
         ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("fingerprint__gt", "")), fields=["fingerprint"], name="conversations_by_history"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="conversation",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("thread_id__gt", "")),
+                fields=("customer", "agent", "protocol", "thread_id"),
+                name="one_conversation_per_thread",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("watched_at__isnull", False)), fields=["watched_at"], name="runs_watched"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(condition=models.Q(("task_id__isnull", False)), fields=["task_id"], name="runs_by_task"),
+        ),
         migrations.AddConstraint(
             model_name="run",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("status", "running")), fields=("conversation",), name="one_turn_at_a_time"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="run",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("idempotency_key__gt", "")), fields=("idempotency_key",), name="one_run_per_key"
             ),
         ),
         migrations.AddIndex(

@@ -1,9 +1,11 @@
 import secrets
 import time
+from typing import Any
 from uuid import UUID
 
 import msgspec
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
 from agents import core
@@ -23,6 +25,9 @@ class Conversation(TenantOwned):
     customer = models.ForeignKey(Customer, models.CASCADE, related_name="+", db_index=False)
     agent = models.ForeignKey(AgentConfig, models.RESTRICT, related_name="+", db_index=False)
     title = models.CharField(max_length=200)
+    protocol = models.CharField(max_length=20)
+    thread_id = models.CharField(max_length=200, blank=True, help_text="The protocol's own id for this session.")
+    fingerprint = models.CharField(max_length=32, blank=True, help_text="Of the history that its client would resend.")
     created_at = models.DateTimeField("started", default=timezone.now)
     updated_at = models.DateTimeField("last message", default=timezone.now)
 
@@ -30,6 +35,14 @@ class Conversation(TenantOwned):
         indexes = (
             models.Index(fields=["customer", "updated_at"], name="conversations_by_customer"),
             models.Index(fields=["tenant", "id"], name="conversations_by_tenant"),
+            models.Index(fields=["fingerprint"], condition=Q(fingerprint__gt=""), name="conversations_by_history"),
+        )
+        constraints = (
+            models.UniqueConstraint(
+                fields=["customer", "agent", "protocol", "thread_id"],
+                condition=Q(thread_id__gt=""),
+                name="one_conversation_per_thread",
+            ),
         )
 
     def __str__(self) -> str:
@@ -60,11 +73,25 @@ class Run(TenantOwned):
     output_tokens = models.PositiveIntegerField(default=0)
     first_token_ms = models.PositiveIntegerField(null=True)
     trace_id = models.CharField(max_length=32, blank=True)
+    events = models.TextField(blank=True, help_text="For clients that come back. Whole once the run has ended.")
+    watched_at = models.DateTimeField(null=True, help_text="When another process last asked after the run.")
+    stop_requested = models.BooleanField(default=False)
+    idempotency_key = models.CharField(max_length=32, blank=True)
+    request_digest = models.CharField(max_length=32, blank=True)
+    task_id = models.UUIDField(null=True, help_text="Joins the runs of one A2A task.")
+    protocol_data = models.TextField(blank=True, help_text="What the protocol must repeat when the run is read again.")
+    rating = models.CharField(max_length=4, choices=[("up", "Helpful"), ("down", "Not helpful")], blank=True)
+    rating_comment = models.TextField(blank=True)
 
     class Meta:
+        indexes = (
+            models.Index(fields=["watched_at"], condition=Q(watched_at__isnull=False), name="runs_watched"),
+            models.Index(fields=["task_id"], condition=Q(task_id__isnull=False), name="runs_by_task"),
+        )
         constraints = (
+            models.UniqueConstraint(fields=["conversation"], condition=Q(status="running"), name="one_turn_at_a_time"),
             models.UniqueConstraint(
-                fields=["conversation"], condition=models.Q(status="running"), name="one_turn_at_a_time"
+                fields=["idempotency_key"], condition=Q(idempotency_key__gt=""), name="one_run_per_key"
             ),
         )
 
@@ -83,6 +110,8 @@ class Message(TenantOwned):
         USER = "user"
         ASSISTANT = "assistant"
         TOOL = "tool"
+        CONTEXT = "context"  # What a client said of earlier history or of its page.
+        APPROVAL = "approval"  # Marks where a confirmation was asked for.
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages", db_index=False)
     run = models.ForeignKey(Run, models.CASCADE, related_name="messages")
@@ -93,6 +122,8 @@ class Message(TenantOwned):
     replay = models.TextField(blank=True)
     call_id = models.CharField(max_length=9, blank=True)
     tool = models.CharField(max_length=100, blank=True)
+    client_id = models.CharField(max_length=32, blank=True, help_text="Recognises a message that a client resends.")
+    hearsay = models.BooleanField(default=False)
     hidden_from_model = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -103,17 +134,20 @@ class Message(TenantOwned):
         return f"{self.role} message {self.pk}"
 
     @classmethod
+    def within(cls, run: Run, **fields: Any) -> "Message":
+        return cls(tenant_id=run.tenant_id, conversation_id=run.conversation_id, run_id=run.id, **fields)
+
+    @classmethod
     def of(cls, run: Run, message: core.Message) -> "Message":
-        return cls(
-            tenant_id=run.tenant_id,
-            conversation_id=run.conversation_id,
-            run_id=run.id,
+        return cls.within(
+            run,
             role=message.role,
             text=message.text,
             calls=msgspec.json.encode(message.calls).decode() if message.calls else "",
             replay=msgspec.json.encode(message.replay).decode() if message.replay else "",
             call_id=message.call_id,
             tool=message.tool[:100],
+            hearsay=message.hearsay,
         )
 
     @property
@@ -122,4 +156,5 @@ class Message(TenantOwned):
 
     def for_model(self) -> core.Message:
         replay = msgspec.json.decode(self.replay, type=Replay) if self.replay else None
-        return core.Message(self.role, self.text, self.tool_calls, self.call_id, self.tool, replay)  # type: ignore[arg-type]
+        role: Any = "user" if self.role == Message.Role.CONTEXT else self.role
+        return core.Message(role, self.text, self.tool_calls, self.call_id, self.tool, replay, self.hearsay)

@@ -1,4 +1,4 @@
-"""What every protocol's view shares: admission, JSON bodies and event streams."""
+"""What every protocol's view shares: errors, JSON bodies and event streams."""
 
 import functools
 import logging
@@ -10,10 +10,8 @@ import msgspec
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
-from chatsite.tenants.callers import Caller, identify_async
 from chatsite.tenants.problems import Problem, internal_error, invalid, unavailable
 from chatsite.tenants.streams import EventStreamResponse, streaming_route
-from chatsite.tenants.throttle import spend_permit
 from conversations.engine import Watch
 from conversations.engine.events import Event, failure
 
@@ -24,6 +22,8 @@ View = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
 Translate = Callable[[Event], bytes]
 
 HEARTBEAT = b": keep-alive\n\n"
+
+encode = msgspec.json.encode
 
 
 def endpoint(*methods: str, refuse: Callable[[Problem], HttpResponse] = Problem.response) -> Callable[[View], View]:
@@ -53,13 +53,6 @@ def endpoint(*methods: str, refuse: Callable[[Problem], HttpResponse] = Problem.
     return decorate
 
 
-async def admit(request: HttpRequest) -> Caller:
-    """Authenticate and count the request, before its body is looked at."""
-    caller = await identify_async(request)
-    await spend_permit(request, caller)
-    return caller
-
-
 def parse(request: HttpRequest, shape: type[T]) -> T:
     try:
         return msgspec.json.decode(request.body, type=shape)
@@ -70,16 +63,29 @@ def parse(request: HttpRequest, shape: type[T]) -> T:
         raise invalid(f"The body is not valid JSON in UTF-8: {cause}.") from None
 
 
+def json_response(document: Any, status: int = 200, headers: dict[str, str] | None = None) -> HttpResponse:
+    headers = {"Cache-Control": "no-store", **(headers or {})}
+    return HttpResponse(encode(document), "application/json", status, headers=headers)
+
+
+def frame(data: Any, event: str = "") -> bytes:
+    return b"%bdata: %b\n\n" % (b"event: %b\n" % event.encode() if event else b"", encode(data))
+
+
+def whole_stream(frames: bytes) -> HttpResponse:
+    return HttpResponse(frames, "text/event-stream; charset=utf-8", headers={"Cache-Control": "no-store"})
+
+
 def stream(watch: Watch, translate: Translate) -> EventStreamResponse:
-    return EventStreamResponse(_frames(watch, translate), watch.release)
+    return EventStreamResponse(frames(watch, translate), watch.release)
 
 
-async def _frames(watch: Watch, translate: Translate) -> AsyncGenerator[bytes, None]:
+async def frames(watch: Watch, translate: Translate) -> AsyncGenerator[bytes, None]:
     try:
         async with aclosing(watch.batches()) as batches:
             async for batch in batches:
-                if frames := b"".join(map(translate, batch)) if batch else HEARTBEAT:
-                    yield frames
+                if data := b"".join(map(translate, batch)) if batch else HEARTBEAT:
+                    yield data
     except Exception:
         logger.exception("A stream could not be translated.")
         yield translate(failure("internal_error"))

@@ -1,50 +1,144 @@
-"""`POST /api/chat`: Chatsite's own server-sent events."""
+"""`POST /api/chat` and the routes beside it: Chatsite's own server-sent events."""
 
+import re
+from collections.abc import Sequence
 from typing import Annotated, Any
 from uuid import UUID
 
 import msgspec
 from django.http import HttpRequest, HttpResponseBase
 
-from agents.assembly import find_agent
-from conversations.engine import Turn, conversation_of, start_turn
-from conversations.engine.events import Done, Event, Failed, Started, TextDelta, ToolCalled
-from conversations.protocols import http
+from agents.core import Usage
+from conversations.engine import Watch, lookups, stop_run
+from conversations.engine.events import ApprovalAsked, Done, Event, Failed, Receipt, Started, TextDelta, ToolCalled
+from conversations.engine.turn import RESUMABLE_SECONDS
+from conversations.protocols import answers, http
+from conversations.protocols.calls import Call, admit
 
-_encode = msgspec.json.encode
+
+class Delivery(msgspec.Struct, kw_only=True, rename="camel"):
+    stream: bool | None = None
+    resumable: bool = False
 
 
-class ChatBody(msgspec.Struct, rename="camel"):
-    message: str
+class ChatBody(Delivery):
+    message: Annotated[str, msgspec.Meta(examples=["Where is ORD-1001?"])]
     conversation_id: UUID | None = None
     agent: Annotated[str, msgspec.Meta(max_length=50)] | None = None
 
 
+class DecisionBody(Delivery):
+    approve: bool
+
+
 @http.endpoint("POST")
 async def chat(request: HttpRequest) -> HttpResponseBase:
-    caller = await http.admit(request)
+    call = await admit(request, "chat", {})
     body = http.parse(request, ChatBody)
-    conversation = await conversation_of(caller, body.conversation_id) if body.conversation_id else None
-    served = await find_agent(caller.tenant, body.agent or (conversation.agent.slug if conversation else None))
-    turn = Turn(caller=caller, served=served, protocol="chat", text=body.message, conversation=conversation)
-    return http.stream(await start_turn(turn), translate)
+    if watch := await call.repeated():
+        return await _deliver(call, watch, body)
+    conversation = None
+    if body.conversation_id:
+        conversation = await lookups.one(lookups.conversations_of(call.caller), body.conversation_id, "conversation")
+    served = await call.served(body.agent or (conversation.agent.slug if conversation else None))
+    watch = await call.start(served, text=body.message, conversation=conversation, unwatched_seconds=_patience(body))
+    return await _deliver(call, watch, body)
 
 
-def translate(event: Event) -> bytes:
+@http.endpoint("POST")
+async def decide(request: HttpRequest, approval_id: str) -> HttpResponseBase:
+    call = await admit(request, "chat", {})
+    body = http.parse(request, DecisionBody)
+    watch = await call.repeated() or await start_decision(call, approval_id, body.approve, _patience(body))
+    return await _deliver(call, watch, body)
+
+
+@http.endpoint("GET")
+async def follow(request: HttpRequest, run_id: str) -> HttpResponseBase:
+    call = await admit(request, "chat", {}, reading=True)
+    run = await lookups.one(lookups.runs_of(call.caller), run_id, "run")
+    return http.stream(Watch(run), _numbered(call))
+
+
+@http.endpoint("POST")
+async def stop(request: HttpRequest, run_id: str) -> HttpResponseBase:
+    call = await admit(request, "chat", {}, reading=True)
+    last = (await stop_run(await lookups.one(lookups.runs_of(call.caller), run_id, "run")))[-1]
+    return http.json_response({"finishReason": last.finish_reason if isinstance(last, Done) else "error"})
+
+
+async def start_decision(call: Call, approval_id: str, approve: bool, unwatched_seconds: float | None) -> Watch:
+    approval = await lookups.one(lookups.approvals_of(call.caller), approval_id, "approval")
+    conversation = approval.conversation
+    served = await call.served(conversation.agent.slug)
+    decisions = {approval.pk: approve}
+    return await call.start(served, conversation=conversation, decisions=decisions, unwatched_seconds=unwatched_seconds)
+
+
+def _patience(body: Delivery) -> float:
+    return RESUMABLE_SECONDS if body.resumable else 0
+
+
+async def _deliver(call: Call, watch: Watch, body: Delivery) -> HttpResponseBase:
+    if body.stream is False or body.stream is None and call.request.META.get("HTTP_ACCEPT") == "application/json":
+        return http.json_response(_whole(await watch.collect(), call.origin))
+    origin = call.origin
+    return http.stream(watch, _numbered(call) if body.resumable else lambda event: translate(event, origin))
+
+
+def _numbered(call: Call) -> http.Translate:
+    """Gives events ids, and leaves out those that the client has. The last is always sent."""
+    seen, origin, position = call.request.META.get("HTTP_LAST_EVENT_ID", ""), call.origin, 0
+    last_seen = int(seen) if re.fullmatch("[0-9]{1,9}", seen) else 0
+
+    def numbered(event: Event) -> bytes:
+        nonlocal position
+        position += 1
+        if position <= last_seen and not isinstance(event, (Done, Failed)):
+            return b""
+        return (frame := translate(event, origin)) and b"%bid: %d\n\n" % (frame[:-1], position)
+
+    return numbered
+
+
+def translate(event: Event, origin: str) -> bytes:
     if type(event) is TextDelta:
-        return b'event: delta\ndata: {"text":%b}\n\n' % _encode(event.text)
+        return b'event: delta\ndata: {"text":%b}\n\n' % http.encode(event.text)
     match event:
         case Started():
-            return _frame("conversation", {"conversationId": event.conversation_id, "runId": event.run_id})
+            return http.frame(_ids(event), "conversation")
         case ToolCalled():
-            return _frame("tool", {"tool": event.tool})
+            return http.frame({"tool": event.tool}, "tool")
+        case ApprovalAsked():
+            return http.frame(answers.approval_data(event, origin), "approval")
+        case Receipt():
+            return http.frame(_receipt(event), "receipt")
         case Done():
-            usage = {"inputTokens": event.usage.input_tokens, "outputTokens": event.usage.output_tokens}
-            return _frame("done", {"usage": usage, "finishReason": event.finish_reason})
+            return http.frame(_ending(event.usage, event.finish_reason), "done")
         case Failed():
-            return _frame("error", {"code": event.code, "message": event.message})
+            return http.frame({"code": event.code, "message": event.message}, "error")
     return b""
 
 
-def _frame(name: str, data: dict[str, Any]) -> bytes:
-    return b"event: %b\ndata: %b\n\n" % (name.encode(), _encode(data))
+def _whole(events: Sequence[Event], origin: str) -> dict[str, Any]:
+    done = answers.ending_of(events)
+    return {
+        **_ids(answers.of_kind(events, Started)[0]),
+        "text": answers.text_of(events),
+        "tools": [event.tool for event in answers.of_kind(events, ToolCalled)],
+        "approvals": [answers.approval_data(event, origin) for event in answers.of_kind(events, ApprovalAsked)],
+        "receipts": [_receipt(event) for event in answers.of_kind(events, Receipt)],
+        **_ending(done.usage, done.finish_reason),
+    }
+
+
+def _ids(started: Started) -> dict[str, Any]:
+    return {"conversationId": started.conversation_id, "runId": started.run_id}
+
+
+def _receipt(receipt: Receipt) -> dict[str, Any]:
+    return {"approvalId": receipt.approval_id, "tool": receipt.tool, "status": receipt.status, "text": receipt.text}
+
+
+def _ending(usage: Usage, reason: str) -> dict[str, Any]:
+    return {"usage": {"inputTokens": usage.input_tokens, "outputTokens": usage.output_tokens}, "finishReason": reason}

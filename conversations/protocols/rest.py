@@ -2,30 +2,59 @@
 
 from typing import Any
 
+from django.db import transaction
 from django.db.models import QuerySet
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from chatsite.tenants.problems import Problem, not_found
-from chatsite.tenants.rest import Pages, TenantView
-from conversations.models import Conversation, Message
+from chatsite.tenants.rest import Pages, TenantView, Text
+from conversations.engine import lookups, storage
+from conversations.models import Approval, Conversation, Message, Run
+from conversations.models.approvals import attach_approvals
+
+SHOWN_ROLES = (Message.Role.USER, Message.Role.ASSISTANT, Message.Role.APPROVAL)
 
 
 class ConversationSerializer(serializers.Serializer[Conversation]):
     id = serializers.UUIDField(read_only=True)
-    title = serializers.CharField(max_length=200)
+    title = Text(max_length=200)
     agent = serializers.CharField(source="agent.slug", read_only=True)
     createdAt = serializers.DateTimeField(source="created_at", read_only=True)
     updatedAt = serializers.DateTimeField(source="updated_at", read_only=True)
+
+    def update(self, conversation: Conversation, fields: dict[str, Any]) -> Conversation:
+        conversation.title = fields.get("title", conversation.title)
+        Conversation.objects.filter(pk=conversation.pk).update(title=conversation.title)
+        return conversation
+
+
+class ApprovalStateSerializer(serializers.Serializer[Approval]):
+    approvalId = serializers.UUIDField(source="id")
+    tool = serializers.CharField()
+    summary = serializers.CharField()
+    status = serializers.ChoiceField(Approval.Status.values, source="state")
+    text = serializers.CharField(source="outcome_text", allow_blank=True)
+    expiresAt = serializers.DateTimeField(source="expires_at")
 
 
 class MessageSerializer(serializers.Serializer[Message]):
     id = serializers.CharField()
     runId = serializers.UUIDField(source="run_id")
-    role = serializers.ChoiceField(["user", "assistant"])
-    text = serializers.CharField(allow_blank=True)
-    runStatus = serializers.CharField(source="run.state")
+    role = serializers.ChoiceField([role.value for role in SHOWN_ROLES])
+    text = serializers.CharField()
+    approval = ApprovalStateSerializer(allow_null=True)
+    runStatus = serializers.ChoiceField(Run.Status.values, source="run.state")
     finishReason = serializers.CharField(source="run.finish_reason", allow_blank=True)
+    rating = serializers.CharField(source="run.rating", allow_blank=True)
     createdAt = serializers.DateTimeField(source="created_at")
+
+
+class RatingSerializer(serializers.Serializer[Run]):
+    rating = serializers.ChoiceField(["up", "down"])
+    comment = Text(source="rating_comment", max_length=1000, allow_blank=True, default="")
 
 
 class NewestFirst(Pages):
@@ -36,19 +65,25 @@ class MessagePages(Pages):
     def get_ordering(self, request: Any, queryset: Any, view: Any) -> tuple[str, ...]:
         return ("-id",) if request.query_params.get("order") == "newest" else ("id",)
 
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        paged = super().get_paginated_response_schema(schema)
+        paged["properties"]["runningRunId"] = {"type": ["string", "null"], "description": "The turn under way, if any."}
+        return paged
+
 
 class ConversationsView(TenantView):
     def conversations(self) -> QuerySet[Conversation]:
         if self.caller.credential == "delegate":
             raise Problem(403, "forbidden", "A delegate key can chat, but cannot read or change stored conversations.")
-        return Conversation.objects.filter(customer=self.caller.customer).select_related("agent")
+        return lookups.conversations_of(self.caller)
 
-    def conversation(self) -> Conversation:
+    def get_object(self) -> Conversation:
         if conversation := self.conversations().filter(pk=self.kwargs["conversation_id"]).first():
             return conversation
         raise not_found("conversation")
 
 
+@extend_schema(summary="List conversations, the latest first", tags=["Conversations"])
 class ConversationList(ConversationsView, generics.ListAPIView[Any]):
     serializer_class = ConversationSerializer
     pagination_class = NewestFirst
@@ -57,10 +92,67 @@ class ConversationList(ConversationsView, generics.ListAPIView[Any]):
         return self.conversations()
 
 
+@extend_schema(tags=["Conversations"])
+@extend_schema_view(
+    get=extend_schema(summary="Read a conversation"),
+    patch=extend_schema(summary="Rename a conversation"),
+    delete=extend_schema(summary="Delete a conversation and its messages"),
+)
+class ConversationDetail(ConversationsView, generics.RetrieveUpdateDestroyAPIView[Any]):
+    serializer_class = ConversationSerializer
+    http_method_names = ("get", "patch", "delete")
+
+    def perform_destroy(self, conversation: Conversation) -> None:
+        with transaction.atomic():
+            storage.claim(conversation)
+            conversation.delete()
+
+
+@extend_schema(
+    summary="List a conversation's messages",
+    tags=["Conversations"],
+    parameters=[OpenApiParameter("order", description="`newest` puts the latest first.")],
+)
 class MessageList(ConversationsView, generics.ListAPIView[Any]):
     serializer_class = MessageSerializer
     pagination_class = MessagePages
 
+    def list(self, request: Request, conversation_id: str) -> Response:
+        # Read first: a turn that ends in between can still be followed, but one that was missed cannot.
+        runs = Run.objects.filter(conversation=self.get_object(), status=Run.Status.RUNNING)
+        running = runs.values_list("pk", flat=True).first()
+        response = super().list(request)
+        response.data["runningRunId"] = running
+        return response
+
     def get_queryset(self) -> QuerySet[Message]:
-        messages = Message.objects.filter(conversation=self.conversation()).select_related("run")
-        return messages.exclude(role=Message.Role.TOOL).exclude(text="")
+        messages = Message.objects.filter(conversation=self.kwargs["conversation_id"], role__in=SHOWN_ROLES).exclude(
+            text=""
+        )
+        return messages.select_related("run").defer("run__events", "run__protocol_data")
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        messages: Any = super().paginate_queryset(queryset)
+        attach_approvals(messages)
+        return messages
+
+
+@extend_schema(tags=["Conversations"])
+class RatingView(ConversationsView):
+    serializer_class = RatingSerializer
+
+    @extend_schema(summary="Rate an answer")
+    def put(self, request: Request, run_id: str) -> Response:
+        rating = RatingSerializer(data=request.data)
+        rating.is_valid(raise_exception=True)
+        self._rate(run_id, **rating.validated_data)
+        return Response(rating.data)
+
+    @extend_schema(summary="Take a rating back")
+    def delete(self, request: Request, run_id: str) -> Response:
+        self._rate(run_id, rating="", rating_comment="")
+        return Response(status=204)
+
+    def _rate(self, run_id: str, **fields: str) -> None:
+        if not Run.objects.filter(pk=run_id, conversation__in=self.conversations()).update(**fields):
+            raise not_found("run")

@@ -41,10 +41,10 @@ def test_stop_keeps_the_text_and_frees_the_composer(chat, model):
     say(chat, "Hello")
     expect(chat.locator(".markdown")).to_have_text("Half")
     chat.get_by_role("button", name="Stop").click()
-    expect(chat.locator(".note")).to_contain_text("You stopped")
+    expect(chat.locator(".note")).to_contain_text("was stopped")
     eventually(lambda: Run.objects.filter(status="stopped").exists())
     chat.reload()
-    expect(chat.locator(".answer")).to_contain_text("Half You stopped")
+    expect(chat.locator(".answer")).to_contain_text("Half This answer was stopped")
     say(chat, "Go on")
     expect(chat.locator(".markdown").last).to_have_text("Whole.")
 
@@ -72,11 +72,61 @@ def test_a_refused_or_unsent_message_is_explained_and_not_lost(chat, shop, model
     expect(chat.locator(".question")).to_have_count(1)
 
 
-def test_a_stream_without_a_final_event_is_not_shown_as_complete(chat):
-    chat.route("**/api/chat", lambda route: route.fulfill(body='event: delta\ndata: {"text": "Half"}\n\n'))
+def test_a_dropped_connection_is_picked_up_with_nothing_lost_or_repeated(chat, model):
+    def cut_short(route):
+        route.fulfill(body="".join(route.fetch().text().partition("\nid: 2\n\n")[:2]))
+
+    chat.route("**/api/chat", cut_short)
+    model.will(says("One ", "two ", "three."))
     say(chat, "Hello")
-    expect(chat.locator(".note.error")).to_contain_text("connection was lost")
     finished(chat)
+    expect(chat.locator(".markdown")).to_have_text("One two three.")
+
+
+def test_a_reload_in_mid_answer_goes_on(chat, model):
+    model.will(["Looking. ", *calls("list_my_orders")], says("One ", gate := Gate(), "two."))
+    say(chat, "Hello")
+    expect(chat.locator(".markdown")).to_have_text(["Looking.", "One"])
+    chat.reload()
+    expect(chat.get_by_role("button", name="Stop")).to_be_visible()
+    gate.open()
+    expect(chat.locator(".markdown")).to_have_text(["Looking.", "One two."])
+    expect(chat.locator(".question")).to_have_count(1)
+
+
+def test_a_card_is_confirmed_after_a_reload_and_becomes_a_receipt(chat):
+    say(chat, "Cancel ORD-1002")
+    expect(chat.locator(".card")).to_contain_text("1 × Hand Coffee Grinder")
+    chat.reload()
+    expect(chat.locator(".card")).to_be_visible()
+    assert not accessibility_faults(chat)
+    chat.get_by_role("button", name="Confirm").dblclick()
+    for _ in ("streamed", "from history"):
+        expect(chat.locator(".card.completed .receipt")).to_have_text("Order ORD-1002 has been cancelled.")
+        finished(chat)
+        chat.reload()
+
+
+def test_a_new_message_declines_the_card(chat):
+    say(chat, "Cancel ORD-1002")
+    expect(chat.get_by_role("button", name="Confirm")).to_be_enabled()
+    say(chat, "Yes")
+    expect(chat.locator(".card.declined")).to_contain_text("nothing was changed")
+
+
+def test_an_answer_is_rated_and_a_conversation_deleted(chat, model):
+    say(chat, "Hello")
+    chat.get_by_role("button", name="This answer helped").click()
+    eventually(lambda: Run.objects.filter(rating="up").exists())
+    chat.on("dialog", lambda dialog: dialog.accept())
+    chat.get_by_role("button", name="Delete “Hello”").click()
+    expect(chat.get_by_text("None yet.")).to_be_visible()
+    assert not Message.objects.exists()
+
+
+def test_the_api_browser_loads_from_the_site_alone(page):
+    page.goto("/api/docs")
+    expect(page.get_by_text("/api/runs/{run_id}/events")).to_be_visible()
 
 
 def test_a_cut_reply_says_so(chat, model):
@@ -101,7 +151,7 @@ def test_markdown_is_rendered_and_loads_nothing(chat, model):
         expect(chat.locator(".markdown td")).to_have_count(2)
         expect(chat.locator(".markdown strong")).to_have_text("Bold")
         expect(chat.locator(".markdown a[href]")).to_have_attribute("href", "https://example.com/a")
-        expect(chat.locator("#thread :is(img, script, style, svg, b), #history b")).to_have_count(0)
+        expect(chat.locator(":is(.markdown, .question) :is(img, script, style, svg, b), #history b")).to_have_count(0)
         assert chat.evaluate("window.hacked") is None
         finished(chat)
         chat.reload()

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 
 from tests.support.site import ROOT
 
@@ -20,6 +21,7 @@ def test_the_plugin_examples(install, upstream):
     bobs_key = install.manage("issue_key", "--tenant", "demo", "--customer", "bob")
     with install.serving(key) as alice:
         assert "25.00" in alice.ask("What is the balance of my gift card gc-1?").text
+        assert alice.decide(alice.ask("Freeze my gift card GC-1").approval, True).text == "The card GC-1 is frozen."
         assert alice.ask("What are your opening hours?").text == "We never close."
         alice.headers["Authorization"] = f"Bearer {bobs_key}"
         assert alice.ask("What is the balance of my gift card GC-1?").text == "There is no such card on this account."
@@ -34,9 +36,15 @@ def test_the_plugin_examples(install, upstream):
         assert alice.ask("Say this back").text == "Say this back "
 
 
-def test_the_curl_examples(install):
+def test_the_client_examples(install):
+    install.env["AI_OPTIONS"] = '{"seconds_per_word": 0}'
     with install.serving(key := install.demo_key()) as client:
-        for command in examples("api.md", "bash"):
-            command = command.replace("http://127.0.0.1:8000", str(client.base_url).rstrip("/"))
-            printed = subprocess.check_output(["sh", "-c", command], env={**os.environ, "KEY": key}, text=True)
-            assert "ORD-1001" in printed
+
+        def run(program, example):
+            example = example.replace("http://127.0.0.1:8000", str(client.base_url).rstrip("/"))
+            return subprocess.check_output([program, "-c", example], env={**os.environ, "KEY": key}, text=True)
+
+        for command in examples("api.md", "bash") + examples("protocols.md", "bash"):
+            assert "shipped" in run("sh", command)
+        printed = run(sys.executable, "".join(examples("protocols.md", "python")))
+        assert "shipped" in printed and "declined" in printed

@@ -129,3 +129,21 @@ def test_several_workers_need_shared_storage(install):
             assert client.ask().outcome == "stop"
     else:
         assert "DATABASE_URL and REDIS_URL" in install.attempt("serve", "--workers", "2").stderr
+
+
+def test_another_process_resumes_stops_and_approves(install, upstream):
+    install.use_model_server(upstream)
+    key = install.demo_key()
+    slow = sse(chunk(content="One "), chunk(content="two "), 30.0)
+    upstream.will(slow, sse_call("cancel_order", '{"order_number": "ORD-1002"}'), sse_text("Noted."))
+    with install.serving(key) as second:
+        with install.serving(key) as first:
+            with first.asking(resumable=True) as events:
+                run, seen = next(events).data["runId"], until(events, "delta")
+            with second.stream("GET", f"/api/runs/{run}/events", headers={"Last-Event-ID": seen.id}) as response:
+                events = read_events(response)
+                assert next(events).data == {"text": "two "}
+                assert second.post(f"/api/runs/{run}/stop").json() == {"finishReason": "stopped"}
+                assert [event.type for event in events] == ["done"]
+            approval = first.ask("Cancel ORD-1002").approval
+        assert second.decide(approval, True).all("receipt")[0]["status"] == "completed"

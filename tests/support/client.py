@@ -38,6 +38,7 @@ class Answer:
         assert self.types[0] == "conversation"
         assert [kind for kind in self.types if kind in ("done", "error")] == self.types[-1:]
         self.conversation, self.run = self.events[0].data["conversationId"], self.events[0].data["runId"]
+        self.approval = next((data["approvalId"] for data in self.all("approval")), None)
         self.ending = self.events[-1].data
         self.outcome = self.ending.get("code") or self.ending["finishReason"]
 
@@ -57,6 +58,11 @@ class Client(httpx.Client):
 
     def ask(self, message="Hello", conversation=None, **fields):
         response = self.send_message(message, conversation, **fields)
+        assert response.status_code == 200, response.text
+        return Answer(read_events(response))
+
+    def decide(self, approval, approve, **fields):
+        response = self.post(f"/api/approvals/{approval}", json={"approve": approve, **fields})
         assert response.status_code == 200, response.text
         return Answer(read_events(response))
 

@@ -12,7 +12,7 @@ from agents.core import Finish, TextDelta, ToolCall, Usage
 USAGE = Usage(10, 5)
 
 
-def call(name, **arguments):
+def call(name, /, **arguments):
     return ToolCall(name, json.dumps(arguments))
 
 
@@ -20,7 +20,7 @@ def says(*pieces):
     return [*pieces, Finish("stop", USAGE)]
 
 
-def calls(name, **arguments):
+def calls(name, /, **arguments):
     return [call(name, **arguments), Finish("tool_calls", USAGE)]
 
 

@@ -1,13 +1,11 @@
 """The Chat Completions adapter."""
 
 from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from typing import Any
-
-import msgspec
 
 from agents.core import ChatRequest, Message, ModelSpec, ToolCall, Update
 from agents.providers import common
-from agents.providers.framing import END_OF_STREAM, Events
 from agents.providers.openai.chunks import ChunkReader
 from agents.providers.openai.connection import Connection
 from agents.providers.openai.quirks import Quirks
@@ -20,17 +18,13 @@ class OpenAIChat:
         self._quirks = Quirks(spec, first_party=self._connection.is_first_party)
 
     async def stream(self, request: ChatRequest) -> AsyncGenerator[Update, None]:
-        reader, events = ChunkReader(self._spec), Events()
-        async with self._connection.post("/chat/completions", lambda: self._body(request), self._quirks) as body:
-            async for data in body:
-                for event in events.feed(data):
-                    if event != b"[DONE]":
-                        for update in reader.read(event):
-                            yield update
-        for event in events.feed(END_OF_STREAM):
-            if event != b"[DONE]":
-                for update in reader.read(event):
-                    yield update
+        reader = ChunkReader(self._spec)
+        batches = self._connection.events("/chat/completions", lambda: self._body(request), self._quirks)
+        async with aclosing(batches):
+            async for batch in batches:
+                for event in batch:
+                    for update in reader.read(event):
+                        yield update
         for update in reader.finish():
             yield update
 
@@ -46,10 +40,7 @@ class OpenAIChat:
             self._quirks.limit_field: options.max_output_tokens,
             "response_format": schema and {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}},
         }
-        body |= self._spec.options | self._quirks.overrides
-        if not request.tools:
-            body |= {"tool_choice": None, "parallel_tool_calls": None}  # Refused when there are no tools.
-        return common.without_nulls(body)
+        return self._quirks.applied(body)
 
     def _message(self, message: Message) -> dict[str, Any]:
         fields: dict[str, Any] = {"role": message.role, "content": message.text}
@@ -63,6 +54,5 @@ class OpenAIChat:
         return fields
 
     def _call(self, call: ToolCall) -> dict[str, Any]:
-        arguments = msgspec.json.encode(call.parsed_arguments()).decode()
-        function = {"name": common.replayed_name(call), "arguments": arguments}
+        function = {"name": common.replayed_name(call), "arguments": common.replayed_arguments(call)}
         return {"id": call.id, "type": "function", "function": function, **common.replayed(call.replay, self._spec)}

@@ -1,8 +1,7 @@
 """The SDK client for one model's endpoint and credentials."""
 
 import asyncio
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable
 from typing import Any, cast
 from urllib.parse import parse_qsl, urlsplit
 
@@ -12,6 +11,7 @@ import openai
 
 from agents.core import ModelMisconfigured, ModelSpec, ProviderError
 from agents.providers import common
+from agents.providers.framing import END_OF_STREAM, Events
 from agents.providers.openai.quirks import Quirks
 from chatsite.tenants import outbound
 
@@ -26,7 +26,10 @@ class Connection:
     def __init__(self, spec: ModelSpec) -> None:
         common.check_settings(spec)
         url = urlsplit(spec.endpoint or OPENAI_ENDPOINT)
-        host, path = url.hostname or "", url.path.rstrip("/").removesuffix("/chat/completions")
+        host, path = (
+            url.hostname or "",
+            url.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/responses"),
+        )
         azure = host.endswith(_AZURE_HOSTS) if spec.profile.azure is None else spec.profile.azure
         self.is_first_party = azure or host == "api.openai.com"
         # The machine's identity is the operator's, so it never goes to an endpoint typed into the admin.
@@ -51,11 +54,10 @@ class Connection:
             ambient = [name for name in self._client.default_headers if name.lower() not in _PLAIN_HEADERS]
             self._headers |= dict.fromkeys([*ambient, "api-key"], openai.omit) | headers
 
-    @asynccontextmanager
-    async def post(
+    async def events(
         self, path: str, build_body: Callable[[], dict[str, Any]], quirks: Quirks
-    ) -> AsyncIterator[AsyncIterable[bytes]]:
-        """The response's bytes: the SDK's own stream builds a costly pydantic object for each token."""
+    ) -> AsyncGenerator[list[bytes], None]:
+        """The data of the events in each read: the SDK's own stream builds a costly pydantic object for each token."""
         tried: set[str] = set()
         while True:
             try:
@@ -65,7 +67,10 @@ class Connection:
                 if not quirks.adapt(str(refusal), body, tried):
                     raise
         try:
-            yield cast(AsyncIterable[bytes], response.stream)
+            events = Events()
+            async for data in cast(AsyncIterable[bytes], response.stream):
+                yield events.feed(data)
+            yield events.feed(END_OF_STREAM)
         except httpx.HTTPError as error:
             raise common.unreachable(error) from None
         finally:

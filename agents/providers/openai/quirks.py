@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from agents.core import ModelSpec
+from agents.providers import common
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +25,13 @@ class Quirks:
         self.replays = {name: name == "reasoning_content" if forced is None else forced for name in REASONING_FIELDS}
         self.demanded: set[str] = set()
         """Sent even if empty, as for calls that another model made."""
+
+    def applied(self, body: dict[str, Any]) -> dict[str, Any]:
+        """With the model's own options, and without what the server has refused."""
+        body |= self._spec.options | self.overrides
+        if not body["tools"]:
+            body |= {"tool_choice": None, "parallel_tool_calls": None}  # Refused when there are no tools.
+        return common.without_nulls(body)
 
     def adapt(self, refusal: str, body: dict[str, Any], tried: set[str]) -> bool:
         """Change what `refusal` names in `body`. False if there is nothing left to try for this call."""

@@ -1,5 +1,6 @@
 import django.core.validators
 import django.db.models.deletion
+import django.db.models.functions.text
 from django.conf import settings
 from django.db import migrations, models
 
@@ -45,6 +46,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "host_name",
+                    models.CharField(
+                        blank=True,
+                        help_text="A host name of this shop's own, at whose root its agent card is served.",
+                        max_length=253,
+                    ),
+                ),
+                (
                     "rate_limit",
                     models.CharField(
                         blank=True,
@@ -66,6 +75,13 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ("slug",),
+                "constraints": [
+                    models.UniqueConstraint(
+                        django.db.models.functions.text.Lower("host_name"),
+                        condition=models.Q(("host_name", ""), _negated=True),
+                        name="one_tenant_per_host",
+                    )
+                ],
             },
         ),
         migrations.CreateModel(

@@ -3,7 +3,7 @@ import { createParser } from "./vendor/eventsource-parser-4.1.5/parse.js";
 export class Refused extends Error {
   constructor(status, problem) {
     super(problem.detail);
-    this.status = status;
+    Object.assign(this, { status, code: problem.code });
   }
 }
 
@@ -30,11 +30,15 @@ export class Api {
   }
 }
 
-export async function* readEvents(response) {
+// Ends when the stream does, or after `silence` milliseconds without a byte.
+export async function* readEvents(response, silence) {
   const events = [];
   const parser = createParser({ onEvent: (event) => events.push(event) });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
+  for (;;) {
+    const timer = setTimeout(() => reader.cancel(), silence);
+    const piece = await reader.read().finally(() => clearTimeout(timer));
+    if (piece.done) return;
     parser.feed(piece.value);
     for (const { id, event, data } of events.splice(0)) yield { id, type: event, data: JSON.parse(data) };
   }

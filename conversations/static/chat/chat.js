@@ -1,65 +1,90 @@
 // Ties the page together. The open conversation's id is the URL's fragment.
-import { Api, Refused, readEvents } from "./api.js";
+import { Api, Refused } from "./api.js";
+import { card, lockCards, settle } from "./cards.js";
 import { Composer } from "./composer.js";
 import { byId } from "./dom.js";
 import { loadHistory, markCurrent } from "./history.js";
+import { ratingButtons } from "./rating.js";
+import { Run, newKey } from "./runs.js";
 import { strings } from "./strings.js";
 import * as thread from "./thread.js";
 
 const config = JSON.parse(byId("chat-config").textContent);
 const api = new Api(config.csrfToken);
-const composer = new Composer({ maxLength: config.maxLength, onSend: send, onStop: () => turn?.abort() });
+const composer = new Composer({ maxLength: config.maxLength, onSend: send, onStop: () => current?.stop() });
 
-const NOTES = { length: strings.cutShort, unconfirmed: strings.unconfirmed, content_filter: strings.unconfirmed };
+const NOTES = {
+  length: strings.cutShort,
+  unconfirmed: strings.unconfirmed,
+  content_filter: strings.unconfirmed,
+  stopped: strings.stopped,
+};
 
 let conversationId = null;
-let turn = null;
+let current = null;
 
-async function send(text) {
-  if (turn) return;
-  const [asked, answer, own] = [thread.question(text), new thread.Answer(), new AbortController()];
+function setCurrent(run) {
+  current = run;
+  composer.busy = !!run;
+  lockCards(!!run);
+}
+
+function send(text, key = newKey()) {
+  if (current) return;
+  const asked = thread.question(text);
+  const run = new Run(api, { path: "/api/chat", body: { message: text, conversationId }, key });
+  thread.append(asked);
+  play(run, (answer) => {
+    if (!run.id) [asked, answer.node].forEach((node) => node.remove());
+    composer.focus();
+    send(text, run.id ? newKey() : key);
+  });
+}
+
+function decide(approvalId, approve) {
+  if (current) return;
+  composer.focus();
+  play(new Run(api, { path: `/api/approvals/${approvalId}`, body: { approve } }));
+}
+
+async function play(run, retry) {
+  const answer = new thread.Answer();
   const started = performance.now();
-  let [firstToken, stored, ending] = [null, false, null];
-  thread.append(asked, answer.node);
-  turn = own;
-  composer.busy = true;
+  let [firstToken, ending] = [null, null];
+  thread.append(answer.node);
+  setCurrent(run);
   try {
-    const response = await api.request("/api/chat", { body: { message: text, conversationId }, signal: own.signal });
-    for await (const { type, data } of readEvents(response)) {
-      if (turn !== own) return;
-      if (type === "conversation") {
-        stored = true;
-        remember(data.conversationId);
-      } else if (type === "tool") {
-        answer.addTool(config.toolLabels[data.tool] ?? strings.working);
-      } else if (type === "delta") {
+    for await (const { type, data } of run.events()) {
+      if (current !== run) return;
+      if (type === "conversation") remember(data.conversationId);
+      else if (type === "tool") answer.addTool(config.toolLabels[data.tool] ?? strings.working);
+      else if (type === "approval") answer.addCard(card(data, decide));
+      else if (type === "receipt") settle(data);
+      else if (type === "done") ending = { ...data, note: NOTES[data.finishReason] };
+      else if (type === "error") ending = { note: data.message, error: true };
+      else if (type === "delta") {
         firstToken ??= performance.now();
         answer.addText(data.text);
-      } else if (type === "done") {
-        ending = { note: NOTES[data.finishReason], usage: data.usage };
-      } else if (type === "error") {
-        ending = { note: data.message, error: true };
       }
     }
   } catch (error) {
-    ending ??= own.signal.aborted ? { note: strings.stopped, stopped: true } : { note: explain(error, stored), error: true };
+    // It was decided in another tab, or has expired: the stored card says which.
+    if (current === run && ["already_decided", "approval_expired"].includes(error.code)) return open();
+    ending = { note: explain(error, run.id), error: true };
   }
-  if (turn !== own) return;
-  turn = null;
-  composer.busy = false;
+  if (current !== run) return;
+  setCurrent(null);
+  thread.announce(`${answer.finish()} ${ending.note ?? ""}`);
+  conclude(answer, run.id, ending, retry && (() => retry(answer)));
+  if (ending.finishReason === "stop" && config.showFigures && firstToken && run.path) {
+    const since = (time) => Math.round(time - started);
+    answer.addNote(strings.figures(since(firstToken), since(performance.now()), ending.usage));
+  }
+}
 
-  const { note, error, stopped, usage } = ending ?? { note: strings.interrupted, error: true };
-  const retry = () => {
-    if (!stored) [asked, answer.node].forEach((node) => node.remove());
-    composer.focus();
-    send(text);
-  };
-  thread.announce(`${answer.finish()} ${note ?? ""}`);
-  if (note) answer.addNote(note, { error, retry: error || stopped ? retry : null });
-  if (usage && config.showFigures) {
-    const since = (time) => Math.round((time ?? performance.now()) - started);
-    answer.addNote(strings.figures(since(firstToken), since(null), usage));
-  }
+function conclude(answer, runId, { note, error, finishReason, rating }, retry) {
+  if (note) answer.addNote(note, { error, retry: error || finishReason === "stopped" ? retry : null });
+  else if (finishReason === "stop") answer.addBlock(ratingButtons(api, runId, rating));
 }
 
 function explain(error, stored) {
@@ -76,36 +101,36 @@ function remember(id) {
 // Builds the items of stored messages, oldest first. How a turn ended is shown after its last message.
 function stored(messages, laterRunId) {
   return messages.flatMap((message, index) => {
+    const { role, runId, runStatus } = message;
     const answer = new thread.Answer();
-    const items = message.role === "user" ? [thread.question(message.text)] : [answer.node];
-    if (message.role !== "user") answer.addText(message.text);
+    if (role === "assistant") answer.addText(message.text);
+    if (role === "approval") answer.addCard(card(message.approval, decide));
     answer.finish();
-    const endsTurn = (messages[index + 1]?.runId ?? laterRunId) !== message.runId;
-    const { running, stopped } = { running: message.runStatus === "running", stopped: message.runStatus === "stopped" };
-    const error = ["failed", "interrupted"].includes(message.runStatus);
-    const note = error ? strings.failed : stopped ? strings.stopped : running ? strings.stillAnswering : NOTES[message.finishReason];
-    if (!endsTurn || !note) return items;
-    const asked = messages.find(({ role, runId }) => role === "user" && runId === message.runId);
-    const isLatest = !laterRunId && index === messages.length - 1;
-    answer.addNote(note, { error, retry: isLatest && asked && (error || stopped) ? () => send(asked.text) : null });
-    return [...new Set([...items, answer.node])];
+    if ((messages[index + 1]?.runId ?? laterRunId) !== runId && runStatus !== "running") {
+      const error = ["failed", "interrupted"].includes(runStatus);
+      const asked = messages.find((other) => other.role === "user" && other.runId === runId);
+      const retry = !laterRunId && index === messages.length - 1 && asked && (() => send(asked.text));
+      conclude(answer, runId, { ...message, error, note: error ? strings.failed : NOTES[message.finishReason] }, retry);
+    }
+    return [...(role === "user" ? [thread.question(message.text)] : []), ...(answer.isEmpty ? [] : [answer.node])];
   });
 }
 
 async function loadMessages(id, link, laterRunId) {
   const page = await api.page(link);
   if (id !== conversationId) return;
-  const messages = page.results.toReversed();
-  thread.prepend(...stored(messages, laterRunId));
+  // What the running turn has said so far arrives with its events.
+  const running = !laterRunId && page.runningRunId;
+  const messages = page.results.filter(({ role, runId }) => runId !== running || role === "user").reverse();
+  thread.prepend(...stored(messages.map((message) => (message.runId === running ? { ...message, runStatus: "running" } : message)), laterRunId));
   byId("earlier").hidden = !page.next;
   byId("earlier").onclick = () => loadMessages(id, page.next, messages[0].runId);
+  if (running && !current) play(new Run(api, { id: running }));
 }
 
 async function open() {
-  const leaving = turn;
-  turn = null;
-  leaving?.abort();
-  composer.busy = false;
+  current?.leave();
+  setCurrent(null);
   const id = (conversationId = /^#[\da-f-]{36}$/.test(location.hash) ? location.hash.slice(1) : null);
   thread.clear({ welcome: !id });
   markCurrent();

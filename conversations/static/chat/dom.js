@@ -6,3 +6,12 @@ export function element(tag, properties = {}, ...children) {
   node.append(...children);
   return node;
 }
+
+export function icon(outline) {
+  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.ariaHidden = true;
+  path.setAttribute("d", outline);
+  svg.append(path);
+  return svg;
+}

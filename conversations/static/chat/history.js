@@ -1,6 +1,8 @@
 // The list of past conversations, which is a drawer on a narrow screen.
-import { byId, element } from "./dom.js";
+import { byId, element, icon } from "./dom.js";
+import { strings } from "./strings.js";
 
+const BIN = "M5 7h14M10 7V4h4v3M7 7l1 13h8l1-13";
 const [panel, list, more, toggle] = ["history", "history-list", "history-more", "history-toggle"].map(byId);
 const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
@@ -24,12 +26,25 @@ export function markCurrent() {
   }
 }
 
+async function remove(api, id, title) {
+  if (!confirm(strings.removeForGood(title))) return;
+  try {
+    await api.request(`/api/conversations/${id}`, { method: "DELETE" });
+  } catch (error) {
+    return alert(error.status ? error.message : strings.removeFailed);
+  }
+  if (location.hash === `#${id}`) location.replace("#");
+  loadHistory(api);
+}
+
 export async function loadHistory(api, next) {
   const page = await api.page(next ?? "/api/conversations?limit=30").catch(() => null);
   if (!page) return;
   const items = page.results.map(({ id, title, updatedAt }) => {
     const time = element("time", { dateTime: updatedAt }, when.format(new Date(updatedAt)));
-    return element("li", {}, element("a", { href: `#${id}` }, element("span", { dir: "auto" }, title), time));
+    const link = element("a", { href: `#${id}` }, element("span", { dir: "auto" }, title), time);
+    const properties = { type: "button", className: "small-button", ariaLabel: strings.remove(title) };
+    return element("li", {}, link, element("button", { ...properties, onclick: () => remove(api, id, title) }, icon(BIN)));
   });
   if (next) list.append(...items);
   else list.replaceChildren(...items);

@@ -69,6 +69,16 @@ export class Answer {
     announce(label);
   }
 
+  addCard(node) {
+    if (!node) return;
+    this.node.querySelector(".working")?.remove(); // Nothing has been done yet.
+    this.addBlock(node);
+  }
+
+  get isEmpty() {
+    return this.node.children.length < 2;
+  }
+
   addBlock(node) {
     this.#draw();
     [this.#text, this.#body] = ["", null];
@@ -85,7 +95,7 @@ export class Answer {
   finish() {
     this.#draw();
     this.#settle();
-    return [...this.node.querySelectorAll(".markdown")].map((body) => body.textContent).join(" ");
+    return [...this.node.querySelectorAll(".markdown, .card > :is(h2, p)")].map((body) => body.textContent).join(" ");
   }
 
   #add(node) {

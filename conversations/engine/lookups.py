@@ -1,0 +1,60 @@
+"""Finding what a client names. Every id is looked up together with its owner."""
+
+from typing import Any, TypeVar
+from uuid import UUID
+
+from django.db.models import Model, QuerySet
+
+from agents.assembly import ServedAgent
+from chatsite.tenants import database
+from chatsite.tenants.callers import Caller
+from chatsite.tenants.problems import invalid, not_found
+from chatsite.tenants.scope import tenant_scope
+from chatsite.tenants.text import is_storable
+from conversations.models import Approval, Conversation, Run
+
+Row = TypeVar("Row", bound=Model)
+
+MAX_THREAD_ID = 200
+
+
+def as_uuid(text: object) -> UUID | None:
+    try:
+        return UUID(str(text))
+    except ValueError:
+        return None
+
+
+def conversations_of(caller: Caller) -> QuerySet[Conversation]:
+    with tenant_scope(caller.tenant.pk):
+        return Conversation.objects.filter(customer=caller.customer).select_related("agent")
+
+
+def runs_of(caller: Caller) -> QuerySet[Run]:
+    with tenant_scope(caller.tenant.pk):
+        return Run.objects.filter(conversation__customer=caller.customer).select_related("conversation__agent")
+
+
+def approvals_of(caller: Caller) -> QuerySet[Approval]:
+    with tenant_scope(caller.tenant.pk):
+        return Approval.objects.filter(conversation__customer=caller.customer).select_related("conversation__agent")
+
+
+async def first(rows: QuerySet[Row]) -> Row | None:
+    found: list[Any] = await database.read(list, rows[:1])
+    return found[0] if found else None
+
+
+async def one(rows: QuerySet[Row], row_id: object, thing: str) -> Row:
+    if (pk := as_uuid(row_id)) and (row := await first(rows.filter(pk=pk))):
+        return row
+    raise not_found(thing)
+
+
+async def thread_of(caller: Caller, served: ServedAgent, protocol: str, thread_id: str) -> Conversation | None:
+    """The session that a protocol's own id names. Two customers may use the same id."""
+    if not 1 <= len(thread_id) <= MAX_THREAD_ID or not is_storable(thread_id):
+        raise invalid(f"A thread or context id must be text of 1 to {MAX_THREAD_ID} characters.")
+    # The comparison lets SQLite use the partial index.
+    sessions = conversations_of(caller).filter(agent=served.config, protocol=protocol, thread_id__gt="")
+    return await first(sessions.filter(thread_id=thread_id))

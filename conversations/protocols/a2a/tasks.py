@@ -1,0 +1,108 @@
+"""Runs, read as tasks."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
+from django.db.models.functions import Coalesce, Now
+from django.utils import timezone
+
+from agents.assembly import ServedAgent
+from chatsite.tenants.callers import Caller
+from chatsite.tenants.scope import tenant_scope
+from conversations.engine import approvals, lookups, peek
+from conversations.engine.events import ApprovalAsked, Event, Failed
+from conversations.models import Approval, Message, Run
+from conversations.protocols import answers
+
+WORKING, INPUT_REQUIRED, COMPLETED, FAILED, CANCELED = (
+    f"TASK_STATE_{name}" for name in ("WORKING", "INPUT_REQUIRED", "COMPLETED", "FAILED", "CANCELED")
+)
+
+
+def latest_runs(caller: Caller, served: ServedAgent) -> QuerySet[Any]:
+    """One for each of the caller's tasks, with the task's state."""
+    now = Now()
+    with tenant_scope(caller.tenant.pk):
+        later = Run.objects.filter(task_id=OuterRef("task_id"), started_at__gt=OuterRef("started_at"))
+        waiting = Approval.objects.filter(
+            conversation=OuterRef("conversation"),
+            run__task_id=OuterRef("task_id"),
+            status=Approval.Status.PENDING,
+            expires_at__gt=now,
+        )
+    state = Case(
+        When(status=Run.Status.RUNNING, lease_ends_at__gte=now, then=Value(WORKING)),
+        When(Exists(waiting), then=Value(INPUT_REQUIRED)),
+        When(Q(status=Run.Status.STOPPED) | Q(finish_reason="approval_required"), then=Value(CANCELED)),
+        When(status=Run.Status.COMPLETED, then=Value(COMPLETED)),
+        default=Value(FAILED),
+    )
+    runs = lookups.runs_of(caller).filter(conversation__agent=served.config, task_id__isnull=False)
+    return runs.exclude(Exists(later)).annotate(task_state=state, changed_at=Coalesce("finished_at", "started_at"))
+
+
+@dataclass(frozen=True)
+class TaskWriter:
+    task_id: UUID | None
+    context_id: str
+    origin: str
+
+    @property
+    def ids(self) -> dict[str, Any]:
+        return {"taskId": self.task_id, "contextId": self.context_id}
+
+    def task(self, status: dict[str, Any], **lists: list[dict[str, Any]]) -> dict[str, Any]:
+        filled = {name: entries for name, entries in lists.items() if entries}
+        return {"id": self.task_id, "contextId": self.context_id, "status": status, **filled}
+
+    def message(self, message_id: object, role: str, parts: list[dict[str, Any]]) -> dict[str, Any]:
+        return {"messageId": str(message_id), "role": role, "parts": parts, **self.ids}
+
+    def status(self, state: str, run: Run, events: Sequence[Event] = (), at: datetime | None = None) -> dict[str, Any]:
+        status: dict[str, Any] = {"state": state, "timestamp": at or timezone.now()}
+        parts: list[dict[str, Any]] = []
+        if state == INPUT_REQUIRED:
+            for approval in answers.of_kind(events, ApprovalAsked):
+                parts += [{"text": answers.approval_text(approval, self.origin).strip()}]
+                parts += [{"data": answers.approval_data(approval, self.origin)}]
+        elif state == FAILED:
+            parts = [{"text": failure.message} for failure in answers.of_kind(events, Failed)]
+        return status | ({"message": self.message(f"{run.id}-status", "ROLE_AGENT", parts)} if parts else {})
+
+
+def artifact(run: Run, text: str) -> dict[str, Any]:
+    return {"artifactId": str(run.id), "name": "answer", "parts": [{"text": text}]}
+
+
+def artifacts_of(runs: Iterable[Run]) -> list[dict[str, Any]]:
+    return [artifact(run, text) for run in runs if (text := answers.text_of(peek(run))).strip()]
+
+
+def describe(latest: Sequence[Any], origin: str, history: int | None, *, with_artifacts: bool) -> list[dict[str, Any]]:
+    """Needs the tenant's scope, and a database thread."""
+    task_ids = [run.task_id for run in latest]
+    runs = list(Run.objects.filter(task_id__in=task_ids).order_by("started_at")) if with_artifacts else []
+    said = Message.objects.filter(run__task_id__in=task_ids, role__in=("user", "assistant")).exclude(text="")
+    messages = list(said.order_by("id").values_list("run__task_id", "id", "role", "text")) if history != 0 else []
+    tasks = []
+    for run in latest:
+        writer = TaskWriter(run.task_id, run.conversation.thread_id, origin)
+        events: Sequence[Event] = peek(run) if run.task_state == FAILED else ()
+        if run.task_state == INPUT_REQUIRED:
+            events = [approvals.asked(approval) for approval in approvals.pending_in(run.conversation_id)]
+        own_messages = [
+            writer.message(pk, "ROLE_USER" if role == "user" else "ROLE_AGENT", [{"text": text}])
+            for task_id, pk, role, text in messages
+            if task_id == run.task_id
+        ]
+        task = writer.task(
+            writer.status(run.task_state, run, events, run.changed_at),
+            artifacts=artifacts_of(other for other in runs if other.task_id == run.task_id),
+            history=own_messages[-(history or len(own_messages)) :],
+        )
+        tasks.append(task)
+    return tasks

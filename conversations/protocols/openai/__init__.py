@@ -1,0 +1,1 @@
+"""The two OpenAI formats: Chat Completions and Responses."""
