@@ -13,7 +13,7 @@ from unfold.decorators import action, display
 
 from agents.core import ModelMisconfigured
 from agents.forms import AgentForm, ModelSettingsForm
-from agents.models import AgentConfig, ModelCall, ModelSettings, ToolAudit
+from agents.models import AgentConfig, ModelCall, ModelSettings, ToolAudit, WithheldStatement
 from agents.models.records import RunRecord
 from agents.probe import Finding, probe
 from chatsite.tenants.staff import RecordAdmin, TenantAdmin
@@ -27,7 +27,7 @@ class AgentAdmin(TenantAdmin):
     search_fields = ("name", "slug")
     fieldsets = (
         (None, {"fields": ("tenant", ("name", "slug"), ("is_active", "is_default"), "description", "instructions")}),
-        ("Tools", {"fields": ("offers_all_tools", "tools", "allows_client_tools")}),
+        ("Tools", {"fields": ("offers_all_tools", "tools", "allows_client_tools", "checks_facts")}),
         ("Model", {"fields": (("model", "temperature"),)}),
         (
             "Limits",
@@ -137,6 +137,14 @@ class ToolAuditAdmin(RunRecordAdmin):
     )
     def result(self, entry: ToolAudit) -> tuple[str, str]:
         return entry.outcome, entry.get_outcome_display()
+
+
+@admin.register(WithheldStatement)
+class WithheldStatementAdmin(RunRecordAdmin):
+    list_display = ("time", "text", "kind", "reason", "remedy", "tenant", "conversation")
+    list_filter = ("tenant", "remedy", "created_at")
+    search_fields = ("text", "=kind", "=customer__external_id")
+    fields = (("time", "tenant", "customer"), "text", "reason", ("kind", "remedy", "conversation"))
 
 
 @admin.register(ModelCall)

@@ -1,7 +1,7 @@
 """The built-in providers and middleware, registered as any app would register its own."""
 
 from agents import registry
-from agents.middleware import audit, budget, cache, fallback, supervision, telemetry, window
+from agents.middleware import audit, budget, cache, fact_check, fallback, supervision, telemetry, window
 
 registry.register_provider("scripted", "agents.providers.scripted.ScriptedChat")
 registry.register_provider("openai", "agents.providers.openai.completions.OpenAIChat")
@@ -9,6 +9,7 @@ registry.register_provider("openai-responses", "agents.providers.openai.response
 registry.register_provider("ollama", "agents.providers.ollama.OllamaChat")
 
 registry.agent_middleware.register(telemetry.trace_agent, order=10)
+registry.agent_middleware.register(fact_check.check_facts, order=200)
 
 # Outside the default order, so that a call which other middleware refuses is recorded too.
 registry.tool_middleware.register(telemetry.trace_tool, order=10)

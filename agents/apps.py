@@ -19,4 +19,4 @@ class AgentsConfig(AppConfig):
 
         autodiscover_modules("agent_plugins")
         post_save.connect(add_default_agent, Tenant, weak=False)
-        server_started.connect(assembly.load_default_provider)
+        server_started.connect(assembly.warm_up)

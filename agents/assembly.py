@@ -9,6 +9,8 @@ from django.conf import settings
 
 from agents import registry
 from agents.core import Agent, ChatOptions, Limits, ModelMisconfigured, ModelSpec, Profile
+from agents.facts.wording import wording
+from agents.middleware.fact_check import check_facts
 from agents.models import AgentConfig, ModelSettings
 from agents.routing import ProviderRouter, provider_for
 from chatsite.tenants.memo import Memo
@@ -43,7 +45,9 @@ def build_agent(config: AgentConfig, models: list[ModelSpec]) -> Agent:
         tools=tuple(registry.tools[name] for name in names if name in registry.tools),
         options=ChatOptions(config.temperature, config.max_output_tokens),
         limits=Limits(config.max_tool_rounds, config.max_tool_failures, config.max_history_messages),
-        agent_middleware=registry.agent_middleware.ordered(),
+        agent_middleware=tuple(
+            layer for layer in registry.agent_middleware.ordered() if config.checks_facts or layer is not check_facts
+        ),
         tool_middleware=registry.tool_middleware.ordered(),
         chat_middleware=registry.chat_middleware.ordered(),
     )
@@ -90,8 +94,9 @@ def models_of(config: AgentConfig) -> list[ModelSpec]:
     return specs
 
 
-def load_default_provider(**kwargs: Any) -> None:
-    """Import its SDK before the first customer waits for that, and report bad settings at once."""
+def warm_up(**kwargs: Any) -> None:
+    """Load the phrases and the default provider's SDK before a customer waits for that, and report bad settings."""
+    wording()
     try:
         provider_for(operator_models()[0])
     except ModelMisconfigured as error:

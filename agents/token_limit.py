@@ -5,25 +5,38 @@ A turn sets tokens aside as it starts and settles as it ends, so that turns whic
 
 import time
 
-from django.db.models import F
+from django.db.models import BigIntegerField, F
 
 from agents.models import TokenWindow
 from chatsite.tenants.models import Customer
+from chatsite.tenants.prepared import Slot, Update
 from chatsite.tenants.problems import Problem
 from chatsite.tenants.rates import Rate
+
+_CUSTOMER, _TOKENS, _SPENT, _NOW, _LATEST_END, _LIMIT = (
+    Slot(name, BigIntegerField()) for name in ("customer", "tokens", "spent", "now", "latest_end", "limit")
+)
+_reserve_in_current = Update(
+    lambda: TokenWindow.objects.filter(
+        pk=_CUSTOMER, ends_at__gt=_NOW, ends_at__lte=_LATEST_END, spent__lt=_LIMIT - F("reserved")
+    ),
+    reserved=F("reserved") + _TOKENS,
+)
+_settle = Update(
+    lambda: TokenWindow.objects.filter(pk=_CUSTOMER), reserved=F("reserved") - _TOKENS, spent=F("spent") + _SPENT
+)
 
 
 def reserve(customer: Customer, tokens: int, limit: Rate) -> None:
     """Admit a turn while the customer is under the limit, or raise a 429 `Problem`."""
     now = int(time.time())
-    windows = TokenWindow.objects.filter(pk=customer.pk)
-    current = windows.filter(ends_at__range=(now + 1, now + limit.seconds), spent__lt=limit.amount - F("reserved"))
-    if current.update(reserved=F("reserved") + tokens):
+    room = {"now": now, "latest_end": now + limit.seconds, "limit": limit.amount}
+    if _reserve_in_current(customer=customer.pk, tokens=tokens, **room):
         return
 
     new = TokenWindow(tenant_id=customer.tenant_id, customer=customer, ends_at=0)
     TokenWindow.objects.bulk_create([new], ignore_conflicts=True)
-    window = windows.select_for_update().get()
+    window = TokenWindow.objects.select_for_update().get(pk=customer.pk)
     if window.ends_at <= now:
         window.spent, window.ends_at = 0, now + limit.seconds
     window.ends_at = min(window.ends_at, now + limit.seconds)  # The period may have been shortened.
@@ -35,4 +48,4 @@ def reserve(customer: Customer, tokens: int, limit: Rate) -> None:
 
 
 def settle(customer_id: int, reserved: int, spent: int) -> None:
-    TokenWindow.objects.filter(pk=customer_id).update(reserved=F("reserved") - reserved, spent=F("spent") + spent)
+    _settle(customer=customer_id, tokens=reserved, spent=spent)

@@ -42,6 +42,7 @@ UNFOLD = {
                 "items": [
                     _page("Conversations", "forum", "conversations_conversation"),
                     _page("Tool audit log", "policy", "agents_toolaudit"),
+                    _page("Withheld statements", "fact_check", "agents_withheldstatement"),
                     _page("Usage", "data_usage", "agents_modelcall"),
                 ],
             },

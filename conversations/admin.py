@@ -6,6 +6,7 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.utils.safestring import SafeString
 
+from agents.models import WithheldStatement
 from chatsite.tenants.staff import RecordAdmin
 from conversations.markdown import render_markdown
 from conversations.models import Conversation, Message
@@ -28,8 +29,13 @@ class ConversationAdmin(RecordAdmin):
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         latest = list(context["original"].messages.select_related("run").order_by("-id")[:SHOWN_MESSAGES])
         attach_approvals(latest)
+        withheld = list(WithheldStatement.objects.filter(conversation_id=context["original"].pk).order_by("id"))
         context["turns"] = [
-            {"run": run, "messages": [_shown(message) for message in messages]}
+            {
+                "run": run,
+                "messages": list(map(_shown, messages)),
+                "withheld": [w for w in withheld if w.run_id == run.pk],
+            }
             for run, messages in groupby(reversed(latest), key=lambda message: message.run)
         ]
         context["cut_short"] = len(latest) == SHOWN_MESSAGES

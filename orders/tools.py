@@ -6,8 +6,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from agents.core import Refusal, RunContext, tool
-from chatsite.tenants import database
-from orders import numbers, wording
+from chatsite.tenants import database, prepared
+from orders import facts, numbers, wording
 from orders.models import Order
 
 LISTED_ORDERS = 20
@@ -20,14 +20,19 @@ _ORDER_FIELDS = (
     *("carrier", "tracking_number", "total", "currency"),
 )
 _ITEM_FIELDS = ("name", "sku", "quantity", "price")
+_order_rows = prepared.Select(
+    lambda: (
+        Order.objects.filter(**prepared.slots(Order, "customer", "lookup_key"))
+        .order_by("items__pk")
+        .values("number", *_ORDER_FIELDS, *(f"items__{name}" for name in _ITEM_FIELDS))
+    )
+)
 
 
-@tool(read_only=True, label="Looking up your order", describe=wording.describe_order)
+@tool(read_only=True, label="Looking up your order", describe=wording.describe_order, facts=facts.of_order)
 async def get_order_status(context: RunContext, order_number: OrderNumber) -> dict[str, Any]:
     """Get one of the customer's orders: its status, dates, carrier, tracking number, total and items."""
-    order = _named_order(context, order_number)
-    columns = ("number", *_ORDER_FIELDS, *(f"items__{name}" for name in _ITEM_FIELDS))
-    rows = await database.read(list, order.order_by("items__pk").values(*columns))
+    rows = await database.read(_order_rows, customer=context.customer_id, lookup_key=_key(order_number))
     if not rows:
         raise _not_found()
     items = [_filled({name: row[f"items__{name}"] for name in _ITEM_FIELDS}) for row in rows if row["items__name"]]
@@ -39,7 +44,7 @@ async def get_order_status(context: RunContext, order_number: OrderNumber) -> di
     }
 
 
-@tool(read_only=True, label="Looking up your orders", describe=wording.describe_orders)
+@tool(read_only=True, label="Looking up your orders", describe=wording.describe_orders, facts=facts.of_listing)
 async def list_my_orders(context: RunContext) -> dict[str, Any]:
     """List the customer's latest orders, with the number, status and date of each."""
 
@@ -58,7 +63,12 @@ def _propose_cancellation(context: RunContext, order_number: str) -> str:
     return wording.propose_cancellation(_cancellable(_named_order(context, order_number)))
 
 
-@tool(label="Cancelling your order", confirm=_propose_cancellation, describe=wording.describe_cancellation)
+@tool(
+    label="Cancelling your order",
+    confirm=_propose_cancellation,
+    describe=wording.describe_cancellation,
+    facts=facts.of_cancellation,
+)
 def cancel_order(context: RunContext, order_number: OrderNumber) -> dict[str, Any]:
     """Cancel one of the customer's orders that has not shipped. The customer is asked to confirm first."""
     with transaction.atomic():
@@ -72,7 +82,9 @@ def _cancellable(orders: QuerySet[Order]) -> Order:
     if (order := orders.first()) is None:
         raise _not_found()
     if order.status not in (Order.Status.AWAITING_PAYMENT, Order.Status.PROCESSING):
-        raise Refusal("not_cancellable", wording.refuse_cancellation(order))
+        raise Refusal(
+            "not_cancellable", wording.refuse_cancellation(order), order_number=order.number, status=order.status
+        )
     return order
 
 
@@ -80,10 +92,14 @@ def _not_found() -> Refusal:
     return Refusal("order_not_found", "There is no order with that number on this account.")
 
 
-def _named_order(context: RunContext, number: str) -> QuerySet[Order]:
+def _key(number: str) -> str:
     if not numbers.is_plausible(number):
         raise Refusal("invalid_order_number", "That doesn't look like an order number.")
-    return _own_orders(context).filter(lookup_key=numbers.lookup_key(number))
+    return numbers.lookup_key(number)
+
+
+def _named_order(context: RunContext, number: str) -> QuerySet[Order]:
+    return _own_orders(context).filter(lookup_key=_key(number))
 
 
 def _own_orders(context: RunContext) -> QuerySet[Order]:

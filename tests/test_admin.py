@@ -1,12 +1,13 @@
 """Staff see only their own tenants."""
 
 import re
+from uuid import uuid4
 
 import pytest
 from django.contrib import admin
 from django.contrib.auth.models import User
 
-from agents.models import AgentConfig, ModelSettings, ToolAudit
+from agents.models import AgentConfig, ModelSettings, ToolAudit, WithheldStatement
 from chatsite.tenants.models import ApiKey, Tenant
 from conversations.models import Conversation
 from orders.demo import add_demo_orders
@@ -36,7 +37,12 @@ def rival(site):
     shop.add_model("scripted", "rival-model", options={"seconds_per_word": 0})
     shop.configure(name="Rival agent")
     shop.client("alice", label="rival key").ask("Rival asks about ORD-1001")
+    withhold(shop, "Rival statement")
     return shop
+
+
+def withhold(shop, text):
+    WithheldStatement.objects.create(tenant=shop.tenant, run_id=uuid4(), text=text)
 
 
 def model_form(shop, **fields):
@@ -46,6 +52,7 @@ def model_form(shop, **fields):
 def test_no_list_form_or_record_shows_another_tenant(staff, shop, alice, rival):
     shop.add_model("scripted", options={"seconds_per_word": 0})
     alice.ask("Where is ORD-1001?")
+    withhold(shop, "Ours")
     operator = admin_client(shop.base_url, staff_user("root", is_superuser=True))
     for model in MODELS:
         field = "pk" if model is Tenant else "tenant"

@@ -37,7 +37,7 @@ def test_events_come_in_order(alice, model):
 def test_the_scripted_provider_streams_word_by_word_and_says_what_it_is(alice):
     answer = alice.ask()
     assert "scripted provider" in answer.text
-    assert len(answer.all("delta")) == len(answer.text.split())
+    assert [data["text"] for data in answer.all("delta")[:3]] == ["I'm ", "the ", "scripted "]
 
 
 def test_the_first_token_arrives_unbuffered_while_the_model_is_blocked(alice, model):

@@ -23,6 +23,8 @@ class RunRequest(msgspec.Struct, frozen=True):
     instructions: str
     tools: tuple[Tool, ...]
     context: RunContext
+    rounds_used: int = 0
+    """For middleware that runs the agent again within one turn."""
 
     def replace(self, **changes: Any) -> "RunRequest":
         return msgspec.structs.replace(self, **changes)
@@ -103,4 +105,4 @@ class _LoopRunner:
         system = [Message("system", request.instructions)] if request.instructions else []
         messages = repair(recent_turns([*system, *request.messages], agent.limits.history_messages))
         chat = ChatRequest(tuple(messages), agent.model, agent.fallbacks, request.tools, agent.options, request.context)
-        return run_loop(chat, self._client, self._invoke, agent.limits)
+        return run_loop(chat, self._client, self._invoke, agent.limits, request.rounds_used)

@@ -49,8 +49,8 @@ class Invocation(Struct, frozen=True):
             content = _NUL_ESCAPE.sub("\\1\ufffd", content)
         return ToolResult(self.call, content, outcome, ends_turn)
 
-    def error(self, outcome: Outcome, code: str, message: str = "") -> ToolResult:
-        return self.result({"error": code, "message": message} if message else {"error": code}, outcome)
+    def error(self, outcome: Outcome, code: str, message: str = "", /, **details: Any) -> ToolResult:
+        return self.result({"error": code, **({"message": message} if message else {}), **details}, outcome)
 
 
 CallNext = Callable[[Invocation], Awaitable[ToolResult]]
@@ -73,7 +73,7 @@ def _contained(step: Callable[..., Awaitable[ToolResult]], *rest: CallNext) -> C
                 raise TypeError(f"{step} must return a ToolResult, such as invocation.result(value).")
             return result
         except Refusal as refusal:
-            return invocation.error("refused", refusal.code, refusal.message)
+            return invocation.error("refused", refusal.code, refusal.message, **refusal.details)
         except Exception:
             logger.exception("The tool %r failed in run %s.", invocation.call.name, invocation.context.run_id)
             return invocation.error("failed", "tool_failed", "The tool failed.")

@@ -27,10 +27,10 @@ class Limits:
 
 
 async def run_loop(
-    request: ChatRequest, client: ChatClient, invoke: CallNext, limits: Limits
+    request: ChatRequest, client: ChatClient, invoke: CallNext, limits: Limits, rounds: int
 ) -> AsyncGenerator[AgentUpdate, None]:
     """Past a limit the model is asked once more, without tools, so that the customer still gets an answer."""
-    rounds = failures = 0
+    failures = 0
     while True:
         last_round = rounds >= limits.tool_rounds or failures >= limits.tool_failures
         if last_round:

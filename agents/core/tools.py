@@ -21,9 +21,9 @@ TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 class Refusal(Exception):
     """Raised by a tool to say no. The model reads the code and the message, and can explain them."""
 
-    def __init__(self, code: str, message: str = "") -> None:
+    def __init__(self, code: str, message: str = "", /, **details: Any) -> None:
         super().__init__(message or code)
-        self.code, self.message = code, message
+        self.code, self.message, self.details = code, message, details
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +42,8 @@ class Tool:
     """Puts a result into Markdown for the customer, where no model does."""
     confirm: Function | None = field(default=None, repr=False)
     """Makes the tool wait for the customer. Given the tool's arguments, it refuses or says what would happen."""
+    facts: Callable[[Any], Any] | None = None
+    """Says what a result or a refusal establishes, as `agents.facts.Facts`."""
     on_client: bool = False
 
     @classmethod
@@ -75,6 +77,7 @@ class Traits(TypedDict, total=False):
     label: str
     describe: Callable[[Any], str]
     confirm: Function
+    facts: Callable[[Any], Any]
 
 
 @overload

@@ -37,7 +37,7 @@ async def audit_call(invocation: Invocation, call_next: CallNext) -> ToolResult:
     try:
         if may_write:
             # Saved first: a crash must not leave a change that the log knows nothing of.
-            journal.add(entry)
+            journal.add(entry.save)
             await journal.flush()
         result = await call_next(invocation)
         entry.outcome = result.outcome

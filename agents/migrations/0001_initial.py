@@ -132,6 +132,14 @@ class Migration(migrations.Migration):
                 ),
                 ("tools", models.JSONField(blank=True, default=list)),
                 (
+                    "checks_facts",
+                    models.BooleanField(
+                        default=True,
+                        help_text="Withhold statements that the tools' results do not support.",
+                        verbose_name="check facts",
+                    ),
+                ),
+                (
                     "allows_client_tools",
                     models.BooleanField(
                         default=False,
@@ -328,6 +336,49 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="WithheldStatement",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("agent", models.CharField(max_length=50)),
+                ("conversation_id", models.UUIDField(db_index=True, null=True, verbose_name="conversation")),
+                ("run_id", models.UUIDField(db_index=True, verbose_name="run")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="time")),
+                ("duration_ms", models.PositiveIntegerField(default=0, verbose_name="duration (ms)")),
+                ("text", models.TextField(verbose_name="statement")),
+                ("kind", models.CharField(max_length=30)),
+                ("reason", models.TextField()),
+                (
+                    "remedy",
+                    models.CharField(
+                        choices=[
+                            ("rendered", "Answered from the data"),
+                            ("retried", "Asked the model again"),
+                            ("dropped", "Left out"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "customer",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="tenants.customer"
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="ModelCall",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -388,5 +439,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="toolaudit",
             index=models.Index(fields=["tenant", "id"], name="toolaudit_by_tenant"),
+        ),
+        migrations.AddIndex(
+            model_name="withheldstatement",
+            index=models.Index(fields=["tenant", "id"], name="withheldstatement_by_tenant"),
         ),
     ]

@@ -113,6 +113,9 @@ class AgentConfig(TenantOwned):
         "offer every tool", default=True, help_text="Includes tools that are installed later."
     )
     tools = models.JSONField(default=list, blank=True)
+    checks_facts = models.BooleanField(
+        "check facts", default=True, help_text="Withhold statements that the tools' results do not support."
+    )
     allows_client_tools = models.BooleanField(
         "allow tools that API clients declare",
         default=False,

@@ -47,6 +47,21 @@ class ToolAudit(RunRecord):
         return f"{self.tool}: {self.outcome}"
 
 
+class WithheldStatement(RunRecord):
+    class Remedy(models.TextChoices):
+        RENDERED = "rendered", "Answered from the data"
+        RETRIED = "retried", "Asked the model again"
+        DROPPED = "dropped", "Left out"
+
+    text = models.TextField("statement")
+    kind = models.CharField(max_length=30)
+    reason = models.TextField()
+    remedy = models.CharField(max_length=10, choices=Remedy)
+
+    def __str__(self) -> str:
+        return self.text
+
+
 class ModelCall(RunRecord):
     """The usage ledger."""
 

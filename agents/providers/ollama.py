@@ -1,8 +1,9 @@
 """Ollama's native API."""
 
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
-from typing import Any
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterable
+from contextlib import AbstractAsyncContextManager
+from typing import Any, cast
 
 import httpx
 import msgspec
@@ -13,6 +14,7 @@ from agents.core.messages import Replay
 from agents.core.updates import FinishReason, ReasoningDelta
 from agents.providers import common
 from agents.providers.framing import END_OF_STREAM, Decoder, Lines
+from agents.providers.pacing import Pacer
 from agents.providers.think_tags import ThinkTags
 from chatsite.tenants import outbound
 
@@ -57,18 +59,46 @@ class _Client(ollama.AsyncClient):
         if spec.api_key:
             self._client.headers["authorization"] = f"Bearer {spec.api_key}"
 
-    async def chat_chunks(self, body: dict[str, Any]) -> AsyncGenerator[_Chunk, None]:
+    def chat_response(self, body: dict[str, Any]) -> AbstractAsyncContextManager[httpx.Response]:
         """In place of `chat`, which drops nested properties, unions and bounds from a tool's schema."""
-        async with self._client.stream("POST", "/api/chat", content=msgspec.json.encode(body)) as response:
-            if not response.is_success:
-                await response.aread()
-                raise common.error_from(response.text, response.status_code, response.headers.get("retry-after"))
-            lines = Lines()
-            async for data in response.stream:
-                for line in filter(None, lines.feed(data)):
-                    yield _decode(line)
-            for line in filter(None, lines.feed(END_OF_STREAM)):
-                yield _decode(line)
+        response: AbstractAsyncContextManager[httpx.Response]
+        response = self._client.stream("POST", "/api/chat", content=msgspec.json.encode(body))
+        return response
+
+
+class _Reader:
+    def __init__(self, spec: ModelSpec) -> None:
+        self._source = spec.source
+        self._tags = ThinkTags(thinking=spec.profile.starts_in_thinking)
+        self._thinking: list[str] = []
+        self._last: _Chunk | None = None
+        self._called = False
+
+    def read(self, line: bytes) -> list[Update]:
+        if not line:
+            return []
+        self._last = chunk = _decode(line)
+        if chunk.error:
+            raise common.error_from(chunk.error)
+        updates: list[Update] = []
+        if (message := chunk.message) is None:
+            return updates
+        if message.thinking:
+            self._thinking.append(message.thinking)
+            updates.append(ReasoningDelta(message.thinking))
+        if message.content:
+            updates += self._tags.feed(message.content)
+        for call in message.tool_calls or ():
+            self._called = True
+            updates.append(ToolCall(call.function.name, common.arguments_text(call.function.arguments)))
+        return updates
+
+    def finish(self) -> list[Update]:
+        if (last := self._last) is None:
+            raise common.nothing_streamed("Ollama's own API takes no /v1")
+        thinking = "".join(self._thinking)
+        replay = Replay(self._source, {"thinking": thinking}) if self._called and thinking else None
+        return [*self._tags.flush(), Finish(_reason(last, self._called), _usage(last), last.model, replay=replay)]
 
 
 class OllamaChat:
@@ -88,33 +118,22 @@ class OllamaChat:
             self.default_context_window = window
 
     async def stream(self, request: ChatRequest) -> AsyncGenerator[Update, None]:
-        tags = ThinkTags(thinking=self._spec.profile.starts_in_thinking)
-        thinking: list[str] = []
-        last, called = None, False
+        reader, lines = _Reader(self._spec), Lines()
         try:
-            async with aclosing(self._client.chat_chunks(self._body(request))) as chunks:
-                async for last in chunks:
-                    if last.error:
-                        raise common.error_from(last.error)
-                    if (message := last.message) is None:
-                        continue
-                    if message.thinking:
-                        thinking.append(message.thinking)
-                        yield ReasoningDelta(message.thinking)
-                    if message.content:
-                        for update in tags.feed(message.content):
+            async with self._client.chat_response(self._body(request)) as response:
+                if not response.is_success:
+                    await response.aread()
+                    raise common.error_from(response.text, response.status_code, response.headers.get("retry-after"))
+                with Pacer() as pacer:
+                    async for data in cast(AsyncIterable[bytes], response.stream):
+                        for update in pacer.read(reader.read, lines.feed(data)):
                             yield update
-                    for call in message.tool_calls or ():
-                        called = True
-                        yield ToolCall(call.function.name, common.arguments_text(call.function.arguments))
+                        if pause := pacer.pause():
+                            await asyncio.sleep(pause)
         except httpx.HTTPError as error:
             raise common.unreachable(error) from None
-        if last is None:
-            raise common.nothing_streamed("Ollama's own API takes no /v1")
-        for update in tags.flush():
+        for update in [*pacer.read(reader.read, lines.feed(END_OF_STREAM)), *reader.finish()]:
             yield update
-        replay = Replay(self._spec.source, {"thinking": "".join(thinking)}) if called and thinking else None
-        yield Finish(_reason(last, called), _usage(last), last.model, replay=replay)
 
     def _body(self, request: ChatRequest) -> dict[str, Any]:
         options = ollama.Options(

@@ -58,6 +58,7 @@ async def _lifespan(scope: Scope, receive: Receive, send: Send) -> None:
     # What start-up made lives for good; scanning it again would stall every stream.
     gc.collect()
     gc.freeze()
+    gc.set_threshold(20_000, 10, 10)  # By default it runs several times in each turn, and finds little.
     await send({"type": "lifespan.startup.complete"})
     await receive()
     await server_stopping.asend(None)

@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Callable
+from itertools import groupby
 from typing import Any
 
 from django.db.models import Model
 
-from chatsite.tenants import database
+from chatsite.tenants import database, prepared
 
 Entry = Model | Callable[[], Any]
 
@@ -39,8 +40,9 @@ class Journal:
 
 
 def _apply(entries: list[Entry]) -> None:
-    for entry in entries:
-        if isinstance(entry, Model):
-            entry.save(force_insert=True)
+    for are_rows, group in groupby(entries, key=lambda entry: isinstance(entry, Model)):
+        if are_rows:
+            prepared.insert(group)
         else:
-            entry()
+            for action in group:
+                action()  # type: ignore[operator]

@@ -1,6 +1,7 @@
 """The one exit for outbound HTTP: httpx's interface, which the vendor SDKs take, over aiohttp's speed."""
 
 import asyncio
+import functools
 import socket
 from collections.abc import AsyncIterator
 from typing import Any
@@ -41,7 +42,7 @@ class Transport(httpx.AsyncBaseTransport):
                 url,
                 headers=request.headers.multi_items(),
                 data=await request.aread() or None,
-                allow_redirects=False,  # httpx follows them, if asked to, and each hop passes through here.
+                allow_redirects=False,
             )
         except (aiohttp.ClientError, TimeoutError, ValueError) as error:
             raise httpx.ConnectError(_explain(error), request=request) from error
@@ -49,9 +50,28 @@ class Transport(httpx.AsyncBaseTransport):
         return httpx.Response(response.status, headers=headers, stream=_Body(response))
 
 
-def client(*, trusted: bool = False) -> httpx.AsyncClient:
-    """Clients are cheap: connections are pooled behind them."""
-    return httpx.AsyncClient(transport=Transport(trusted=trusted), trust_env=False)
+class Client(httpx.AsyncClient):
+    """Cheap to make, since connections are pooled behind it. It keeps no cookies and follows no redirects."""
+
+    def __init__(self, *, trusted: bool = False) -> None:
+        super().__init__(transport=Transport(trusted=trusted), trust_env=False)
+
+    def build_request(self, method: str, url: httpx.URL | str, **parts: Any) -> httpx.Request:
+        given = {name: parts[name] for name in ("params", "headers", "content", "json") if parts.get(name) is not None}
+        return httpx.Request(method, _parsed(str(url)), **given)
+
+    async def send(self, request: httpx.Request, *, stream: bool = False, **options: Any) -> httpx.Response:
+        response = await self._transport.handle_async_request(request)
+        response.request = request
+        if not stream:
+            try:
+                await response.aread()
+            finally:
+                await response.aclose()
+        return response
+
+
+_parsed = functools.lru_cache(maxsize=1024)(httpx.URL)
 
 
 async def close_connections() -> None:

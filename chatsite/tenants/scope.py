@@ -18,6 +18,12 @@ def all_tenants() -> AbstractContextManager[None]:
     return entered
 
 
+def current_tenant() -> int:
+    if not isinstance(tenant_id := get_scope().get("tenant"), int):
+        raise ScopeError("This needs the scope of one tenant.")
+    return tenant_id
+
+
 def check_write(tenant_id: int) -> None:
     """django-scopes filters reads only."""
     current = get_scope()

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import Model, QuerySet
 
 from agents.assembly import ServedAgent
-from chatsite.tenants import database
+from chatsite.tenants import database, prepared
 from chatsite.tenants.callers import Caller
 from chatsite.tenants.problems import invalid, not_found
 from chatsite.tenants.scope import tenant_scope
@@ -16,6 +16,15 @@ from conversations.models import Approval, Conversation, Run
 Row = TypeVar("Row", bound=Model)
 
 MAX_THREAD_ID = 200
+
+# The comparison with the empty string lets the database use the partial index.
+_sessions = prepared.Select(
+    lambda: (
+        Conversation.objects.filter(thread_id__gt="")
+        .filter(**prepared.slots(Conversation, "customer", "agent", "protocol", "thread_id"))
+        .values("id")
+    )
+)
 
 
 def as_uuid(text: object) -> UUID | None:
@@ -55,6 +64,8 @@ async def thread_of(caller: Caller, served: ServedAgent, protocol: str, thread_i
     """The session that a protocol's own id names. Two customers may use the same id."""
     if not 1 <= len(thread_id) <= MAX_THREAD_ID or not is_storable(thread_id):
         raise invalid(f"A thread or context id must be text of 1 to {MAX_THREAD_ID} characters.")
-    # The comparison lets SQLite use the partial index.
-    sessions = conversations_of(caller).filter(agent=served.config, protocol=protocol, thread_id__gt="")
-    return await first(sessions.filter(thread_id=thread_id))
+    with tenant_scope(caller.tenant.pk):
+        found = await database.read(
+            _sessions, customer=caller.customer.pk, agent=served.config.pk, protocol=protocol, thread_id=thread_id
+        )
+    return await first(conversations_of(caller).filter(pk=found[0]["id"])) if found else None

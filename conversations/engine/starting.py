@@ -32,6 +32,8 @@ async def start_turn(turn: Turn) -> Watch:
 
 async def earlier_run(caller: Caller, attempt: Attempt) -> Run | None:
     """The run to give a repeated request in place of a new one."""
+    if not attempt.key and not attempt.is_automatic_retry:
+        return None
     runs = lookups.runs_of(caller)
     if attempt.key:
         run = await lookups.first(
@@ -40,8 +42,6 @@ async def earlier_run(caller: Caller, attempt: Attempt) -> Run | None:
         if run and run.request_digest != attempt.digest:
             raise Problem(422, "idempotency_key_reused", "This Idempotency-Key was used for a different request.")
         return run
-    if not attempt.is_automatic_retry:
-        return None
     # An SDK resends a request that timed out, with no key. That is harmless unless a tool has changed something.
     recent = runs.filter(conversation__updated_at__gt=timezone.now() - RETRY_WINDOW, request_digest=attempt.digest)
     writing = [name for name, tool in registry.tools.items() if not tool.read_only]

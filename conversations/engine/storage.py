@@ -10,8 +10,9 @@ from django.utils import timezone
 from agents import core, token_limit
 from agents.core.loop import MAX_CALLS_PER_ROUND
 from agents.core.tokens import prompt_tokens
+from chatsite.tenants import prepared
 from chatsite.tenants.problems import Problem, invalid, not_found
-from chatsite.tenants.scope import all_tenants
+from chatsite.tenants.scope import all_tenants, tenant_scope
 from chatsite.tenants.text import storable
 from conversations.engine import approvals
 from conversations.engine.turn import Turn
@@ -19,6 +20,16 @@ from conversations.models import Conversation, Message, Run
 
 LEASE = timedelta(seconds=15)
 TITLE_CHARACTERS = 80
+
+_close = prepared.Update(
+    lambda: Run.objects.filter(status=Run.Status.RUNNING, **prepared.slots(Run, "id")),
+    **prepared.slots(Run, "status", "finished_at", "finish_reason", "error_code", "events", "trace_id"),
+    **prepared.slots(Run, "input_tokens", "output_tokens", "first_token_ms"),
+)
+_set_fingerprint = prepared.Update(
+    lambda: Conversation.objects.filter(**prepared.slots(Conversation, "id")),
+    **prepared.slots(Conversation, "fingerprint"),
+)
 
 
 class LeaseLost(Exception):
@@ -46,9 +57,7 @@ def open_run(turn: Turn, run: Run) -> Opening:
 def _open(turn: Turn, run: Run) -> Opening:
     earlier: list[Message] = []
     settled = approvals.Settled([], [], [])
-    if turn.conversation is None:
-        _begin_conversation(turn, run)
-    else:
+    if turn.conversation:
         claim(turn.conversation)
         earlier = _latest_messages(turn, turn.conversation)
         settled = approvals.settle(turn, run)
@@ -59,16 +68,15 @@ def _open(turn: Turn, run: Run) -> Opening:
     prompt = [core.Message("system", agent.instructions), *history[-agent.limits.history_messages :]]
     run.reserved_tokens = prompt_tokens(prompt, agent.tools) + (agent.options.max_output_tokens or 0)
     run.lease_ends_at = lease_end()
-    run.save(force_insert=True)
-    for message in new:
-        message.save(force_insert=True)
+    prepared.insert([*([] if turn.conversation else [_new_conversation(turn, run)]), run, *new])
     # Last, since a customer's turns queue on this row until the commit.
     token_limit.reserve(turn.caller.customer, run.reserved_tokens, turn.caller.tenant.token_rate)
     return Opening(history, settled)
 
 
 def close_run(run: Run, customer_id: int, **outcome: Any) -> None:
-    if not Run.objects.filter(pk=run.pk, status=Run.Status.RUNNING).update(finished_at=timezone.now(), **outcome):
+    """Fields that `outcome` leaves out are stored as the run has them."""
+    if not _close(**vars(run) | outcome | {"finished_at": timezone.now()}):
         raise LeaseLost
     if outcome.get("error_code") == "content_filter":
         # Sent again, it would get every later turn refused too.
@@ -78,7 +86,7 @@ def close_run(run: Run, customer_id: int, **outcome: Any) -> None:
 
 
 def set_fingerprint(run: Run, fingerprint: str) -> None:
-    Conversation.objects.filter(pk=run.conversation_id).update(fingerprint=fingerprint)
+    _set_fingerprint(id=run.conversation_id, fingerprint=fingerprint)
 
 
 def abandoned_runs() -> list[Run]:
@@ -89,15 +97,15 @@ def abandoned_runs() -> list[Run]:
 
 def give_up(run: Run) -> None:
     """Close a run whose process has died."""
-    with all_tenants():
+    with tenant_scope(run.tenant_id):
         expired = Run.objects.filter(pk=run.pk, status=Run.Status.RUNNING, lease_ends_at__lt=timezone.now())
         if expired.select_for_update().exists():
             close_run(run, run.conversation.customer_id, status=Run.Status.INTERRUPTED, error_code="interrupted")
 
 
-def _begin_conversation(turn: Turn, run: Run) -> None:
+def _new_conversation(turn: Turn, run: Run) -> Conversation:
     title = " ".join((turn.text or "").split())
-    Conversation(
+    return Conversation(
         id=run.conversation_id,
         tenant_id=run.tenant_id,
         customer_id=turn.caller.customer.pk,
@@ -105,7 +113,7 @@ def _begin_conversation(turn: Turn, run: Run) -> None:
         protocol=turn.protocol,
         thread_id=turn.thread_id,
         title=title if len(title) <= TITLE_CHARACTERS else f"{title[: TITLE_CHARACTERS - 1]}…",
-    ).save(force_insert=True)
+    )
 
 
 def claim(conversation: Conversation) -> None:
@@ -159,4 +167,4 @@ def _client_results(turn: Turn, run: Run, earlier: list[Message]) -> list[Messag
 def _for_model(rows: list[Message]) -> list[core.Message]:
     """A client may send its context with every message, so only the newest is kept."""
     outdated = [row for row in rows if row.role == Message.Role.CONTEXT][:-1]
-    return [row.for_model() for row in rows if row not in outdated]
+    return [row.for_model() for row in rows if not any(row is other for other in outdated)]

@@ -1,7 +1,6 @@
 """The Chat Completions adapter."""
 
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
 from typing import Any
 
 from agents.core import ChatRequest, Message, ModelSpec, ToolCall, Update
@@ -17,16 +16,9 @@ class OpenAIChat:
         self._connection = Connection(spec)
         self._quirks = Quirks(spec, first_party=self._connection.is_first_party)
 
-    async def stream(self, request: ChatRequest) -> AsyncGenerator[Update, None]:
+    def stream(self, request: ChatRequest) -> AsyncGenerator[Update, None]:
         reader = ChunkReader(self._spec)
-        batches = self._connection.events("/chat/completions", lambda: self._body(request), self._quirks)
-        async with aclosing(batches):
-            async for batch in batches:
-                for event in batch:
-                    for update in reader.read(event):
-                        yield update
-        for update in reader.finish():
-            yield update
+        return self._connection.stream("/chat/completions", lambda: self._body(request), self._quirks, reader)
 
     def _body(self, request: ChatRequest) -> dict[str, Any]:
         options, schema = request.options, request.options.response_schema

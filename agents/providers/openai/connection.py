@@ -2,17 +2,18 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable
-from typing import Any, cast
+from typing import Any, Protocol, cast
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx
 import msgspec
 import openai
 
-from agents.core import ModelMisconfigured, ModelSpec, ProviderError
+from agents.core import ModelMisconfigured, ModelSpec, ProviderError, Update
 from agents.providers import common
 from agents.providers.framing import END_OF_STREAM, Events
 from agents.providers.openai.quirks import Quirks
+from agents.providers.pacing import Pacer
 from chatsite.tenants import outbound
 
 OPENAI_ENDPOINT = "https://api.openai.com/v1"
@@ -20,6 +21,12 @@ AZURE_SCOPE = "https://cognitiveservices.azure.com/.default"
 
 _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
 _PLAIN_HEADERS = ("accept", "content-type", "user-agent", "authorization", "api-key")
+
+
+class Reader(Protocol):
+    def read(self, event: bytes) -> list[Update]: ...
+
+    def finish(self) -> list[Update]: ...
 
 
 class Connection:
@@ -46,7 +53,7 @@ class Connection:
             default_query=dict(parse_qsl(url.query)),
             max_retries=0,
             timeout=None,
-            http_client=cast(Any, outbound.client(trusted=spec.trusted)),
+            http_client=cast(Any, outbound.Client(trusted=spec.trusted)),
         )
         self._headers: dict[str, Any] = {"Accept": "text/event-stream"}
         if not spec.trusted:
@@ -54,10 +61,10 @@ class Connection:
             ambient = [name for name in self._client.default_headers if name.lower() not in _PLAIN_HEADERS]
             self._headers |= dict.fromkeys([*ambient, "api-key"], openai.omit) | headers
 
-    async def events(
-        self, path: str, build_body: Callable[[], dict[str, Any]], quirks: Quirks
-    ) -> AsyncGenerator[list[bytes], None]:
-        """The data of the events in each read: the SDK's own stream builds a costly pydantic object for each token."""
+    async def stream(
+        self, path: str, build_body: Callable[[], dict[str, Any]], quirks: Quirks, reader: Reader
+    ) -> AsyncGenerator[Update, None]:
+        """The response is read as bytes: the SDK's own stream builds a costly pydantic object for each token."""
         tried: set[str] = set()
         while True:
             try:
@@ -68,13 +75,18 @@ class Connection:
                     raise
         try:
             events = Events()
-            async for data in cast(AsyncIterable[bytes], response.stream):
-                yield events.feed(data)
-            yield events.feed(END_OF_STREAM)
+            with Pacer() as pacer:
+                async for data in cast(AsyncIterable[bytes], response.stream):
+                    for update in pacer.read(reader.read, events.feed(data)):
+                        yield update
+                    if pause := pacer.pause():
+                        await asyncio.sleep(pause)
         except httpx.HTTPError as error:
             raise common.unreachable(error) from None
         finally:
             await response.aclose()
+        for update in [*pacer.read(reader.read, events.feed(END_OF_STREAM)), *reader.finish()]:
+            yield update
 
     async def _send(self, path: str, body: dict[str, Any]) -> httpx.Response:
         try:

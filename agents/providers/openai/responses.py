@@ -1,7 +1,6 @@
 """The Responses adapter. Nothing is stored at the provider: encrypted reasoning travels with the history."""
 
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
 from typing import Any
 
 import msgspec
@@ -52,49 +51,39 @@ class _Event(msgspec.Struct):
 _decode = Decoder(_Event)
 
 
-class OpenAIResponses:
-    reasons_unseen = True
-    """Models on this API usually reason without streaming it, so they get their allowance from the first call."""
-
+class _Reader:
     def __init__(self, spec: ModelSpec) -> None:
-        self._spec = spec
         self._source = spec.source
-        self._connection = Connection(spec)
-        self._quirks = Quirks(spec, first_party=self._connection.is_first_party)
+        self._tags = ThinkTags(thinking=spec.profile.starts_in_thinking)
+        self._items: list[dict[str, Any]] = []
+        self._last: _Event | None = None
+        self._saw_event = False
 
-    async def stream(self, request: ChatRequest) -> AsyncGenerator[Update, None]:
-        tags = ThinkTags(thinking=self._spec.profile.starts_in_thinking)
-        items: list[dict[str, Any]] = []
-        event, last = None, None
-        async with aclosing(
-            self._connection.events("/responses", lambda: self._body(request), self._quirks)
-        ) as batches:
-            async for batch in batches:
-                for event in map(_decode, batch):
-                    kind = event.type.removeprefix("response.")
-                    if kind in ("output_text.delta", "refusal.delta"):
-                        for update in tags.feed(str(event.delta or "")):
-                            yield update
-                    elif kind == "function_call_arguments.delta":
-                        yield CallProgress(len(str(event.delta)))
-                    elif kind.startswith("reasoning") and kind.endswith(".delta"):
-                        yield ReasoningDelta(str(event.delta))
-                    elif kind == "output_item.done" and event.item:
-                        items.append(event.item)
-                        yield CallProgress(len(str(event.item.get("encrypted_content") or "")) // 10 + 1)
-                    elif kind in ("completed", "incomplete"):
-                        last = event
-                    elif kind in ("error", "failed") or event.error:
-                        flat = {"code": event.code, "message": event.message or "The response failed."}
-                        raise common.error_from(event.error or (event.response and event.response.error) or flat)
-        if event is None:
+    def read(self, data: bytes) -> list[Update]:
+        event, self._saw_event = _decode(data), True
+        kind = event.type.removeprefix("response.")
+        if kind in ("output_text.delta", "refusal.delta"):
+            return self._tags.feed(str(event.delta or ""))
+        if kind == "function_call_arguments.delta":
+            return [CallProgress(len(str(event.delta)))]
+        if kind.startswith("reasoning") and kind.endswith(".delta"):
+            return [ReasoningDelta(str(event.delta))]
+        if kind == "output_item.done" and event.item:
+            self._items.append(event.item)
+            return [CallProgress(len(data) // 10)]
+        if kind in ("error", "failed") or event.error:
+            flat = {"code": event.code, "message": event.message or "The response failed."}
+            raise common.error_from(event.error or (event.response and event.response.error) or flat)
+        if kind in ("completed", "incomplete"):
+            self._last = event
+        return []
+
+    def finish(self) -> list[Update]:
+        if not self._saw_event:
             raise common.nothing_streamed("it usually ends in /v1")
-        for update in [*tags.flush(), *self._ending(last, items)]:
-            yield update
-
-    def _ending(self, last: _Event | None, items: list[dict[str, Any]]) -> list[Update]:
+        last = self._last
         response = last and last.response or _Response()
-        items = items or response.output or []
+        items = self._items or response.output or []
         calls = [
             ToolCall(str(item.get("name") or ""), common.arguments_text(item.get("arguments")))
             for item in items
@@ -107,7 +96,24 @@ class OpenAIResponses:
             )
         reasoning = [item for item in items if item.get("type") == "reasoning" and item.get("encrypted_content")]
         replay = Replay(self._source, {"items": reasoning}) if calls and reasoning else None
-        return [*calls, Finish(reason, _usage(response.usage), response.model, response.id, replay)]
+        return [
+            *self._tags.flush(),
+            *calls,
+            Finish(reason, _usage(response.usage), response.model, response.id, replay),
+        ]
+
+
+class OpenAIResponses:
+    reasons_unseen = True
+    """Models on this API usually reason without streaming it, so they get their allowance from the first call."""
+
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec = spec
+        self._connection = Connection(spec)
+        self._quirks = Quirks(spec, first_party=self._connection.is_first_party)
+
+    def stream(self, request: ChatRequest) -> AsyncGenerator[Update, None]:
+        return self._connection.stream("/responses", lambda: self._body(request), self._quirks, _Reader(self._spec))
 
     def _body(self, request: ChatRequest) -> dict[str, Any]:
         options, schema = request.options, request.options.response_schema

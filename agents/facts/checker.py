@@ -1,0 +1,44 @@
+"""Checks a reply sentence by sentence."""
+
+from datetime import date
+
+from agents.facts import figures
+from agents.facts.claims import claims
+from agents.facts.counts import counts
+from agents.facts.evidence import Evidence
+from agents.facts.reading import Reading
+from agents.facts.records import Fault, Record
+from agents.facts.sentence import Sentence
+
+_CHECKS = (figures.identifiers, claims, figures.names, figures.dates, figures.amounts, counts)
+
+
+class Checker:
+    def __init__(self, evidence: Evidence, today: date) -> None:
+        self._evidence, self._today = evidence, today
+        self._topic: list[Record] | None = None
+        self._last: tuple[str, Reading, Fault | None] | None = None
+
+    def check(self, text: str, header: list[str] | None, *, is_whole: bool) -> Fault | None:
+        """`header` holds the column names, if the text is a table's row."""
+        if header is not None:
+            text = _row_as_sentence(text, header)
+        if not (self._last and self._last[0] == text.rstrip()):
+            reading = Reading(Sentence(text, self._evidence.wording), self._evidence, self._topic, self._today)
+            self._last = text.rstrip(), reading, next((fault for check in _CHECKS for fault in check(reading)), None)
+        if is_whole:
+            self._topic = self._last[1].topic
+        return self._last[2]
+
+
+def cells(row: str) -> list[str]:
+    return [cell.strip() for cell in row.strip().strip("|").split("|")]
+
+
+def _row_as_sentence(row: str, header: list[str]) -> str:
+    values = cells(row)
+    if len(header) <= 2 and not any(map(str.isdigit, values)):
+        return ": ".join(values)
+    return "; ".join(
+        f"{name}: {value or '-'}" for name, value in zip(header + [""] * len(values), values, strict=False)
+    )

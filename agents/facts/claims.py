@@ -1,0 +1,71 @@
+"""Checks of what is said in words: that something is in a state, or that the assistant has done something."""
+
+from collections.abc import Iterator
+
+from agents.facts.evidence import ANY_ACTION
+from agents.facts.reading import Reading
+from agents.facts.records import Fault
+from agents.facts.wording import Phrase
+
+
+def claims(reading: Reading) -> Iterator[Fault]:
+    sentence = reading.sentence
+    for word in sentence.words:
+        start, end = word.span()
+        for phrase in reading.wording.phrases_at(word[0]):
+            rest = phrase.after.match(sentence.text, end) if phrase.after else None
+            if phrase.after and not rest or (beginning := phrase.beginning(sentence.text, start)) is None:
+                continue
+            last = rest.end() if rest else end
+            check = _state if phrase.kind == "state" else _action
+            if (fault := check(reading, phrase, beginning, start, last)) and _is_asserted(
+                reading, beginning, start, last
+            ):
+                yield fault
+
+
+def _is_asserted(reading: Reading, beginning: int, start: int, end: int) -> bool:
+    sentence = reading.sentence
+    if sentence.precedes("hedge", beginning) or sentence.precedes("modal", start):
+        return False
+    if sentence.is_supposed(start) or sentence.is_quoted(start, end):
+        return False
+    if sentence.precedes("generic", start) or sentence.follows("generic_after", end):
+        return False
+    # "If you cancel, the money is refunded" states a rule.
+    is_rule = reading.wording.says("rule", sentence.text) and sentence.precedes("timeless", start)
+    return not (is_rule or reading.wording.says("not_reached", sentence.text[:start]))
+
+
+def _state(reading: Reading, phrase: Phrase, beginning: int, start: int, end: int) -> Fault | None:
+    sentence, state = reading.sentence, phrase.meaning
+    subjects = reading.subjects(start)
+    truth = ", ".join(f"{record.key} is {min(record.current, key=len)}" for record in subjects if record.current)
+    says_no_itself = beginning < start and sentence.follows("negation", beginning)
+    if sentence.is_denied(beginning if says_no_itself else start, end):
+        is_flat = sentence.precedes("flat_denial", start) and not sentence.follows("qualifier", end)
+        if is_flat and subjects and all(state in record.undeniable for record in subjects):
+            if not reading.wording.says("not_the_record", sentence.before(start)):
+                return Fault("state", f"It denies {state}, but {truth}.")
+        return None
+    is_current = reading.wording.says("current", sentence.text[max(0, start - 40) : start])
+    is_definite = sentence.precedes("definite", start) and sentence.precedes("finite", start)
+    if not (subjects or is_definite or is_current or start == 0 and sentence.follows("verdict_after", end)):
+        return None
+    if any(state in (record.current if is_current else record.states) for record in subjects):
+        return None
+    if sentence.precedes("past", start) and any(f"was {state}" in record.states for record in subjects):
+        return None
+    # A tool that declares no facts may still have said so.
+    if not any(record.key for record in subjects) and reading.evidence.has_plain_word(sentence.text[start:end]):
+        return None
+    return Fault("state", f"It says {state}, but {truth or 'no tool result shows that'}.")
+
+
+def _action(reading: Reading, phrase: Phrase, beginning: int, start: int, end: int) -> Fault | None:
+    done = reading.evidence.actions
+    if phrase.meaning in done or ANY_ACTION in done or phrase.meaning == "anything" and done:
+        return None
+    if reading.sentence.is_denied(start, end) or reading.wording.says("negation", reading.sentence.text[start:end]):
+        return None
+    return Fault("action", f"It claims an action ({phrase.meaning}) that no tool has carried out.")

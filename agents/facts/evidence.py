@@ -1,0 +1,139 @@
+"""What a conversation has established, and what the customer has merely said."""
+
+import functools
+import logging
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from agents.core import Message, Tool
+from agents.facts.records import Facts, Record
+from agents.facts.sentence import Sentence
+from agents.facts.values import Day, code_of, find_values, readings_of
+from agents.facts.wording import Wording
+
+logger = logging.getLogger(__name__)
+
+ANY_ACTION = "*"
+
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+
+
+@dataclass
+class Figures:
+    """Those of some prose, with nothing known of what they are about."""
+
+    days: list[Day] = field(default_factory=list)
+    numbers: set[Decimal] = field(default_factory=set)
+    codes: set[str] = field(default_factory=set)
+    names: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, texts: Iterable[str], wording: Wording) -> "Figures":
+        figures = cls()
+        for text in texts:
+            sentence = Sentence(text, wording)
+            values = find_values(sentence)
+            figures.days += [day for found in values.dates for day in found.readings if day.day]
+            figures.numbers.update(*(amount.readings for amount in values.amounts))
+            figures.numbers.update(*map(readings_of, _NUMBER.findall(values.rest)))
+            figures.numbers.update(Decimal(wording.numbers[w[0]]) for w in sentence.words if w[0] in wording.numbers)
+            figures.codes.update(code.value for code in values.codes)
+            figures.codes.update(code_of(piece) for piece in re.findall(r"[a-z]+ ?\d+|\d+", values.rest))
+            figures.names.update(name for _, name, _, _ in names_in(sentence))
+        return figures
+
+
+def names_in(sentence: Sentence) -> Iterator[tuple[str, str, int, int]]:
+    """Each with its kind, its usual spelling, its start and its end."""
+    covered = 0
+    for word in sentence.words:
+        if (candidates := sentence.wording.names.get(word[0])) and word.start() >= covered:
+            found = [
+                (m.end(), kind, name) for kind, name, p in candidates if (m := p.match(sentence.cased, word.start()))
+            ]
+            if found:
+                covered, kind, name = max(found)
+                yield kind, name, word.start(), covered
+
+
+@functools.lru_cache(maxsize=512)
+def _figures_of_instructions(instructions: str, wording: Wording) -> Figures:
+    return Figures.of([instructions], wording)
+
+
+class Evidence:
+    def __init__(self, instructions: str, messages: Sequence[Message], tools: Iterable[Tool], wording: Wording) -> None:
+        self.wording = wording
+        self.records: dict[str, Record] = {}
+        self.focus: dict[str, Record] = {}
+        """The records of the latest turn that had any."""
+        self.actions: set[str] = set()
+        self.counts: dict[str, int] = {}
+        self.instructions, self.prose, self._said = instructions, [""], [""]
+        self._tools = {tool.name: tool for tool in tools}
+        self._undeclared: list[str] = []
+        self._in_new_turn = False
+        for message in messages:
+            self._add(message)
+
+    def _add(self, message: Message) -> None:
+        if message.role == "user" or message.hearsay:
+            self._said.append(message.text)
+            self._in_new_turn |= message.role == "user"
+        elif message.role == "tool" and message.text:
+            self._establish(self._facts_of(message))
+
+    @functools.cached_property
+    def stated(self) -> tuple[Figures, Figures]:
+        """In the agent's instructions and in tools' prose."""
+        return _figures_of_instructions(self.instructions, self.wording), Figures.of(self.prose, self.wording)
+
+    @functools.cached_property
+    def said(self) -> Figures:
+        """By the customer. It can be quoted, and proves nothing."""
+        return Figures.of(self._said[-10:], self.wording)
+
+    @property
+    def question(self) -> str:
+        return self._said[-1].lower()
+
+    def has_plain_word(self, phrase: str) -> bool:
+        return any(phrase in text.lower().replace("_", " ") for text in self._undeclared)
+
+    def _facts_of(self, result: Message) -> Facts:
+        tool, value = self._tools.get(result.tool), msgspec.json.decode(result.text)
+        failed = isinstance(value, dict) and "error" in value
+        if tool and tool.facts:
+            try:
+                facts: Facts = tool.facts(value)
+                return facts
+            except Exception:
+                logger.exception("The facts of %s could not be read.", tool.name)
+        acted = tool and not tool.read_only and not failed
+        self._undeclared.append(text := " ; ".join(_leaves(value)))
+        return Facts(actions={ANY_ACTION} if acted else set(), text=text)
+
+    def _establish(self, facts: Facts) -> None:
+        if facts.records and self._in_new_turn:
+            self.focus, self._in_new_turn = {}, False
+        for record in facts.records:
+            if earlier := self.records.get(key := code_of(record.key)):
+                given = {name: value for name, value in msgspec.structs.asdict(record).items() if value or value == 0}
+                record = msgspec.structs.replace(earlier, **given | {"dates": {**earlier.dates, **record.dates}})
+            self.records[key] = self.focus[key] = record
+        self.actions |= facts.actions
+        self.counts |= facts.counts
+        self.prose.append(facts.text)
+
+
+def _leaves(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for entry in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(entry)
+    elif value is not None:
+        yield str(value)

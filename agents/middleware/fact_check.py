@@ -1,0 +1,167 @@
+"""Withholds what the tools' results do not support, and gives the customer a true answer in its place."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+import msgspec
+from django.utils import timezone
+
+from agents.core import (
+    AgentUpdate,
+    Finish,
+    Message,
+    ProviderError,
+    Runner,
+    RunRequest,
+    TextDelta,
+    ToolResult,
+    ToolRound,
+)
+from agents.facts.evidence import Evidence
+from agents.facts.gate import Gate
+from agents.facts.records import Fault
+from agents.facts.wording import wording
+from agents.middleware.audit import run_fields
+from agents.models import WithheldStatement
+
+# It quotes nothing of the draft, since a customer can steer that text and this joins the instructions.
+RETRY_NOTE = (
+    "\n\nYour last draft was withheld for an unsupported statement of this kind: {kind}. Answer again. Look things up "
+    "with the tools, state only what they return, and never say that something was done unless a tool did it."
+)
+_MODELS_OWN_ERRORS = ("invalid_arguments", "not_run", "tool_not_found")
+
+
+async def check_facts(request: RunRequest, inner: Runner) -> AsyncGenerator[AgentUpdate, None]:
+    turn = _Turn(request)
+    try:
+        async with aclosing(inner.stream(request)) as updates:
+            async for update in updates:
+                if type(update) is not TextDelta:
+                    for each in turn.pass_on(update):
+                        yield each
+                elif text := turn.gate.feed(update.text):
+                    turn.said.append(text)
+                    yield update if text == update.text else TextDelta(text)
+    except ProviderError:
+        if text := turn.gate.finish():
+            yield TextDelta(text)
+        turn.record("dropped")
+        raise
+    if text := turn.gate.finish():
+        turn.said.append(text)
+        yield TextDelta(text)
+    if not (fault := turn.gate.fault):
+        yield turn.finish
+        return
+
+    rendered, lead_in = turn.rendered(), turn.lead_in()
+    if rendered and fault.kind != "action":
+        turn.record("rendered")
+        yield TextDelta(lead_in + rendered)
+    else:
+        turn.record("retried")
+        async with aclosing(_retry(turn, inner, fault, lead_in)) as updates:
+            async for update in updates:
+                yield update
+    yield turn.finish if turn.finish.reason in ("approval_required", "tool_calls") else Finish("stop")
+
+
+async def _retry(turn: "_Turn", inner: Runner, fault: Fault, lead_in: str) -> AsyncGenerator[AgentUpdate, None]:
+    """Nothing of this answer is shown until all of it has passed."""
+    request = turn.request.replace(
+        instructions=turn.request.instructions + RETRY_NOTE.format(kind=fault.kind),
+        messages=tuple(turn.messages),
+        rounds_used=turn.rounds + 1,
+    )
+    turn.begin_message()
+    async with aclosing(inner.stream(request)) as updates:
+        async for update in updates:
+            if type(update) is TextDelta:
+                turn.said.append(turn.gate.feed(update.text))
+            else:
+                for each in turn.pass_on(update):
+                    if type(each) is ToolRound and lead_in:
+                        yield TextDelta(lead_in)
+                        lead_in = ""
+                    if type(each) is not TextDelta:
+                        yield each
+    text = "".join(turn.said) + turn.gate.finish()
+    if turn.gate.fault:
+        turn.record("rendered")
+        replies = wording().replies
+        parts = [
+            replies["nothing_done"] if fault.kind == "action" and not turn.evidence().actions else "",
+            turn.rendered(),
+        ]
+        text = "\n\n".join(filter(None, parts)) or replies["unverified"]
+    if text:
+        yield TextDelta(lead_in + text)
+
+
+class _Turn:
+    def __init__(self, request: RunRequest) -> None:
+        self.request, self.messages = request, list(request.messages)
+        self.rounds, self.finish = request.rounds_used, Finish()
+        self._evidence: Evidence | None = None
+        self._question = next((m.text for m in reversed(request.messages) if m.role == "user"), "")
+        self.begin_message()
+
+    def begin_message(self) -> None:
+        self.gate = Gate(wording(), self.evidence, self._question, timezone.now().date())
+        self.said: list[str] = []
+
+    def evidence(self) -> Evidence:
+        """Read only when a reply first says something that can be checked."""
+        if self._evidence is None:
+            self._evidence = Evidence(self.request.instructions, self.messages, self.request.tools, wording())
+        return self._evidence
+
+    def pass_on(self, update: AgentUpdate) -> list[AgentUpdate]:
+        if type(update) is Finish:
+            self.finish = update
+            return []
+        self._evidence = None
+        if type(update) is ToolResult:
+            self.messages.append(update.message())
+        if type(update) is not ToolRound:
+            return [update]
+        rest = self.gate.finish()
+        if self.gate.fault:  # The model has gone to its tools, and will answer from them.
+            self.record("dropped")
+            rest = "…\n\n" if self.gate.sent else ""
+        self.messages.append(Message("assistant", "".join(self.said) + rest, update.calls, replay=update.replay))
+        self.rounds += 1
+        self.begin_message()
+        return [TextDelta(rest), update] if rest else [update]
+
+    def lead_in(self) -> str:
+        """Closes what the customer has already seen of the faulty answer."""
+        if not "".join(self.said).strip():
+            return ""
+        return f"{'…' if self.gate.sentence[: self.gate.sent].strip() else ''}\n\n{wording().replies['correction']} "
+
+    def rendered(self) -> str:
+        """This turn's results, in the words of their own tools."""
+        describers = {tool.name: tool.describe for tool in self.request.tools}
+        start = max((index for index, message in enumerate(self.messages) if message.role == "user"), default=0)
+        texts: list[str] = []
+        for message in self.messages[start:]:
+            if message.role != "tool" or message.hearsay or message.tool not in describers:
+                continue
+            value = msgspec.json.decode(message.text)
+            if isinstance(value, dict) and "error" in value:
+                texts += [] if value["error"] in _MODELS_OWN_ERRORS else [str(value.get("message", ""))]
+            elif describe := describers[message.tool]:
+                texts.append(describe(value))
+        return "\n\n".join(dict.fromkeys(filter(None, texts)))
+
+    def record(self, remedy: str) -> None:
+        context, fault = self.request.context, self.gate.fault
+        if context.journal and fault:
+            statement = self.gate.sentence.strip()
+            context.journal.add(
+                WithheldStatement(
+                    **run_fields(context), text=statement, kind=fault.kind, reason=fault.reason, remedy=remedy
+                )
+            )

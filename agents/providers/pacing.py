@@ -1,0 +1,61 @@
+"""Under load, a fast model's tokens are relayed a few at a time.
+
+Each trip from the model's socket to the customer's costs the same however much text it carries. A quiet server
+relays every token at once, and no stream's first tokens ever wait.
+"""
+
+from collections.abc import Callable, Iterator
+from time import monotonic
+from typing import Self
+
+from agents.core import ProviderError, TextDelta, Update
+
+BUSY_STREAMS = 40
+SECONDS_PER_STREAM = 0.0008
+LONGEST_PAUSE = 0.1
+PROMPT_READS = 3
+
+
+class Pacer:
+    streams = 0
+
+    def __init__(self) -> None:
+        self._reads, self._listening_since = 0, 0.0
+        self._paused = False
+
+    def __enter__(self) -> Self:
+        Pacer.streams += 1
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        Pacer.streams -= 1
+
+    def pause(self) -> float:
+        """After a read: how long to let tokens gather. A model that is slower than that is not worth waiting for."""
+        self._reads += 1
+        if Pacer.streams < BUSY_STREAMS or self._reads < PROMPT_READS:
+            self._paused = False
+            return 0
+        seconds, now = min(Pacer.streams * SECONDS_PER_STREAM, LONGEST_PAUSE), monotonic()
+        self._paused = now - self._listening_since < seconds
+        self._listening_since = now + seconds * self._paused
+        return seconds * self._paused
+
+    def read(self, parse: Callable[[bytes], list[Update]], events: list[bytes]) -> Iterator[Update]:
+        """The updates in one read's events, with text that was left to gather joined up."""
+        text = ""
+        try:
+            for event in events:
+                for update in parse(event):
+                    if self._paused and type(update) is TextDelta:
+                        text += update.text
+                        continue
+                    if text:
+                        yield TextDelta(text)
+                        text = ""
+                    yield update
+        except ProviderError:
+            yield from [TextDelta(text)] if text else []
+            raise
+        if text:
+            yield TextDelta(text)

@@ -1,0 +1,117 @@
+"""Statements that every turn runs, compiled once. Django takes longer to build their SQL than the database to run it.
+
+They are written as ordinary querysets with `Slot`s for their values, and stay within the current tenant's scope.
+"""
+
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import AutoField, Expression, Field, Model, QuerySet
+from django.db.models.sql import UpdateQuery
+
+from chatsite.tenants.scope import all_tenants, check_write, current_tenant
+
+
+class Slot(Expression):
+    def __init__(self, name: str, like: Field[Any, Any]) -> None:
+        super().__init__(like)
+        self.name = name
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (self,)
+
+
+def slots(model: type[Model], *names: str) -> dict[str, Slot]:
+    """One for each of these fields, under the field's name."""
+    fields: list[Any] = [model._meta.get_field(name) for name in names]
+    return {name: Slot(name, getattr(field, "target_field", field)) for name, field in zip(names, fields, strict=True)}
+
+
+class _Statement:
+    def __init__(self, rows: Callable[[], QuerySet[Any, Any]]) -> None:
+        self._rows = rows
+
+    def _scoped(self) -> QuerySet[Any, Any]:
+        with all_tenants():
+            rows = self._rows()
+        return rows.filter(**slots(rows.model, "tenant"))
+
+    def _run(self, sql: str, parameters: Sequence[Any], values: dict[str, Any]) -> tuple[int, list[Any]]:
+        connection, values["tenant"] = connections[DEFAULT_DB_ALIAS], current_tenant()
+        filled = [
+            each.output_field.get_db_prep_save(values[each.name], connection) if type(each) is Slot else each
+            for each in parameters
+        ]
+        with connection.cursor() as cursor:
+            cursor.execute(sql, filled)
+            return cursor.rowcount, cursor.fetchall() if cursor.description else []
+
+
+class Select(_Statement):
+    """Of a queryset that ends in `values`."""
+
+    @functools.cached_property
+    def _compiled(self) -> tuple[str, Sequence[Any], Any, Any, Sequence[str]]:
+        compiler = (query := self._scoped().query).get_compiler(DEFAULT_DB_ALIAS)
+        sql, parameters = compiler.as_sql()
+        converters = compiler.get_converters([column for column, *_ in compiler.select])
+        return sql, parameters, compiler, converters, list(query.selected or ())
+
+    def __call__(self, **values: Any) -> list[dict[str, Any]]:
+        sql, parameters, compiler, converters, names = self._compiled
+        rows = compiler.apply_converters(self._run(sql, parameters, values)[1], converters)
+        return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+class Update(_Statement):
+    def __init__(self, rows: Callable[[], QuerySet[Any]], **changes: Any) -> None:
+        super().__init__(rows)
+        self._changes = changes
+
+    @functools.cached_property
+    def _compiled(self) -> Any:
+        query: Any = self._scoped().query.chain(UpdateQuery)
+        query.add_update_values(self._changes)
+        return query.get_compiler(DEFAULT_DB_ALIAS).as_sql()
+
+    def __call__(self, **values: Any) -> int:
+        return self._run(*self._compiled, values)[0]  # type: ignore[call-arg]
+
+
+def insert(rows: Iterable[Any]) -> None:
+    """Add new rows of tenant-owned models. No signal is sent, and automatic keys are not read back."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    by_model: dict[Any, list[dict[str, Any]]] = defaultdict(list)
+    for row in rows:
+        check_write(row.tenant_id)
+        by_model[type(row)].append(vars(row))
+    with connection.cursor() as cursor:
+        for model, group in by_model.items():
+            sql, fields = _insertion(model)
+            values = [
+                [row[name] if plain else prepare(row[name], connection) for name, plain, prepare in fields]
+                for row in group
+            ]
+            if len(values) == 1:
+                cursor.execute(sql, values[0])
+            else:
+                cursor.executemany(sql, values)
+
+
+_PLAIN = {"CharField", "TextField", "PositiveIntegerField", "BooleanField", "BigAutoField"}
+
+
+@functools.cache
+def _insertion(model: type[Model]) -> tuple[str, list[tuple[str, bool, Any]]]:
+    quote = connections[DEFAULT_DB_ALIAS].ops.quote_name
+    fields: list[Any] = [field for field in model._meta.concrete_fields if not isinstance(field, AutoField)]
+    columns, marks = ", ".join(quote(field.column) for field in fields), ", ".join(["%s"] * len(fields))
+    kinds = [getattr(field, "target_field", field) for field in fields]
+    writers = [
+        (f.attname, kind.get_internal_type() in _PLAIN, kind.get_db_prep_save)
+        for f, kind in zip(fields, kinds, strict=True)
+    ]
+    return f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({marks})", writers  # noqa: S608

@@ -1,0 +1,67 @@
+"""What the order tools' results establish, for the fact check."""
+
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from agents.facts import Facts, Part, Record
+
+_DATES = {
+    "placed": "placed_at",
+    "shipped": "shipped_at",
+    "estimated": "estimated_delivery",
+    "delivered": "delivered_at",
+}
+_SENT = {"shipped", "fully shipped", "was processing", "was in transit"}
+_KEPT = {"paid", "not returned"}
+
+# For each status: its state now, what else may be said of it, and what it would be false to deny.
+_STATES: dict[str, tuple[set[str], set[str], set[str]]] = {
+    "awaiting_payment": ({"awaiting payment"}, {"not shipped", "not returned"}, set()),
+    "processing": ({"processing"}, {"not shipped", *_KEPT}, {"paid"}),
+    "partially_shipped": ({"partly shipped", "in transit", "processing"}, {"shipped", *_KEPT}, set()),
+    "shipped": ({"shipped", "fully shipped", "in transit"}, _SENT | _KEPT, {"shipped", "in transit"}),
+    "delivered": ({"delivered"}, _SENT | _KEPT, {"shipped", "delivered"}),
+    "cancelled": ({"cancelled"}, {"not shipped", *_KEPT}, {"cancelled"}),
+    "returned": ({"returned"}, {"paid", "delivered", "return opened", *_SENT}, {"returned", "shipped"}),
+    "refunded": ({"refunded"}, _KEPT, {"refunded"}),
+}
+
+
+def of_order(result: dict[str, Any]) -> Facts:
+    """Also of a refusal, which names the order's status if that is its cause."""
+    return Facts([_record(result)] if "status" in result else [], text=result.get("message", ""))
+
+
+def of_listing(result: dict[str, Any]) -> Facts:
+    counts = {"orders": result["order_count"]} if "order_count" in result else {}
+    return Facts([_record(order) for order in result.get("orders", ())], counts=counts)
+
+
+def of_cancellation(result: dict[str, Any]) -> Facts:
+    return of_order(result) if "error" in result else Facts([_record(result)], {"cancel"})
+
+
+def _record(order: dict[str, Any]) -> Record:
+    current, earlier, undeniable = _STATES[order["status"]]
+    if "delivered_at" in order:
+        earlier, undeniable = earlier | {"delivered", *_SENT}, undeniable | {"delivered", "shipped"}
+    elif order["status"] in ("refunded", "cancelled") and ("shipped_at" in order or "tracking_number" in order):
+        earlier = earlier | _SENT
+    return Record(
+        order["order_number"],
+        states=current | earlier,
+        current=current,
+        undeniable=undeniable,
+        dates={role: date.fromisoformat(order[field]) for role, field in _DATES.items() if field in order},
+        codes={"tracking": order["tracking_number"]} if "tracking_number" in order else {},
+        names={"carrier": order["carrier"]} if "carrier" in order else {},
+        total=Decimal(order["total"]) if "total" in order else None,
+        currency=order.get("currency", ""),
+        parts=[
+            Part(
+                item["name"], item["quantity"], Decimal(item["price"]) if "price" in item else None, item.get("sku", "")
+            )
+            for item in order.get("items", ())
+        ],
+    )
