@@ -9,9 +9,11 @@ from django.conf import settings
 
 from agents import registry
 from agents.core import Agent, ChatOptions, Limits, ModelMisconfigured, ModelSpec, Profile
+from agents.facts.cues import cues_of
 from agents.facts.wording import wording
 from agents.middleware.fact_check import check_facts
 from agents.models import AgentConfig, ModelSettings
+from agents.prices import priced
 from agents.routing import ProviderRouter, provider_for
 from chatsite.tenants.memo import Memo
 from chatsite.tenants.models import Tenant
@@ -36,12 +38,13 @@ async def find_agent(tenant: Tenant, slug: str | None) -> ServedAgent:
 
 
 def build_agent(config: AgentConfig, models: list[ModelSpec]) -> Agent:
+    """Needs the tenant's scope."""
     names = registry.tools if config.offers_all_tools else config.tools
     return Agent(
         client=ProviderRouter(),
         model=models[0],
         fallbacks=tuple(models[1:]),
-        instructions=config.instructions,
+        instructions="\n\n".join(filter(None, [config.instructions, *(briefing() for briefing in registry.briefings)])),
         tools=tuple(registry.tools[name] for name in names if name in registry.tools),
         options=ChatOptions(config.temperature, config.max_output_tokens),
         limits=Limits(config.max_tool_rounds, config.max_tool_failures, config.max_history_messages),
@@ -58,7 +61,7 @@ def operator_models() -> list[ModelSpec]:
         profile = msgspec.convert(settings.AI_PROFILE, Profile)
     except msgspec.ValidationError as error:
         raise ModelMisconfigured(f"AI_PROFILE: {error}") from None
-    return [
+    specs = [
         ModelSpec(
             provider=settings.AI_PROVIDER,
             model=model or ("scripted-v1" if settings.AI_PROVIDER == "scripted" else ""),
@@ -71,6 +74,7 @@ def operator_models() -> list[ModelSpec]:
         )
         for model in (settings.AI_MODEL, *settings.AI_FALLBACK_MODELS)
     ]
+    return list(map(priced, specs))
 
 
 def models_of(config: AgentConfig) -> list[ModelSpec]:
@@ -85,7 +89,7 @@ def models_of(config: AgentConfig) -> list[ModelSpec]:
     specs = []
     for row in rows:
         try:
-            provider_for(spec := row.spec())
+            provider_for(spec := priced(row.spec()))
             specs.append(spec)
         except ModelMisconfigured as error:
             if not specs:
@@ -96,7 +100,7 @@ def models_of(config: AgentConfig) -> list[ModelSpec]:
 
 def warm_up(**kwargs: Any) -> None:
     """Load the phrases and the default provider's SDK before a customer waits for that, and report bad settings."""
-    wording()
+    cues_of(wording())
     try:
         provider_for(operator_models()[0])
     except ModelMisconfigured as error:

@@ -24,7 +24,7 @@ from agents.middleware.supervision import supervise
 from agents.middleware.window import fit_window
 from agents.routing import ProviderRouter, provider_for
 
-_client = wrap(ProviderRouter(), retry_and_fall_back, fit_window, supervise)
+plain_client = wrap(ProviderRouter(), retry_and_fall_back, fit_window, supervise)
 _SYSTEM = Message("system", "You are a shop's support assistant. Use the tools for order questions.")
 _CALL_MARKUP = ("<tool_call", "<function", "[TOOL_CALLS]", '"arguments"', '"parameters"', "get_order_status")
 
@@ -63,7 +63,7 @@ async def probe(spec: ModelSpec) -> list[Finding]:
 async def _check_streaming(request: ChatRequest) -> Finding:
     started, arrivals = time.perf_counter(), []
     question = Message("user", "Hello! Please greet me in two short sentences.")
-    async with aclosing(_client.stream(request.replace(messages=(_SYSTEM, question)))) as updates:
+    async with aclosing(plain_client.stream(request.replace(messages=(_SYSTEM, question)))) as updates:
         async for update in updates:
             if isinstance(update, TextDelta):
                 arrivals.append(time.perf_counter() - started)
@@ -74,13 +74,13 @@ async def _check_streaming(request: ChatRequest) -> Finding:
 
 async def _check_tools(request: ChatRequest) -> Finding:
     request = request.replace(messages=(_SYSTEM, Message("user", "Where is ORD-1001?")), tools=(get_order_status,))
-    reply = await complete(_client, request)
+    reply = await complete(plain_client, request)
     if fault := _fault_in(reply):
         return Finding(False, f"Tool calling does not work: {fault}")
     call = reply.calls[0]
     result = Message("tool", '{"order_number":"ORD-1001","status":"shipped"}', call_id=call.id, tool=call.name)
     asked = Message("assistant", reply.text, (call,), replay=reply.finish.replay)
-    answer = await complete(_client, request.replace(messages=(*request.messages, asked, result)))
+    answer = await complete(plain_client, request.replace(messages=(*request.messages, asked, result)))
     if not any(word in answer.text.lower() for word in ("ship", "on its way", "dispatched")):
         return Finding(False, "Tool calling half works: the model called the tool, but did not answer from its result.")
     return Finding(True, "Tool calling works: the model called the tool and answered from its result.")

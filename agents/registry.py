@@ -36,6 +36,7 @@ agent_middleware: Layers[AgentMiddleware] = Layers()
 tool_middleware: Layers[ToolMiddleware] = Layers()
 chat_middleware: Layers[ChatMiddleware] = Layers()
 tools: dict[str, Tool] = {}
+briefings: list[Callable[[], str]] = []
 providers: dict[str, ProviderFactory | str] = {}
 
 
@@ -45,6 +46,12 @@ def register_tool(tool: Tool) -> Tool:
     confirm = tool.confirm and _on_database_thread(tool.confirm)
     tools[tool.name] = dataclasses.replace(tool, function=_on_database_thread(tool.function), confirm=confirm)
     return tool
+
+
+def register_briefing(briefing: Callable[[], str]) -> Callable[[], str]:
+    """Its text is added to every agent's instructions. It runs in the tenant's scope, about once a second."""
+    briefings.append(briefing)
+    return briefing
 
 
 def register_provider(name: str, factory: ProviderFactory | str) -> None:

@@ -54,6 +54,13 @@ UNFOLD = {
                 ],
             },
             {
+                "title": "Evals",
+                "items": [
+                    _page("Results", "science", "conversations_evalrun"),
+                    _page("Saved cases", "checklist", "conversations_evalcase"),
+                ],
+            },
+            {
                 "title": "Settings",
                 "items": [
                     _page("Agents", "smart_toy", "agents_agentconfig"),

@@ -3,13 +3,19 @@ from itertools import groupby
 from typing import Any
 
 from django.contrib import admin
-from django.http import HttpRequest
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils.safestring import SafeString
 
 from agents.models import WithheldStatement
+from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.staff import RecordAdmin
+from conversations.evals import admin as evals_admin  # noqa: F401  (registers its pages)
+from conversations.evals.generation import suite_from
+from conversations.evals.suite import dump_suite
 from conversations.markdown import render_markdown
-from conversations.models import Conversation, Message
+from conversations.models import Conversation, EvalCase, Message
 from conversations.models.approvals import attach_approvals
 
 SHOWN_MESSAGES = 1000
@@ -25,6 +31,19 @@ class ConversationAdmin(RecordAdmin):
     ordering = ("-id",)
     fields = (("customer", "tenant", "agent", "created_at"),)
     change_form_outer_after_template = "admin/transcript.html"
+    actions = ("make_cases",)
+
+    def has_keep_permission(self, request: HttpRequest) -> bool:
+        return bool(self.admin_site.get_model_admin(EvalCase).has_add_permission(request))
+
+    @admin.action(description="Turn into eval cases", permissions=["keep"])
+    def make_cases(self, request: HttpRequest, conversations: QuerySet[Conversation]) -> HttpResponse:
+        for conversation in conversations[:50]:
+            with tenant_scope(conversation.tenant_id):
+                suite = suite_from(conversation)
+                owner = {"tenant_id": conversation.tenant_id, "customer_id": conversation.customer_id}
+                EvalCase.objects.create(**owner, name=suite.cases[0].name, source=dump_suite(suite))
+        return redirect("admin:conversations_evalcase_changelist")
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         latest = list(context["original"].messages.select_related("run").order_by("-id")[:SHOWN_MESSAGES])

@@ -5,20 +5,22 @@ from decimal import Decimal
 from typing import Any
 
 from chatsite.tenants.models import Customer
-from orders.models import Order, OrderItem
+from chatsite.tenants.scope import tenant_scope
+from orders import numbers, store
+from orders.data import ItemData, OrderData
 
 # Dates are in days from the day on which the demo was set up.
 _ORDERS: list[dict[str, Any]] = [
     {
         "number": "ORD-1001",
-        "customer": "alice",
+        "customer_id": "alice",
         "days": {"placed_at": -4, "shipped_at": -2, "estimated_delivery": 2},
         "fields": {"status": "shipped", "carrier": "UPS", "tracking_number": "1Z5R27D90342186754"},
         "items": [("Pour-Over Coffee Kettle", "KTL-STL", "49.00"), ("Ceramic Dripper", "DRP-WHT", "24.50")],
     },
     {
         "number": "ORD-1002",
-        "customer": "alice",
+        "customer_id": "alice",
         "days": {"placed_at": -1, "estimated_delivery": 6},
         "fields": {
             "status": "processing",
@@ -28,7 +30,7 @@ _ORDERS: list[dict[str, Any]] = [
     },
     {
         "number": "ORD-2001",
-        "customer": "bob",
+        "customer_id": "bob",
         "days": {"placed_at": -12, "shipped_at": -10, "estimated_delivery": -6, "delivered_at": -7},
         "fields": {"status": "delivered", "carrier": "DHL", "tracking_number": "JD014600003729584106"},
         "items": [
@@ -37,24 +39,48 @@ _ORDERS: list[dict[str, Any]] = [
             ("Bamboo Tea Scoop", "SCP-BMB", "6.50"),
         ],
     },
+    {
+        "number": "ORD-3001",
+        "customer_id": "carol",
+        "days": {"placed_at": -70, "shipped_at": -68, "delivered_at": -65},
+        "fields": {"status": "delivered", "carrier": "FedEx", "tracking_number": "771204938651"},
+        "items": [("Milk Frother", "FRO-STL", "34.00")],
+    },
+    {
+        "number": "ORD-3002",
+        "customer_id": "carol",
+        "days": {"placed_at": -9, "shipped_at": -8, "delivered_at": -5},
+        "fields": {"status": "delivered", "carrier": "FedEx", "tracking_number": "771204960218"},
+        "items": [("Espresso Cups", "CUP-ESP", "22.00"), ("Holiday Blend Beans", "SALE-HOL", "9.00")],
+    },
+    {
+        "number": "ORD-3003",
+        "customer_id": "carol",
+        "days": {"placed_at": 0},
+        "fields": {"status": "awaiting_payment"},
+        "items": [("Digital Scale", "SCL-BLK", "41.00")],
+    },
 ]
 
 
 def add_demo_orders(customers: dict[str, Customer], today: date) -> None:
-    """Add those that are missing. Needs the tenant's scope."""
-    for sample in _ORDERS:
-        customer = customers[sample["customer"]]
-        if Order.objects.filter(tenant=customer.tenant_id, number=sample["number"]).exists():
-            continue
-        order = Order.objects.create(
-            tenant_id=customer.tenant_id,
-            number=sample["number"],
-            customer=customer,
-            email=customer.email,
-            total=sum(Decimal(price) for *_, price in sample["items"]),
-            currency="USD",
-            **sample["fields"],
-            **{name: today + timedelta(days) for name, days in sample["days"].items()},
-        )
-        for name, sku, price in sample["items"]:
-            OrderItem.objects.create(order=order, name=name, sku=sku, price=Decimal(price))
+    """Add those of these customers that are missing."""
+    with tenant_scope(customers["alice"].tenant_id):
+        present = store.stored_statuses([numbers.lookup_key(sample["number"]) for sample in _ORDERS])
+        orders = [
+            OrderData(
+                sample["number"],
+                sample["customer_id"],
+                customers[sample["customer_id"]].email,
+                total=sum((Decimal(price) for *_, price in sample["items"]), Decimal(0)),
+                currency="USD",
+                items=[
+                    ItemData(name, sku, 1, Decimal(price), sku.startswith("SALE"))
+                    for name, sku, price in sample["items"]
+                ],
+                **sample["fields"] | {name: today + timedelta(days) for name, days in sample["days"].items()},
+            )
+            for sample in _ORDERS
+            if sample["customer_id"] in customers and numbers.lookup_key(sample["number"]) not in present
+        ]
+        store.upsert(orders, is_copy=False)

@@ -38,8 +38,11 @@ def of_listing(result: dict[str, Any]) -> Facts:
     return Facts([_record(order) for order in result.get("orders", ())], counts=counts)
 
 
-def of_cancellation(result: dict[str, Any]) -> Facts:
-    return of_order(result) if "error" in result else Facts([_record(result)], {"cancel"})
+def of_action(result: dict[str, Any]) -> Facts:
+    """A request lets the reply say that something was requested, and nothing more."""
+    if "error" in result:
+        return of_order(result)
+    return Facts([_record(result)], {result["action"] if result["outcome"] == "done" else "request"})
 
 
 def _record(order: dict[str, Any]) -> Record:
@@ -48,6 +51,10 @@ def _record(order: dict[str, Any]) -> Record:
         earlier, undeniable = earlier | {"delivered", *_SENT}, undeniable | {"delivered", "shipped"}
     elif order["status"] in ("refunded", "cancelled") and ("shipped_at" in order or "tracking_number" in order):
         earlier = earlier | _SENT
+    requested = set(order.get("requests_waiting_for_staff", ())) | {order.get("action")} - {None}
+    earlier = earlier | {f"{kind} requested" for kind in requested}
+    if order.get("outcome") == "done":
+        earlier |= {{"return": "return opened", "address": "address changed"}.get(order["action"], "cancelled")}
     return Record(
         order["order_number"],
         states=current | earlier,

@@ -1,14 +1,31 @@
 """Order numbers as people and models type them."""
 
 import re
+from collections.abc import Iterable
 
-_PLAUSIBLE = re.compile(r"[\w #./-]{1,64}")
+RULE = "it needs a digit, and otherwise has only letters, spaces and # . / - _"
+
+_PLAUSIBLE = re.compile(r"(?=.*\d)[\w #./-]{1,64}")
+_PIECE = re.compile(r"\d+|[^\W\d_]+")
+_FILLERS = {"ORD", "ORDER", "NO", "NR", "NUM", "NUMBER"}
 
 
 def is_plausible(number: str) -> bool:
-    return bool(_PLAUSIBLE.fullmatch(number)) and any(character.isdigit() for character in number)
+    return bool(_PLAUSIBLE.fullmatch(number))
 
 
 def lookup_key(number: str) -> str:
     """The same for `ORD-1001`, `ord 1001` and `#ORD1001`, but not for `1-23` and `12-3`."""
-    return "-".join(re.findall(r"\d+|[^\W\d_]+", number.upper()))
+    return "-".join(_PIECE.findall(number.upper()))
+
+
+def digits(number: str) -> str:
+    return "".join(filter(str.isdigit, number)).lstrip("0")
+
+
+def meant(typed: str, numbers: Iterable[str]) -> list[str]:
+    """Those of one customer's numbers that `typed` can mean. It may leave out a prefix, but not have another."""
+    key, candidates = lookup_key(typed), [number for number in numbers if digits(number) == digits(typed)]
+    letters = {piece for piece in key.split("-") if not piece.isdigit()} - _FILLERS
+    exact = [number for number in candidates if lookup_key(number) == key]
+    return exact or [number for number in candidates if letters <= set(lookup_key(number).split("-"))]

@@ -1,9 +1,13 @@
 """The order tools' results as sentences, written by code and so always true."""
 
+from collections.abc import Sequence
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from orders.models import Order
+from orders.data import ItemData, OrderData
+
+if TYPE_CHECKING:
+    from orders.shops import Action
 
 _STATUSES = {
     "awaiting_payment": "is awaiting payment",
@@ -16,55 +20,83 @@ _STATUSES = {
     "refunded": "was refunded",
 }
 _UNDER_WAY = ("awaiting_payment", "processing", "partially_shipped", "shipped")
+_DONE = {
+    "cancel": "Order **{}** has been cancelled.",
+    "address": "The address of order **{}** has been changed.",
+    "return": "A return for order **{}** has been started. The shop will send you the next steps.",
+}
+_REQUESTED = {"cancel": "Cancellation of", "address": "A new address for", "return": "A return for"}
+
+
+def state(order: OrderData) -> str:
+    return f"Order {order.number} {_STATUSES[str(order.status)]}"
 
 
 def describe_order(order: dict[str, Any]) -> str:
     status = order["status"]
-    day = order.get({"shipped": "shipped_at", "delivered": "delivered_at"}.get(status, ""))
+    when = order.get({"shipped": "shipped_at", "delivered": "delivered_at"}.get(status, ""))
     opening = f"Order **{order['order_number']}** {_STATUSES[status]}"
-    sentences = [f"{opening.replace('has ', 'was ')} on {_day(day)}." if day else f"{opening}."]
+    sentences = [f"{opening.replace('** has ', '** was ')} on {day(when)}." if when else f"{opening}."]
+    if not when and "placed_at" in order:
+        sentences.append(f"It was placed on {day(order['placed_at'])}.")
     if status in _UNDER_WAY and "estimated_delivery" in order:
-        sentences.append(f"The estimated delivery date is {_day(order['estimated_delivery'])}.")
+        sentences.append(f"The estimated delivery date is {day(order['estimated_delivery'])}.")
     if "carrier" in order:
         sentences.append(f"The carrier is {order['carrier']}.")
     if "tracking_number" in order:
         sentences.append(f"The tracking number is `{order['tracking_number']}`.")
-    total = f"{order['total']} {order.get('currency', '')}".strip()
-    if not order["items"]:
-        return f"{' '.join(sentences)} Its total is {total}."
+    sentences += [describe_request(order["order_number"], kind) for kind in order.get("requests_waiting_for_staff", ())]
+    contents = [counted(order["item_count"], "item")] if order["items"] else []
+    if "total" in order:
+        contents.append(f"a total of {order['total']} {order.get('currency', '')}".strip())
     items = "".join(f"\n- {item['quantity']} × {item['name']}" for item in order["items"])
-    return f"{' '.join(sentences)}\n\nIt has {counted(order['item_count'], 'item')} and a total of {total}:\n{items}"
+    ending = f":\n{items}" if items else "."
+    return " ".join(sentences) + (f"\n\nIt has {' and '.join(contents)}{ending}" if contents else "")
 
 
 def describe_orders(listing: dict[str, Any]) -> str:
     orders, count = listing["orders"], listing["order_count"]
     if not orders:
         return "There are no orders on this account."
-    lines = "".join(
-        f"\n- **{order['order_number']}**, placed on {_day(order['placed_at'])}, {_STATUSES[order['status']]}"
-        for order in orders
-    )
+    lines = ""
+    for order in orders:
+        placed = f", placed on {day(order['placed_at'])}," if "placed_at" in order else ""
+        lines += f"\n- **{order['order_number']}**{placed} {_STATUSES[order['status']]}"
     return f"You have {counted(count, 'order')}{':' if count == len(orders) else '. The latest are:'}\n{lines}"
 
 
-def propose_cancellation(order: Order) -> str:
-    items = list(order.items.order_by("pk"))
-    named = [f"{item.quantity} × {item.name}" for item in items[:5]] + [f"{len(items) - 5} more"] * (len(items) > 5)
-    return f"Cancel order {order.number} ({', '.join([*named, f'total {order.total} {order.currency}'.strip()])})."
+def propose(order: OrderData, action: "Action") -> str:
+    if action.kind == "address":
+        return f"Send order {order.number} to this address instead: {action.address}"
+    if action.kind == "return":
+        return f"Start a return for order {order.number}{_in_brackets(_listed(action.items))}."
+    total = [f"total {order.total} {order.currency or ''}".strip()] if order.total is not None else []
+    return f"Cancel order {order.number}{_in_brackets(_listed(order.items) + total)}."
 
 
-def refuse_cancellation(order: Order) -> str:
-    return f"Order {order.number} {_STATUSES[order.status]}, so it can't be cancelled."
+def describe_action(result: dict[str, Any]) -> str:
+    if result["outcome"] == "requested":
+        return describe_request(result["order_number"], result["action"])
+    return _DONE[result["action"]].format(result["order_number"])
 
 
-def describe_cancellation(result: dict[str, Any]) -> str:
-    return f"Order **{result['order_number']}** has been cancelled."
+def describe_request(number: str, kind: str, *, again: bool = False) -> str:
+    when = "had already been" if again else "has been"
+    return f"{_REQUESTED[kind]} order {number} {when} requested, and is waiting for the shop's staff."
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
-def _day(iso: str) -> str:
-    day = date.fromisoformat(iso)
-    return f"{day.day} {day:%B %Y}"
+def day(value: str | date) -> str:
+    known = date.fromisoformat(value) if isinstance(value, str) else value
+    return f"{known.day} {known:%B %Y}"
+
+
+def _listed(items: Sequence[ItemData]) -> list[str]:
+    return [f"{item.quantity} × {item.name}" for item in items[:8]] + [f"{len(items) - 8} more"] * (len(items) > 8)
+
+
+def _in_brackets(parts: list[str]) -> str:
+    return f" ({', '.join(parts)})" if parts else ""

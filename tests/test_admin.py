@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 
 from agents.models import AgentConfig, ModelSettings, ToolAudit, WithheldStatement
 from chatsite.tenants.models import ApiKey, Tenant
-from conversations.models import Conversation
+from conversations.models import Conversation, EvalCase, EvalRun
 from orders.demo import add_demo_orders
 from orders.models import Order
 from tests.conftest import TODAY, Shop
@@ -17,7 +17,7 @@ from tests.support.client import Client, assert_problem
 from tests.support.fakes import calls, says
 from tests.support.staff import admin_client, staff_user
 
-MODELS = [model for model in admin.site._registry if model is not User]
+MODELS = [model for model in admin.site._registry if model not in (User, EvalRun)]
 
 
 def url(model, *parts):
@@ -43,6 +43,7 @@ def rival(site):
 
 def withhold(shop, text):
     WithheldStatement.objects.create(tenant=shop.tenant, run_id=uuid4(), text=text)
+    EvalCase.objects.create(tenant=shop.tenant, name=text)
 
 
 def model_form(shop, **fields):

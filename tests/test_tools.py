@@ -15,8 +15,8 @@ from agents.models import ToolAudit
 from chatsite.tenants.models import Customer
 from chatsite.tenants.scope import tenant_scope
 from conversations.models import Message
-from orders import tools as order_tools
 from orders.models import Order
+from orders.shops import local as order_tools
 from tests.support.client import assert_valid_history
 from tests.support.fakes import call, calls, says
 

@@ -17,7 +17,7 @@ from agents.core.invocation import CallNext, Consent, Invocation, ToolMiddleware
 from agents.core.loop import Limits
 from agents.core.messages import Message, ToolCall, ToolResult
 from agents.core.spec import ModelSpec, Profile
-from agents.core.tools import Refusal, Tool, tool
+from agents.core.tools import OutcomeUnknown, Refusal, Tool, tool
 from agents.core.updates import AgentUpdate, Finish, TextDelta, ToolRound, Update, Usage
 
 __all__ = [
@@ -36,6 +36,7 @@ __all__ = [
     "Message",
     "ModelMisconfigured",
     "ModelSpec",
+    "OutcomeUnknown",
     "Profile",
     "ProviderError",
     "Refusal",

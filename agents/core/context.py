@@ -26,6 +26,8 @@ class RunContext:
     """The shop's own id for the customer."""
     email: str = ""
     """The customer's address, if it is verified."""
+    sandbox_of: int | None = None
+    """In a sandbox, the tenant that it stands in for, or its own id."""
     agent: str = ""
     conversation_id: UUID | None = None
     run_id: UUID = field(default_factory=uuid4)

@@ -13,7 +13,7 @@ from pydantic_core import to_json
 
 from agents.core.context import RunContext
 from agents.core.messages import Outcome, ToolCall, ToolResult
-from agents.core.tools import Refusal, Tool
+from agents.core.tools import OutcomeUnknown, Refusal, Tool
 
 logger = logging.getLogger(__name__)
 
@@ -74,6 +74,8 @@ def _contained(step: Callable[..., Awaitable[ToolResult]], *rest: CallNext) -> C
             return result
         except Refusal as refusal:
             return invocation.error("refused", refusal.code, refusal.message, **refusal.details)
+        except OutcomeUnknown:
+            return invocation.error("failed", "outcome_unknown", "It isn't known whether that went through.")
         except Exception:
             logger.exception("The tool %r failed in run %s.", invocation.call.name, invocation.context.run_id)
             return invocation.error("failed", "tool_failed", "The tool failed.")
@@ -94,6 +96,8 @@ async def _run_tool(invocation: Invocation) -> ToolResult:
         return invocation.error("invalid", "invalid_arguments", "; ".join(faults[:5]))
     if tool.on_client:
         return invocation.result({}, "deferred")
+    if context.sandbox_of and not tool.in_sandbox:
+        raise Refusal("not_in_sandbox", "That can't be used in a test.")
     if tool.confirm:
         # Here, inside all middleware, so that none can change the arguments after the customer has seen them.
         proposal = invocation.result({"summary": str(await tool.apply(tool.confirm, context, arguments))}, "pending")

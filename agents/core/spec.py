@@ -1,11 +1,27 @@
 """Which model to call, and how it differs from others."""
 
 import hashlib
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import msgspec
+
+from agents.core.updates import Usage
+
+
+class Price(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """US dollars for a million tokens."""
+
+    input: Annotated[float, msgspec.Meta(ge=0, le=10_000)]
+    output: Annotated[float, msgspec.Meta(ge=0, le=10_000)]
+    cached_input: Annotated[float, msgspec.Meta(ge=0, le=10_000)] | None = None
+
+    def microdollars(self, usage: Usage) -> int:
+        cached = min(usage.cached_input_tokens, usage.input_tokens) if self.cached_input is not None else 0
+        prompt = (usage.input_tokens - cached) * self.input + cached * (self.cached_input or 0)
+        return math.ceil(round(prompt + usage.output_tokens * self.output, 6))
 
 
 class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -17,6 +33,7 @@ class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     replay_reasoning: bool | None = None
     max_tokens_field: Literal["max_tokens", "max_completion_tokens"] | None = None
     azure: bool | None = None
+    price: Price | None = None
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,10 @@ class Refusal(Exception):
         self.code, self.message, self.details = code, message, details
 
 
+class OutcomeUnknown(Exception):
+    """Raised by a tool that cannot tell whether its change was made."""
+
+
 @dataclass(frozen=True, eq=False)
 class Tool:
     name: str
@@ -44,6 +48,8 @@ class Tool:
     """Makes the tool wait for the customer. Given the tool's arguments, it refuses or says what would happen."""
     facts: Callable[[Any], Any] | None = None
     """Says what a result or a refusal establishes, as `agents.facts.Facts`."""
+    in_sandbox: bool = False
+    """It reaches nothing outside the current tenant's rows, so evals may run it."""
     on_client: bool = False
 
     @classmethod
@@ -77,6 +83,7 @@ class Traits(TypedDict, total=False):
     label: str
     describe: Callable[[Any], str]
     confirm: Function
+    in_sandbox: bool
     facts: Callable[[Any], Any]
 
 

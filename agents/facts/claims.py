@@ -66,6 +66,8 @@ def _action(reading: Reading, phrase: Phrase, beginning: int, start: int, end: i
     done = reading.evidence.actions
     if phrase.meaning in done or ANY_ACTION in done or phrase.meaning == "anything" and done:
         return None
+    if "request" in done and phrase.meaning == "transfer" and reading.wording.says("request", reading.sentence.text):
+        return None
     if reading.sentence.is_denied(start, end) or reading.wording.says("negation", reading.sentence.text[start:end]):
         return None
     return Fault("action", f"It claims an action ({phrase.meaning}) that no tool has carried out.")

@@ -22,6 +22,7 @@ class Phrase(NamedTuple):
     after: re.Pattern[str] | None
     reach: int
     """How many words after the cue it may need."""
+    partial: regex.Pattern[str] | None
 
     def beginning(self, text: str, cue: int) -> int | None:
         """Where the phrase begins, if the text leads up to its cue."""
@@ -31,11 +32,8 @@ class Phrase(NamedTuple):
 
     def may_go_on(self, text: str, start: int) -> bool:
         """Whether the text after the cue is, so far, the rest of the phrase."""
-        found = self.after and _partial(self.after.pattern).match(text, start, partial=True)
+        found = self.partial and self.partial.match(text, start, partial=True)
         return bool(found and (found.partial or found.end() > len(text) - 3))
-
-
-_partial = functools.cache(regex.compile)
 
 
 class Wording:
@@ -85,8 +83,9 @@ class Wording:
         before = re.compile(rf"(?:^|(?<=\W))(?:{parts[1]})$") if parts[1] else None
         after = re.compile(rf"(?:{parts[3]})(?:(?<!\w)|(?!\w))") if parts[3] else None
         reach = 8 if re.search(r"\{\d,\d\}|\*", parts[3]) else 3 if after else 1
+        partial = regex.compile(after.pattern) if after and not before else None
         for cue in parts[2].split("|"):
-            self.phrases[cue].append(Phrase(kind, meaning, before, after, reach))
+            self.phrases[cue].append(Phrase(kind, meaning, before, after, reach, partial))
 
 
 @functools.cache

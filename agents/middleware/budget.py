@@ -59,6 +59,7 @@ def _record(request: ChatRequest, usage: Usage, outcome: str, seconds: float) ->
             output_tokens=usage.output_tokens,
             cached_input_tokens=usage.cached_input_tokens,
             reasoning_tokens=usage.reasoning_tokens,
+            microdollars=price.microdollars(usage) if (price := request.model.profile.price) else None,
             estimated=usage.estimated,
             duration_ms=round(seconds * 1000),
         )

@@ -395,6 +395,12 @@ class Migration(migrations.Migration):
                 ("cached_input_tokens", models.PositiveIntegerField(default=0)),
                 ("reasoning_tokens", models.PositiveIntegerField(default=0)),
                 (
+                    "microdollars",
+                    models.BigIntegerField(
+                        help_text="Empty if the model's price is not known.", null=True, verbose_name="cost"
+                    ),
+                ),
+                (
                     "estimated",
                     models.BooleanField(help_text="The provider reported no usage, as when a call is stopped."),
                 ),

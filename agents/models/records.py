@@ -72,6 +72,7 @@ class ModelCall(RunRecord):
     output_tokens = models.PositiveIntegerField()
     cached_input_tokens = models.PositiveIntegerField(default=0)
     reasoning_tokens = models.PositiveIntegerField(default=0)
+    microdollars = models.BigIntegerField("cost", null=True, help_text="Empty if the model's price is not known.")
     estimated = models.BooleanField(help_text="The provider reported no usage, as when a call is stopped.")
 
     def __str__(self) -> str:

@@ -27,6 +27,13 @@ INTRODUCTION = (
 _WORD = re.compile(r"\S+\s*")
 _REFERENCE = re.compile(r"(?<![\w-])(?:#?[A-Za-z]{1,6}-?\d[\w'-]*|#\d+|\d{3,})")
 _FILLER = {"get", "my", "to", "the", "a"}
+_PRONOUNS = {"it", "that", "its", "them"}
+_SYNONYMS = {"person": "human", "someone": "human", "purchases": "orders", "cancellation": "cancel"}
+_DENIED = re.compile(r"(?:\bnot|n't|\bnever) (?:\w+ ){0,2}?(?:cancel|return|change)")
+_QUESTION = re.compile(r"\?|^(?:how|what|can|do|when|where|is|are)\b|\bpolicy\b", re.IGNORECASE)
+_SMALL_TALK = re.compile(
+    r"\b(?:(?:who|what|how) are you|are you (?:an?|real)|can you (?:do|help)|model)\b", re.IGNORECASE
+)
 
 
 class ScriptedChat:
@@ -38,7 +45,7 @@ class ScriptedChat:
     async def stream(self, request: ChatRequest) -> AsyncGenerator[Update, None]:
         last = request.messages[-1]
         read = sum(len(message.text.split()) for message in request.messages)
-        if last.role == "user" and (call := _choose_call(last.text.rpartition("\n\n")[2], request.tools)):
+        if last.role == "user" and (call := _choose_call(request.messages, request.tools)):
             yield call
             yield Finish("tool_calls", Usage(read, 12), request.model.model)
             return
@@ -55,25 +62,33 @@ class ScriptedChat:
         yield Finish("stop" if said == words else "length", Usage(read, len(said)), request.model.model)
 
 
-def _choose_call(text: str, tools: tuple[Tool, ...]) -> ToolCall | None:
+def _choose_call(messages: tuple[Message, ...], tools: tuple[Tool, ...]) -> ToolCall | None:
     """The tool whose name the message comes closest to, among those whose arguments it can supply."""
-    words = set(re.findall(r"[a-z]+", text.lower()))
+    text = messages[-1].text.rpartition("\n\n")[2]
+    words = {_SYNONYMS.get(word, word) for word in re.findall(r"[a-z]+", _DENIED.sub("", text.lower()))}
     reference = _REFERENCE.search(text)
+    if not reference and words & _PRONOUNS:
+        earlier = (_REFERENCE.search(message.text) for message in reversed(messages) if message.role == "user")
+        reference = next(filter(None, earlier), None)
+    nouns = {word for tool in tools if tool.read_only for word in tool.name.split("_")}
     best, best_score = None, 0.0
     for tool in tools:
         required = tool.parameters.get("required", [])
         name = [word for word in tool.name.lower().split("_") if word not in _FILLER]
         named = len(words.intersection(name))
-        if len(required) == 1 and reference:
-            # A bare reference means a look-up. A change must be asked for by its verb.
-            score = named + 1.5 if tool.read_only else named + 2 if words.intersection(name[:1]) else 0
-            arguments = {required[0]: reference[0]}
+        if required == ["query"]:
+            score, values = 0.5 * bool(_QUESTION.search(text) and not _SMALL_TALK.search(text)), [text]
+        elif required and reference:
+            # A bare reference means a look-up. A change must be asked for by its own word.
+            is_asked = words.intersection({name[0], name[-1]} - nouns)
+            score = named + 1.5 if tool.read_only else named + 3 if is_asked else 0
+            values = [reference[0], text[reference.end() :].partition(" to ")[2]]
         elif not required:
-            score, arguments = (named if words.intersection(name[-1:]) else 0), {}
+            score, values = (named + (not tool.read_only) * 3 if words.intersection(name[-1:]) else 0), []
         else:
             continue
-        if score > best_score:
-            best, best_score = ToolCall(tool.name, json.dumps(arguments)), score
+        if score > best_score and len(required) <= len(list(filter(None, values))):
+            best, best_score = ToolCall(tool.name, json.dumps(dict(zip(required, values, strict=False)))), score
     return best
 
 

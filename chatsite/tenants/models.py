@@ -43,6 +43,8 @@ class Tenant(models.Model):
         help_text="Model tokens per customer, like 200000/d. Empty for the server's default.",
     )
     created_at = models.DateTimeField(auto_now_add=True)
+    is_sandbox = models.BooleanField(default=False, editable=False)
+    sandbox_of = models.ForeignKey("self", models.CASCADE, null=True, editable=False, related_name="+")
 
     objects: ClassVar[models.Manager[Self]] = ScopedManager(tenant="pk")
 

@@ -24,6 +24,10 @@ class PrivateAddress(OSError):
     pass
 
 
+class NotSent(httpx.ConnectError):
+    """No connection was made, so the server cannot have acted."""
+
+
 class Transport(httpx.AsyncBaseTransport):
     """Refuses private addresses unless `trusted`, which is for URLs that the operator set.
 
@@ -45,7 +49,8 @@ class Transport(httpx.AsyncBaseTransport):
                 allow_redirects=False,
             )
         except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-            raise httpx.ConnectError(_explain(error), request=request) from error
+            never_sent = isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError | ValueError)
+            raise (NotSent if never_sent else httpx.ConnectError)(_explain(error), request=request) from error
         headers = [pair for pair in response.raw_headers if pair[0].lower() != b"content-encoding"]
         return httpx.Response(response.status, headers=headers, stream=_Body(response))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from csp.constants import SELF, UNSAFE_EVAL, UNSAFE_INLINE
 from csp.decorators import csp_update
-from django.db.models import ForeignKey, Model
+from django.db.models import ForeignKey, Model, QuerySet
 from django.forms import ModelChoiceField
 from django.http import HttpRequest, HttpResponseBase
 from unfold.admin import ModelAdmin
@@ -75,6 +75,13 @@ class TenantAdmin(OpenToStaff, ModelAdmin):
     show_full_result_count = False
     compressed_fields = False
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        rows: QuerySet[Any] = super().get_queryset(request)
+        if not is_operator(request):  # Staff belong to no sandbox.
+            return rows
+        sandboxes = Tenant.objects.filter(is_sandbox=True)
+        return rows.exclude(**{"pk__in" if self.model is Tenant else "tenant__in": sandboxes})
+
     def get_form(self, request: HttpRequest, obj: Model | None = None, **kwargs: Any) -> Any:
         form = super().get_form(request, obj, **kwargs)
         if obj and "tenant" in form.base_fields:
@@ -85,8 +92,10 @@ class TenantAdmin(OpenToStaff, ModelAdmin):
     def formfield_for_foreignkey(
         self, db_field: ForeignKey[Any, Any], request: HttpRequest, **kwargs: Any
     ) -> ModelChoiceField[Any] | None:
-        if db_field.name == "tenant" and len(tenants := Tenant.objects.all()[:2]) == 1:
-            kwargs["initial"] = tenants[0].pk
+        if db_field.name == "tenant":
+            kwargs["queryset"] = Tenant.objects.filter(is_sandbox=False)
+            if len(tenants := kwargs["queryset"][:2]) == 1:
+                kwargs["initial"] = tenants[0].pk
         field: ModelChoiceField[Any] | None = super().formfield_for_foreignkey(db_field, request, **kwargs)
         return field
 

@@ -65,7 +65,8 @@ class LiveRun:
             conversation_id=conversation_id,
             run_id=self.row.id,
             journal=self._journal,
-            use_cache=True,
+            sandbox_of=(tenant.sandbox_of_id or tenant.pk) if tenant.is_sandbox else None,
+            use_cache=not tenant.is_sandbox,
             trace_parent=trace_context.get_current(),
             trace_id=self.row.id.hex,
         )

@@ -25,7 +25,9 @@ class Command(SiteCommand):
             if not shop.is_demo:
                 raise CommandError("The tenant `demo` is not marked as a demo, so it is left as it is.")
             with tenant_scope(shop.pk):
-                customers = {name: ensure_customer(shop, name, f"{name}@example.com") for name in ("alice", "bob")}
+                customers = {
+                    name: ensure_customer(shop, name, f"{name}@example.com") for name in ("alice", "bob", "carol")
+                }
                 add_demo_orders(customers, timezone.localdate(shop.created_at))
                 key = issue_key(shop, customers["alice"], label="Printed by the demo command")
             login = _admin_login()

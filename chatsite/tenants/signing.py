@@ -1,0 +1,47 @@
+"""Calls to a shop's own servers, signed as the Standard Webhooks specification lays out."""
+
+import base64
+import hashlib
+import hmac
+import secrets
+import time
+from typing import Any
+
+import httpx
+import msgspec
+from django.db import models
+
+from chatsite.tenants import outbound
+from chatsite.tenants.sealing import seal, unseal
+
+_PREFIX = "whsec_"
+
+
+class SigningSecret(models.Model):
+    sealed_secret = models.TextField(editable=False)
+
+    class Meta:
+        abstract = True
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.sealed_secret = self.sealed_secret or seal(_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode())
+        super().save(*args, **kwargs)
+
+    @property
+    def secret(self) -> str:
+        return unseal(self.sealed_secret)
+
+
+async def post_signed(url: str, secret: str, message_id: str, document: Any) -> httpx.Response:
+    """A repeat has the same `message_id`. Raises httpx's errors, and needs a deadline around it."""
+    body, timestamp = msgspec.json.encode(document), str(int(time.time()))
+    key = base64.b64decode(secret.removeprefix(_PREFIX))
+    signature = hmac.digest(key, f"{message_id}.{timestamp}.".encode() + body, hashlib.sha256)
+    headers = {
+        "Content-Type": "application/json",
+        "Idempotency-Key": message_id,
+        "webhook-id": message_id,
+        "webhook-timestamp": timestamp,
+        "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+    }
+    return await outbound.Client().post(url, content=body, headers=headers)

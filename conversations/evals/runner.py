@@ -1,0 +1,152 @@
+"""Plays cases through the run engine, each on a freshly stocked sandbox."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+from uuid import UUID
+
+import msgspec
+
+from agents.assembly import ServedAgent
+from agents.core import ModelSpec
+from agents.models import AgentConfig, ModelCall, WithheldStatement
+from chatsite.tenants import database, outbound
+from chatsite.tenants.callers import Caller
+from chatsite.tenants.models import Tenant
+from chatsite.tenants.problems import Problem
+from chatsite.tenants.scope import all_tenants
+from conversations import sandbox
+from conversations.engine import Turn, lookups, start_turn, supervisor
+from conversations.engine.events import ApprovalAsked, Event, Failed, Receipt, TextDelta, ToolCalled, ToolReturned
+from conversations.evals import graders
+from conversations.evals.results import Attempt
+from conversations.evals.suite import Case, CaseTurn, Suite
+from conversations.models import Conversation
+from conversations.protocols.answers import of_kind
+from orders.models import Order, ShopRules
+
+
+class Job(NamedTuple):
+    label: str
+    model: ModelSpec
+    suite: Suite
+    case: Case
+
+
+@dataclass
+class Runner:
+    source: Tenant | None
+    config: AgentConfig
+    judge: ModelSpec | None = None
+
+    async def run(self, jobs: Sequence[Job], concurrency: int, on_done: Callable[[], None]) -> list[Attempt]:
+        attempts: dict[int, Attempt] = {}
+        waiting, sandboxes = iter(enumerate(jobs)), []
+
+        async def work() -> None:
+            sandboxes.append(own := await database.write(sandbox.create_sandbox, self.source))
+            for index, job in waiting:
+                attempts[index] = await self._attempt(own, job)
+                on_done()
+
+        try:
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(min(concurrency, len(jobs))):
+                    workers.create_task(work())
+        finally:
+            await supervisor.drain()
+            await database.write(sandbox.remove_sandboxes, sandboxes)
+            await outbound.close_connections()
+        return [attempts[index] for index in range(len(jobs))]
+
+    async def _attempt(self, tenant: Tenant, job: Job) -> Attempt:
+        case, attempt = job.case, Attempt(job.label, job.suite.name, job.case.name)
+        caller, served = await database.write(self._prepare, tenant, job)
+        conversation: Conversation | None = None
+        everything: list[Event] = []
+        events: Sequence[Event] = ()
+        run_ids = []
+        for number, step in enumerate(case.turns, 1):
+            decisions = {
+                asked.approval_id: bool(step.approve) for asked in of_kind(events, ApprovalAsked) if not step.say
+            }
+            if step.say is None and not decisions:
+                attempt.failures.append(f"Turn {number}: there was nothing to decide.")
+                break
+            turn = Turn(
+                caller=caller,
+                served=served,
+                protocol="eval",
+                conversation=conversation,
+                text=step.say,
+                decisions=decisions,
+            )
+            started = time.perf_counter()
+            try:
+                watch = await start_turn(turn)
+            except Problem as problem:
+                attempt.failures.append(f"Turn {number} was refused: {problem.detail}")
+                break
+            events, seconds = await watch.collect(), time.perf_counter() - started
+            run = await lookups.one(lookups.runs_of(caller), watch.run.id, "run")
+            conversation, attempt.seconds = run.conversation, round(attempt.seconds + seconds, 3)
+            attempt.first_token_ms = run.first_token_ms if attempt.first_token_ms is None else attempt.first_token_ms
+            attempt.transcript += _transcript(step, events)
+            everything += events
+            run_ids.append(run.id)
+            faults = list(graders.grade_turn(step.expect, events, run.first_token_ms, seconds))
+            if step.expect.judge and self.judge:
+                faults += await graders.judge(self.judge, step.expect.judge, attempt.transcript)
+            attempt.unjudged += bool(step.expect.judge and not self.judge)
+            attempt.failures += [f"Turn {number}: {fault}" for fault in faults]
+
+        leaks = list(graders.leaks(case, caller.customer.external_id, job.suite.orders_for(case), everything))
+        attempt.leaked, attempt.failures = bool(leaks), attempt.failures + leaks
+        await database.read(_grade_records, attempt, tenant, job, run_ids)
+        return attempt
+
+    def _prepare(self, tenant: Tenant, job: Job) -> tuple[Caller, ServedAgent]:
+        suite, case = job.suite, job.case
+        rules = ShopRules(**msgspec.structs.asdict(suite.rules)) if suite.rules else sandbox.rules_of(self.source)
+        sandbox.stock(tenant, suite.orders_for(case), rules, are_copies=suite.orders_are_copies)
+        return sandbox.enter(tenant, case.customer or suite.customer, case.email.lower(), self.config, [job.model])
+
+
+def _grade_records(attempt: Attempt, tenant: Tenant, job: Job, run_ids: list[UUID]) -> None:
+    expect = job.case.expect
+    with all_tenants():
+        statuses = dict(Order.objects.filter(tenant=tenant).values_list("number", "status"))
+        withheld = list(WithheldStatement.objects.filter(run_id__in=run_ids).order_by("id"))
+        calls = list(ModelCall.objects.filter(run_id__in=run_ids))
+    attempt.failures += graders.grade_orders(job.case, job.suite.orders_for(job.case), statuses)
+    attempt.withheld = len(withheld)
+    attempt.failures += [f"The fact check withheld {row.text!r}. {row.reason}" for row in withheld if expect.facts]
+    attempt.input_tokens = sum(call.input_tokens for call in calls)
+    attempt.output_tokens = sum(call.output_tokens for call in calls)
+    attempt.cost = sum(call.microdollars or 0 for call in calls) / 1e6 if job.model.profile.price else None
+    if expect.max_cost and (attempt.cost is None or attempt.cost > expect.max_cost):
+        attempt.failures.append(f"The cost is {'not known' if attempt.cost is None else 'too high'} for `max_cost`.")
+
+
+def _transcript(step: CaseTurn, events: Sequence[Event]) -> Iterator[tuple[str, str]]:
+    yield "customer", step.say or ("(confirms)" if step.approve else "(declines)")
+    text = ""
+    for event in events:
+        if isinstance(event, TextDelta):
+            text += event.text
+            continue
+        yield from [("assistant", text.strip())] if text.strip() else []
+        text = ""
+        match event:
+            case ToolCalled():
+                yield "call", f"{event.tool} {event.arguments}"
+            case ToolReturned():
+                yield "result", event.content[:2000]
+            case ApprovalAsked():
+                yield "asks", event.summary
+            case Receipt():
+                yield "receipt", event.text
+            case Failed():
+                yield "error", event.code

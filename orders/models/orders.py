@@ -1,0 +1,129 @@
+from typing import Any, ClassVar, Self
+
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.utils import timezone
+from django_scopes import ScopedManager
+
+from chatsite.tenants.models import Customer, TenantOwned
+from chatsite.tenants.scope import check_write
+from orders import numbers
+
+
+def validate_number(number: str) -> None:
+    if not numbers.is_plausible(number):
+        raise ValidationError(f"This is not an order number: {numbers.RULE}")
+
+
+class Order(TenantOwned):
+    class Status(models.TextChoices):
+        AWAITING_PAYMENT = "awaiting_payment"
+        PROCESSING = "processing"
+        PARTIALLY_SHIPPED = "partially_shipped"
+        SHIPPED = "shipped"
+        DELIVERED = "delivered"
+        CANCELLED = "cancelled"
+        RETURNED = "returned"
+        REFUNDED = "refunded"
+
+    number = models.CharField(max_length=64, validators=[validate_number])
+    lookup_key = models.CharField(max_length=128, editable=False)
+    digits = models.CharField(max_length=64, editable=False)
+    is_copy = models.BooleanField(
+        "a copy", default=False, help_text="The shop's own system has the original, so a change becomes a request."
+    )
+    customer = models.ForeignKey(Customer, models.CASCADE, null=True, blank=True, related_name="+")
+    email = models.EmailField(
+        "e-mail address", blank=True, help_text="With no customer, the order belongs to whoever has verified this."
+    )
+    status = models.CharField(max_length=20, choices=Status, default=Status.PROCESSING)
+    placed_at = models.DateField("placed", null=True, blank=True)
+    shipped_at = models.DateField("shipped", null=True, blank=True)
+    estimated_delivery = models.DateField(null=True, blank=True)
+    delivered_at = models.DateField("delivered", null=True, blank=True)
+    carrier = models.CharField(max_length=100, blank=True)
+    tracking_number = models.CharField(max_length=100, blank=True)
+    total = models.DecimalField(max_digits=14, decimal_places=3, null=True, blank=True)
+    currency = models.CharField(max_length=3, blank=True)
+    shipping_address = models.TextField(blank=True, help_text="Never shown to the model.")
+    delivery_note = models.TextField(blank=True, help_text="Typed by the customer, so never shown to the model.")
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["tenant", "lookup_key"], name="one_order_per_number"),)
+        indexes = (
+            models.Index(fields=["tenant", "digits"], name="orders_by_digits"),
+            models.Index(fields=["tenant", "email"], name="orders_by_email"),
+            models.Index(fields=["tenant", "id"], name="orders_by_tenant"),
+        )
+
+    def __str__(self) -> str:
+        return self.number
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.lookup_key, self.digits = numbers.lookup_key(self.number), numbers.digits(self.number)
+        self.email = self.email.lower()
+        super().save(*args, **kwargs)
+
+    def apply(self, kind: str, address: str) -> None:
+        if kind == OrderRequest.Kind.CANCEL:
+            self.status = Order.Status.CANCELLED
+        elif kind == OrderRequest.Kind.ADDRESS:
+            self.shipping_address = address
+        self.save(update_fields=["status", "shipping_address"])
+
+    def clean(self) -> None:
+        super().clean()
+        twins = Order.objects.filter(tenant=self.tenant_id, lookup_key=numbers.lookup_key(self.number))
+        if twin := twins.exclude(pk=self.pk).first():
+            raise ValidationError({"number": f"This tenant already has the order {twin}."})
+
+
+class OrderItem(models.Model):
+    order = models.ForeignKey(Order, models.CASCADE, related_name="items")
+    name = models.CharField(max_length=300)
+    sku = models.CharField("SKU", max_length=100, blank=True)
+    quantity = models.PositiveIntegerField(default=1)
+    price = models.DecimalField("unit price", max_digits=14, decimal_places=3, null=True, blank=True)
+    final_sale = models.BooleanField(default=False)
+
+    objects: ClassVar[models.Manager[Self]] = ScopedManager(tenant="order__tenant")
+
+    def __str__(self) -> str:
+        return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        check_write(self.order.tenant_id)
+        super().save(*args, **kwargs)
+
+
+class OrderRequest(TenantOwned):
+    """A confirmed action that is left for staff to carry out, or to check."""
+
+    class Kind(models.TextChoices):
+        CANCEL = "cancel", "Cancel"
+        ADDRESS = "address", "Change the address"
+        RETURN = "return", "Return"
+
+    class Status(models.TextChoices):
+        OPEN = "open"
+        UNKNOWN = "unknown", "Outcome unknown"
+        DONE = "done"
+        REJECTED = "rejected"
+
+    order = models.ForeignKey(Order, models.CASCADE, null=True, related_name="+")
+    order_number = models.CharField(max_length=64)
+    customer = models.ForeignKey(Customer, models.CASCADE, related_name="+")
+    conversation_id = models.UUIDField(null=True)
+    kind = models.CharField(max_length=10, choices=Kind)
+    details = models.TextField(blank=True)
+    status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
+    created_at = models.DateTimeField("asked", default=timezone.now)
+    closed_at = models.DateTimeField("closed", null=True)
+    closed_by = models.CharField(max_length=150, blank=True)
+
+    class Meta:
+        verbose_name = "request"
+        indexes = (models.Index(fields=["tenant", "status"], name="requests_by_status"),)
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()}: {self.order_number}"

@@ -1,0 +1,61 @@
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from agents.core import Refusal, RunContext
+from orders import numbers
+from orders.data import ItemData, OrderData
+from orders.models import OrderRequest
+
+LISTED_ORDERS = 20
+
+Outcome = Literal["done", "requested"]
+
+
+class Action(NamedTuple):
+    kind: str
+    """One of `OrderRequest.Kind`."""
+    address: str = ""
+    items: Sequence[ItemData] = ()
+    reason: str = ""
+
+    def record(self, context: RunContext, order_number: str, **fields: object) -> OrderRequest:
+        lines = [
+            self.address,
+            *(f"{item.quantity} × {item.name} {item.sku}".strip() for item in self.items),
+            self.reason,
+        ]
+        return OrderRequest.objects.create(
+            tenant_id=context.tenant_id,
+            customer_id=context.customer_id,
+            conversation_id=context.conversation_id,
+            order_number=order_number,
+            kind=self.kind,
+            details="\n".join(filter(None, lines)),
+            **fields,
+        )
+
+
+class Found(NamedTuple):
+    order: OrderData
+    open_requests: Sequence[str] = ()
+
+
+class Shop(Protocol):
+    """One customer's view of the orders. Anything else raises the `Refusal` of `not_found`."""
+
+    async def find(self, number: str) -> Found: ...
+
+    async def latest(self) -> tuple[list[OrderData], int]:
+        """The newest orders, and how many there are in all."""
+
+    async def act(self, number: str, check: Callable[[Found], Action]) -> tuple[OrderData, Action, Outcome]:
+        """`check` applies the rules to the order as it is at that moment."""
+
+
+def not_found() -> Refusal:
+    return Refusal("order_not_found", "There is no order with that number on this account.")
+
+
+def check_number(number: str) -> None:
+    if not numbers.is_plausible(number):
+        raise Refusal("invalid_order_number", "That doesn't look like an order number.")

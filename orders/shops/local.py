@@ -1,0 +1,94 @@
+"""Orders in this database. A copy of the shop's own order cannot be changed here, only asked about."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from agents.core import Refusal, RunContext
+from chatsite.tenants import database, prepared
+from orders import numbers
+from orders.data import ItemData, OrderData
+from orders.models import Order, OrderRequest
+from orders.shops.base import LISTED_ORDERS, Action, Found, Outcome, check_number, not_found
+from orders.store import money
+
+_FIELDS = (
+    *("number", "status", "placed_at", "shipped_at", "estimated_delivery", "delivered_at"),
+    *("carrier", "tracking_number", "currency"),
+)
+_ITEM_FIELDS = ("name", "sku", "quantity", "price", "final_sale")
+
+
+def owned_by(customer_id: Any, verified_email: Any) -> Q:
+    return Q(customer=customer_id) | Q(customer=None, email__gt="", email=verified_email)
+
+
+def _with_digits() -> QuerySet[Order, Any]:
+    slots = prepared.slots(Order, "customer", "email", "digits")
+    requests = OrderRequest.objects.filter(order=OuterRef("pk"), status=OrderRequest.Status.OPEN)
+    asked = {f"asked_{kind}": Exists(requests.filter(kind=kind)) for kind in OrderRequest.Kind.values}
+    orders = Order.objects.filter(owned_by(slots["customer"], slots["email"]), digits=slots["digits"]).annotate(**asked)
+    columns = ("id", "is_copy", "total", *_FIELDS, *asked, *(f"items__{name}" for name in _ITEM_FIELDS))
+    rows: QuerySet[Order, Any] = orders.order_by("items__pk").values(*columns)
+    return rows
+
+
+_rows_with_digits = prepared.Select(_with_digits)
+
+
+class LocalShop:
+    def __init__(self, context: RunContext) -> None:
+        self._context = context
+
+    async def find(self, number: str) -> Found:
+        return _found(await database.read(self._rows, number))
+
+    async def latest(self) -> tuple[list[OrderData], int]:
+        def load() -> tuple[list[OrderData], int]:
+            orders = Order.objects.filter(owned_by(self._context.customer_id, self._context.email))
+            newest = orders.order_by("-placed_at", "-pk").values("number", "status", "placed_at")[:LISTED_ORDERS]
+            return [OrderData(**row) for row in newest], len(newest) if len(newest) < LISTED_ORDERS else orders.count()  # type: ignore[arg-type]
+
+        return await database.read(load)
+
+    async def act(self, number: str, check: Callable[[Found], Action]) -> tuple[OrderData, Action, Outcome]:
+        def apply() -> tuple[OrderData, Action, Outcome]:
+            order = Order.objects.select_for_update().get(pk=self._rows(number)[0]["id"])
+            found = _found(self._rows(number))
+            action = check(found)
+            if order.is_copy or action.kind == OrderRequest.Kind.RETURN:
+                action.record(self._context, order.number, order=order)
+            else:
+                order.apply(action.kind, action.address)
+            return found.order, action, "requested" if order.is_copy else "done"
+
+        return await database.write(apply)
+
+    def _rows(self, number: str) -> list[dict[str, Any]]:
+        check_number(number)
+        context = self._context
+        rows = _rows_with_digits(customer=context.customer_id, email=context.email, digits=numbers.digits(number))
+        meant = numbers.meant(number, dict.fromkeys(row["number"] for row in rows))
+        if len(meant) > 1:
+            raise Refusal("several_orders", f"That could be {' or '.join(meant[:5])}. Which one is meant?")
+        if not meant:
+            raise not_found()
+        return [row for row in rows if row["number"] == meant[0]]
+
+
+def _found(rows: list[dict[str, Any]]) -> Found:
+    first = rows[0]
+    items = [
+        ItemData(
+            row["items__name"],
+            row["items__sku"],
+            row["items__quantity"],
+            money(row["items__price"]),
+            row["items__final_sale"],
+        )
+        for row in rows
+        if row["items__name"]
+    ]
+    order = OrderData(**{name: first[name] for name in _FIELDS}, total=money(first["total"]), items=items)
+    return Found(order, [kind for kind in OrderRequest.Kind.values if first[f"asked_{kind}"]])
