@@ -6,17 +6,16 @@ from django.db import connections
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
-from django.utils.html import format_html
 from django.utils.text import Truncator
 from unfold.decorators import action, display
 
 from agents.core import ModelMisconfigured
 from agents.forms import AgentForm, ModelSettingsForm
+from agents.knowledge import admin as knowledge_admin  # noqa: F401  (registers its pages)
 from agents.models import AgentConfig, ModelCall, ModelSettings, ToolAudit, WithheldStatement
 from agents.models.records import RunRecord
 from agents.probe import Finding, probe
-from chatsite.tenants.staff import RecordAdmin, TenantAdmin
+from chatsite.tenants.staff import RecordAdmin, TenantAdmin, transcript_link
 
 
 @admin.register(AgentConfig)
@@ -53,7 +52,10 @@ class ModelSettingsAdmin(TenantAdmin):
     actions_submit_line = ("save_and_test",)
     fieldsets = (
         (None, {"fields": ("tenant", ("provider", "model"), "endpoint", "new_api_key", ("position", "in_use"))}),
-        ("Advanced", {"fields": ("timeout_seconds", "options", "profile"), "classes": ("collapse",)}),
+        (
+            "Advanced",
+            {"fields": ("timeout_seconds", "embedding_model", "options", "profile"), "classes": ("collapse",)},
+        ),
     )
 
     @admin.display(description="key stored", boolean=True)
@@ -93,10 +95,7 @@ class RunRecordAdmin(RecordAdmin):
 
     @admin.display(description="conversation")
     def conversation(self, record: RunRecord) -> str:
-        if record.conversation_id is None:
-            return "-"
-        url = reverse("admin:conversations_conversation_change", args=[record.conversation_id])
-        return format_html('<a class="text-link" href="{}">Transcript</a>', url)
+        return transcript_link(record.conversation_id)
 
     @admin.display(description="time (UTC)")
     def time(self, record: RunRecord) -> str:

@@ -1,14 +1,18 @@
 """The built-in providers and middleware, registered as any app would register its own."""
 
 from agents import registry
-from agents.middleware import audit, budget, cache, fact_check, fallback, supervision, telemetry, window
+from agents.knowledge.tool import search_help_center
+from agents.middleware import audit, budget, cache, citations, fact_check, fallback, supervision, telemetry, window
 
 registry.register_provider("scripted", "agents.providers.scripted.ScriptedChat")
 registry.register_provider("openai", "agents.providers.openai.completions.OpenAIChat")
 registry.register_provider("openai-responses", "agents.providers.openai.responses.OpenAIResponses")
 registry.register_provider("ollama", "agents.providers.ollama.OllamaChat")
 
+registry.register_tool(search_help_center)
+
 registry.agent_middleware.register(telemetry.trace_agent, order=10)
+registry.agent_middleware.register(citations.cite_articles, order=190)
 registry.agent_middleware.register(fact_check.check_facts, order=200)
 
 # Outside the default order, so that a call which other middleware refuses is recorded too.

@@ -15,6 +15,7 @@ from agents.middleware.fact_check import check_facts
 from agents.models import AgentConfig, ModelSettings
 from agents.prices import priced
 from agents.routing import ProviderRouter, provider_for
+from chatsite.tenants import database
 from chatsite.tenants.memo import Memo
 from chatsite.tenants.models import Tenant
 from chatsite.tenants.problems import Problem, not_found
@@ -123,4 +124,4 @@ def _load(key: tuple[int, str | None]) -> ServedAgent:
             raise Problem(503, "model_misconfigured", "The assistant's model is not set up correctly.") from None
 
 
-_served = Memo(_load, reads=[AgentConfig, ModelSettings])
+_served = Memo(_load, reads=[AgentConfig, ModelSettings], run=database.blocking)

@@ -51,6 +51,9 @@ UNFOLD = {
                 "items": [
                     _page("Orders", "package_2", "orders_order"),
                     _page("Customers", "group", "tenants_customer"),
+                    _page("Requests", "pending_actions", "orders_orderrequest"),
+                    _page("Help centre", "menu_book", "agents_article"),
+                    _page("Help-centre gaps", "help", "agents_knowledgegap"),
                 ],
             },
             {
@@ -65,6 +68,8 @@ UNFOLD = {
                 "items": [
                     _page("Agents", "smart_toy", "agents_agentconfig"),
                     _page("Models", "neurology", "agents_modelsettings"),
+                    _page("Shop rules", "gavel", "orders_shoprules"),
+                    _page("Shop connector", "cable", "orders_connector"),
                     _page("API keys", "key", "tenants_apikey"),
                     _page("Tenants", "storefront", "tenants_tenant"),
                     _page("Staff", "badge", "auth_user", permission=_is_operator),

@@ -46,6 +46,7 @@ AI_PROVIDER = env.text("AI_PROVIDER", "scripted").lower()
 AI_MODEL = env.text("AI_MODEL")
 AI_ENDPOINT = env.text("AI_ENDPOINT")
 AI_API_KEY = env.text("AI_API_KEY")
+AI_EMBEDDING_MODEL = env.text("AI_EMBEDDING_MODEL")
 AI_FALLBACK_MODELS = env.names("AI_FALLBACK_MODELS")
 AI_OPTIONS: dict[str, Any] = env.parsed("AI_OPTIONS", env.json_object, {})
 AI_PROFILE: dict[str, Any] = env.parsed("AI_PROFILE", env.json_object, {})
@@ -58,6 +59,8 @@ CHAT_TOKEN_LIMIT = env.parsed("CHAT_TOKEN_LIMIT", Rate.parse, Rate.parse("200000
 CHAT_MAX_RUNS = env.parsed("CHAT_MAX_RUNS", env.count, 2000)
 CHAT_CACHE_SECONDS = env.parsed("CHAT_CACHE_SECONDS", env.count, 3600)
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
+UPLOAD_LIMIT = 100 * 1024 * 1024 + 4096  # With room for the form's other fields.
+FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
 
 TELEMETRY_CONSOLE = env.parsed("TELEMETRY_CONSOLE", env.boolean, False)
 

@@ -3,6 +3,8 @@ from django.urls import include, path
 
 urlpatterns = [
     path("", include("conversations.urls")),
+    path("", include("orders.urls")),
+    path("", include("agents.knowledge.urls")),
     path("", include("chatsite.tenants.urls")),
     path("admin/", admin.site.urls),
 ]

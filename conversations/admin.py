@@ -9,12 +9,12 @@ from django.shortcuts import redirect
 from django.utils.safestring import SafeString
 
 from agents.models import WithheldStatement
+from chatsite.tenants.markdown import render_markdown
 from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.staff import RecordAdmin
 from conversations.evals import admin as evals_admin  # noqa: F401  (registers its pages)
 from conversations.evals.generation import suite_from
 from conversations.evals.suite import dump_suite
-from conversations.markdown import render_markdown
 from conversations.models import Conversation, EvalCase, Message
 from conversations.models.approvals import attach_approvals
 

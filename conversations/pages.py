@@ -13,12 +13,12 @@ from agents import registry
 from agents.models import AgentConfig
 from chatsite.tenants.callers import identify, identify_async
 from chatsite.tenants.error_pages import notice_page
+from chatsite.tenants.markdown import render_markdown
 from chatsite.tenants.problems import Problem
 from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.throttle import spend_permit
 from conversations.engine import lookups
 from conversations.engine.events import Receipt
-from conversations.markdown import render_markdown
 from conversations.protocols.calls import Call
 from conversations.protocols.native import start_decision
 

@@ -1,8 +1,20 @@
-from django.contrib import admin
-from unfold.admin import TabularInline
+from typing import Any
 
-from chatsite.tenants.staff import OpenToStaff, TenantAdmin
-from orders.models import Order, OrderItem
+from django.contrib import admin, messages
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.utils import timezone
+from unfold.admin import TabularInline
+from unfold.decorators import action, display
+
+from chatsite.tenants.models import Tenant
+from chatsite.tenants.staff import OpenToStaff, RecordAdmin, SecretAdmin, TenantAdmin, transcript_link
+from orders import rules
+from orders.models import Connector, Order, OrderItem, OrderRequest, ShopRules
+from orders.store import money
+from orders.upload import UploadForm
 
 
 class ItemInline(OpenToStaff, TabularInline):
@@ -14,14 +26,15 @@ class ItemInline(OpenToStaff, TabularInline):
 @admin.register(Order)
 class OrderAdmin(TenantAdmin):
     inlines = (ItemInline,)
-    list_display = ("number", "customer", "status", "placed_at", "total", "currency", "tenant")
+    list_display = ("number", "customer", "status", "placed_at", "amount", "tenant")
+    actions_list = ("import_file",)
     list_filter = ("tenant", "status")
     list_select_related = ("tenant", "customer")
     search_fields = ("number", "email", "=customer__external_id", "=tracking_number")
     autocomplete_fields = ("customer",)
     ordering = ("-pk",)
     fieldsets = (
-        (None, {"fields": ("tenant", ("number", "status"), ("customer", "email"), ("total", "currency"))}),
+        (None, {"fields": ("tenant", ("number", "status"), ("customer", "email"), ("total", "currency"), "is_copy")}),
         (
             "Delivery",
             {
@@ -29,8 +42,76 @@ class OrderAdmin(TenantAdmin):
                     ("placed_at", "shipped_at"),
                     ("estimated_delivery", "delivered_at"),
                     ("carrier", "tracking_number"),
-                    "delivery_note",
+                    ("shipping_address", "delivery_note"),
                 )
             },
         ),
     )
+
+    @admin.display(description="total")
+    def amount(self, order: Order) -> str:
+        return "" if order.total is None else f"{money(order.total)} {order.currency}"
+
+    @action(description="Import a file", url_path="import", permissions=["add"])
+    def import_file(self, request: HttpRequest) -> HttpResponse:
+        given = (request.POST, request.FILES) if request.method == "POST" else ()
+        form = UploadForm(Tenant.objects.filter(is_sandbox=False), *given)
+        outcome = form.run(write=request.POST.get("step") == "import") if form.is_valid() else {}
+        context = {**self.admin_site.each_context(request), "title": "Import orders", "opts": self.opts, "form": form}
+        return TemplateResponse(request, "admin/import_orders.html", context | outcome)
+
+
+@admin.register(OrderRequest)
+class OrderRequestAdmin(RecordAdmin):
+    list_display = ("created_at", "kind", "order_number", "details", "customer", "state", "closed_by", "conversation")
+    list_filter = ("tenant", "status", "kind")
+    list_select_related = ("customer",)
+    search_fields = ("order_number", "=customer__external_id")
+    ordering = ("-id",)
+    fields = (("kind", "order_number", "customer"), "details", ("state", "closed_by", "conversation"))
+    actions = ("mark_done", "reject")
+
+    @display(description="status", label={"open": "warning", "unknown": "danger", "done": "success"})
+    def state(self, row: OrderRequest) -> tuple[str, str]:
+        return row.status, row.get_status_display()
+
+    def conversation(self, row: OrderRequest) -> str:
+        return transcript_link(row.conversation_id)
+
+    @admin.action(description="Mark as done in the shop's own system", permissions=["work"])
+    def mark_done(self, request: HttpRequest, rows: QuerySet[OrderRequest]) -> None:
+        self._close(request, rows, OrderRequest.Status.DONE)
+
+    @admin.action(description="Reject", permissions=["work"])
+    def reject(self, request: HttpRequest, rows: QuerySet[OrderRequest]) -> None:
+        self._close(request, rows, OrderRequest.Status.REJECTED)
+
+    def _close(self, request: HttpRequest, rows: QuerySet[OrderRequest], status: str) -> None:
+        with transaction.atomic():
+            waiting = list(rows.filter(closed_at=None).select_related(None).select_for_update(of=["self"]))
+            for row in waiting:
+                row.status, row.closed_at, row.closed_by = status, timezone.now(), request.user.get_username()
+                row.save()
+                if row.order and status == OrderRequest.Status.DONE:
+                    row.order.apply(row.kind, row.details)
+        messages.success(request, f"Requests closed: {len(waiting)}.")
+
+
+@admin.register(ShopRules)
+class ShopRulesAdmin(TenantAdmin):
+    list_display = ("tenant", "as_customers_hear_them")
+    fields = (
+        "tenant",
+        ("cancel_until", "change_address_until"),
+        ("return_days", "return_days_from"),
+        "final_sale_skus",
+    )
+
+    def as_customers_hear_them(self, row: ShopRules) -> Any:
+        return rules.in_words(row)
+
+
+@admin.register(Connector)
+class ConnectorAdmin(SecretAdmin):
+    list_display = ("url", "tenant", "is_active")
+    fields = ("tenant", "url", ("is_active", "timeout_seconds"), "signing_secret")

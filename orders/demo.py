@@ -1,11 +1,12 @@
-"""The demo shop's invented orders."""
+"""The demo shop's invented orders and articles."""
 
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
+from agents.models import Article
 from chatsite.tenants.models import Customer
-from chatsite.tenants.scope import tenant_scope
+from chatsite.tenants.scope import current_tenant, tenant_scope
 from orders import numbers, store
 from orders.data import ItemData, OrderData
 
@@ -62,6 +63,20 @@ _ORDERS: list[dict[str, Any]] = [
     },
 ]
 
+_ARTICLES = {
+    "Returns and refunds": "You can start a return within 30 days of delivery. Items must be unused and in their "
+    "original packaging, and final-sale items can't be returned.\n\nA return label costs $4.95, which is taken off "
+    "the refund. Refunds go to the original payment method within 5 business days of the parcel reaching us.",
+    "Shipping times and costs": "Orders ship within 2 business days. Standard shipping takes 3 to 5 business days and "
+    "is free for orders over $35; below that it costs $5.95.\n\nWe ship to the United States and Canada.",
+    "Payment methods": "We accept Visa, Mastercard, American Express, PayPal and bank transfer. An order paid by bank "
+    "transfer is held until the money arrives.",
+    "Warranty on brewing equipment": "Kettles, grinders and scales have a 2-year warranty against faults in materials "
+    "and workmanship. Wear on grinder burrs and damage from drops are not covered.",
+    "Cleaning and descaling a kettle": "Descale your kettle about once a month. Fill it halfway with equal parts water "
+    "and white vinegar, boil it, leave it for 20 minutes and rinse twice. Don't put it in a dishwasher.",
+}
+
 
 def add_demo_orders(customers: dict[str, Customer], today: date) -> None:
     """Add those of these customers that are missing."""
@@ -84,3 +99,9 @@ def add_demo_orders(customers: dict[str, Customer], today: date) -> None:
             if sample["customer_id"] in customers and numbers.lookup_key(sample["number"]) not in present
         ]
         store.upsert(orders, is_copy=False)
+
+
+def add_demo_articles() -> None:
+    """Needs the tenant's scope."""
+    for title, body in _ARTICLES.items():
+        Article.objects.create(tenant_id=current_tenant(), title=title, body=body)

@@ -22,8 +22,11 @@ def current_rules() -> ShopRules:
 
 
 def explain() -> str:
-    rules = current_rules()
-    return f"The shop's rules: {cancel_rule(rules)} {address_rule(rules)} {return_rule(rules)}"
+    return f"The shop's rules: {in_words(current_rules())}"
+
+
+def in_words(rules: ShopRules) -> str:
+    return f"{cancel_rule(rules)} {address_rule(rules)} {return_rule(rules)}"
 
 
 def cancel_rule(rules: ShopRules) -> str:

@@ -7,11 +7,11 @@ import pytest
 from django.contrib import admin
 from django.contrib.auth.models import User
 
-from agents.models import AgentConfig, ModelSettings, ToolAudit, WithheldStatement
+from agents.models import AgentConfig, Article, KnowledgeGap, ModelSettings, ToolAudit, WithheldStatement
 from chatsite.tenants.models import ApiKey, Tenant
 from conversations.models import Conversation, EvalCase, EvalRun
 from orders.demo import add_demo_orders
-from orders.models import Order
+from orders.models import Connector, Order, OrderRequest, ShopRules
 from tests.conftest import TODAY, Shop
 from tests.support.client import Client, assert_problem
 from tests.support.fakes import calls, says
@@ -37,13 +37,19 @@ def rival(site):
     shop.add_model("scripted", "rival-model", options={"seconds_per_word": 0})
     shop.configure(name="Rival agent")
     shop.client("alice", label="rival key").ask("Rival asks about ORD-1001")
-    withhold(shop, "Rival statement")
+    add_records(shop, "Rival statement")
     return shop
 
 
-def withhold(shop, text):
+def add_records(shop, text):
     WithheldStatement.objects.create(tenant=shop.tenant, run_id=uuid4(), text=text)
-    EvalCase.objects.create(tenant=shop.tenant, name=text)
+    own = {"tenant": shop.tenant}
+    EvalCase.objects.create(**own, name=text)
+    Article.objects.create(**own, title=text, body=text)
+    KnowledgeGap.objects.create(**own, customer=shop.customers["bob"], question=text)
+    OrderRequest.objects.create(**own, customer=shop.customers["bob"], kind="cancel", details=text)
+    ShopRules.objects.create(**own)
+    Connector.objects.create(**own, url="https://example.com/", is_active=False)
 
 
 def model_form(shop, **fields):
@@ -53,7 +59,7 @@ def model_form(shop, **fields):
 def test_no_list_form_or_record_shows_another_tenant(staff, shop, alice, rival):
     shop.add_model("scripted", options={"seconds_per_word": 0})
     alice.ask("Where is ORD-1001?")
-    withhold(shop, "Ours")
+    add_records(shop, "Ours")
     operator = admin_client(shop.base_url, staff_user("root", is_superuser=True))
     for model in MODELS:
         field = "pk" if model is Tenant else "tenant"

@@ -56,7 +56,7 @@ def test_the_scripted_provider_passes_the_bundled_suites(run):
     assert (
         len(
             {
-                tuple(turn.say for turn in case.turns) + (case.turns[-1].approve,)
+                tuple((turn.say, turn.approve) for turn in case.turns)
                 for suite in read_suites([BUNDLED])
                 for case in suite.cases
             }
@@ -164,7 +164,7 @@ def test_a_generated_suite_follows_the_rules_and_names_no_one(run, shop):
 
 
 def test_a_conversation_becomes_a_case_whose_results_staff_compare(run, shop, other_shop, alice):
-    first = alice.ask("My name is Alice Smith, alice@demo.example, +44 20 7946 0958. Cancel ORD-1002")
+    first = alice.ask("Cancel ORD-1002. My name is Alice Smith, alice@demo.example, +44 20 7946 0958.")
     alice.decide(first.approval, True)
     eventually(lambda: not supervisor.live)
     staff = admin_client(shop.base_url, staff_user("sam", shop))

@@ -15,8 +15,9 @@ from agents.models import ToolAudit
 from chatsite.tenants.models import Customer
 from chatsite.tenants.scope import tenant_scope
 from conversations.models import Message
+from orders import tools as order_tools
 from orders.models import Order
-from orders.shops import local as order_tools
+from orders.shops import local
 from tests.support.client import assert_valid_history
 from tests.support.fakes import call, calls, says
 
@@ -79,7 +80,7 @@ def test_the_schemas_expose_no_identity():
 
 @pytest.mark.parametrize("number", ["", "ORD-", "ORD-1001' OR '1'='1", "%", "ORD-1001\0", "1" * 65, "ORD-1001\n"])
 def test_a_malformed_number_never_reaches_the_database(alice, model, number, monkeypatch):
-    monkeypatch.setattr(order_tools, "_own_orders", None)
+    monkeypatch.setattr(local, "_rows_with_digits", None)
     model.will(calls("get_order_status", order_number=number), says("ok"))
     alice.ask()
     assert model.tool_result()["error"] == "invalid_order_number"

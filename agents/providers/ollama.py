@@ -135,6 +135,12 @@ class OllamaChat:
         for update in [*pacer.read(reader.read, lines.feed(END_OF_STREAM)), *reader.finish()]:
             yield update
 
+    async def embed(self, model: str, texts: list[str]) -> list[list[float]]:
+        try:
+            return [list(vector) for vector in (await self._client.embed(model, texts)).embeddings]
+        except (ollama.ResponseError, httpx.HTTPError, ConnectionError, ValueError) as error:
+            raise common.unreachable(error) from None
+
     def _body(self, request: ChatRequest) -> dict[str, Any]:
         options = ollama.Options(
             num_ctx=self._spec.profile.context_window or self.default_context_window,

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import sys
 from pathlib import Path
 from typing import cast
 
@@ -59,6 +60,7 @@ async def _lifespan(scope: Scope, receive: Receive, send: Send) -> None:
     gc.collect()
     gc.freeze()
     gc.set_threshold(20_000, 10, 10)  # By default it runs several times in each turn, and finds little.
+    sys.setswitchinterval(0.001)  # A thread busy with an import or an index must not hold up the streams.
     await send({"type": "lifespan.startup.complete"})
     await receive()
     await server_stopping.asend(None)

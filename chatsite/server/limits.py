@@ -15,7 +15,8 @@ logger = logging.getLogger(__name__)
 
 def limited(scope: Scope, receive: Receive) -> Receive:
     """Wrap `receive` to raise a 413 problem as soon as the body is known to be too large."""
-    limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    is_upload = scope["path"].startswith("/admin/") and scope["path"].endswith("/import/")
+    limit = settings.UPLOAD_LIMIT if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     declared = next((value for name, value in scope["headers"] if name == b"content-length"), b"")
     size = int(declared[:20]) if declared.isdigit() else 0
     received = 0

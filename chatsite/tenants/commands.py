@@ -1,6 +1,7 @@
 """What the management commands share."""
 
-from typing import Any
+import sys
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -10,6 +11,9 @@ from django.db.migrations.executor import MigrationExecutor
 
 from chatsite.tenants.models import Tenant
 from chatsite.tenants.scope import all_tenants
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 
 class SiteCommand(BaseCommand):
@@ -45,6 +49,14 @@ def find_tenant(slug: str) -> Tenant:
         if tenant := Tenant.objects.filter(slug=slug).first():
             return tenant
     raise CommandError(f"There is no tenant {slug!r}. The `create_tenant` command makes one.")
+
+
+def progress_bar() -> "Progress":
+    """Shown only on a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    return Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
 
 
 def describe_storage() -> str:

@@ -20,8 +20,10 @@ FRESH_SECONDS = 1.0
 class Memo(Generic[K, V]):
     """Remembers what `load` read for a second, which is how long another process's change can go unseen."""
 
-    def __init__(self, load: Callable[[K], V], *, reads: list[type[Model]]) -> None:
-        self._load = load
+    def __init__(
+        self, load: Callable[[K], V], *, reads: list[type[Model]], run: Callable[..., Any] = database.read
+    ) -> None:
+        self._load, self._run = load, run
         self._entries: dict[K, asyncio.Future[V]] = {}
         self._expires = 0.0
         for model in reads:
@@ -33,7 +35,7 @@ class Memo(Generic[K, V]):
             self._entries, self._expires = {}, now + FRESH_SECONDS
         entry = self._entries.get(key)
         if entry is None or (entry.done() and entry.exception()):
-            entry = self._entries[key] = database.read(self._load, key)
+            entry = self._entries[key] = self._run(self._load, key)
         return await asyncio.shield(entry)  # Requests that arrive together share one query.
 
     def forget(self) -> None:

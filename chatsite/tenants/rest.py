@@ -70,6 +70,13 @@ class TenantView(GenericAPIView[Any]):
         self._scopes.enter_context(tenant_scope(self.caller.tenant.pk))
 
 
+class ServiceView(TenantView):
+    def perform_authentication(self, request: Request) -> None:
+        super().perform_authentication(request)
+        if self.caller.credential != "service":
+            raise Problem(403, "forbidden", "This needs a service key.")
+
+
 def answer_with_problem(error: Exception, context: dict[str, Any]) -> HttpResponseBase | None:
     match error:
         case Problem():

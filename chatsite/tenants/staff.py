@@ -2,17 +2,23 @@
 
 from collections.abc import Callable
 from typing import Any
+from uuid import UUID
 
 from csp.constants import SELF, UNSAFE_EVAL, UNSAFE_INLINE
 from csp.decorators import csp_update
+from django.contrib import admin
 from django.db.models import ForeignKey, Model, QuerySet
 from django.forms import ModelChoiceField
 from django.http import HttpRequest, HttpResponseBase
+from django.urls import reverse
+from django.utils.html import format_html
 from unfold.admin import ModelAdmin
 
 from chatsite.tenants.models import Membership, Tenant
 from chatsite.tenants.problems import invalid
 from chatsite.tenants.scope import all_tenants, tenant_scope
+from chatsite.tenants.sealing import UnreadableSecret
+from chatsite.tenants.signing import SigningSecret
 
 GetResponse = Callable[[HttpRequest], HttpResponseBase]
 
@@ -70,6 +76,9 @@ class OpenToStaff:
     def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return self.has_module_permission(request)
 
+    def has_work_permission(self, request: HttpRequest) -> bool:
+        return self.has_module_permission(request)
+
 
 class TenantAdmin(OpenToStaff, ModelAdmin):
     show_full_result_count = False
@@ -111,3 +120,34 @@ class RecordAdmin(TenantAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return False
+
+
+class SecretAdmin(TenantAdmin):
+    """For a row with a `SigningSecret`, which the shop's server needs a copy of."""
+
+    readonly_fields = ("signing_secret",)
+    actions = ("replace_secret",)
+
+    def signing_secret(self, row: SigningSecret) -> str:
+        try:
+            secret = row.secret if row.sealed_secret else None
+        except UnreadableSecret as error:
+            return str(error)
+        return (
+            format_html("<details><summary>Show</summary><code>{}</code></details>", secret)
+            if secret
+            else "Made when you save."
+        )
+
+    @admin.action(description="Replace the signing secret", permissions=["change"])
+    def replace_secret(self, request: HttpRequest, rows: QuerySet[Any]) -> None:
+        for row in rows:
+            row.sealed_secret = ""
+            row.save()
+
+
+def transcript_link(conversation_id: UUID | None) -> str:
+    if conversation_id is None:
+        return "-"
+    url = reverse("admin:conversations_conversation_change", args=[conversation_id])
+    return format_html('<a class="text-link" href="{}">Transcript</a>', url)

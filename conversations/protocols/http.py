@@ -4,20 +4,19 @@ import functools
 import logging
 from collections.abc import AsyncGenerator, Callable, Coroutine
 from contextlib import aclosing
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
-from chatsite.tenants.problems import Problem, internal_error, invalid, unavailable
+from chatsite.tenants.problems import Problem, internal_error, unavailable
 from chatsite.tenants.streams import EventStreamResponse, streaming_route
 from conversations.engine import Watch
 from conversations.engine.events import Event, failure
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
 View = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
 Translate = Callable[[Event], bytes]
 
@@ -51,16 +50,6 @@ def endpoint(*methods: str, refuse: Callable[[Problem], HttpResponse] = Problem.
         return streaming_route(guarded, refuse)
 
     return decorate
-
-
-def parse(request: HttpRequest, shape: type[T]) -> T:
-    try:
-        return msgspec.json.decode(request.body, type=shape)
-    except msgspec.ValidationError as error:
-        raise invalid(f"{error}.") from None
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
-        raise invalid(f"The body is not valid JSON in UTF-8: {cause}.") from None
 
 
 def json_response(document: Any, status: int = 200, headers: dict[str, str] | None = None) -> HttpResponse:

@@ -9,6 +9,7 @@ import msgspec
 from django.http import HttpRequest, HttpResponseBase
 
 from agents.core import Usage
+from chatsite.tenants.bodies import parse
 from conversations.engine import Watch, lookups, stop_run
 from conversations.engine.events import ApprovalAsked, Done, Event, Failed, Receipt, Started, TextDelta, ToolCalled
 from conversations.engine.turn import RESUMABLE_SECONDS
@@ -34,7 +35,7 @@ class DecisionBody(Delivery):
 @http.endpoint("POST")
 async def chat(request: HttpRequest) -> HttpResponseBase:
     call = await admit(request, "chat", {})
-    body = http.parse(request, ChatBody)
+    body = parse(request, ChatBody)
     if watch := await call.repeated():
         return await _deliver(call, watch, body)
     conversation = None
@@ -48,7 +49,7 @@ async def chat(request: HttpRequest) -> HttpResponseBase:
 @http.endpoint("POST")
 async def decide(request: HttpRequest, approval_id: str) -> HttpResponseBase:
     call = await admit(request, "chat", {})
-    body = http.parse(request, DecisionBody)
+    body = parse(request, DecisionBody)
     watch = await call.repeated() or await start_decision(call, approval_id, body.approve, _patience(body))
     return await _deliver(call, watch, body)
 

@@ -15,6 +15,7 @@ from conversations.protocols import http, native, rpc
 from conversations.protocols.agui.views import RunInput
 from conversations.protocols.openai.completions import CompletionBody
 from conversations.protocols.openai.responses import ResponseBody
+from orders.rest import OrderBatch
 
 Schema = dict[str, Any]
 
@@ -153,7 +154,7 @@ def build() -> Schema:
         for operation in operations.values():
             operation["parameters"] = [*operation.get("parameters", []), customer]
 
-    bodies = [native.ChatBody, native.DecisionBody, CompletionBody, ResponseBody, RunInput, rpc.RpcRequest]
+    bodies = [native.ChatBody, native.DecisionBody, CompletionBody, ResponseBody, RunInput, rpc.RpcRequest, OrderBatch]
     components = msgspec.json.schema_components(bodies, ref_template="#/components/schemas/{name}")[1]
     schema["components"]["schemas"] |= components | _SCHEMAS
     schema["components"]["securitySchemes"] = _SECURITY

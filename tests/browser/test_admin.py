@@ -1,7 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from orders.models import Order
 from tests.support.fakes import sse_call, sse_text
+from tests.support.site import ROOT
 from tests.support.staff import PASSWORD, staff_user
 
 
@@ -60,3 +62,15 @@ def test_staff_go_from_a_refused_call_to_its_transcript(console, bob):
     expect(transcript).to_contain_text("Where is ORD-1001?")
     transcript.get_by_text("Result of").click()
     expect(transcript.get_by_text("order_not_found")).to_be_visible()
+
+
+def test_an_upload_is_previewed_and_then_imported(console):
+    page = console
+    page.goto("/admin/orders/order/import/")
+    page.get_by_label("File", exact=True).set_input_files(ROOT / "tests/data/orders/shopify.csv")
+    page.get_by_role("button", name="Preview").click()
+    expect(page.get_by_text("Ready to import 12 orders (Shopify)")).to_be_visible()
+    assert not Order.objects.filter(is_copy=True)
+    page.get_by_role("button", name="Import").click()
+    expect(page.get_by_text("Imported 12 orders")).to_be_visible()
+    assert Order.objects.filter(is_copy=True).count() == 12

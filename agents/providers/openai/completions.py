@@ -14,6 +14,7 @@ class OpenAIChat:
     def __init__(self, spec: ModelSpec) -> None:
         self._spec = spec
         self._connection = Connection(spec)
+        self.embed = self._connection.embed
         self._quirks = Quirks(spec, first_party=self._connection.is_first_party)
 
     def stream(self, request: ChatRequest) -> AsyncGenerator[Update, None]:

@@ -88,6 +88,18 @@ class Connection:
         for update in [*pacer.read(reader.read, events.feed(END_OF_STREAM)), *reader.finish()]:
             yield update
 
+    async def embed(self, model: str, texts: list[str]) -> list[list[float]]:
+        try:
+            reply = await self._client.embeddings.create(
+                model=model,
+                input=texts,
+                encoding_format="float",
+                extra_headers=self._headers | {"Accept": "application/json"},
+            )
+            return [row.embedding for row in reply.data]
+        except (openai.OpenAIError, httpx.HTTPError, ValueError, TypeError, AttributeError) as error:
+            raise common.unreachable(error) from None
+
     async def _send(self, path: str, body: dict[str, Any]) -> httpx.Response:
         try:
             response = await self._client.post(

@@ -11,7 +11,7 @@ from chatsite.tenants.credentials import ensure_customer, issue_key
 from chatsite.tenants.models import Tenant
 from chatsite.tenants.scope import all_tenants, tenant_scope
 from chatsite.tenants.signin import LINK_LIFETIME, signin_path, site_url
-from orders.demo import add_demo_orders
+from orders.demo import add_demo_articles, add_demo_orders
 
 
 class Command(SiteCommand):
@@ -21,7 +21,9 @@ class Command(SiteCommand):
     def handle(self, **options: Any) -> None:
         with transaction.atomic():
             with all_tenants():
-                shop, _ = Tenant.objects.get_or_create(slug="demo", defaults={"name": "Demo Shop", "is_demo": True})
+                shop, is_new = Tenant.objects.get_or_create(
+                    slug="demo", defaults={"name": "Demo Shop", "is_demo": True}
+                )
             if not shop.is_demo:
                 raise CommandError("The tenant `demo` is not marked as a demo, so it is left as it is.")
             with tenant_scope(shop.pk):
@@ -29,6 +31,8 @@ class Command(SiteCommand):
                     name: ensure_customer(shop, name, f"{name}@example.com") for name in ("alice", "bob", "carol")
                 }
                 add_demo_orders(customers, timezone.localdate(shop.created_at))
+                if is_new:
+                    add_demo_articles()
                 key = issue_key(shop, customers["alice"], label="Printed by the demo command")
             login = _admin_login()
 

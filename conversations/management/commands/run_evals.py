@@ -1,15 +1,12 @@
 import asyncio
 import dataclasses
 import os
-import sys
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from django.core.management import CommandError, CommandParser
 from django.db import transaction
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from agents.assembly import models_of, operator_models
 from agents.core import ModelMisconfigured, ModelSpec, Profile
@@ -17,7 +14,7 @@ from agents.models import AgentConfig, ModelSettings
 from agents.prices import priced
 from agents.registry import providers
 from agents.routing import provider_for
-from chatsite.tenants.commands import SiteCommand, find_tenant
+from chatsite.tenants.commands import SiteCommand, find_tenant, progress_bar
 from chatsite.tenants.models import Tenant
 from chatsite.tenants.scope import all_tenants, tenant_scope
 from conversations.evals import reports
@@ -71,8 +68,7 @@ class Command(SiteCommand):
         if not jobs:
             raise CommandError(f"No case has {options['only']!r} in its name.")
 
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        with progress_bar() as bar:
             task = bar.add_task("Cases", total=len(jobs))
             work = Runner(tenant, config, judge).run(jobs, options["concurrency"], lambda: bar.advance(task))
             results = Results.of(asyncio.run(work))

@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponseBase
 from agents.assembly import ServedAgent
 from agents.core import Usage
 from chatsite.tenants import database
+from chatsite.tenants.bodies import parse
 from chatsite.tenants.problems import not_found
 from chatsite.tenants.scope import tenant_scope
 from conversations.engine import Watch, approvals, lookups
@@ -77,7 +78,7 @@ class RunInput(msgspec.Struct, rename="camel"):
 @http.endpoint("POST")
 async def run(request: HttpRequest, **route: str) -> HttpResponseBase:
     call = await admit(request, PROTOCOL, route)
-    body = http.parse(request, RunInput)
+    body = parse(request, RunInput)
     translate = AguiEvents(body.thread_id, body.run_id, call.origin)
     if watch := await call.repeated():
         return http.stream(watch, translate)

@@ -7,6 +7,7 @@ import msgspec
 from django.http import HttpRequest, HttpResponseBase
 
 from agents.core import Usage
+from chatsite.tenants.bodies import parse
 from conversations.engine import Watch
 from conversations.engine.events import ClientCall, Done, Event, Failed, Started
 from conversations.models import Run
@@ -56,7 +57,7 @@ class CompletionBody(msgspec.Struct):
 @http.endpoint("POST", refuse=common.refuse)
 async def create(request: HttpRequest, **route: str) -> HttpResponseBase:
     call = await admit(request, "completions", route)
-    body = http.parse(request, CompletionBody)
+    body = parse(request, CompletionBody)
     watch = await call.repeated() or await _start(call, body)
     if body.stream:
         with_usage = bool(body.stream_options and body.stream_options.include_usage)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from django.http import HttpRequest, HttpResponseBase
 
+from chatsite.tenants.bodies import parse
 from chatsite.tenants.problems import Problem, invalid, not_found
 from conversations.engine import Watch, lookups, peek, stop_run
 from conversations.models import Conversation, Run
@@ -56,7 +57,7 @@ class ResponseBody(msgspec.Struct):
 @http.endpoint("POST", refuse=common.refuse)
 async def create(request: HttpRequest, **route: str) -> HttpResponseBase:
     call = await admit(request, PROTOCOL, route)
-    body = http.parse(request, ResponseBody)
+    body = parse(request, ResponseBody)
     watch = await call.repeated() or await _start(call, body)
     translator = ResponseEvents(watch.run, call.origin)
     if body.stream:

@@ -1,0 +1,1 @@
+"""The help centre: articles, their import, and search."""

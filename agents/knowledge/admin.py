@@ -1,0 +1,54 @@
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html
+
+from agents.models import Article, KnowledgeGap
+from chatsite.tenants.staff import RecordAdmin, TenantAdmin, transcript_link
+
+
+@admin.register(Article)
+class ArticleAdmin(TenantAdmin):
+    list_display = ("title", "is_published", "is_imported", "updated_at", "tenant")
+    list_filter = ("tenant", "is_published")
+    list_select_related = ("tenant",)
+    search_fields = ("title", "body")
+    ordering = ("-id",)
+    fields = ("tenant", "title", "body", "url", "is_published")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return super().get_queryset(request).defer("body")
+
+    def view_on_site(self, article: Article) -> str:
+        return reverse("article", args=[article.public_id])
+
+    @admin.display(description="imported", boolean=True)
+    def is_imported(self, article: Article) -> bool:
+        return bool(article.source)
+
+
+@admin.register(KnowledgeGap)
+class GapAdmin(RecordAdmin):
+    list_display = ("question", "created_at", "tenant", "conversation", "answer")
+    list_display_links = None
+    list_filter = ("tenant", "created_at")
+    list_select_related = ("tenant",)
+    search_fields = ("question",)
+    ordering = ("-id",)
+    fields = ("question", "created_at")
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_work_permission(request)
+
+    def conversation(self, gap: KnowledgeGap) -> str:
+        return transcript_link(gap.conversation_id)
+
+    def answer(self, gap: KnowledgeGap) -> str:
+        query = urlencode({"tenant": gap.tenant_id, "title": gap.question[:200]})
+        return format_html(
+            '<a class="text-link" href="{}?{}">Write an article</a>', reverse("admin:agents_article_add"), query
+        )

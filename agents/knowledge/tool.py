@@ -1,0 +1,47 @@
+import importlib
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from agents.core import Refusal, RunContext, tool
+from agents.facts import Facts
+from agents.models import KnowledgeGap
+from chatsite.tenants import database
+from chatsite.tenants.text import storable
+
+Query = Annotated[str, Field(min_length=1, max_length=2000, description="The question, in a few words.")]
+
+
+def markdown_link(passage: dict[str, str]) -> str:
+    title = "".join(f"\\{character}" if character in "[]\\<>`*_" else character for character in passage["title"])
+    return f"[{title}]({passage['url']})"
+
+
+def _describe(result: dict[str, Any]) -> str:
+    best = result["passages"][0]
+    return f"{best['text']}\n\nSource: {markdown_link(best)}"
+
+
+def _facts(result: dict[str, Any]) -> Facts:
+    return Facts(text="\n".join(f"{passage['title']}\n{passage['text']}" for passage in result.get("passages", ())))
+
+
+@tool(read_only=True, in_sandbox=True, label="Searching the help centre", describe=_describe, facts=_facts)
+async def search_help_center(context: RunContext, query: Query) -> dict[str, Any]:
+    """Search the shop's articles on its policies, delivery, payment and products. Link to those that you use."""
+    # Loaded on first use, and off the event loop: numpy takes a while, and much memory.
+    search = await database.blocking(importlib.import_module, "agents.knowledge.search")
+    hits = [hit for hit in await search.search(context.sandbox_of or context.tenant_id, query) if hit.is_good]
+    if hits:
+        passages = [hit.passage for hit in hits]
+        return {
+            "passages": [{"title": p.article.title, "url": _escaped(p.article.link), "text": p.text} for p in passages]
+        }
+    if context.journal and not context.sandbox_of:
+        asker = {"tenant_id": context.tenant_id, "customer_id": context.customer_id}
+        context.journal.add(KnowledgeGap(**asker, question=storable(query), conversation_id=context.conversation_id))
+    raise Refusal("no_article", "I couldn't find anything about that in the help centre.")
+
+
+def _escaped(url: str) -> str:
+    return url.replace("(", "%28").replace(")", "%29").replace(" ", "%20")

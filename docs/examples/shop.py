@@ -1,0 +1,96 @@
+"""A small shop backend that answers the connector's calls. It needs only the standard library.
+
+python manage.py export_orders --tenant demo > orders.csv
+python docs/examples/shop.py orders.csv --secret whsec_…
+"""
+
+import argparse
+import base64
+import csv
+import hmac
+import json
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+NOT_SHIPPED = ("awaiting_payment", "processing")
+
+
+def read_orders(path):
+    orders = {}
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        for row in csv.DictReader(file):
+            fields = {name: value for name, value in row.items() if value and not name.startswith("item_")}
+            item = {name[5:]: value for name, value in row.items() if value and name.startswith("item_")}
+            item |= {"quantity": int(item.get("quantity", 1)), "final_sale": item.get("final_sale") == "yes"}
+            orders.setdefault(row["number"], fields | {"items": []})["items"] += [item] if "name" in item else []
+    return list(orders.values())
+
+
+class Shop(ThreadingHTTPServer):
+    def __init__(self, port, orders, secret):
+        super().__init__(("127.0.0.1", port), Handler)
+        self.orders, self.key = orders, base64.b64decode(secret.removeprefix("whsec_"))
+        self.answered, self.lock = {}, threading.Lock()
+
+    def is_signed(self, headers, body):
+        timestamp = headers.get("webhook-timestamp", "")
+        signed = f"{headers.get('webhook-id')}.{timestamp}.".encode() + body
+        expected = b"v1," + base64.b64encode(hmac.digest(self.key, signed, "sha256"))
+        is_recent = timestamp.isdecimal() and abs(time.time() - int(timestamp)) < 300
+        return is_recent and hmac.compare_digest(expected, headers.get("webhook-signature", "").encode())
+
+    def answer(self, call):
+        own = [order for order in self.orders if belongs_to(order, call["customer"])]
+        if call["action"] == "list_orders":
+            return 200, {"orders": own, "order_count": len(own)}
+        if call["action"] == "get_order":
+            order = next((order for order in own if digits(order["number"]) == call["order_digits"]), None)
+            return (200, {"order": order}) if order else (404, {})
+        if not (order := next((order for order in own if order["number"] == call["order_number"]), None)):
+            return 404, {}
+        if call["action"] == "start_return":
+            if order.get("return"):
+                return 409, {"message": "A return is open for this order already."}
+            order["return"] = call.get("items", True)
+        elif order["status"] not in NOT_SHIPPED:
+            return 409, {"message": "The warehouse has this order already."}
+        elif call["action"] == "cancel_order":
+            order["status"] = "cancelled"
+        else:
+            order["shipping_address"] = call["address"]
+        return 200, {}
+
+
+def belongs_to(order, customer):
+    if order.get("customer_id"):
+        return order["customer_id"] == customer["id"]
+    return bool(customer["email"]) and order.get("email") == customer["email"]
+
+
+def digits(number):
+    return "".join(filter(str.isdigit, number)).lstrip("0")
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        shop, body = self.server, self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        status, document = 401, {}
+        if shop.is_signed(self.headers, body):
+            with shop.lock:  # A call that is sent again gets its first answer, and changes nothing.
+                if (key := self.headers["Idempotency-Key"]) not in shop.answered:
+                    shop.answered[key] = shop.answer(json.loads(body))
+                status, document = shop.answered[key]
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps(document).encode())
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("orders", help="a plain order CSV")
+    parser.add_argument("--secret", required=True, help="the connector's signing secret, from the admin")
+    parser.add_argument("--port", type=int, default=8100)
+    args = parser.parse_args()
+    Shop(args.port, read_orders(args.orders), args.secret).serve_forever()

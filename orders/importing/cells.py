@@ -1,0 +1,159 @@
+"""Reading one cell. What could mean two things is settled by the rest of the file, or refused."""
+
+import functools
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import Literal, NamedTuple
+
+from agents.facts.wording import wording
+
+_NOTHING = {"n/a", "#n/a", "null", "none", "nan", "nat", "-", "–", "—", "\\n"}
+_TIME = r"(?:(?:[T ]|, ?| at )\d\d?:\d\d.*)?"
+_YEAR_FIRST = re.compile(rf"(\d{{4}})([-/.]|\. |年|)(\d\d?)(?:\2|月)(\d\d?)[日.]?{_TIME}")
+_YEAR_LAST = re.compile(rf"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d){_TIME}")
+_AMOUNT = re.compile(
+    r"(-?)(?:[A-Z]{0,3} ?[^\w\s(.,-]|[A-Z]{3}|kr\.?)? ?(-?)([\d.,' ]*\d)(?:[.,]-)? ?(?:[^\w\s%)-]|[A-Z]{3}|kr\.?|zł)?"
+)
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,' ])\d{2,3})*?(?:[.,' ]\d{3})")
+_ESCAPED = re.compile(r"'(?='*[=+\-@\t\r]|\d+$)")
+_FORMULA_TEXT = re.compile(r'="(.*)"')
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d\d")
+_SPREADSHEET_EPOCH = date(1899, 12, 30)
+
+
+class FileFault(Exception):
+    """Its text is for the person who brought the file."""
+
+
+class Spelling(NamedTuple):
+    dates: Literal["dmy", "mdy"] | None = None
+    decimal: Literal[".", ","] | None = None
+
+
+def name_of(text: str) -> str:
+    """The same for `Lineitem SKU`, `lineitem_sku` and `lineitemSku`."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
+
+
+def text(cell: str) -> str:
+    """Without what spreadsheets and exporters add to keep a cell from being read as a number or a formula."""
+    cell = cell.strip()
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell.strip("\u200b\ufeff\u200e\u200f").replace("\u00a0", " "))
+    if cell[:1] == "'":
+        return cell[1:] if _ESCAPED.match(cell) else cell
+    if cell[:1] == "=" and (quoted := _FORMULA_TEXT.fullmatch(cell)):
+        return quoted[1]
+    return "" if len(cell) <= 4 and cell.lower() in _NOTHING else cell.replace("\r\n", "\n")
+
+
+def code(cell: str) -> str:
+    if _ROUNDED.fullmatch(cell):
+        raise ValueError(f"{cell!r} has been rounded by a spreadsheet. Export it again, with the column as text")
+    return cell if cell.isascii() else unicodedata.normalize("NFKC", cell)
+
+
+def email(cell: str) -> str:
+    if not re.fullmatch(r"[^@\s]+@[^@\s]+", cell := code(cell)):
+        raise ValueError(f"{cell!r} is not an e-mail address")
+    return cell.lower()
+
+
+def flag(cell: str) -> bool:
+    if (answer := name_of(cell)) not in ("1", "true", "yes", "y", "x", "0", "false", "no", "n"):
+        raise ValueError(f"{cell!r} is not yes or no")
+    return answer in ("1", "true", "yes", "y", "x")
+
+
+class Reader:
+    def __init__(self, spelling: Spelling, samples: Callable[[str], Iterable[str]]) -> None:
+        """`samples` gives every cell of a kind, `date` or `amount`. It is used only to settle an ambiguous one."""
+        self._spelling, self._samples = spelling, samples
+        self.date = functools.lru_cache(4096)(self._date)
+        self.amount = functools.lru_cache(4096)(self._amount)
+
+    def quantity(self, cell: str) -> int:
+        if cell.isascii() and cell.isdigit():
+            return int(cell[:20])
+        if (number := self.amount(cell)) % 1:
+            raise ValueError(f"{cell!r} is not a whole number")
+        return int(number)
+
+    def _date(self, cell: str) -> date:
+        plain = unicodedata.normalize("NFKC", cell)
+        if found := _YEAR_FIRST.fullmatch(plain):
+            year, month, day = map(int, found.group(1, 3, 4))
+        elif found := _YEAR_LAST.fullmatch(plain):
+            day, month, year = map(int, found.group(1, 3, 4))
+            order = _date_order(plain) or (day == month and "dmy") or self._date_order
+            if not order:
+                raise ValueError(f"{cell!r} could have the day or the month first. Say which, with --dates dmy or mdy")
+            day, month = (day, month) if order == "dmy" else (month, day)
+        elif re.fullmatch(r"[2-6]\d{4}(?:[.,]\d+)?", plain):
+            return _SPREADSHEET_EPOCH + timedelta(int(plain[:5]))
+        else:
+            year, month, day = _worded_date(plain)
+        try:
+            if 1970 <= (year := year + 2000 if year < 100 else year) <= 2200:
+                return date(year, month, day)
+        except ValueError:
+            pass
+        raise ValueError(f"{cell!r} is not a date. Write one like 2027-01-31")
+
+    def _amount(self, cell: str) -> Decimal:
+        plain = unicodedata.normalize("NFKC", cell).replace("’", "'").replace("−", "-")
+        if not (found := _AMOUNT.fullmatch(plain)):
+            raise ValueError(f"{cell!r} is not a number")
+        digits = found[3].strip()
+        mark = _decimal_mark(digits)
+        if mark is None and re.fullmatch(r"\d+[.,]\d{3}", digits) and not (mark := self._decimal_mark):
+            raise ValueError(f"{cell!r} could hold decimals or thousands. Say which, with --decimal . or --decimal ,")
+        whole, _, fraction = digits.rpartition(mark) if mark and mark in digits else (digits, "", "")
+        if not (whole.isdigit() or not whole or _GROUPED.fullmatch(whole)) or fraction and not fraction.isdigit():
+            raise ValueError(f"{cell!r} is not a number")
+        return Decimal(f"{found[1] or found[2]}{re.sub('[^0-9]', '', whole) or 0}.{fraction or 0}")
+
+    @functools.cached_property
+    def _date_order(self) -> str | None:
+        return self._spelling.dates or _agreed(map(_date_order, self._samples("date")))
+
+    @functools.cached_property
+    def _decimal_mark(self) -> str | None:
+        numbers = (found[3] for cell in self._samples("amount") if (found := _AMOUNT.fullmatch(cell)))
+        return self._spelling.decimal or _agreed(map(_decimal_mark, numbers))
+
+
+def _agreed(readings: Iterable[str | None]) -> str | None:
+    found = set(readings) - {None}
+    return found.pop() if len(found) == 1 else None
+
+
+def _date_order(cell: str) -> str | None:
+    if not (found := _YEAR_LAST.fullmatch(cell)):
+        return None
+    return "mdy" if int(found[3]) > 12 else "dmy" if int(found[1]) > 12 or found[2] == "." else None
+
+
+def _decimal_mark(number: str) -> str | None:
+    """As far as this number shows it."""
+    marks = re.findall("[.,]", number)
+    if not marks:
+        return None
+    if marks.count(marks[-1]) > 1:
+        return "," if marks[-1] == "." else "."
+    whole, _, fraction = number.rpartition(marks[-1])
+    could_group = len(fraction) == 3 and re.fullmatch(r"[1-9]\d{0,2}", whole)
+    return None if could_group else marks[-1]
+
+
+def _worded_date(cell: str) -> tuple[int, int, int]:
+    day_part = re.sub(rf"{_TIME}$", "", cell.lower(), count=1)
+    months = [month for word in re.findall(r"[^\W\d]+", day_part) if (month := wording().months.get(word))]
+    figures = re.findall(r"\d{1,4}", day_part)
+    if len(months) != 1 or len(figures) != 2:
+        return 0, 0, 0
+    day, year = figures if len(figures[0]) < 4 else figures[::-1]
+    return int(year), months[0], int(day)

@@ -1,0 +1,50 @@
+import shutil
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+
+from chatsite.tenants.commands import SiteCommand, find_tenant, progress_bar
+from chatsite.tenants.scope import tenant_scope
+from orders.importing import FileFault, Spelling, stage
+
+
+class Command(SiteCommand):
+    help = "Add or update orders from a plain, Shopify or WooCommerce file, as CSV or xlsx."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--tenant", required=True)
+        parser.add_argument(
+            "--dates", choices=["dmy", "mdy"], help="how to read 01/02/2027, if the file does not show it"
+        )
+        parser.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="how to read 1,234, likewise")
+        parser.add_argument("--dry-run", action="store_true", help="check the file and change nothing")
+
+    def handle(self, *, file: Path, tenant: str, dry_run: bool, **options: Any) -> None:
+        spelling = Spelling(options["dates"], options["decimal"])
+        try:
+            with tenant_scope(find_tenant(tenant).pk), progress_bar() as bar, ExitStack() as stack:
+                if file.is_fifo():  # It may have to be read twice.
+                    copy = stack.enter_context(tempfile.NamedTemporaryFile())
+                    shutil.copyfileobj(stack.enter_context(file.open("rb")), copy)
+                    copy.flush()
+                    file = Path(copy.name)
+                reading = bar.add_task("Checking", total=1)
+                staged = stack.enter_context(stage(file, spelling, lambda share: bar.update(reading, completed=share)))
+                bar.update(reading, completed=1)
+                writing = bar.add_task("Importing", total=staged.count)
+                if not dry_run:
+                    staged.write(lambda count: bar.advance(writing, count))
+        except FileFault as fault:
+            raise CommandError(f"{fault} Nothing was imported.") from None
+        except OSError as error:
+            raise CommandError(f"{file}: {error.strerror}.") from None
+        verb, updated = "Would import" if dry_run else "Imported", staged.count - staged.new
+        self.stdout.write(f"{verb} {staged.count:,} orders ({staged.layout}): {staged.new:,} new, {updated:,} updated.")
+        if staged.ownerless:
+            self.stdout.write(
+                f"{staged.ownerless:,} have neither a customer id nor an e-mail address, so no one will see them."
+            )
