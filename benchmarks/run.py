@@ -55,9 +55,10 @@ def main() -> None:
         fastest = max((row.capacity for row in rows), default=0)
         for protocol in args.protocols:
             with servers.chatsite(endpoint) as server:
-                rows.append(measure(f"Chatsite, {protocol}", server, protocol, 55))
+                rows.append(measure(f"Chatsite, {protocol}", server, protocol, 64))
         with servers.chatsite(endpoint, model_in_admin=True) as server:
-            rows.append(measure("Chatsite, native, model set in the admin", server, "native", 55))
+            rows.append(measure("Chatsite, native, model set in the admin", server, "native", 64))
+            held = server.drive("native", 2, SECONDS, "--question", "fact")
     with servers.model_server(pace_ms=400) as endpoint, servers.chatsite(endpoint) as server:
         crowd = server.drive("native", 40, 25)
 
@@ -68,6 +69,10 @@ def main() -> None:
         cpu, first_token = row.at_capacity.get("cpu_ms_per_turn"), row.idle["first_token_p50_ms"]
         print(f"| {row.name} | {row.capacity:g} | {ratio} | {cpu} | {first_token} |")
     print("\n{turns} open streams: {memory_mb} MB, {threads} threads, {failed} failed".format(**crowd))
+    print(
+        "An answer that opens with a fact: first token {first_token_p50_ms} ms, "
+        "longest pause {longest_gap_p50_ms} ms".format(**held)
+    )
 
 
 if __name__ == "__main__":

@@ -33,8 +33,8 @@ class Server:
     pid: int
     headers: list[str] = field(default_factory=list)
 
-    def drive(self, protocol: str, rate: float, seconds: float) -> dict:
-        command = ["taskset", "-c", LOAD_CORE, sys.executable, str(HERE / "drive.py"), "--port", str(self.port)]
+    def drive(self, protocol: str, rate: float, seconds: float, *options: str) -> dict:
+        command = ["taskset", "-c", LOAD_CORE, sys.executable, str(HERE / "drive.py"), "--port", str(self.port), *options]
         command += ["--protocol", protocol, "--pid", str(self.pid)]
         command += ["--rate", str(rate), "--seconds", str(seconds), *(f"--header={h}" for h in self.headers)]
         return json.loads(subprocess.check_output(command))
@@ -77,23 +77,43 @@ def peer(name: str, endpoint: str) -> Iterator[Server]:
         yield server
 
 
-@contextmanager
-def chatsite(endpoint: str, *, model_in_admin: bool = False) -> Iterator[Server]:
+class Site:
     """The demo shop with every default feature on. The limits are raised, and still counted."""
-    with tempfile.TemporaryDirectory() as data_dir:
-        env = os.environ | {"DATA_DIR": data_dir, "CHAT_RATE_LIMIT": "1000000/m", "CHAT_TOKEN_LIMIT": "1000000000/d"}
 
-        def manage(*arguments: str) -> str:
-            return subprocess.check_output([*MANAGE, *arguments], env=env, text=True).strip()
+    def __init__(self, folder: str, **env: str) -> None:
+        self.folder = Path(folder)
+        limits = {"CHAT_RATE_LIMIT": "1000000/m", "CHAT_TOKEN_LIMIT": "1000000000/d"}
+        self.env = os.environ | {"DATA_DIR": folder, **limits, **env}
+        self.manage("demo")
+        self.key = self.manage("issue_key", "--tenant", "demo", "--customer", "alice")
 
-        manage("demo")
-        key = manage("issue_key", "--tenant", "demo", "--customer", "alice")
-        if model_in_admin:
-            manage("shell", "-c", ADD_MODEL_SETTINGS.format(endpoint=endpoint))
-            env["ALLOWED_PRIVATE_HOSTS"] = "127.0.0.0/8"  # A network, so that each connection is still checked.
-        else:
-            env |= {"AI_PROVIDER": "openai", "AI_ENDPOINT": endpoint, "AI_MODEL": "yardstick", "AI_API_KEY": "unused"}
+    def manage(self, *arguments: str | Path) -> str:
+        return subprocess.check_output([*MANAGE, *arguments], env=self.env, text=True).strip()
+
+    def use_model(self, endpoint: str, provider: str = "openai") -> None:
+        self.env |= {"AI_PROVIDER": provider, "AI_ENDPOINT": endpoint, "AI_MODEL": "yardstick", "AI_API_KEY": "unused"}
+
+    @contextmanager
+    def serving(self) -> Iterator[Server]:
         port = free_port()
-        with listening([*MANAGE, "serve", "--port", str(port)], port, SERVER_CORE, env) as server:
-            server.headers = [f"Authorization: Bearer {key}"]
+        with listening([*MANAGE, "serve", "--port", str(port)], port, SERVER_CORE, self.env) as server:
+            server.headers = [f"Authorization: Bearer {self.key}"]
+            yield server
+
+
+@contextmanager
+def site(**env: str) -> Iterator[Site]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield Site(folder, **env)
+
+
+@contextmanager
+def chatsite(endpoint: str, *, model_in_admin: bool = False, **env: str) -> Iterator[Server]:
+    with site(**env) as demo:
+        if model_in_admin:
+            demo.manage("shell", "-c", ADD_MODEL_SETTINGS.format(endpoint=endpoint))
+            demo.env["ALLOWED_PRIVATE_HOSTS"] = "127.0.0.0/8"  # A network, so that each connection is still checked.
+        else:
+            demo.use_model(endpoint)
+        with demo.serving() as server:
             yield server

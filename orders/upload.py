@@ -17,7 +17,10 @@ class UploadForm(forms.Form):
     tenant: "forms.ModelChoiceField[Tenant]" = forms.ModelChoiceField(
         None, empty_label=None, widget=widgets.UnfoldAdminSelectWidget
     )
-    file = forms.FileField(help_text="A plain, Shopify or WooCommerce file, as CSV or xlsx, of up to 100 MB.")
+    file = forms.FileField(
+        widget=widgets.UnfoldAdminFileFieldWidget,
+        help_text="A plain, Shopify or WooCommerce file, as CSV or xlsx, of up to 100 MB.",
+    )
     dates = forms.ChoiceField(
         label="01/02/2027 means",
         choices=[("", "Tell from the file"), ("dmy", "1 February"), ("mdy", "January 2")],

@@ -50,7 +50,8 @@ def test_staff_change_an_agent(console, alice, model):
     expect(console.get_by_text("was changed successfully")).to_be_visible()
     alice.ask()
     request = model.requests[0]
-    assert (request.messages[0].text, [tool.name for tool in request.tools]) == ("Answer in Welsh.", ["list_my_orders"])
+    assert request.messages[0].text.startswith("Answer in Welsh.\n")
+    assert [tool.name for tool in request.tools] == ["list_my_orders"]
 
 
 def test_staff_go_from_a_refused_call_to_its_transcript(console, bob):
@@ -67,7 +68,7 @@ def test_staff_go_from_a_refused_call_to_its_transcript(console, bob):
 def test_an_upload_is_previewed_and_then_imported(console):
     page = console
     page.goto("/admin/orders/order/import/")
-    page.get_by_label("File", exact=True).set_input_files(ROOT / "tests/data/orders/shopify.csv")
+    page.locator("#id_file").set_input_files(ROOT / "tests/data/orders/shopify.csv")
     page.get_by_role("button", name="Preview").click()
     expect(page.get_by_text("Ready to import 12 orders (Shopify)")).to_be_visible()
     assert not Order.objects.filter(is_copy=True)

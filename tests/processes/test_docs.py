@@ -48,3 +48,8 @@ def test_the_client_examples(install):
             assert "shipped" in run("sh", command)
         printed = run(sys.executable, "".join(examples("protocols.md", "python")))
         assert "shipped" in printed and "declined" in printed
+
+
+def test_the_suite_example(install):
+    (install.folder / "example.yaml").write_text(examples("quality.md", "yaml")[0])
+    assert "100" in install.manage("run_evals", "example.yaml", "--threshold", "1")

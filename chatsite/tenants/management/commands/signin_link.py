@@ -14,8 +14,9 @@ class Command(SiteCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--tenant", required=True)
         parser.add_argument("--customer", required=True, help="the shop's id for the customer, created if needed")
+        parser.add_argument("--email", help="the customer's address, which counts as verified")
 
-    def handle(self, *, tenant: str, customer: str, **options: Any) -> None:
+    def handle(self, *, tenant: str, customer: str, email: str | None, **options: Any) -> None:
         shop = find_tenant(tenant)
         with tenant_scope(shop.pk):
-            self.stdout.write(site_url(signin_path(ensure_customer(shop, customer))))
+            self.stdout.write(site_url(signin_path(ensure_customer(shop, customer, email))))
