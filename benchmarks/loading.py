@@ -123,7 +123,10 @@ def articles() -> Iterator[tuple[str, str]]:
                 searching, others = pool.submit(ask, f"{prose(8)}?"), []
                 while not searching.done():
                     others.append(ask("Where is ORD-1001?"))
-            yield "Other turns while the index is built", f"{statistics.median(others):.0f} ms, slowest {max(others):.0f} ms"
+            yield (
+                "Other turns while the index is built",
+                f"{statistics.median(others):.0f} ms, slowest {max(others):.0f} ms",
+            )
 
 
 def rows() -> Iterator[tuple[str, str]]:

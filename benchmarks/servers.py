@@ -34,7 +34,16 @@ class Server:
     headers: list[str] = field(default_factory=list)
 
     def drive(self, protocol: str, rate: float, seconds: float, *options: str) -> dict:
-        command = ["taskset", "-c", LOAD_CORE, sys.executable, str(HERE / "drive.py"), "--port", str(self.port), *options]
+        command = [
+            "taskset",
+            "-c",
+            LOAD_CORE,
+            sys.executable,
+            str(HERE / "drive.py"),
+            "--port",
+            str(self.port),
+            *options,
+        ]
         command += ["--protocol", protocol, "--pid", str(self.pid)]
         command += ["--rate", str(rate), "--seconds", str(seconds), *(f"--header={h}" for h in self.headers)]
         return json.loads(subprocess.check_output(command))

@@ -21,6 +21,8 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,' ])\d{2,3})*?(?:[.,' ]\d{3})")
 _ESCAPED = re.compile(r"'(?='*[=+\-@\t\r]|\d+$)")
 _FORMULA_TEXT = re.compile(r'="(.*)"')
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d\d")
+_WHOLE_NUMBER = re.compile(r"([1-9]\d{0,2}(?:[ ,']\d{3})+|\d+)(?:[.,]00?)?")
+_EXPONENT = re.compile(r"-?\d(?:[.,]\d+)?[Ee][+-]0?\d")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
@@ -54,6 +56,13 @@ def code(cell: str) -> str:
     if _ROUNDED.fullmatch(cell):
         raise ValueError(f"{cell!r} has been rounded by a spreadsheet. Export it again, with the column as text")
     return cell if cell.isascii() else unicodedata.normalize("NFKC", cell)
+
+
+def identifier(cell: str) -> str:
+    """An order's number or a customer's id, which a spreadsheet may have formatted as a quantity."""
+    cell = code(cell)
+    formatted = not cell.isdigit() and _WHOLE_NUMBER.fullmatch(cell)
+    return re.sub("[ ,']", "", formatted[1]) if formatted else cell
 
 
 def email(cell: str) -> str:
@@ -105,6 +114,8 @@ class Reader:
 
     def _amount(self, cell: str) -> Decimal:
         plain = unicodedata.normalize("NFKC", cell).replace("’", "'").replace("−", "-")
+        if _EXPONENT.fullmatch(plain):
+            return Decimal(plain.replace(",", "."))
         if not (found := _AMOUNT.fullmatch(plain)):
             raise ValueError(f"{cell!r} is not a number")
         digits = found[3].strip()

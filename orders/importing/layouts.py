@@ -103,7 +103,8 @@ class Plain(Layout):
     def order(self) -> Fields:
         get = self.get
         return {
-            **{name: get(name, cells.code) for name in ("customer_id", "tracking_number", "currency")},
+            **{name: get(name, cells.identifier) for name in ("customer_id", "tracking_number")},
+            "currency": get("currency", cells.code),
             **{name: get(name) for name in ("carrier", "shipping_address", "delivery_note")},
             **{name: get(name, self.read.date) for name in self.kinds["date"]},
             "email": get("email", cells.email),
@@ -206,7 +207,7 @@ class WooCommerce(Layout):
         if (status := get("status", self._status)) == "":
             return None
         return {
-            "customer_id": get("customer_id", cells.code),
+            "customer_id": get("customer_id", cells.identifier),
             "email": get("customer_email", cells.email) or get("billing_email", cells.email),
             "status": status,
             "placed_at": get("order_date", self.read.date),

@@ -135,7 +135,7 @@ class _Stager:
 
     def _add_row(self, row: int) -> None:
         layout = self._layout
-        if not (number := layout.get(layout.key, cells.code)):
+        if not (number := layout.get(layout.key, cells.identifier)):
             raise CellFault(layout.key, "it is empty")
         if not numbers.is_plausible(number):
             raise CellFault(layout.key, f"{number[:80]!r} is not an order number: {numbers.RULE}")

@@ -67,6 +67,7 @@ SAVED_OTHERWISE = {
     "month first": CLEAN.replace("2027-01-13", "1/13/2027 9:30").replace("2027-02-03", "02/03/2027"),
     "months in words": CLEAN.replace("2027-01-13", '"Jan 13, 2027"').replace("2027-02-03", "3. Februar 2027"),
     "currency signs": CLEAN.replace("1234.50", '"€1,234.50"').replace("10.25", "10.25 €"),
+    "exponents": CLEAN.replace("10.25", "1.025E+01"),
     "sorted by item": "".join([*LINES[:2], LINES[3], LINES[2]]),
     "typed cells": workbook(
         HEADER.strip().split(","),
@@ -173,3 +174,9 @@ def test_staff_upload_large_files_but_only_to_their_own_tenant(shop, other_shop)
     for tenant, count in ((other_shop.tenant, 0), (shop.tenant, 2)):
         staff.post("/admin/orders/order/import/", data={"tenant": tenant.pk, "step": "import"}, files=files)
         assert Order.objects.filter(is_copy=True).count() == count
+
+
+@pytest.mark.parametrize("written", ["3302", "3302.0", "3 302", '"3,302"', '"3\u202f302,00"'])
+def test_ids_that_a_spreadsheet_took_for_quantities(load, written):
+    load(f"{HEADER}{written},{written},,shipped,,,,,,")
+    assert list(Order.objects.values_list("number", "customer__external_id")) == [("3302", "3302")]
