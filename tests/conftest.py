@@ -8,6 +8,8 @@ from datetime import date
 import pytest
 import uvicorn
 from django.core.cache import caches
+from django.db import connection, transaction
+from django.test import TransactionTestCase
 from opentelemetry.sdk.metrics import Histogram
 from opentelemetry.sdk.metrics.export import AggregationTemporality, InMemoryMetricReader
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
@@ -28,6 +30,17 @@ from tests.support.client import Client, eventually
 from tests.support.fakes import FakeModel, FakeServer
 
 TODAY = date(2027, 1, 10)
+
+
+def _empty_tables(test_case):
+    """Several times quicker than Django's flush, which also rebuilds the permissions."""
+    tables = set(connection.introspection.django_table_names()) - {"django_content_type", "auth_permission"}
+    with transaction.atomic(), connection.cursor() as cursor:
+        for table in sorted(tables):
+            cursor.execute(f"DELETE FROM {table}")
+
+
+TransactionTestCase._fixture_teardown = _empty_tables
 
 
 @dataclass

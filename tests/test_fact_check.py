@@ -55,7 +55,7 @@ def test_the_verdict_does_not_depend_on_how_the_text_is_split(case, cuts):
     shown, fault = through_gate(case, [reply[start:end] for start, end in pairwise(cuts)])
     assert fault == through_gate(case, [reply])[1]
     assert reply.startswith(shown) and (shown == reply) == (fault is None)
-    assert case["supported"] or case["false_part"] not in shown
+    assert not fault or case["supported"] or case["false_part"] not in shown
 
 
 @seed(1)

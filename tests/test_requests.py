@@ -127,7 +127,7 @@ def test_a_conversation_stays_with_its_agent(alice, shop, other_shop, model):
     AgentConfig.objects.create(tenant=other_shop.tenant, slug="theirs", name="Theirs")
     conversation = alice.ask(agent="sales").conversation
     alice.ask("More", conversation)
-    assert model.requests[-1].messages[0].text == "Sell."
+    assert model.requests[-1].messages[0].text.startswith("Sell.\n")
     assert_problem(alice.send_message(conversation=conversation, agent="support"), 404)
     for slug in ("theirs", "nobody", "a\0"):
         assert_problem(alice.send_message(agent=slug), 404)

@@ -76,7 +76,7 @@ def test_the_agents_settings_reach_the_model(alice, shop, model):
     shop.configure(instructions="Be terse.", temperature=None, offers_all_tools=False, tools=["list_my_orders"])
     alice.ask()
     request = model.requests[1]
-    assert (request.messages[0].text, request.options.temperature) == ("Be terse.", None)
+    assert (request.messages[0].text.split("\n")[0], request.options.temperature) == ("Be terse.", None)
     assert [offered.name for offered in request.tools] == ["list_my_orders"]
 
 
@@ -92,8 +92,9 @@ def test_long_history_is_trimmed_in_whole_turns(alice, model):
     assert Message.objects.count() == 32
 
 
-def test_history_is_trimmed_to_the_models_window(alice, model, settings):
+def test_history_is_trimmed_to_the_models_window(shop, alice, model, settings):
     settings.AI_PROFILE = {"context_window": 3000}
+    shop.configure(offers_all_tools=False, tools=["get_order_status"])
     conversation = None
     for letter in "abcd":
         conversation = alice.ask(letter * 1900, conversation).conversation

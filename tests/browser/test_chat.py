@@ -84,13 +84,13 @@ def test_a_dropped_connection_is_picked_up_with_nothing_lost_or_repeated(chat, m
 
 
 def test_a_reload_in_mid_answer_goes_on(chat, model):
-    model.will(["Looking. ", *calls("list_my_orders")], says("One ", gate := Gate(), "two."))
+    model.will(["Looking. ", *calls("list_my_orders")], says("Nearly ", gate := Gate(), "there."))
     say(chat, "Hello")
-    expect(chat.locator(".markdown")).to_have_text(["Looking.", "One"])
+    expect(chat.locator(".markdown")).to_have_text(["Looking.", "Nearly"])
     chat.reload()
     expect(chat.get_by_role("button", name="Stop")).to_be_visible()
     gate.open()
-    expect(chat.locator(".markdown")).to_have_text(["Looking.", "One two."])
+    expect(chat.locator(".markdown")).to_have_text(["Looking.", "Nearly there."])
     expect(chat.locator(".question")).to_have_count(1)
 
 

@@ -3,6 +3,14 @@ import pytest
 from tests.support.site import Site
 
 
+@pytest.fixture(scope="session")
+def demo_site(tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("demo"))
+    site.key = site.manage("demo").partition("Bearer ")[2].partition("'")[0]
+    return site
+
+
 @pytest.fixture
-def install(tmp_path):
-    return Site(tmp_path)
+def install(tmp_path, demo_site):
+    """A copy of the demo, since migrating takes seconds."""
+    return Site(tmp_path, demo_site)

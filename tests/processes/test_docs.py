@@ -17,7 +17,7 @@ def test_the_plugin_examples(install, upstream):
     (app / "__init__.py").touch()
     (app / "agent_plugins.py").write_text("\n\n".join(examples("extending.md", "python")))
     install.env |= {"EXTRA_APPS": "myshop", "PYTHONPATH": f"{ROOT}{os.pathsep}{install.folder}"}
-    key = install.demo_key()
+    key = install.key
     bobs_key = install.manage("issue_key", "--tenant", "demo", "--customer", "bob")
     with install.serving(key) as alice:
         assert "25.00" in alice.ask("What is the balance of my gift card gc-1?").text
@@ -38,7 +38,7 @@ def test_the_plugin_examples(install, upstream):
 
 def test_the_client_examples(install):
     install.env["AI_OPTIONS"] = '{"seconds_per_word": 0}'
-    with install.serving(key := install.demo_key()) as client:
+    with install.serving(key := install.key) as client:
 
         def run(program, example):
             example = example.replace("http://127.0.0.1:8000", str(client.base_url).rstrip("/"))

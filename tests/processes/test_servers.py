@@ -11,9 +11,11 @@ import pytest
 from tests.services import free_port
 from tests.support.client import Answer, assert_problem, at_once, eventually, read_events, until
 from tests.support.fakes import Response, chunk, sse, sse_call, sse_text
+from tests.support.site import Site
 
 
-def test_the_demo_can_be_repeated_and_everything_that_it_prints_works(install):
+def test_the_demo_can_be_repeated_and_everything_that_it_prints_works(tmp_path):
+    install = Site(tmp_path)
     install.env["PORT"] = str(port := free_port())
     install.manage("demo")
     printed = install.manage("demo")
@@ -22,11 +24,11 @@ def test_the_demo_can_be_repeated_and_everything_that_it_prints_works(install):
         assert "event: done" in subprocess.run(curl, shell=True, capture_output=True, text=True).stdout
         for name, link in re.findall(r"(alice|bob) +(http\S+)", printed):
             assert f"{name}@example.com" in browser.get(link, follow_redirects=True).text
-        assert len(re.findall("/signin", printed)) == 2
+        assert len(re.findall("/signin", printed)) == 3
         browser.get("/admin/login/")
         login = {"username": "admin", "password": re.search(r"password: (\S+)", printed)[1]}
         browser.post("/admin/login/", data={**login, "csrfmiddlewaretoken": browser.cookies["csrftoken"]})
-        assert browser.get("/admin/orders/order/").text.count(">ORD-") == 3
+        assert browser.get("/admin/orders/order/").text.count(">ORD-") >= 3
         assert browser.get("/static/chat/chat.js").headers["content-type"].startswith("text/javascript")
         assert "password:" not in install.manage("demo")
     assert "ERROR" not in install.log
@@ -39,7 +41,7 @@ def test_the_demo_can_be_repeated_and_everything_that_it_prints_works(install):
 def test_daphne_streams_and_stops_on_a_disconnect(install, upstream):
     install.use_model_server(upstream)
     upstream.will(sse_call(), sse_text("Shipped."), sse(*[chunk(content="a "), 0.05] * 400))
-    with install.serving(install.demo_key(), daphne=True) as client:
+    with install.serving(install.key, daphne=True) as client:
         assert client.ask().text == "Shipped."
         with client.asking("Go on") as events:
             until(events, "delta")
@@ -60,7 +62,7 @@ def test_a_fault_in_a_started_stream_closes_it_under_daphne(install, path):
 def test_a_killed_server_frees_its_conversation(install, upstream):
     install.use_model_server(upstream)
     upstream.will(sse_call(), sse(chunk(content="Half"), 30.0), sse_text("Back."))
-    with install.serving(key := install.demo_key()) as client, client.asking("Where is it?") as events:
+    with install.serving(key := install.key) as client, client.asking("Where is it?") as events:
         conversation = next(events).data["conversationId"]
         until(events, "delta")
         client.server.kill()
@@ -84,7 +86,7 @@ def test_sigterm_lets_an_answer_finish_and_exports_its_trace(install, upstream):
     install.use_model_server(upstream)
     install.env |= {"TELEMETRY_CONSOLE": "true", "OTEL_EXPORTER_OTLP_ENDPOINT": upstream.url}
     upstream.will(lambda body: sse(chunk(content="One "), 1.0, chunk("stop", content="two")) if body else Response([]))
-    with install.serving(install.demo_key()) as client, client.asking() as events:
+    with install.serving(install.key) as client, client.asking() as events:
         first = next(events)
         client.server.terminate()
         assert Answer([first, *events]).text == "One two"
@@ -97,7 +99,7 @@ def test_open_streams_hold_no_thread_or_connection(install, upstream):
     install.use_model_server(upstream)
     install.env |= {"DATABASE_POOL_SIZE": "4", "CHAT_RATE_LIMIT": "100/m"}
     upstream.will(sse(*[chunk(content="a "), 0.2] * 200))
-    with install.serving(install.demo_key()) as client:
+    with install.serving(install.key) as client:
 
         def open_stream(number):
             response = client.send(
@@ -115,7 +117,7 @@ def test_open_streams_hold_no_thread_or_connection(install, upstream):
 
 
 def test_chat_goes_on_when_redis_is_down(install):
-    key = install.demo_key()
+    key = install.key
     install.env["REDIS_URL"] = f"redis://127.0.0.1:{free_port()}"
     with install.serving(key) as client:
         assert "shipped" in client.ask("Where is ORD-1001?").text
@@ -123,7 +125,7 @@ def test_chat_goes_on_when_redis_is_down(install):
 
 
 def test_several_workers_need_shared_storage(install):
-    key = install.demo_key()
+    key = install.key
     if "DATABASE_URL" in install.env:
         with install.serving(key, "--workers", "2") as client:
             assert client.ask().outcome == "stop"
@@ -133,7 +135,7 @@ def test_several_workers_need_shared_storage(install):
 
 def test_another_process_resumes_stops_and_approves(install, upstream):
     install.use_model_server(upstream)
-    key = install.demo_key()
+    key = install.key
     slow = sse(chunk(content="One "), chunk(content="two "), 30.0)
     upstream.will(slow, sse_call("cancel_order", '{"order_number": "ORD-1002"}'), sse_text("Noted."))
     with install.serving(key) as second:

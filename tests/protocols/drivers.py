@@ -17,6 +17,7 @@ import pytest
 from a2a import types as a2a
 from a2a.client import ClientConfig, create_client
 from a2a.utils.errors import A2AError
+from django.db import connections
 from google.protobuf.json_format import MessageToDict, ParseDict
 from mcp.client.streamable_http import streamable_http_client
 
@@ -61,6 +62,7 @@ class Driver:
         """Where the protocol has no way, the customer opens the link."""
         with all_tenants():
             key = ApiKey.objects.select_related("customer").get(digest=ApiKey.digest_of(self.key))
+        connections.close_all()  # The pool is shared with the server under test.
         with Client(self.base_url) as browser:
             if key.kind == "customer":
                 browser.get(signin_path(key.customer))

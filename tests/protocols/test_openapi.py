@@ -12,12 +12,13 @@ expected-statuses = ["2xx", "400", "404", "409", "422"]
 """
 
 
-def test_schemathesis_finds_no_fault(alice, site, settings, model, tmp_path):
+def test_schemathesis_finds_no_fault(shop, alice, site, settings, model, tmp_path):
     settings.CHAT_RATE_LIMIT = settings.CHAT_TOKEN_LIMIT = Rate(10**9, 60)
     model.will(calls("cancel_order", order_number="ORD-1002"), says("Noted."))
     alice.ask()
     (tmp_path / "schemathesis.toml").write_text(CONFIG)
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{site}/api/openapi.json", "--checks", "all"]
-    command += ["--header", f"Authorization: Bearer {alice.key}", "--seed", "1", "--max-examples", "10"]
+    command += ["--header", f"Authorization: Bearer {shop.client(None).key}", "--header", "X-Customer-Id: alice"]
+    command += ["--seed", "1", "--max-examples", "10"]
     result = subprocess.run(command, cwd=tmp_path, text=True, capture_output=True)
     assert result.returncode == 0, result.stdout[-20_000:]

@@ -37,7 +37,8 @@ def test_the_request_holds_what_is_set_and_nothing_else(alice, shop, openai_serv
         "top_k",
         "reasoning_effort",
     }
-    assert request.body["tools"][1]["function"]["parameters"] == {"type": "object", "properties": {}}
+    schemas = {tool["function"]["name"]: tool["function"]["parameters"] for tool in request.body["tools"]}
+    assert schemas["list_my_orders"] == {"type": "object", "properties": {}}
 
 
 def test_call_ids_are_nine_alphanumerics_that_never_repeat(alice, openai_server):

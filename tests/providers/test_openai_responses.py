@@ -41,7 +41,7 @@ def test_a_tool_turn_replays_its_reasoning_and_stores_nothing(alice, server):
         _, _, reasoning, call, result, *_ = body["input"]
         assert (reasoning, call["call_id"], body["store"]) == (REASONING, result["call_id"], False)
     assert (server.received[0].path, server.bodies[0]["max_output_tokens"]) == ("/v1/responses", 600 + 2048)
-    assert server.bodies[0]["tools"][0]["name"] == "get_order_status"
+    assert "get_order_status" in [tool["name"] for tool in server.bodies[0]["tools"]]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 import httpx
+from django.db import connections
 
 
 class Event(NamedTuple):
@@ -88,8 +89,14 @@ def eventually(check, seconds=10):
 
 
 def at_once(count, action):
+    def act(number):
+        try:
+            return action(number)
+        finally:
+            connections.close_all()  # The pool is shared with the server under test.
+
     with ThreadPoolExecutor(count) as pool:
-        return list(pool.map(action, range(count)))
+        return list(pool.map(act, range(count)))
 
 
 def assert_problem(response, status, code=None):

@@ -1,6 +1,7 @@
 """An installation of its own, driven through `manage.py` in other processes."""
 
 import os
+import shutil
 import subprocess
 import sys
 import uuid
@@ -16,8 +17,10 @@ ROOT = Path(__file__).parents[2]
 
 
 class Site:
-    def __init__(self, folder, **env):
-        self.folder = folder
+    def __init__(self, folder, original=None, **env):
+        self.folder, self.key, self.database = folder, original and original.key, f"site_{uuid.uuid4().hex}"
+        if original and (original.folder / "data").exists():
+            shutil.copytree(original.folder / "data", folder / "data")
         kept = {
             name: value for name, value in os.environ.items() if name not in ("DJANGO_SETTINGS_MODULE", "SECRET_KEY")
         }
@@ -25,8 +28,10 @@ class Site:
         self.env |= {"DATA_DIR": str(folder / "data"), "PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": "1", **env}
         if server := os.environ.get("TEST_DATABASE_URL"):
             with psycopg.connect(server, autocommit=True) as connection:
-                connection.execute(f"CREATE DATABASE {(name := f'site_{uuid.uuid4().hex}')}")
-            self.env |= {"DATABASE_URL": f"{server.rpartition('/')[0]}/{name}", "SECRET_KEY": "only-for-tests"}
+                connection.execute(
+                    f"CREATE DATABASE {self.database} TEMPLATE {original.database if original else 'template1'}"
+                )
+            self.env |= {"DATABASE_URL": f"{server.rpartition('/')[0]}/{self.database}", "SECRET_KEY": "only-for-tests"}
 
     def attempt(self, *arguments, **env):
         command = [sys.executable, ROOT / "manage.py", *arguments]
@@ -39,9 +44,6 @@ class Site:
 
     def use_model_server(self, upstream):
         self.env |= {"AI_PROVIDER": "OpenAI", "AI_MODEL": "mock", "AI_ENDPOINT": upstream.url, "AI_API_KEY": "k"}
-
-    def demo_key(self):
-        return self.manage("demo").partition("Bearer ")[2].partition("'")[0]
 
     @contextmanager
     def serving(self, key=None, *options, daphne=False, port=None):
