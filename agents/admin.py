@@ -1,26 +1,30 @@
 from typing import Any
 
-from asgiref.sync import async_to_sync
 from django.contrib import admin, messages
-from django.db import connections
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.text import Truncator
 from unfold.decorators import action, display
 
+from agents import spending
 from agents.core import ModelMisconfigured
-from agents.forms import AgentForm, ModelSettingsForm
+from agents.forms import AgentForm, BudgetForm, ModelSettingsForm
 from agents.knowledge import admin as knowledge_admin  # noqa: F401  (registers its pages)
-from agents.models import AgentConfig, ModelCall, ModelSettings, ToolAudit, WithheldStatement
+from agents.models import AgentConfig, Budget, ModelCall, ModelSettings, ToolAudit, WithheldStatement
 from agents.models.records import RunRecord
 from agents.probe import Finding, probe
+from agents.versions import VersionedAdmin
+from chatsite.tenants import database
 from chatsite.tenants.staff import RecordAdmin, TenantAdmin, transcript_link
 
 
 @admin.register(AgentConfig)
-class AgentAdmin(TenantAdmin):
+class AgentAdmin(VersionedAdmin):
     form = AgentForm
+    actions = ("switch_off", "switch_on")
+    list_select_related = ("tenant",)
+    change_form_outer_after_template = "admin/try_agent.html"
     list_display = ("name", "slug", "tenant", "is_default", "is_active")
     list_filter = ("tenant",)
     search_fields = ("name", "slug")
@@ -40,11 +44,26 @@ class AgentAdmin(TenantAdmin):
     )
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return super().has_delete_permission(request) and not (obj and obj.is_default)
+        return super().has_delete_permission(request, obj) and not (obj and obj.is_default)
+
+    @admin.action(description="Switch off at once", permissions=["change"])
+    def switch_off(self, request: HttpRequest, agents: QuerySet[AgentConfig]) -> None:
+        self._switch(request, agents, on=False)
+
+    @admin.action(description="Switch on", permissions=["change"])
+    def switch_on(self, request: HttpRequest, agents: QuerySet[AgentConfig]) -> None:
+        self._switch(request, agents, on=True)
+
+    def _switch(self, request: HttpRequest, agents: QuerySet[AgentConfig], *, on: bool) -> None:
+        for agent in agents:
+            agent.is_active = on
+            self.save_model(request, agent, None, True)
+            messages.success(request, f"{agent} is switched {'on' if on else 'off'}.")
 
 
 @admin.register(ModelSettings)
-class ModelSettingsAdmin(TenantAdmin):
+class ModelSettingsAdmin(VersionedAdmin):
+    list_select_related = ("tenant",)
     form = ModelSettingsForm
     list_display = ("model", "provider", "endpoint", "tenant", "position", "in_use", "has_key")
     list_filter = ("tenant", "in_use")
@@ -80,9 +99,8 @@ class ModelSettingsAdmin(TenantAdmin):
 
 
 def _report_test(request: HttpRequest, row: ModelSettings) -> None:
-    connections.close_all()
     try:
-        findings = async_to_sync(probe)(row.spec())
+        findings = database.wait_for(probe, row.spec())
     except ModelMisconfigured as error:
         findings = [Finding(False, str(error))]
     for finding in findings:
@@ -150,7 +168,33 @@ class WithheldStatementAdmin(RunRecordAdmin):
 class ModelCallAdmin(RunRecordAdmin):
     list_display = (
         *("time", "customer", "model", "outcome", "input_tokens", "output_tokens"),
-        *("duration_ms", "tenant", "conversation"),
+        *("cost", "duration_ms", "tenant", "conversation"),
     )
+    exclude = ("microdollars",)
+    readonly_fields = ("cost",)
     list_filter = ("tenant", "estimated", "created_at")
     search_fields = ("model", "=customer__external_id")
+
+    def cost(self, call: ModelCall) -> str:
+        return "Unknown" if call.microdollars is None else f"{'about ' * call.estimated}${call.microdollars / 1e6:.6f}"
+
+
+@admin.register(Budget)
+class BudgetAdmin(TenantAdmin):
+    form = BudgetForm
+    list_display = ("tenant", "used")
+    list_select_related = ("tenant",)
+    fieldsets = (
+        (None, {"fields": ("tenant",), "description": "Days and months are in UTC. An empty cap does not apply."}),
+        *(
+            (title, {"fields": [(f"{who}_day_{unit}", f"{who}_month_{unit}") for unit in ("dollars", "tokens")]})
+            for title, who in (("The whole shop", "shop"), ("Each customer", "customer"))
+        ),
+    )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Budget]:
+        return spending.with_standing(super().get_queryset(request))
+
+    def used(self, budget: Budget) -> str:
+        shares = [f"{each.percent}% of this {each.spend.period}'s" for each in spending.standing(budget)]
+        return ", ".join(shares) or "Counted from the next answer on"

@@ -12,7 +12,7 @@ from agents.core import Agent, ChatOptions, Limits, ModelMisconfigured, ModelSpe
 from agents.facts.cues import cues_of
 from agents.facts.wording import wording
 from agents.middleware.fact_check import check_facts
-from agents.models import AgentConfig, ModelSettings
+from agents.models import AgentConfig, Budget, ModelSettings
 from agents.prices import priced
 from agents.routing import ProviderRouter, provider_for
 from chatsite.tenants import database
@@ -29,10 +29,17 @@ logger = logging.getLogger(__name__)
 class ServedAgent:
     config: AgentConfig
     agent: Agent
+    has_budget: bool = False
+    fault: tuple[str, str] | None = None
+    """Why it cannot answer. Its conversations can still go to staff."""
+
+    def check(self) -> None:
+        if self.fault:
+            raise Problem(503, *self.fault)
 
 
 async def find_agent(tenant: Tenant, slug: str | None) -> ServedAgent:
-    """The tenant's default agent unless one is named. Raises a `Problem`."""
+    """The tenant's default agent unless one is named. Raises a `Problem` if there is none."""
     if slug is not None and not is_storable(slug):
         raise not_found("agent")
     return await _served.get((tenant.pk, slug))
@@ -115,13 +122,14 @@ def _load(key: tuple[int, str | None]) -> ServedAgent:
         config = next(iter(AgentConfig.objects.filter(**named)), None)
         if config is None:
             raise not_found("agent")
-        if not config.is_active:
-            raise Problem(503, "agent_off", "The assistant is switched off at the moment.")
+        fault = None if config.is_active else ("agent_off", "The assistant is switched off at the moment.")
         try:
-            return ServedAgent(config, build_agent(config, models_of(config)))
+            models = models_of(config)
         except ModelMisconfigured as error:
             logger.error("The model of tenant %s is misconfigured: %s", tenant_id, error)
-            raise Problem(503, "model_misconfigured", "The assistant's model is not set up correctly.") from None
+            models = [ModelSpec("none")]
+            fault = fault or ("model_misconfigured", "The assistant's model is not set up correctly.")
+        return ServedAgent(config, build_agent(config, models), Budget.objects.exists(), fault)
 
 
-_served = Memo(_load, reads=[AgentConfig, ModelSettings], run=database.blocking)
+_served = Memo(_load, "settings", run=database.blocking)

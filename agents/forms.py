@@ -1,9 +1,13 @@
+from contextlib import suppress
+
 from django import forms
 from unfold import widgets
 
 from agents import registry
+from agents.assembly import models_of
 from agents.core import ModelMisconfigured
-from agents.models import AgentConfig, ModelSettings
+from agents.models import AgentConfig, Budget, ModelSettings
+from chatsite.tenants.scope import tenant_scope
 
 
 class AgentForm(forms.ModelForm[AgentConfig]):
@@ -39,3 +43,16 @@ class ModelSettingsForm(forms.ModelForm[ModelSettings]):
             registry.provider_factory(spec.provider)(spec)
         except ModelMisconfigured as error:
             self.add_error(None, str(error))
+
+
+class BudgetForm(forms.ModelForm[Budget]):
+    def clean(self) -> None:
+        given = self.cleaned_data
+        if "tenant" in given and any(name.endswith("dollars") and given[name] is not None for name in given):
+            with tenant_scope(given["tenant"].pk), suppress(ModelMisconfigured):
+                for model in (model for agent in AgentConfig.objects.all() for model in models_of(agent)):
+                    if model.profile.price is None:
+                        raise forms.ValidationError(
+                            f"The price of {model.model} is not known, so a cap in dollars would stop every answer. "
+                            "Give its price in the model's profile, or cap tokens."
+                        )

@@ -49,7 +49,7 @@ def register_tool(tool: Tool) -> Tool:
 
 
 def register_briefing(briefing: Callable[[], str]) -> Callable[[], str]:
-    """Its text is added to every agent's instructions. It runs in the tenant's scope, about once a second."""
+    """Its text is added to every agent's instructions. It runs in the tenant's scope, about once a minute."""
     briefings.append(briefing)
     return briefing
 

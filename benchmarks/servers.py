@@ -11,19 +11,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 HERE = Path(__file__).resolve().parent
 MANAGE = [sys.executable, str(HERE.parent / "manage.py")]
 SERVER_CORE, LOAD_CORE = (str(pick(os.sched_getaffinity(0))) for pick in (min, max))
 
-ADD_MODEL_SETTINGS = """
-from agents.models import ModelSettings
-from chatsite.tenants.commands import find_tenant
+CALL = """
+import json, sys
+sys.path.insert(0, {folder!r})
+import filling
 from chatsite.tenants.scope import all_tenants
 with all_tenants():
-    row = ModelSettings(tenant=find_tenant("demo"), provider="openai", model="yardstick", endpoint={endpoint!r})
-    row.set_api_key("unused")
-    row.save()
+    print(json.dumps(filling.{name}(*{arguments!r})))
 """
 
 
@@ -32,6 +32,7 @@ class Server:
     port: int
     pid: int
     headers: list[str] = field(default_factory=list)
+    other_pids: list[int] = field(default_factory=list)
 
     def drive(self, protocol: str, rate: float, seconds: float, *options: str) -> dict:
         command = [
@@ -99,13 +100,18 @@ class Site:
     def manage(self, *arguments: str | Path) -> str:
         return subprocess.check_output([*MANAGE, *arguments], env=self.env, text=True).strip()
 
+    def call(self, name: str, *arguments: object) -> Any:
+        return json.loads(
+            self.manage("shell", "-v0", "-c", CALL.format(folder=str(HERE), name=name, arguments=arguments))
+        )
+
     def use_model(self, endpoint: str, provider: str = "openai") -> None:
         self.env |= {"AI_PROVIDER": provider, "AI_ENDPOINT": endpoint, "AI_MODEL": "yardstick", "AI_API_KEY": "unused"}
 
     @contextmanager
-    def serving(self) -> Iterator[Server]:
+    def serving(self, **env: str) -> Iterator[Server]:
         port = free_port()
-        with listening([*MANAGE, "serve", "--port", str(port)], port, SERVER_CORE, self.env) as server:
+        with listening([*MANAGE, "serve", "--port", str(port)], port, SERVER_CORE, self.env | env) as server:
             server.headers = [f"Authorization: Bearer {self.key}"]
             yield server
 
@@ -120,7 +126,7 @@ def site(**env: str) -> Iterator[Site]:
 def chatsite(endpoint: str, *, model_in_admin: bool = False, **env: str) -> Iterator[Server]:
     with site(**env) as demo:
         if model_in_admin:
-            demo.manage("shell", "-c", ADD_MODEL_SETTINGS.format(endpoint=endpoint))
+            demo.call("model_in_admin", endpoint)
             demo.env["ALLOWED_PRIVATE_HOSTS"] = "127.0.0.0/8"  # A network, so that each connection is still checked.
         else:
             demo.use_model(endpoint)

@@ -6,12 +6,14 @@ from django.http import HttpRequest
 from django.urls import reverse_lazy
 
 
-def _is_operator(request: HttpRequest) -> bool:
-    return bool(getattr(request.user, "is_superuser", False))
+def _page(title: str, icon: str, model: str) -> dict[str, Any]:
+    def is_shown(request: HttpRequest) -> bool:
+        from django.apps import apps
+        from django.contrib import admin
 
+        return admin.site.get_model_admin(apps.get_model(model.replace("_", "."))).has_module_permission(request)
 
-def _page(title: str, icon: str, model: str, **extra: Any) -> dict[str, Any]:
-    return {"title": title, "icon": icon, "link": reverse_lazy(f"admin:{model}_changelist"), **extra}
+    return {"title": title, "icon": icon, "link": reverse_lazy(f"admin:{model}_changelist"), "permission": is_shown}
 
 
 UNFOLD = {
@@ -19,6 +21,7 @@ UNFOLD = {
     "SITE_HEADER": "Chatsite",
     "SITE_SYMBOL": "forum",
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": "/static/chat/icon.svg"}],
+    "DASHBOARD_CALLBACK": "conversations.console.dashboard.add_dashboard",
     "STYLES": ["/static/chatsite/admin.css"],
     "COLORS": {
         "primary": {
@@ -40,6 +43,8 @@ UNFOLD = {
             {
                 "title": "Support",
                 "items": [
+                    {"title": "Dashboard", "icon": "monitoring", "link": reverse_lazy("admin:index")},
+                    _page("Inbox", "inbox", "conversations_handoff"),
                     _page("Conversations", "forum", "conversations_conversation"),
                     _page("Tool audit log", "policy", "agents_toolaudit"),
                     _page("Withheld statements", "fact_check", "agents_withheldstatement"),
@@ -68,11 +73,16 @@ UNFOLD = {
                 "items": [
                     _page("Agents", "smart_toy", "agents_agentconfig"),
                     _page("Models", "neurology", "agents_modelsettings"),
+                    _page("Budget", "savings", "agents_budget"),
+                    _page("Widget", "web", "tenants_storefront"),
+                    _page("Customer sign-in", "passkey", "tenants_tokenissuer"),
+                    _page("Handoff", "support_agent", "conversations_handoffsettings"),
                     _page("Shop rules", "gavel", "orders_shoprules"),
                     _page("Shop connector", "cable", "orders_connector"),
                     _page("API keys", "key", "tenants_apikey"),
+                    _page("Team", "groups", "tenants_membership"),
                     _page("Tenants", "storefront", "tenants_tenant"),
-                    _page("Staff", "badge", "auth_user", permission=_is_operator),
+                    _page("Staff", "badge", "auth_user"),
                 ],
             },
         ]

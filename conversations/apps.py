@@ -1,12 +1,22 @@
+from typing import Any
+
 from django.apps import AppConfig
+from django.db.models.signals import post_save
 
 
 class ConversationsConfig(AppConfig):
     name = "conversations"
 
     def ready(self) -> None:
+        from agents.models import AgentConfig
         from chatsite.tenants.lifecycle import server_started, server_stopping
-        from conversations.engine import supervisor
+        from conversations.engine import storage, supervisor
+        from conversations.models import Run
 
+        def stop_if_switched_off(instance: AgentConfig, raw: bool, **kwargs: Any) -> None:
+            if not (instance.is_active or raw):
+                storage.request_stop(Run.objects.filter(conversation__agent=instance))
+
+        post_save.connect(stop_if_switched_off, AgentConfig, weak=False)
         server_started.connect(supervisor.start)
         server_stopping.connect(supervisor.drain)

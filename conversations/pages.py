@@ -1,6 +1,7 @@
 """The pages that customers see."""
 
 from contextlib import aclosing
+from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
@@ -11,12 +12,16 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from agents import registry
 from agents.models import AgentConfig
-from chatsite.tenants.callers import identify, identify_async
+from chatsite.tenants import database
+from chatsite.tenants.callers import identify
 from chatsite.tenants.error_pages import notice_page
 from chatsite.tenants.markdown import render_markdown
+from chatsite.tenants.models import Storefront
 from chatsite.tenants.problems import Problem
 from chatsite.tenants.scope import tenant_scope
+from chatsite.tenants.storefronts import storefronts
 from chatsite.tenants.throttle import spend_permit
+from conversations import strings
 from conversations.engine import lookups
 from conversations.engine.events import Receipt
 from conversations.protocols.calls import Call
@@ -27,20 +32,34 @@ from conversations.protocols.native import start_decision
 @never_cache
 def chat_page(request: HttpRequest) -> HttpResponse:
     try:
-        caller = identify(request)
+        caller = database.wait_for(identify, request)
         customer = caller.customer
     except Problem:
         return notice_page("Sign in to chat", "Open the sign-in link that the shop gave you to talk to its assistant.")
-    with tenant_scope(caller.tenant.pk):
+    context = chat_context(request, database.wait_for(storefronts.get, caller.tenant.slug))
+    context["config"] |= {
+        "csrfToken": get_token(request),
+        "showFigures": caller.tenant.is_demo,
+        "email": customer.email,
+    }
+    return render(request, "chat/page.html", context | {"customer": customer})
+
+
+def chat_context(request: HttpRequest, storefront: Storefront) -> dict[str, Any]:
+    tenant, texts = storefront.tenant, strings.for_request(request, storefront)
+    with tenant_scope(tenant.pk):
         agent = AgentConfig.objects.filter(is_default=True).first() or AgentConfig()
     config = {
-        "csrfToken": get_token(request),
         "maxLength": agent.max_message_characters,
-        "showFigures": caller.tenant.is_demo,
-        "toolLabels": {name: tool.label for name, tool in registry.tools.items() if tool.label},
-        "suggestions": ["Where is ORD-1001?"] * caller.tenant.is_demo + ["Show me my orders"],
+        "toolLabels": {
+            name: texts.get(f"tool_{name}", tool.label) for name, tool in registry.tools.items() if tool.label
+        },
+        "strings": texts,
+        "colour": storefront.colour,
+        "textColour": storefront.text_colour,
     }
-    return render(request, "chat/page.html", {"shop": caller.tenant.name, "customer": customer, "config": config})
+    suggestions = [line for line in storefront.suggestions.splitlines() if line.strip()] or [texts["suggestion"]]
+    return {"shop": tenant.name, "t": texts, "suggestions": suggestions[:6], "config": config}
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -48,7 +67,7 @@ def chat_page(request: HttpRequest) -> HttpResponse:
 async def approval_page(request: HttpRequest, approval_id: UUID) -> HttpResponse:
     """The link proves nothing: only the customer's own sign-in shows the page, and only a POST decides."""
     try:
-        caller = await identify_async(request)
+        caller = await identify(request)
     except Problem:
         caller = None
     if caller is None or caller.credential != "session":

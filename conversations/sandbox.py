@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agents.assembly import ServedAgent, build_agent
 from agents.core import ModelSpec
-from agents.models import AgentConfig
+from agents.models import AgentConfig, Budget
 from chatsite.tenants.callers import Caller
 from chatsite.tenants.models import Customer, Tenant
 from chatsite.tenants.scope import all_tenants, tenant_scope
@@ -23,8 +23,8 @@ FORGOTTEN_AFTER = timedelta(days=1)
 
 
 def create_sandbox(source: Tenant | None) -> Tenant:
+    remove_forgotten()
     with all_tenants():
-        remove_sandboxes(list(Tenant.objects.filter(is_sandbox=True, created_at__lt=timezone.now() - FORGOTTEN_AFTER)))
         name, unlimited = source.name if source else "Example Shop", f"{10**14}/d"
         return Tenant.objects.create(
             slug=f"sandbox-{uuid4().hex}",
@@ -34,6 +34,11 @@ def create_sandbox(source: Tenant | None) -> Tenant:
             sandbox_of=source,
             token_limit=unlimited,
         )
+
+
+def remove_forgotten() -> None:
+    with all_tenants():
+        remove_sandboxes(list(Tenant.objects.filter(is_sandbox=True, created_at__lt=timezone.now() - FORGOTTEN_AFTER)))
 
 
 def remove_sandboxes(sandboxes: Sequence[Tenant]) -> None:
@@ -64,9 +69,11 @@ def enter(
     sandbox: Tenant, customer: str, email: str, config: AgentConfig, models: list[ModelSpec]
 ) -> tuple[Caller, ServedAgent]:
     """`config` need not be saved."""
+    with all_tenants():
+        has_budget = Budget.objects.filter(tenant=sandbox.sandbox_of_id).exists()
     with tenant_scope(sandbox.pk):
         person, _ = Customer.objects.update_or_create(tenant=sandbox, external_id=customer, defaults={"email": email})
         own_id = AgentConfig.objects.values_list("pk", flat=True).get()
         fields = {field.attname: getattr(config, field.attname) for field in AgentConfig._meta.concrete_fields}
         copy = AgentConfig(**fields | {"id": own_id, "tenant_id": sandbox.pk, "model_id": None})
-        return Caller(sandbox, "session", person), ServedAgent(copy, build_agent(copy, models))
+        return Caller(sandbox, "session", person), ServedAgent(copy, build_agent(copy, models), has_budget)

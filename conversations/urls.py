@@ -1,7 +1,8 @@
 from django.urls import include, path, re_path
 
-from conversations import pages
-from conversations.protocols import mcp, native, openapi, rest
+from conversations import pages, widget
+from conversations.handoff.rest import HandoffsView, HandoffView
+from conversations.protocols import guests, mcp, native, openapi, rest
 from conversations.protocols.a2a import card
 from conversations.protocols.a2a import views as a2a
 from conversations.protocols.agui import views as agui
@@ -31,6 +32,13 @@ urlpatterns = [
     path("api/conversations", rest.ConversationList.as_view()),
     path("api/conversations/<uuid:conversation_id>", rest.ConversationDetail.as_view()),
     path("api/conversations/<uuid:conversation_id>/messages", rest.MessageList.as_view()),
+    path("api/conversations/<uuid:conversation_id>/handoff", HandoffView.as_view()),
+    path("api/handoffs", HandoffsView.as_view()),
+    path("api/guests", guests.NewGuestView.as_view()),
+    path("api/guests/code", guests.CodeView.as_view()),
+    path("widget/<slug:tenant>.js", widget.script),
+    path("widget/<slug:tenant>/", widget.frame),
+    path("demo/", widget.demo_storefront),
     path("api/openapi.json", openapi.document, name="openapi"),
     path("api/docs", openapi.browser),
     path("approvals/<uuid:approval_id>", pages.approval_page),

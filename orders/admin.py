@@ -9,8 +9,8 @@ from django.utils import timezone
 from unfold.admin import TabularInline
 from unfold.decorators import action, display
 
-from chatsite.tenants.models import Tenant
-from chatsite.tenants.staff import OpenToStaff, RecordAdmin, SecretAdmin, TenantAdmin, transcript_link
+from chatsite.tenants.models import Role
+from chatsite.tenants.staff import OpenToStaff, RecordAdmin, SecretAdmin, TenantAdmin, tenants_for, transcript_link
 from orders import rules
 from orders.models import Connector, Order, OrderItem, OrderRequest, ShopRules
 from orders.store import money
@@ -18,6 +18,7 @@ from orders.upload import UploadForm
 
 
 class ItemInline(OpenToStaff, TabularInline):
+    changed_by = Role.SUPPORT
     model = OrderItem
     extra = 0
     verbose_name = "item"
@@ -25,6 +26,7 @@ class ItemInline(OpenToStaff, TabularInline):
 
 @admin.register(Order)
 class OrderAdmin(TenantAdmin):
+    changed_by = Role.SUPPORT
     inlines = (ItemInline,)
     list_display = ("number", "customer", "status", "placed_at", "amount", "tenant")
     actions_list = ("import_file",)
@@ -55,7 +57,7 @@ class OrderAdmin(TenantAdmin):
     @action(description="Import a file", url_path="import", permissions=["add"])
     def import_file(self, request: HttpRequest) -> HttpResponse:
         given = (request.POST, request.FILES) if request.method == "POST" else ()
-        form = UploadForm(Tenant.objects.filter(is_sandbox=False), *given)
+        form = UploadForm(tenants_for(request, self.changed_by), *given)
         outcome = form.run(write=request.POST.get("step") == "import") if form.is_valid() else {}
         context = {**self.admin_site.each_context(request), "title": "Import orders", "opts": self.opts, "form": form}
         return TemplateResponse(request, "admin/import_orders.html", context | outcome)
@@ -100,6 +102,7 @@ class OrderRequestAdmin(RecordAdmin):
 @admin.register(ShopRules)
 class ShopRulesAdmin(TenantAdmin):
     list_display = ("tenant", "as_customers_hear_them")
+    list_select_related = ("tenant",)
     fields = (
         "tenant",
         ("cancel_until", "change_address_until"),
@@ -114,4 +117,5 @@ class ShopRulesAdmin(TenantAdmin):
 @admin.register(Connector)
 class ConnectorAdmin(SecretAdmin):
     list_display = ("url", "tenant", "is_active")
+    list_select_related = ("tenant",)
     fields = ("tenant", "url", ("is_active", "timeout_seconds"), "signing_secret")

@@ -73,6 +73,10 @@ class OrderData(Struct, omit_defaults=True):
         if not is_storable("".join(filter(None, texts))):
             raise ValueError("a field holds a NUL character")
 
+    @property
+    def status_in_words(self) -> str:
+        return (self.status or "").replace("_", " ").capitalize()
+
     def belongs_to(self, customer: str, verified_email: str) -> bool:
         if self.customer_id:
             return self.customer_id == customer

@@ -2,9 +2,11 @@
 
 import socket
 import threading
+import time
 from dataclasses import dataclass
 from datetime import date
 
+import jwt
 import pytest
 import uvicorn
 from django.core.cache import caches
@@ -21,7 +23,7 @@ from agents.models import AgentConfig, ModelSettings
 from agents.routing import provider_for
 from chatsite import telemetry
 from chatsite.tenants.credentials import ensure_customer, issue_key
-from chatsite.tenants.models import Tenant
+from chatsite.tenants.models import Tenant, TokenIssuer
 from chatsite.tenants.scope import all_tenants
 from chatsite.tenants.signin import signin_path
 from conversations.engine import supervisor
@@ -93,6 +95,19 @@ class Shop:
         agent = AgentConfig.objects.get(tenant=self.tenant, is_default=True)
         vars(agent).update(fields)
         agent.save()
+
+    def set(self, model, **fields):
+        return model.objects.update_or_create(fields, tenant=self.tenant)[0]
+
+    def token(self, customer="alice", **claims):
+        claims = {"iss": self.tenant.slug, "sub": customer, "exp": int(time.time()) + 300, **claims}
+        return jwt.encode(
+            {name: value for name, value in claims.items() if value is not None}, self.set(TokenIssuer).secret
+        )
+
+    def guest(self):
+        with Client(self.base_url) as visitor:
+            return Client(self.base_url, visitor.post("/api/guests", json={"tenant": self.tenant.slug}).json()["token"])
 
     def add_model(self, provider, model="m", key="", **fields):
         row = ModelSettings(tenant=self.tenant, provider=provider, model=model, **fields)

@@ -7,9 +7,9 @@ import pytest
 from django.contrib import admin
 from django.contrib.auth.models import User
 
-from agents.models import AgentConfig, Article, KnowledgeGap, ModelSettings, ToolAudit, WithheldStatement
-from chatsite.tenants.models import ApiKey, Tenant
-from conversations.models import Conversation, EvalCase, EvalRun
+from agents.models import AgentConfig, Article, Budget, KnowledgeGap, ModelSettings, ToolAudit, WithheldStatement
+from chatsite.tenants.models import ApiKey, Storefront, Tenant, TokenIssuer
+from conversations.models import Conversation, EvalCase, EvalRun, Handoff, HandoffSettings
 from orders.demo import add_demo_orders
 from orders.models import Connector, Order, OrderRequest, ShopRules
 from tests.conftest import TODAY, Shop
@@ -17,7 +17,7 @@ from tests.support.client import Client, assert_problem
 from tests.support.fakes import calls, says
 from tests.support.staff import admin_client, staff_user
 
-MODELS = [model for model in admin.site._registry if model not in (User, EvalRun)]
+MODELS = [model for model in admin.site._registry if model not in (User, EvalRun, Handoff)]
 
 
 def url(model, *parts):
@@ -48,7 +48,9 @@ def add_records(shop, text):
     Article.objects.create(**own, title=text, body=text)
     KnowledgeGap.objects.create(**own, customer=shop.customers["bob"], question=text)
     OrderRequest.objects.create(**own, customer=shop.customers["bob"], kind="cancel", details=text)
-    ShopRules.objects.create(**own)
+    for model in (ShopRules, Budget, Storefront, TokenIssuer, HandoffSettings):
+        model.objects.create(**own)
+    staff_user(f"{shop.tenant.slug} clerk", shop)
     Connector.objects.create(**own, url="https://example.com/", is_active=False)
 
 

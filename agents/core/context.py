@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -37,9 +38,15 @@ class RunContext:
     journal: Journal | None = None
     """Without one, nothing is recorded."""
     use_cache: bool = False
+    has_budget: bool = False
     usage: Usage = field(default_factory=Usage)
     """What the run's model calls have cost so far."""
+    figures: dict[str, Counter[str]] = field(default_factory=dict)
+    """For the dashboard, by model. Those under no name count for the model that answered."""
     trace_parent: Any = None
     trace_id: str = ""
     on_delivered: list[Callable[[Collection[str]], Awaitable[None]]] = field(default_factory=list)
     """Called after a completed turn, with the text of each message as the customer got it."""
+
+    def count(self, model: str = "", /, **amounts: int) -> None:
+        self.figures.setdefault(model, Counter()).update(amounts)

@@ -50,6 +50,8 @@ class Tool:
     """Says what a result or a refusal establishes, as `agents.facts.Facts`."""
     in_sandbox: bool = False
     """It reaches nothing outside the current tenant's rows, so evals may run it."""
+    for_guests: bool = False
+    """It needs no customer, so a visitor who has not said who they are may use it."""
     on_client: bool = False
 
     @classmethod
@@ -84,6 +86,7 @@ class Traits(TypedDict, total=False):
     describe: Callable[[Any], str]
     confirm: Function
     in_sandbox: bool
+    for_guests: bool
     facts: Callable[[Any], Any]
 
 

@@ -8,11 +8,13 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from agents.models import Article, KnowledgeGap
+from chatsite.tenants.models import Role
 from chatsite.tenants.staff import RecordAdmin, TenantAdmin, transcript_link
 
 
 @admin.register(Article)
 class ArticleAdmin(TenantAdmin):
+    changed_by = Role.SUPPORT
     list_display = ("title", "is_published", "is_imported", "updated_at", "tenant")
     list_filter = ("tenant", "is_published")
     list_select_related = ("tenant",)
@@ -42,7 +44,7 @@ class GapAdmin(RecordAdmin):
     fields = ("question", "created_at")
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.has_work_permission(request)
+        return self.has_work_permission(request, obj)
 
     def conversation(self, gap: KnowledgeGap) -> str:
         return transcript_link(gap.conversation_id)

@@ -14,7 +14,7 @@ from django.db.models import Count, Max
 from agents.core import ModelMisconfigured, ProviderError
 from agents.knowledge.embeddings import Embedder, current_embedder, embed_missing
 from agents.knowledge.words import Scores, WordIndex
-from agents.models import Article, ModelSettings, Passage
+from agents.models import Article, Passage
 from chatsite.tenants import database
 from chatsite.tenants.memo import Memo
 from chatsite.tenants.scope import tenant_scope
@@ -81,7 +81,7 @@ def _stamp(tenant_id: int) -> _Stamp:
             return _Stamp(articles, None)
 
 
-_stamps = Memo(_stamp, reads=[Article, ModelSettings], run=database.blocking)
+_stamps = Memo(_stamp, "articles", "settings", run=database.blocking)
 _indexes: OrderedDict[int, _Index] = OrderedDict()
 _builds: dict[int, tuple[tuple[object, ...], asyncio.Task[None]]] = {}
 

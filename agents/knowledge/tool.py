@@ -26,7 +26,14 @@ def _facts(result: dict[str, Any]) -> Facts:
     return Facts(text="\n".join(f"{passage['title']}\n{passage['text']}" for passage in result.get("passages", ())))
 
 
-@tool(read_only=True, in_sandbox=True, label="Searching the help centre", describe=_describe, facts=_facts)
+@tool(
+    read_only=True,
+    in_sandbox=True,
+    for_guests=True,
+    label="Searching the help centre",
+    describe=_describe,
+    facts=_facts,
+)
 async def search_help_center(context: RunContext, query: Query) -> dict[str, Any]:
     """Search the shop's articles on its policies, delivery, payment and products. Link to those that you use."""
     # Loaded on first use, and off the event loop: numpy takes a while, and much memory.

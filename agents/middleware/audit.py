@@ -7,6 +7,7 @@ from agents.core import CallNext, Invocation, RunContext, ToolResult
 from agents.models import ToolAudit
 
 MAX_ARGUMENT_CHARACTERS = 4000
+REFUSALS = ("refused", "invalid", "unknown_tool")
 
 
 def run_fields(context: RunContext) -> dict[str, Any]:
@@ -42,6 +43,8 @@ async def audit_call(invocation: Invocation, call_next: CallNext) -> ToolResult:
         result = await call_next(invocation)
         entry.outcome = result.outcome
         entry.arguments = result.call.arguments[:MAX_ARGUMENT_CHARACTERS]  # Middleware may have changed them.
+        if result.outcome in REFUSALS:
+            context.count(refused_calls=1)
         if result.outcome != "ok" and isinstance(value := result.value, dict):
             entry.reason = str(value.get("error", ""))[:100]
         return result

@@ -7,11 +7,14 @@ from contextlib import aclosing, suppress
 import msgspec
 from django.conf import settings
 from django.core.cache import caches
+from redis import RedisError
 
 from agents.core import ChatClient, ChatRequest, Finish, Reply, TextDelta, ToolCall, Update, Usage
 from agents.core.messages import Replay
 from agents.core.updates import FinishReason
 from chatsite.tenants.caches import CacheUnavailable, with_cache
+from chatsite.tenants.models import changes
+from chatsite.tenants.problems import Problem
 
 
 class _Entry(msgspec.Struct):
@@ -32,6 +35,24 @@ def cache_key(request: ChatRequest) -> str:
     return f"reply:1:{context.tenant_id}:{owner}:{hashlib.sha256(msgspec.json.encode(identity)).hexdigest()}"
 
 
+def forget_replies(tenant_id: int) -> None:
+    """All of the tenant's, since a shared one may repeat what a customer wrote."""
+    if not settings.REDIS_URL:
+        return changes.announce("erasures")
+    try:
+        caches["replies"].delete_pattern(f"reply:1:{tenant_id}:*", itersize=1000)  # type: ignore[attr-defined]
+    except RedisError as error:
+        raise Problem(503, "unavailable", "Redis is unavailable, so cached replies cannot be erased.") from error
+
+
+def _clear_local_replies() -> None:
+    if not settings.REDIS_URL:
+        caches["replies"].clear()
+
+
+changes.listen("erasures", _clear_local_replies)
+
+
 def serve_from_cache(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[Update, None]:
     if request.context.use_cache and settings.CHAT_CACHE_SECONDS:
         return _cached(request, inner)
@@ -44,6 +65,7 @@ async def _cached(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[Upd
         stored = await with_cache(lambda: caches["replies"].get(key))
     if stored:
         entry = msgspec.json.decode(stored, type=_Entry)
+        request.context.count(cache_hits=1)
         if entry.text:
             yield TextDelta(entry.text)
         for call in entry.calls:

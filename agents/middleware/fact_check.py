@@ -159,6 +159,7 @@ class _Turn:
     def record(self, remedy: str) -> None:
         context, fault = self.request.context, self.gate.fault
         if context.journal and fault:
+            context.count(withheld=1)
             statement = self.gate.sentence.strip()
             context.journal.add(
                 WithheldStatement(

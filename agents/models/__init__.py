@@ -1,3 +1,4 @@
+from agents.models.budgets import Budget, Spend
 from agents.models.configuration import AgentConfig, ModelSettings
 from agents.models.knowledge import Article, KnowledgeGap, Passage
 from agents.models.records import ModelCall, TokenWindow, ToolAudit, WithheldStatement
@@ -5,10 +6,12 @@ from agents.models.records import ModelCall, TokenWindow, ToolAudit, WithheldSta
 __all__ = [
     "AgentConfig",
     "Article",
+    "Budget",
     "KnowledgeGap",
     "ModelCall",
     "ModelSettings",
     "Passage",
+    "Spend",
     "TokenWindow",
     "ToolAudit",
     "WithheldStatement",

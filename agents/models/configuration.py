@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from simple_history.models import HistoricalRecords
 
 from agents.core import ModelMisconfigured, ModelSpec, Profile
 from chatsite.tenants.models import TenantOwned, validate_slug
@@ -27,6 +28,8 @@ def _between(low: float, high: float) -> list[Any]:
 
 
 class ModelSettings(TenantOwned):
+    topic = "settings"
+
     provider = models.CharField(max_length=50)
     model = models.CharField(max_length=200, help_text="The model's name, or on Azure the deployment's.")
     endpoint = models.CharField(
@@ -53,8 +56,11 @@ class ModelSettings(TenantOwned):
         default=dict,
         blank=True,
         help_text="What the server does not say about the model, like "
-        '{"context_window": 8192, "reasoning_tokens": 2000}.',
+        '{"context_window": 8192}, or its price in US dollars for a million tokens: '
+        '{"price": {"input": 0.4, "output": 1.6}}.',
     )
+
+    history = HistoricalRecords(excluded_fields=["sealed_api_key"], cascade_delete_history=True)
 
     class Meta:
         verbose_name = "model"
@@ -103,6 +109,8 @@ class ModelSettings(TenantOwned):
 
 
 class AgentConfig(TenantOwned):
+    topic = "settings"
+
     slug = models.CharField(max_length=50, validators=[validate_slug], help_text="The name in URLs and API calls.")
     name = models.CharField(max_length=100)
     is_default = models.BooleanField("default", default=False, help_text="Answers when a client names no agent.")
@@ -150,6 +158,8 @@ class AgentConfig(TenantOwned):
     approval_minutes = models.PositiveSmallIntegerField(
         "minutes to confirm an action", default=15, validators=_between(1, 1440)
     )
+
+    history = HistoricalRecords(cascade_delete_history=True)
 
     class Meta:
         verbose_name = "agent"

@@ -14,6 +14,8 @@ PASSAGE_CHARACTERS = 1200
 
 
 class Article(TenantOwned):
+    topic = "articles"
+
     title = models.CharField(max_length=300)
     body = models.TextField(help_text="Markdown. Customers can read all of it, and the agent takes it for true.")
     url = models.CharField(

@@ -65,6 +65,11 @@ class WithheldStatement(RunRecord):
 class ModelCall(RunRecord):
     """The usage ledger."""
 
+    MEASURED = (
+        *("outcome", "input_tokens", "output_tokens", "cached_input_tokens", "reasoning_tokens"),
+        *("microdollars", "estimated", "duration_ms"),
+    )
+
     provider = models.CharField(max_length=50)
     model = models.CharField(max_length=200)
     outcome = models.CharField(max_length=20)
@@ -75,8 +80,15 @@ class ModelCall(RunRecord):
     microdollars = models.BigIntegerField("cost", null=True, help_text="Empty if the model's price is not known.")
     estimated = models.BooleanField(help_text="The provider reported no usage, as when a call is stopped.")
 
+    class Meta(RunRecord.Meta):
+        indexes = (*RunRecord.Meta.indexes, models.Index(fields=["tenant", "created_at"], name="ledger_by_time"))  # type: ignore[assignment]
+
     def __str__(self) -> str:
-        return f"{self.model}: {self.input_tokens + self.output_tokens} tokens"
+        return f"{self.model}: {self.tokens} tokens"
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
 
 
 class TokenWindow(TenantOwned):

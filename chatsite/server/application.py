@@ -3,17 +3,15 @@
 import asyncio
 import gc
 import sys
-from pathlib import Path
-from typing import cast
 
-from channels.routing import ProtocolTypeRouter
-from django.apps import apps
+from channels.routing import ProtocolTypeRouter, URLRouter
 from django.conf import settings
-from django.urls import Resolver404, resolve
-from servestatic import ServeStaticASGI
+from django.urls import Resolver404, re_path, resolve
+from django.utils.module_loading import import_string
 
 from chatsite import telemetry
 from chatsite.server.limits import BoundedHandler
+from chatsite.server.static import with_static_files
 from chatsite.server.streaming import StreamingHandler
 from chatsite.server.types import Application, Receive, Scope, Send
 from chatsite.tenants import outbound
@@ -33,20 +31,19 @@ def build_application() -> Application:
         else:
             await pages(scope, receive, send)
 
-    router: Application = ProtocolTypeRouter(
-        {"http": _with_static_files(route), "websocket": _refuse_websocket, "lifespan": _lifespan}
-    )
-    return router
+    sockets = URLRouter([*import_string(settings.WEBSOCKET_ROUTES), re_path("", _refuse_websocket)])  # type: ignore[arg-type]
+    router = ProtocolTypeRouter({"http": with_static_files(route), "websocket": sockets, "lifespan": _lifespan})
+    has_started = False
 
+    async def application(scope: Scope, receive: Receive, send: Send) -> None:
+        nonlocal has_started
+        if not has_started and scope["type"] != "lifespan":  # daphne knows no lifespan.
+            has_started = True
+            await server_started.asend(None)
+        has_started = True
+        await router(scope, receive, send)
 
-def _with_static_files(inner: Application) -> Application:
-    """Serve each app's files from where they lie, so that there is no collectstatic step."""
-    files = ServeStaticASGI(inner, autorefresh=settings.DEBUG, max_age=0 if settings.DEBUG else 300)
-    # The file added last wins, and Django gives that place to the app listed first.
-    for app in reversed(list(apps.get_app_configs())):
-        if (folder := Path(app.path) / "static").is_dir():
-            files.add_files(str(folder), prefix=settings.STATIC_URL)
-    return cast(Application, files)
+    return application
 
 
 async def _refuse_websocket(scope: Scope, receive: Receive, send: Send) -> None:

@@ -1,55 +1,26 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.contrib.auth import admin as auth_admin
-from django.contrib.auth.models import Group, User
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
-from unfold.admin import ModelAdmin, TabularInline
-from unfold.decorators import display
-from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
+from unfold.decorators import action, display
 
-from chatsite.tenants.models import ApiKey, Customer, Membership, Tenant
-from chatsite.tenants.staff import TenantAdmin, is_operator
-
-admin.site.unregister([User, Group])
-
-
-class MembershipInline(TabularInline):
-    model = Membership
-    extra = 1
-    verbose_name = "tenant"
-    verbose_name_plural = "Tenants that this user works for"
-
-
-@admin.register(User)
-class StaffAdmin(auth_admin.UserAdmin[User], ModelAdmin):
-    """Users span tenants, so only the operator manages them."""
-
-    form, add_form, change_password_form = UserChangeForm, UserCreationForm, AdminPasswordChangeForm
-    inlines = (MembershipInline,)
-    list_display = ("username", "email", "is_active", "is_superuser")
-    list_filter = ("is_active", "is_superuser")
-    fieldsets = ((None, {"fields": ("username", "password", "email", "is_active", "is_superuser")}),)
-
-    def has_module_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
-        return is_operator(request)
-
-    has_view_permission = has_add_permission = has_change_permission = has_delete_permission = has_module_permission
-
-    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
-        obj.is_staff = True
-        super().save_model(request, obj, form, change)
+from chatsite.tenants import privacy
+from chatsite.tenants import team as team  # Registers its pages.
+from chatsite.tenants.models import ApiKey, Customer, Role, Tenant, TokenIssuer
+from chatsite.tenants.problems import Problem
+from chatsite.tenants.staff import SecretAdmin, TenantAdmin, is_operator
 
 
 @admin.register(Tenant)
 class TenantSettingsAdmin(TenantAdmin):
     list_display = ("name", "slug", "is_active", "created_at")
     search_fields = ("name", "slug")
-    fields = ("name", "slug", "is_active", "is_demo", "host_name", "rate_limit", "token_limit")
+    fields = ("name", "slug", "is_active", "is_demo", "host_name", "rate_limit", "token_limit", "retention_days")
 
     def get_readonly_fields(self, request: HttpRequest, obj: Tenant | None = None) -> tuple[str, ...]:
         # The limits bound what a tenant can spend of the operator's model.
@@ -67,9 +38,11 @@ class TenantSettingsAdmin(TenantAdmin):
 @admin.register(Customer)
 class CustomerAdmin(TenantAdmin):
     list_display = ("external_id", "email", "tenant", "is_active", "created_at")
-    list_filter = ("tenant", "is_active")
+    list_filter = ("tenant", "is_active", "is_guest")
+    list_select_related = ("tenant",)
     search_fields = ("external_id", "email")
     ordering = ("-pk",)
+    actions_detail = ("export_data", "erase_data")
 
     def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return False
@@ -78,9 +51,38 @@ class CustomerAdmin(TenantAdmin):
         obj.email = obj.email.lower()
         super().save_model(request, obj, form, change)
 
+    @action(description="Export their data", url_path="export", permissions=["privacy"])
+    def export_data(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        document = privacy.export(self._identities(request, object_id))
+        headers = {"Content-Disposition": f'attachment; filename="customer-{int(object_id)}.json"'}
+        return JsonResponse(document, headers=headers, json_dumps_params={"indent": 2, "ensure_ascii": False})
+
+    @action(description="Erase", url_path="erase", permissions=["privacy"])
+    def erase_data(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        customers = self._identities(request, object_id)
+        if request.method != "POST":
+            context = {**self.admin_site.each_context(request), "title": "Erase", "opts": self.opts}
+            return TemplateResponse(request, "admin/erase.html", {**context, "customers": customers})
+        try:
+            privacy.erase(customers)
+            self.log_deletions(request, customers[:1])
+            messages.success(request, "The customer has been erased.")
+        except Problem as problem:
+            messages.error(request, problem.detail)
+        return redirect("admin:tenants_customer_changelist")
+
+    def has_privacy_permission(self, request: HttpRequest, object_id: str | None = None) -> bool:
+        return self.has_work_permission(request, self.get_object(request, object_id) if object_id else None)
+
+    def _identities(self, request: HttpRequest, object_id: str) -> list[Customer]:
+        if (customer := self.get_object(request, object_id)) is None:
+            raise Http404
+        return privacy.identities(customer.tenant, customer.external_id)
+
 
 @admin.register(ApiKey)
 class ApiKeyAdmin(TenantAdmin):
+    seen_by = Role.OWNER
     list_display = ("__str__", "label", "kind_name", "customer", "tenant", "created_at", "state")
     list_filter = ("tenant", "kind")
     list_select_related = ("tenant", "customer")
@@ -117,3 +119,16 @@ class ApiKeyAdmin(TenantAdmin):
             key.revoked_at = timezone.now()
             key.save()
         messages.success(request, f"Keys revoked: {len(active)}.")
+
+
+@admin.register(TokenIssuer)
+class TokenIssuerAdmin(SecretAdmin):
+    list_display = ("tenant", "jwks_url", "earlier_secret_ends_at")
+    list_select_related = ("tenant",)
+    fields = ("tenant", "signing_secret", "jwks_url")
+    actions = ("rotate_secret", "replace_secret")
+
+    @admin.action(description="Rotate the secret, accepting the earlier one for 24 hours", permissions=["change"])
+    def rotate_secret(self, request: HttpRequest, issuers: QuerySet[TokenIssuer]) -> None:
+        for issuer in issuers:
+            issuer.rotate()

@@ -1,24 +1,27 @@
-"""Who is calling: a key in a header, or a browser session."""
+"""Who is calling: a key, a shop's token or a guest's in a header, or a browser session."""
 
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Literal, NamedTuple, cast
+from typing import Literal, cast
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import CsrfViewMiddleware
 
-from chatsite.tenants import database
+from chatsite.tenants import database, guests, tokens
 from chatsite.tenants.memo import Memo
 from chatsite.tenants.models import ApiKey, Customer, Tenant
 from chatsite.tenants.problems import Problem, invalid
 from chatsite.tenants.scope import all_tenants, tenant_scope
+from chatsite.tenants.storefronts import storefronts
 from chatsite.tenants.text import is_storable
 
-Credential = Literal["session", "customer", "delegate", "service"]
+Credential = Literal["session", "customer", "delegate", "service", "token", "guest"]
 
 SESSION_CUSTOMER = "customer"
 CUSTOMER_HEADER = "X-Customer-Id"
+
+_MEANS = {"session": "signed in", "token": "signed in by the shop", "guest": "verified by e-mail"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +32,7 @@ class Caller:
     key_hint: str = ""
 
     def __str__(self) -> str:
-        means = f"with the {self.credential} key {self.key_hint}…" if self.key_hint else "signed in"
+        means = _MEANS.get(self.credential) or f"with the {self.credential} key {self.key_hint}…"
         return f"{self.named_customer}, {means}"
 
     @property
@@ -39,65 +42,91 @@ class Caller:
         return self.named_customer
 
 
-class _Presented(NamedTuple):
-    key: str = ""
-    customer_id: str = ""
-    session: str = ""
-
-
-def identify(request: HttpRequest) -> Caller:
-    """For sync views. Raises a `Problem` if the caller is unknown."""
-    return _checked(request, _look_up(_presented(request)))
-
-
-async def identify_async(request: HttpRequest) -> Caller:
-    presented = _presented(request)
-    # A session is read each time: signing out must take effect at once, in every process.
-    caller = await (_known_keys.get(presented) if presented.key else database.read(_look_up, presented))
-    return _checked(request, caller)
-
-
-def _presented(request: HttpRequest) -> _Presented:
+async def identify(request: HttpRequest) -> Caller:
+    """Raises a `Problem` if the caller is unknown."""
     meta = request.META
     scheme, _, bearer = meta.get("HTTP_AUTHORIZATION", "").partition(" ")
-    key = (bearer if scheme.lower() == "bearer" else "").strip() or meta.get("HTTP_X_API_KEY", "").strip()
-    if key:
+    if secret := (bearer if scheme.lower() == "bearer" else "").strip() or meta.get("HTTP_X_API_KEY", "").strip():
         # Header bytes arrive as Latin-1, and a customer id is UTF-8.
         customer_id = meta.get("HTTP_X_CUSTOMER_ID", "").encode("latin-1").decode(errors="surrogateescape")
-        return _Presented(key, customer_id.strip())
-    session = request.COOKIES.get(settings.SESSION_COOKIE_NAME, "")
-    if not session.isalnum():
-        raise Problem(401, "unauthenticated", "Sign in, or send an API key as a bearer token or in X-Api-Key.")
-    return _Presented(session=session)
+        return await by_secret(secret, customer_id.strip())
+    caller = await by_session(request.COOKIES.get(settings.SESSION_COOKIE_NAME, ""))
+    _csrf.process_request(request)
+    _csrf.process_view(request, identify, (), {})  # type: ignore[arg-type]
+    return caller
 
 
-def _look_up(presented: _Presented) -> Caller | None:
-    caller = _by_key(presented) if presented.key else _by_session(presented.session)
-    if caller and caller.tenant.is_active and (caller.named_customer is None or caller.named_customer.is_active):
+async def by_secret(secret: str, customer_id: str = "") -> Caller:
+    if secret.startswith(guests.PREFIX):
+        if (holder := guests.read_token(secret)) is None:
+            raise _unknown()
+        caller = await _guests.get(holder)
+        if not (await storefronts.get(caller.tenant.slug)).allows_guests:
+            raise _unknown()
         return caller
-    return None
+    if secret.count(".") == 2:
+        return await _vouched_for.get(await tokens.verify(secret))
+    return await _keys.get((ApiKey.digest_of(secret), customer_id))
 
 
-def _by_key(presented: _Presented) -> Caller | None:
+async def by_session(session_key: str) -> Caller:
+    """Read each time: signing out must take effect at once, in every process."""
+    if not session_key.isalnum():
+        raise Problem(401, "unauthenticated", "Sign in, or send an API key as a bearer token or in X-Api-Key.")
+    return await database.read(_session_holder, session_key)
+
+
+def _key_holder(presented: tuple[str, str]) -> Caller:
+    digest, customer_id = presented
     with all_tenants():
-        keys = ApiKey.objects.select_related("tenant", "customer")
-        key = keys.filter(digest=ApiKey.digest_of(presented.key), revoked_at=None).first()
+        key = ApiKey.objects.select_related("tenant", "customer").filter(digest=digest, revoked_at=None).first()
     if key is None:
-        return None
+        raise _unknown()
     customer = key.customer
-    if key.kind == ApiKey.Kind.SERVICE and presented.customer_id:
-        if len(presented.customer_id) > 200 or not is_storable(presented.customer_id):
+    if key.kind == ApiKey.Kind.SERVICE and customer_id:
+        if len(customer_id) > 200 or not is_storable(customer_id):
             raise invalid(f"{CUSTOMER_HEADER} must be UTF-8 text of at most 200 characters.")
         with tenant_scope(key.tenant_id):
-            customer, _ = Customer.objects.get_or_create(tenant=key.tenant, external_id=presented.customer_id)
-    return Caller(key.tenant, cast(Credential, key.kind), customer, key.hint)
+            customer, _ = Customer.objects.get_or_create(tenant=key.tenant, external_id=customer_id)
+    return _active(Caller(key.tenant, cast(Credential, key.kind), customer, key.hint))
 
 
-def _by_session(session_key: str) -> Caller | None:
+def _token_holder(vouched: tokens.Vouched) -> Caller:
+    tenant_id, customer_id, email = vouched
+    with tenant_scope(tenant_id):
+        customers = Customer.objects.select_related("tenant")
+        customer, _ = customers.get_or_create({"email": email}, tenant_id=tenant_id, external_id=customer_id)
+        if email and customer.email != email:
+            customer.email = email
+            customer.save(update_fields=["email"])
+        return _acting_as(customer, "token")
+
+
+def _guest_holder(holder: tuple[int, str, str]) -> Caller:
+    with all_tenants():
+        return _acting_as(guests.holder_of(*holder), "guest")
+
+
+def _session_holder(session_key: str) -> Caller:
     customer_pk = import_module(settings.SESSION_ENGINE).SessionStore(session_key).get(SESSION_CUSTOMER)
     with all_tenants():
-        customer = Customer.objects.select_related("tenant").filter(pk=customer_pk).first()
-    return Caller(customer.tenant, "session", customer) if customer else None
+        return _acting_as(Customer.objects.select_related("tenant").filter(pk=customer_pk).first(), "session")
+
+
+def _acting_as(customer: Customer | None, credential: Credential) -> Caller:
+    if customer is None:
+        raise _unknown()
+    return _active(Caller(customer.tenant, credential, customer))
+
+
+def _active(caller: Caller) -> Caller:
+    if not caller.tenant.is_active or caller.named_customer and not caller.named_customer.is_active:
+        raise _unknown()
+    return caller
+
+
+def _unknown() -> Problem:
+    return Problem(401, "unauthenticated", "The API key or session is unknown, expired or revoked.")
 
 
 class _CsrfCheck(CsrfViewMiddleware):
@@ -106,13 +135,6 @@ class _CsrfCheck(CsrfViewMiddleware):
 
 
 _csrf = _CsrfCheck(lambda request: HttpResponse())
-_known_keys = Memo(_look_up, reads=[ApiKey, Customer, Tenant])
-
-
-def _checked(request: HttpRequest, caller: Caller | None) -> Caller:
-    if caller is None:
-        raise Problem(401, "unauthenticated", "The API key or session is unknown, expired or revoked.")
-    if caller.credential == "session":
-        _csrf.process_request(request)
-        _csrf.process_view(request, _checked, (), {})  # type: ignore[arg-type]
-    return caller
+_keys = Memo(_key_holder, "credentials")
+_vouched_for = Memo(_token_holder, "credentials")
+_guests = Memo(_guest_holder, "credentials")

@@ -9,7 +9,9 @@ from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from chatsite.tenants.models import Tenant
+from chatsite.tenants import privacy
+from chatsite.tenants.models import Customer, Tenant
+from chatsite.tenants.problems import Problem
 from chatsite.tenants.scope import all_tenants
 
 if TYPE_CHECKING:
@@ -25,6 +27,8 @@ class SiteCommand(BaseCommand):
         self._prepare_database()
         try:
             return super().execute(*args, **options)
+        except Problem as problem:
+            raise CommandError(problem.detail) from None
         except ValidationError as error:
             fields = getattr(error, "message_dict", {"": error.messages})
             notes = [
@@ -49,6 +53,12 @@ def find_tenant(slug: str) -> Tenant:
         if tenant := Tenant.objects.filter(slug=slug).first():
             return tenant
     raise CommandError(f"There is no tenant {slug!r}. The `create_tenant` command makes one.")
+
+
+def find_customer(tenant_slug: str, name: str) -> list[Customer]:
+    if found := privacy.identities(find_tenant(tenant_slug), name):
+        return found
+    raise CommandError(f"The tenant {tenant_slug} has no customer {name!r}.")
 
 
 def progress_bar() -> "Progress":

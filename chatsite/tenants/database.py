@@ -4,11 +4,12 @@ Django's async ORM would tie a thread and a connection to each open stream.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import ParamSpec, TypeVar
 
+from asgiref.sync import async_to_sync
 from django.conf import settings
 from django.db import connections, transaction
 
@@ -40,6 +41,13 @@ def write(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> asyncio
 def blocking(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
     """Run code that may be slow, away from the threads that every turn depends on."""
     return _submit(_others, lambda: work(*args, **kwargs))
+
+
+def wait_for(work: Callable[P, Awaitable[T]], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """Run async code from a request's thread, which first gives back the connection that the code may need."""
+    if _POOLED:
+        connections.close_all()
+    return async_to_sync(work)(*args, **kwargs)
 
 
 def _submit(threads: ThreadPoolExecutor, work: Callable[[], T]) -> asyncio.Future[T]:

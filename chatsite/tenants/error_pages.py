@@ -27,3 +27,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     return _answer(request, "Sorry", problems.internal_error())
+
+
+def locked_out(request: HttpRequest, *details: object) -> HttpResponse:
+    return notice_page("Too many attempts", "Please wait 15 minutes before you try to log in again.", 429)

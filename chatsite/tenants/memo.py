@@ -1,45 +1,42 @@
-"""A process's short memory of settings and credentials."""
+"""A process's memory of settings and credentials."""
 
 import asyncio
 import time
 from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 
-from django.db import transaction
-from django.db.models import Model
-from django.db.models.signals import post_delete, post_save
+from django.core.signals import setting_changed
 
 from chatsite.tenants import database
+from chatsite.tenants.models import changes
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
-FRESH_SECONDS = 1.0
+SECONDS = 60
+SECONDS_UNLESS_LISTENING = 1
+MAX_ENTRIES = 10_000
 
 
 class Memo(Generic[K, V]):
-    """Remembers what `load` read for a second, which is how long another process's change can go unseen."""
+    """Remembers what `load` returned until a model of one of the `topics` changes. An exception is not kept."""
 
-    def __init__(
-        self, load: Callable[[K], V], *, reads: list[type[Model]], run: Callable[..., Any] = database.read
-    ) -> None:
+    def __init__(self, load: Callable[[K], V], *topics: str, run: Callable[..., Any] = database.read) -> None:
         self._load, self._run = load, run
-        self._entries: dict[K, asyncio.Future[V]] = {}
-        self._expires = 0.0
-        for model in reads:
-            post_save.connect(self._on_change, model, weak=False)
-            post_delete.connect(self._on_change, model, weak=False)
+        self._entries: dict[K, tuple[asyncio.Future[V], float]] = {}
+        for topic in topics:
+            changes.listen(topic, self.forget)
+        setting_changed.connect(self.forget)
 
     async def get(self, key: K) -> V:
-        if (now := time.monotonic()) > self._expires:
-            self._entries, self._expires = {}, now + FRESH_SECONDS
-        entry = self._entries.get(key)
-        if entry is None or (entry.done() and entry.exception()):
-            entry = self._entries[key] = self._run(self._load, key)
-        return await asyncio.shield(entry)  # Requests that arrive together share one query.
+        now, entries = time.monotonic(), self._entries
+        entry, loaded_at = entries.get(key, (None, 0.0))
+        is_fresh = now - loaded_at < (SECONDS if changes.is_listening() else SECONDS_UNLESS_LISTENING)
+        if entry is None or not is_fresh or (entry.done() and entry.exception()):
+            if len(entries) >= MAX_ENTRIES:
+                del entries[next(iter(entries))]
+            entries[key] = (entry := self._run(self._load, key)), now
+        return entry.result() if entry.done() else await asyncio.shield(entry)  # Requests share one query.
 
-    def forget(self) -> None:
-        self._expires = 0.0
-
-    def _on_change(self, **kwargs: Any) -> None:
-        transaction.on_commit(self.forget)
+    def forget(self, **signal: Any) -> None:
+        self._entries = {}

@@ -115,3 +115,19 @@ def _insertion(model: type[Model]) -> tuple[str, list[tuple[str, bool, Any]]]:
         for f, kind in zip(fields, kinds, strict=True)
     ]
     return f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({marks})", writers  # noqa: S608
+
+
+def accumulate(model: type[Model], key: dict[str, Any], amounts: dict[str, int]) -> None:
+    """Add to the counters of the row with this unique key, creating it if need be. Name every other column."""
+    check_write(key["tenant_id"])
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute(_accumulation(model, tuple(key), tuple(amounts)), [*key.values(), *amounts.values()])
+
+
+@functools.cache
+def _accumulation(model: type[Model], key: tuple[str, ...], counters: tuple[str, ...]) -> str:
+    columns, sums = (*key, *counters), ", ".join(f"{name} = old.{name} + excluded.{name}" for name in counters)
+    return (
+        f"INSERT INTO {model._meta.db_table} AS old ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))}) "  # noqa: S608
+        f"ON CONFLICT ({', '.join(key)}) DO UPDATE SET {sums}"
+    )

@@ -4,15 +4,16 @@ import re
 from contextlib import ExitStack
 from typing import Any
 
-from asgiref.sync import async_to_sync
 from django.core.exceptions import ValidationError
+from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponseBase
 from rest_framework import exceptions, negotiation, pagination, serializers
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 
+from chatsite.tenants import database
 from chatsite.tenants.callers import Caller, identify
-from chatsite.tenants.problems import Problem, invalid, not_found
+from chatsite.tenants.problems import Problem, invalid, not_found, unavailable
 from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.throttle import spend_permit
 
@@ -41,6 +42,11 @@ class Text(serializers.CharField):
         return super().to_internal_value(data)
 
 
+def validated(shape: type[serializers.Serializer[Any]], request: Request) -> Any:
+    (body := shape(data=request.data)).is_valid(raise_exception=True)
+    return body.validated_data
+
+
 class AlwaysJson(negotiation.BaseContentNegotiation):
     """As on the streaming routes, so that `curl -d` works with no header."""
 
@@ -49,6 +55,11 @@ class AlwaysJson(negotiation.BaseContentNegotiation):
 
     def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
         return renderers[0], renderers[0].media_type
+
+
+async def _admit(request: HttpRequest) -> Caller:
+    await spend_permit(request, caller := await identify(request), reading=True)
+    return caller
 
 
 class TenantView(GenericAPIView[Any]):
@@ -65,8 +76,7 @@ class TenantView(GenericAPIView[Any]):
         return response
 
     def perform_authentication(self, request: Request) -> None:
-        self.caller = identify(request._request)
-        async_to_sync(spend_permit)(request._request, self.caller, reading=True)
+        self.caller = database.wait_for(_admit, request._request)
         self._scopes.enter_context(tenant_scope(self.caller.tenant.pk))
 
 
@@ -81,6 +91,8 @@ def answer_with_problem(error: Exception, context: dict[str, Any]) -> HttpRespon
     match error:
         case Problem():
             return error.response()
+        case OperationalError() | InterfaceError():
+            return unavailable().response()
         case Http404():
             return not_found("resource").response()
         case exceptions.ValidationError():

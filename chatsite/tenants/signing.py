@@ -14,28 +14,34 @@ from django.db import models
 from chatsite.tenants import outbound
 from chatsite.tenants.sealing import seal, unseal
 
-_PREFIX = "whsec_"
-
 
 class SigningSecret(models.Model):
+    PREFIX = "whsec_"
+
     sealed_secret = models.TextField(editable=False)
 
     class Meta:
         abstract = True
 
     def save(self, *args: Any, **kwargs: Any) -> None:
-        self.sealed_secret = self.sealed_secret or seal(_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode())
+        self.sealed_secret = self.sealed_secret or seal(
+            self.PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
+        )
         super().save(*args, **kwargs)
 
     @property
     def secret(self) -> str:
         return unseal(self.sealed_secret)
 
+    def replace_secret(self) -> None:
+        self.sealed_secret = ""
+        self.save()
+
 
 async def post_signed(url: str, secret: str, message_id: str, document: Any) -> httpx.Response:
     """A repeat has the same `message_id`. Raises httpx's errors, and needs a deadline around it."""
     body, timestamp = msgspec.json.encode(document), str(int(time.time()))
-    key = base64.b64decode(secret.removeprefix(_PREFIX))
+    key = base64.b64decode(secret.removeprefix(SigningSecret.PREFIX))
     signature = hmac.digest(key, f"{message_id}.{timestamp}.".encode() + body, hashlib.sha256)
     headers = {
         "Content-Type": "application/json",

@@ -1,12 +1,16 @@
 """Staff see only their own tenants: the whole admin request runs in their scope."""
 
+import re
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
 from csp.constants import SELF, UNSAFE_EVAL, UNSAFE_INLINE
 from csp.decorators import csp_update
 from django.contrib import admin
+from django.contrib.admin.models import LogEntry
+from django.core.paginator import Paginator
 from django.db.models import ForeignKey, Model, QuerySet
 from django.forms import ModelChoiceField
 from django.http import HttpRequest, HttpResponseBase
@@ -14,13 +18,16 @@ from django.urls import reverse
 from django.utils.html import format_html
 from unfold.admin import ModelAdmin
 
-from chatsite.tenants.models import Membership, Tenant
+from chatsite.tenants import privacy
+from chatsite.tenants.models import Membership, Role, Tenant
 from chatsite.tenants.problems import invalid
 from chatsite.tenants.scope import all_tenants, tenant_scope
 from chatsite.tenants.sealing import UnreadableSecret
 from chatsite.tenants.signing import SigningSecret
 
 GetResponse = Callable[[HttpRequest], HttpResponseBase]
+
+COUNTED_ROWS = 10_000
 
 # The admin theme's Alpine build evaluates strings, and its templates carry styles.
 _ADMIN_POLICY = {
@@ -34,9 +41,26 @@ def is_operator(request: HttpRequest) -> bool:
     return bool(getattr(request.user, "is_superuser", False))
 
 
-def own_tenants(request: HttpRequest) -> list[int]:
-    tenant_ids: list[int] = getattr(request, "staff_tenants", [])
-    return tenant_ids
+def own_tenants(request: HttpRequest, least: Role = Role.READ_ONLY) -> list[int]:
+    return [tenant for tenant, role in getattr(request, "staff_roles", {}).items() if role >= least]
+
+
+def roles_of(user_id: int | None) -> dict[int, int]:
+    with all_tenants():
+        return dict(Membership.objects.filter(user=user_id, tenant__is_active=True).values_list("tenant", "role"))
+
+
+def has_role(request: HttpRequest, least: Role, row: Any = None) -> bool:
+    """In the row's tenant or, without a row, in any."""
+    tenants = own_tenants(request, least)
+    if is_operator(request) or row is None:
+        return is_operator(request) or bool(tenants)
+    return (row.pk if isinstance(row, Tenant) else row.tenant_id) in tenants
+
+
+def tenants_for(request: HttpRequest, least: Role) -> QuerySet[Tenant]:
+    tenants = Tenant.objects.filter(is_sandbox=False)
+    return tenants if is_operator(request) else tenants.filter(pk__in=own_tenants(request, least))
 
 
 def admin_middleware(get_response: GetResponse) -> GetResponse:
@@ -47,11 +71,10 @@ def admin_middleware(get_response: GetResponse) -> GetResponse:
             return invalid("The URL holds a NUL character.").response()
         if not request.path_info.startswith("/admin/"):
             return get_response(request)
-        with all_tenants():
-            if is_operator(request):
+        if is_operator(request):
+            with all_tenants():
                 return get_admin_response(request)
-            memberships = Membership.objects.filter(user=request.user.pk, tenant__is_active=True)
-            vars(request)["staff_tenants"] = list(memberships.values_list("tenant", flat=True))
+        vars(request)["staff_roles"] = roles_of(request.user.pk)
         with tenant_scope(own_tenants(request)):
             return get_admin_response(request)
 
@@ -59,37 +82,69 @@ def admin_middleware(get_response: GetResponse) -> GetResponse:
 
 
 class OpenToStaff:
-    """Admits the operator and every tenant's staff. The scope decides which rows they reach."""
+    """Admits the operator, and staff by their role. The scope decides which rows they reach."""
+
+    seen_by, changed_by = Role.READ_ONLY, Role.OWNER
 
     def has_module_permission(self, request: HttpRequest) -> bool:
-        return is_operator(request) or bool(own_tenants(request))
+        return has_role(request, self.seen_by)
 
     def has_view_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return self.has_module_permission(request)
+        return has_role(request, self.seen_by, obj)
+
+    def has_work_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return has_role(request, self.changed_by, obj)
 
     def has_add_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return self.has_module_permission(request)
+        return self.has_work_permission(request, obj)
 
     def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return self.has_module_permission(request)
+        return self.has_work_permission(request, obj)
 
     def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return self.has_module_permission(request)
+        return self.has_work_permission(request, obj)
 
-    def has_work_permission(self, request: HttpRequest) -> bool:
-        return self.has_module_permission(request)
+
+class _NearPages(Paginator[Any]):
+    """Counts only some way past the page that is shown, since counting a large table takes longer than all else."""
+
+    counted_rows = COUNTED_ROWS
+
+    @cached_property
+    def count(self) -> int:
+        return int(self.object_list.order_by().values("pk")[: self.counted_rows].count())  # type: ignore[attr-defined]
 
 
 class TenantAdmin(OpenToStaff, ModelAdmin):
     show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
     compressed_fields = False
+    list_per_page = 50
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         rows: QuerySet[Any] = super().get_queryset(request)
-        if not is_operator(request):  # Staff belong to no sandbox.
-            return rows
-        sandboxes = Tenant.objects.filter(is_sandbox=True)
-        return rows.exclude(**{"pk__in" if self.model is Tenant else "tenant__in": sandboxes})
+        within = "pk__in" if self.model is Tenant else "tenant__in"
+        if is_operator(request):  # Staff belong to no sandbox.
+            return rows.exclude(**{within: Tenant.objects.filter(is_sandbox=True)})
+        # An action gets these rows unchecked, and a person's role may differ from one tenant to the next.
+        return rows.filter(**{within: own_tenants(request, self.changed_by if request.POST else self.seen_by)})
+
+    def get_paginator(
+        self, request: HttpRequest, queryset: QuerySet[Any], per_page: int, **options: Any
+    ) -> Paginator[Any]:
+        pages, shown = _NearPages(queryset, per_page), request.GET.get("p", "")
+        pages.counted_rows += per_page * (int(shown[:9]) - 1) if shown.isdecimal() else 0
+        return pages
+
+    def log_addition(self, request: HttpRequest, obj: Model, message: Any) -> Any:
+        return _unnamed(obj, super().log_addition(request, obj, message))
+
+    def log_change(self, request: HttpRequest, obj: Model, message: Any) -> Any:
+        return _unnamed(obj, super().log_change(request, obj, message))
+
+    def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
+        entries = super().log_deletions(request, queryset)
+        return [_unnamed(row, entry) for row, entry in zip(queryset, entries, strict=True)]
 
     def get_form(self, request: HttpRequest, obj: Model | None = None, **kwargs: Any) -> Any:
         form = super().get_form(request, obj, **kwargs)
@@ -102,15 +157,29 @@ class TenantAdmin(OpenToStaff, ModelAdmin):
         self, db_field: ForeignKey[Any, Any], request: HttpRequest, **kwargs: Any
     ) -> ModelChoiceField[Any] | None:
         if db_field.name == "tenant":
-            kwargs["queryset"] = Tenant.objects.filter(is_sandbox=False)
+            kwargs["queryset"] = tenants_for(request, self.changed_by)
             if len(tenants := kwargs["queryset"][:2]) == 1:
                 kwargs["initial"] = tenants[0].pk
         field: ModelChoiceField[Any] | None = super().formfield_for_foreignkey(db_field, request, **kwargs)
         return field
 
 
+def _unnamed(row: Model, entry: LogEntry) -> LogEntry:
+    """The admin's own log outlives an erasure, so it quotes nothing of a customer's rows."""
+    if type(row) in privacy.stores:
+        entry.object_repr, entry.change_message = f"{row._meta.verbose_name} {row.pk}", _without_names(entry)
+        entry.save()
+    return entry
+
+
+def _without_names(entry: LogEntry) -> str:
+    return re.sub(r'"object": "(?:[^"\\]|\\.)*"', '"object": ""', entry.change_message)
+
+
 class RecordAdmin(TenantAdmin):
     """For what the system wrote: nobody adds, edits or deletes it here."""
+
+    changed_by = Role.SUPPORT
 
     def has_add_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return False
@@ -125,8 +194,9 @@ class RecordAdmin(TenantAdmin):
 class SecretAdmin(TenantAdmin):
     """For a row with a `SigningSecret`, which the shop's server needs a copy of."""
 
-    readonly_fields = ("signing_secret",)
-    actions = ("replace_secret",)
+    seen_by = Role.OWNER
+    readonly_fields: tuple[str, ...] = ("signing_secret",)
+    actions: tuple[str, ...] = ("replace_secret",)
 
     def signing_secret(self, row: SigningSecret) -> str:
         try:
@@ -139,11 +209,10 @@ class SecretAdmin(TenantAdmin):
             else "Made when you save."
         )
 
-    @admin.action(description="Replace the signing secret", permissions=["change"])
+    @admin.action(description="Replace the signing secret at once", permissions=["change"])
     def replace_secret(self, request: HttpRequest, rows: QuerySet[Any]) -> None:
         for row in rows:
-            row.sealed_secret = ""
-            row.save()
+            row.replace_secret()
 
 
 def transcript_link(conversation_id: UUID | None) -> str:

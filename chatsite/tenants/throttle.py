@@ -1,14 +1,19 @@
-"""The per-customer request limit."""
+"""Request limits."""
+
+import ipaddress
 
 from django.http import HttpRequest
 from django_ratelimit.core import get_usage
 
 from chatsite.tenants.caches import CacheUnavailable, with_cache
 from chatsite.tenants.callers import Caller
-from chatsite.tenants.problems import Problem
+from chatsite.tenants.models import Storefront
+from chatsite.tenants.problems import Problem, unavailable
 from chatsite.tenants.rates import Rate
+from chatsite.tenants.storefronts import storefronts
 
 READS_PER_MESSAGE = 30
+GUESTS_PER_ADDRESS = 4
 
 
 async def spend_permit(request: HttpRequest, caller: Caller, *, reading: bool = False) -> None:
@@ -17,13 +22,39 @@ async def spend_permit(request: HttpRequest, caller: Caller, *, reading: bool = 
     group, rate = ("read", Rate(amount * READS_PER_MESSAGE, seconds)) if reading else ("chat", Rate(amount, seconds))
     if not reading or caller.named_customer:
         await throttle(request, group, str(caller.customer.pk), rate)
+    if caller.credential == "guest" and not reading:
+        await throttle_guest(request, "chat", await storefronts.get(caller.tenant.slug), caller.customer.pk)
 
 
-async def throttle(request: HttpRequest, group: str, key: str, rate: Rate) -> None:
+async def throttle_guest(request: HttpRequest, action: str, storefront: Storefront, guest_id: int | None) -> None:
+    """Anyone can become a new guest, so their network address counts too, and so do all guests together."""
+    own, tenant = Rate.parse(storefront.guest_limit), storefront.tenant_id
+    limits = {
+        **({f"guest {guest_id}": own} if guest_id else {}),
+        f"{tenant} {_network(request)}": Rate(own.amount * GUESTS_PER_ADDRESS, own.seconds),
+        f"{tenant}": Rate.parse(storefront.all_guests_limit),
+    }
+    for key, rate in limits.items():
+        if not await throttle(request, f"guests {action}", key, rate):
+            raise unavailable()
+
+
+async def throttle(request: HttpRequest, group: str, key: str, rate: Rate) -> bool:
+    """Return whether it could be counted. Customers can chat without Redis: the token limit still bounds their cost."""
     try:
         usage = await with_cache(lambda: get_usage(request, group=group, key=lambda *_: key, rate=rate, increment=True))
     except CacheUnavailable:
-        return  # Chat outlives Redis. The token limit is in the database and still bounds the cost.
+        return False
     if usage and usage["should_limit"]:
         detail = "Too many messages. Please wait a moment."
         raise Problem(429, "rate_limited", detail, retry_after=usage["time_left"] + 1)
+    return True
+
+
+def _network(request: HttpRequest) -> str:
+    address = request.META.get("REMOTE_ADDR", "")
+    try:
+        parsed = ipaddress.IPv6Address(address)
+    except ValueError:
+        return str(address)
+    return str(parsed.ipv4_mapped or int(parsed) >> 64)  # One household has a whole /64.

@@ -106,6 +106,13 @@ def close(approval: Approval, conversation: Conversation, by: str, reason: str) 
     ).save()
 
 
+def withdraw(conversation: Conversation, by: str) -> None:
+    """Decline what is pending, without a turn."""
+    for approval in pending_in(conversation.pk):
+        close(approval, conversation, by, "withdrawn")
+        results_of([approval], approval.run)[0].save()
+
+
 def closing_result(approval: Approval) -> core.ToolResult:
     return core.ToolResult(approval.call, json.dumps({"error": approval.status, "message": approval.outcome_text}))
 

@@ -52,6 +52,11 @@ class Receipt(Struct, frozen=True, tag="receipt"):
     text: str
 
 
+class HandedOff(Struct, frozen=True, tag="handed_off"):
+    status: str
+    text: str
+
+
 class Done(Struct, frozen=True, tag="done"):
     usage: Usage
     finish_reason: str
@@ -62,7 +67,7 @@ class Failed(Struct, frozen=True, tag="failed"):
     message: str
 
 
-_Notice = Started | ToolCalled | ToolReturned | ClientCall | ApprovalAsked | Receipt | Done | Failed
+_Notice = Started | ToolCalled | ToolReturned | ClientCall | ApprovalAsked | Receipt | HandedOff | Done | Failed
 Event = TextDelta | _Notice
 """`Started` comes first, and exactly one `Done` or `Failed` last."""
 

@@ -34,6 +34,11 @@ def as_uuid(text: object) -> UUID | None:
         return None
 
 
+def named(rows: QuerySet[Row], row_id: object) -> Row | None:
+    """For sync code."""
+    return rows.filter(pk=pk).first() if (pk := as_uuid(row_id)) else None
+
+
 def conversations_of(caller: Caller) -> QuerySet[Conversation]:
     with tenant_scope(caller.tenant.pk):
         return Conversation.objects.filter(customer=caller.customer).select_related("agent")

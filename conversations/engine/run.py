@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from contextvars import Context
@@ -12,10 +13,12 @@ from django.db import InterfaceError, OperationalError
 from opentelemetry import context as trace_context
 
 from agents import core
+from agents.spending import CapReached
 from chatsite.tenants import database
 from chatsite.tenants.journal import Journal
 from chatsite.tenants.scope import tenant_scope
-from conversations.engine import approvals, events, storage
+from conversations.engine import approvals, events, storage, tally
+from conversations.engine.escalation import AT_THE_CAP, Escalation
 from conversations.engine.events import (
     Done,
     Event,
@@ -30,7 +33,8 @@ from conversations.engine.events import (
 from conversations.engine.feed import Feed
 from conversations.engine.transcript import Transcript
 from conversations.engine.turn import Turn
-from conversations.models import Approval, Run, new_id
+from conversations.handoff.tool import is_transfer
+from conversations.models import Approval, Handoff, Run, new_id
 
 logger = logging.getLogger(__name__)
 
@@ -67,10 +71,12 @@ class LiveRun:
             journal=self._journal,
             sandbox_of=(tenant.sandbox_of_id or tenant.pk) if tenant.is_sandbox else None,
             use_cache=not tenant.is_sandbox,
+            has_budget=turn.served.has_budget,
             trace_parent=trace_context.get_current(),
             trace_id=self.row.id.hex,
         )
         self._stop_reason: str | None = None
+        self._escalation = Escalation(turn, self.row)
         self._interruptible = False
         self._watchers = 0
         self._patience: asyncio.TimerHandle | None = None
@@ -113,9 +119,14 @@ class LiveRun:
             finally:
                 for event in last:
                     self.feed.publish(event)
+            await self._escalation.tell_pages()
 
     async def _work(self, opening: storage.Opening) -> Done | Failed:
-        history, settled = opening
+        history, settled = opening.history, opening.settled
+        for event in self._escalation.greet(opening):
+            self.feed.publish(event)
+        if opening.handoff:
+            return Done(core.Usage(), "handoff")
         for approval in settled.closed:
             self._report(approval, approvals.closing_result(approval))
         for approval in settled.approved:
@@ -157,6 +168,10 @@ class LiveRun:
                 return Done(self._context.usage, reason)
         except asyncio.CancelledError:
             self.task.uncancel()
+        except CapReached:
+            self._escalation.reason = Handoff.Reason.BUDGET
+            self._transcript.add_text(TextDelta(AT_THE_CAP))
+            return Done(self._context.usage, "handoff")
         except core.ProviderError as error:
             logger.warning("Run %s failed with %s: %s", self.row.id, error.code, error)
             return failure(error.code)
@@ -177,6 +192,8 @@ class LiveRun:
             async for update in updates:
                 if type(update) is core.ToolResult:
                     transcript.add_result(update)
+                    if is_transfer(update):
+                        self._escalation.reason = Handoff.Reason.AGENT
                     await self._journal.flush()
                 if self._stop_reason:
                     break
@@ -186,13 +203,15 @@ class LiveRun:
                     transcript.add_round(update)
                 elif type(update) is core.Finish:
                     reason = update.reason
-        return None if self._stop_reason else reason
+        return None if self._stop_reason else "handoff" if self._escalation.reason else reason
 
     async def _close(self, ending: Done | Failed, settled: approvals.Settled) -> list[Event]:
         """Store the outcome and return the last events. `done` is only ever sent for a turn that is saved."""
         reason = ending.finish_reason if isinstance(ending, Done) else ""
         requests = self._transcript.end(reason, self.turn.served.config.approval_minutes)
-        last = [*map(approvals.asked, settled.waiting), *requests, ending]
+        closing = await self._escalation.conclude(ending, self._journal)
+        last = [*map(approvals.asked, settled.waiting), *requests, *closing]
+        model = self._answering_model(reason)
         log = [*self.feed.events, *last]
         usage, status = self._context.usage, _status_of(ending)
         close = partial(
@@ -200,6 +219,7 @@ class LiveRun:
             self.row,
             self._context.customer_id,
             status=status,
+            model=model,
             finish_reason=reason,
             error_code=ending.code if isinstance(ending, Failed) else "",
             input_tokens=usage.input_tokens,
@@ -211,6 +231,7 @@ class LiveRun:
         self._journal.add(close)
         if self.turn.fingerprint and status == Run.Status.COMPLETED:
             self._journal.add(partial(storage.set_fingerprint, self.row, self.turn.fingerprint(log)))
+        self._journal.add(partial(tally.record, self._context, model, self._own_figures(ending)))
         try:
             await self._save()
         except storage.LeaseLost:
@@ -222,6 +243,15 @@ class LiveRun:
             for callback in self._context.on_delivered:
                 await callback(self._transcript.texts)
         return last
+
+    def _answering_model(self, finish_reason: str) -> str:
+        asked = [name for name in self._context.figures if name]
+        return asked[-1] if asked else "" if finish_reason == "handoff" else self.turn.agent.model.model[:200]
+
+    def _own_figures(self, ending: Done | Failed) -> Counter[str]:
+        first_token = self._transcript.first_token_ms
+        own = Counter(turns=1, conversations=int(not self.turn.conversation), errors=int(isinstance(ending, Failed)))
+        return own if first_token is None else own + Counter(first_tokens=1, first_token_ms=first_token)
 
     async def _save(self) -> None:
         for pause in SAVE_PAUSES:

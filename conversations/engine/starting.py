@@ -12,7 +12,7 @@ from chatsite.tenants.problems import Problem
 from chatsite.tenants.scope import tenant_scope
 from conversations.engine import approvals, lookups, storage, supervisor
 from conversations.engine.run import LiveRun
-from conversations.engine.turn import Attempt, Turn, digest
+from conversations.engine.turn import Attempt, Turn, scoped_key
 from conversations.engine.watching import Watch
 from conversations.models import Conversation, Run
 
@@ -36,9 +36,7 @@ async def earlier_run(caller: Caller, attempt: Attempt) -> Run | None:
         return None
     runs = lookups.runs_of(caller)
     if attempt.key:
-        run = await lookups.first(
-            runs.filter(idempotency_key__gt="", idempotency_key=digest(caller.customer.pk, attempt.key))
-        )
+        run = await lookups.first(runs.filter(idempotency_key__gt="", idempotency_key=scoped_key(caller, attempt.key)))
         if run and run.request_digest != attempt.digest:
             raise Problem(422, "idempotency_key_reused", "This Idempotency-Key was used for a different request.")
         return run
@@ -52,13 +50,9 @@ async def earlier_run(caller: Caller, attempt: Attempt) -> Run | None:
 
 
 async def withdraw_approvals(caller: Caller, conversation: Conversation) -> None:
-    """Decline what is pending, without a turn."""
-
     def withdraw() -> None:
         storage.claim(conversation)
-        for approval in approvals.pending_in(conversation.pk):
-            approvals.close(approval, conversation, str(caller), "withdrawn")
-            approvals.results_of([approval], approval.run)[0].save()
+        approvals.withdraw(conversation, str(caller))
 
     with tenant_scope(caller.tenant.pk):
         await database.write(withdraw)

@@ -1,22 +1,28 @@
 """The transactions that open and close a run."""
 
 import json
+from collections.abc import Sequence
 from datetime import datetime, timedelta
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from django.db import IntegrityError
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from agents import core, token_limit
+from agents import core, spending, token_limit
 from agents.core.loop import MAX_CALLS_PER_ROUND
 from agents.core.tokens import prompt_tokens
+from agents.models import ModelCall
 from chatsite.tenants import prepared
+from chatsite.tenants.cards import mask_cards
 from chatsite.tenants.problems import Problem, invalid, not_found
 from chatsite.tenants.scope import all_tenants, tenant_scope
 from chatsite.tenants.text import storable
+from conversations import figures
 from conversations.engine import approvals
 from conversations.engine.turn import Turn
-from conversations.models import Conversation, Message, Run
+from conversations.models import Conversation, Handoff, Message, Run
 
 LEASE = timedelta(seconds=15)
 TITLE_CHARACTERS = 80
@@ -24,11 +30,14 @@ TITLE_CHARACTERS = 80
 _close = prepared.Update(
     lambda: Run.objects.filter(status=Run.Status.RUNNING, **prepared.slots(Run, "id")),
     **prepared.slots(Run, "status", "finished_at", "finish_reason", "error_code", "events", "trace_id"),
-    **prepared.slots(Run, "input_tokens", "output_tokens", "first_token_ms"),
+    **prepared.slots(Run, "model", "input_tokens", "output_tokens", "first_token_ms"),
 )
 _set_fingerprint = prepared.Update(
     lambda: Conversation.objects.filter(**prepared.slots(Conversation, "id")),
     **prepared.slots(Conversation, "fingerprint"),
+)
+_flag_for_staff = prepared.Update(
+    lambda: Handoff.objects.filter(closed_at=None, **prepared.slots(Handoff, "conversation")), needs_reply=True
 )
 
 
@@ -44,6 +53,10 @@ class Opening(NamedTuple):
     history: list[core.Message]
     """What the model is to see."""
     settled: approvals.Settled
+    handoff: Handoff | None = None
+    """Set if staff have the conversation, and the agent is to say nothing."""
+    unseen: Sequence[Message] = ()
+    """What staff have written since the client's last turn."""
 
 
 def open_run(turn: Turn, run: Run) -> Opening:
@@ -56,22 +69,34 @@ def open_run(turn: Turn, run: Run) -> Opening:
 
 def _open(turn: Turn, run: Run) -> Opening:
     earlier: list[Message] = []
-    settled = approvals.Settled([], [], [])
+    settled, handoff = approvals.Settled([], [], []), None
     if turn.conversation:
         claim(turn.conversation)
+        handoff = _with_staff(turn.conversation)
         earlier = _latest_messages(turn, turn.conversation)
         settled = approvals.settle(turn, run)
     new = [*approvals.results_of(settled.closed, run), *_client_results(turn, run, earlier), *_question(turn, run)]
+    unseen = [row for row in takewhile(lambda row: not row.run_id, reversed(earlier)) if row.role == Message.Role.STAFF]
+    run.lease_ends_at = lease_end()
+    if handoff:
+        prepared.insert([run, *new])
+        return Opening([], settled, handoff, unseen[::-1])
+    turn.served.check()
     history = _for_model([*earlier, *new])
 
     agent = turn.agent
     prompt = [core.Message("system", agent.instructions), *history[-agent.limits.history_messages :]]
     run.reserved_tokens = prompt_tokens(prompt, agent.tools) + (agent.options.max_output_tokens or 0)
-    run.lease_ends_at = lease_end()
     prepared.insert([*([] if turn.conversation else [_new_conversation(turn, run)]), run, *new])
     # Last, since a customer's turns queue on this row until the commit.
     token_limit.reserve(turn.caller.customer, run.reserved_tokens, turn.caller.tenant.token_rate)
-    return Opening(history, settled)
+    return Opening(history, settled, None, unseen[::-1])
+
+
+def _with_staff(conversation: Conversation) -> Handoff | None:
+    if not _flag_for_staff(conversation=conversation.pk):
+        return None
+    return Handoff.objects.filter(conversation=conversation, closed_at=None, agent_is_quiet=True).first()
 
 
 def close_run(run: Run, customer_id: int, **outcome: Any) -> None:
@@ -92,7 +117,7 @@ def set_fingerprint(run: Run, fingerprint: str) -> None:
 def abandoned_runs() -> list[Run]:
     with all_tenants():
         runs = Run.objects.filter(status=Run.Status.RUNNING, lease_ends_at__lt=timezone.now())
-        return list(runs.select_related("conversation")[:500])
+        return list(runs.select_related("conversation__agent")[:500])
 
 
 def give_up(run: Run) -> None:
@@ -100,11 +125,26 @@ def give_up(run: Run) -> None:
     with tenant_scope(run.tenant_id):
         expired = Run.objects.filter(pk=run.pk, status=Run.Status.RUNNING, lease_ends_at__lt=timezone.now())
         if expired.select_for_update().exists():
-            close_run(run, run.conversation.customer_id, status=Run.Status.INTERRUPTED, error_code="interrupted")
+            conversation = run.conversation
+            with all_tenants():  # A sandbox's calls are in the ledger of the tenant that it stands in for.
+                spending.release(ModelCall.objects.filter(run_id=run.pk))
+            close_run(run, conversation.customer_id, status=Run.Status.INTERRUPTED, error_code="interrupted")
+            figures.count(run.tenant_id, conversation.agent.slug, "", {"turns": 1, "errors": 1}, conversation.pk)
+
+
+def request_stop(runs: QuerySet[Run]) -> int:
+    """Ask whichever processes have them. Returns how many are still running."""
+    now = timezone.now()
+    return runs.filter(status=Run.Status.RUNNING, lease_ends_at__gt=now).update(stop_requested=True, watched_at=now)
+
+
+def failed_before(run: Run) -> bool:
+    earlier = Run.objects.filter(conversation=run.conversation_id).exclude(pk=run.pk).order_by("-started_at")
+    return earlier.values_list("status", flat=True).first() == Run.Status.FAILED
 
 
 def _new_conversation(turn: Turn, run: Run) -> Conversation:
-    title = " ".join((turn.text or "").split())
+    title = " ".join(mask_cards(turn.text or "").split())
     return Conversation(
         id=run.conversation_id,
         tenant_id=run.tenant_id,
@@ -141,10 +181,13 @@ def _latest_messages(turn: Turn, conversation: Conversation) -> list[Message]:
 def _question(turn: Turn, run: Run) -> list[Message]:
     if turn.text is None:
         return []
-    question = Message.within(run, role=Message.Role.USER, text=turn.text.strip(), client_id=turn.client_id)
+    question = Message.within(run, role=Message.Role.USER, text=mask_cards(turn.text.strip()), client_id=turn.client_id)
     if not turn.hearsay:
         return [question]
-    return [Message.within(run, role=Message.Role.CONTEXT, text=storable(turn.hearsay), hearsay=True), question]
+    return [
+        Message.within(run, role=Message.Role.CONTEXT, text=mask_cards(storable(turn.hearsay)), hearsay=True),
+        question,
+    ]
 
 
 def _client_results(turn: Turn, run: Run, earlier: list[Message]) -> list[Message]:
@@ -157,7 +200,7 @@ def _client_results(turn: Turn, run: Run, earlier: list[Message]) -> list[Messag
         Message.within(run, role=Message.Role.TOOL, text=content, call_id=call.id, tool=call.name, hearsay=True)
         for call in last.tool_calls
         if call.on_client and call.id in turn.client_results and call.id not in answered
-        for content in [json.dumps({"result": storable(turn.client_results[call.id])}, ensure_ascii=False)]
+        for content in [json.dumps({"result": mask_cards(storable(turn.client_results[call.id]))}, ensure_ascii=False)]
     ]
     if not results and turn.text is None and not turn.decisions:
         raise invalid("The tool results answer no call that is waiting for the client.")

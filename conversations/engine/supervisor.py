@@ -1,23 +1,18 @@
 """Looks after this process's runs on a timer, so that nothing is done for each token."""
 
 import asyncio
-import logging
-from collections.abc import Awaitable, Callable
-from contextvars import Context
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db import Error as DatabaseError
 from django.utils import timezone
 
 from chatsite.tenants import database
+from chatsite.tenants.lifecycle import Timer
 from chatsite.tenants.scope import all_tenants
 from conversations.engine import events, storage
 from conversations.engine.run import LiveRun
 from conversations.models import Run
-
-logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 10.0
 LEASE_CHECK_SECONDS = 3.0
@@ -26,17 +21,18 @@ WATCH_LASTS = timedelta(seconds=3)
 DRAIN_SECONDS = 5
 
 live: dict[UUID, LiveRun] = {}
-_timers: list[asyncio.Task[None]] = []
 
 
 def adopt(run: LiveRun) -> None:
     live[run_id := run.row.id] = run
     run.task.add_done_callback(lambda _: live.pop(run_id))
-    _start_timers()
+    for timer in _timers:
+        timer.ensure_running()
 
 
 async def start(**kwargs: Any) -> None:
-    _start_timers()
+    for timer in _timers:
+        timer.ensure_running()
 
 
 async def drain(**kwargs: Any) -> None:
@@ -47,30 +43,7 @@ async def drain(**kwargs: Any) -> None:
         for run in live.values():
             run.stop("interrupted")
     for timer in _timers:
-        timer.cancel()
-
-
-def _start_timers() -> None:
-    loop = asyncio.get_running_loop()
-    if not _timers or _timers[0].done() or _timers[0].get_loop() is not loop:
-        # Separate tasks, so that a hung database does not hold up heartbeats.
-        jobs = [
-            _every(lambda: HEARTBEAT_SECONDS, _beat),
-            _every(lambda: LEASE_CHECK_SECONDS, _tend_leases),
-            _every(lambda: RELAY_SECONDS, _serve_other_processes),
-        ]
-        _timers[:] = [loop.create_task(job, context=Context()) for job in jobs]
-
-
-async def _every(seconds: Callable[[], float], job: Callable[[], Awaitable[None]]) -> None:
-    while True:
-        await asyncio.sleep(seconds())
-        try:
-            await job()
-        except DatabaseError as error:
-            logger.error("The database is unavailable: %s", error)
-        except Exception:
-            logger.exception("The supervisor's %s failed.", job.__name__)
+        await timer.stop()
 
 
 async def _beat() -> None:
@@ -122,3 +95,11 @@ def _store_logs(logs: dict[UUID, str]) -> None:
     with all_tenants():
         for run_id, log in sorted(logs.items()):
             Run.objects.filter(pk=run_id, status=Run.Status.RUNNING).update(events=log)
+
+
+# Separate, so that a hung database does not hold up heartbeats.
+_timers = (
+    Timer(HEARTBEAT_SECONDS, _beat),
+    Timer(LEASE_CHECK_SECONDS, _tend_leases),
+    Timer(RELAY_SECONDS, _serve_other_processes),
+)

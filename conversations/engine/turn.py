@@ -1,11 +1,13 @@
 import dataclasses
 import hashlib
+import hmac
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 from uuid import UUID
 
+from django.conf import settings
 from msgspec.structs import replace
 
 from agents import registry
@@ -19,10 +21,19 @@ from conversations.engine.events import Event
 from conversations.models import Conversation
 
 RESUMABLE_SECONDS = 15.0
+GUEST_NOTE = (
+    "\n\nThis visitor is a guest, not a signed-in customer, so you cannot see their orders. "
+    "For those they can verify their e-mail address with the button above the message box."
+)
 
 
 def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+    """Keyed, or a card number that was masked could be found again by trying them all."""
+    return hmac.digest(settings.SECRET_KEY.encode(), repr(parts).encode(), "sha256").hex()[:32]
+
+
+def scoped_key(caller: Caller, key: str) -> str:
+    return hashlib.sha256(f"{caller.customer.pk} {key}".encode()).hexdigest()[:32]
 
 
 class Attempt(NamedTuple):
@@ -62,12 +73,20 @@ class Turn:
 
     @property
     def idempotency_key(self) -> str:
-        return self.attempt.key and digest(self.caller.customer.pk, self.attempt.key)
+        return self.attempt.key and scoped_key(self.caller, self.attempt.key)
+
+    @property
+    def has_notices(self) -> bool:
+        """Whether the client can show a handoff and the staff's replies. Any other gets them as the answer's text."""
+        return self.protocol in ("chat", "page", "eval")
 
     @cached_property
     def agent(self) -> Agent:
         """A client may add tools, if that is allowed, and lower the reply's limit."""
         agent, config = self.served.agent, self.served.config
+        if self.caller.customer.is_anonymous:
+            tools = tuple(tool for tool in agent.tools if tool.for_guests)
+            agent = dataclasses.replace(agent, tools=tools, instructions=agent.instructions + GUEST_NOTE)
         if self.client_tools and config.allows_client_tools:
             theirs = {tool.name: tool for tool in self.client_tools if tool.name not in registry.tools}
             agent = dataclasses.replace(agent, tools=(*agent.tools, *theirs.values()))
@@ -88,5 +107,7 @@ class Turn:
             raise invalid(f"A tool's result may have {MAX_RESULT_CHARACTERS:,} characters.")
         if self.conversation and self.conversation.agent_id != self.served.config.pk:
             raise not_found("conversation with this agent")
+        if self.caller.credential == "guest" and not (self.protocol == "chat" and self.served.config.is_default):
+            raise Problem(403, "forbidden", "A guest can talk only to the default agent, through /api/chat.")
         if self.caller.credential == "delegate" and any(self.decisions.values()):
             raise Problem(403, "forbidden", "A delegate key cannot approve. The customer must confirm, signed in.")

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from unfold.widgets import UnfoldAdminTextareaWidget
 
+from chatsite.tenants.models import Role
 from chatsite.tenants.staff import RecordAdmin, TenantAdmin
 from conversations.evals.results import Attempt, Results
 from conversations.evals.suite import SuiteError, parse_suite
@@ -28,13 +29,16 @@ class EvalCaseForm(forms.ModelForm[EvalCase]):
 
 @admin.register(EvalCase)
 class EvalCaseAdmin(TenantAdmin):
+    changed_by = Role.SUPPORT
     form = EvalCaseForm
+    list_select_related = ("tenant",)
     list_display = ("name", "tenant", "created_at")
     search_fields = ("name",)
 
 
 @admin.register(EvalRun)
 class EvalRunAdmin(RecordAdmin):
+    changed_by = Role.READ_ONLY  # Its one action only compares.
     list_display = ("created_at", "model", "cases", "pass_rate", "passed_every_time", "fact_check_stepped_in", "tenant")
     list_select_related = ("tenant",)
     ordering = ("-id",)

@@ -9,7 +9,16 @@ from django.utils import timezone
 
 from agents.core import Refusal
 from conversations.evals.anonymous import ADDRESS, Anonymiser
-from conversations.evals.suite import Case, CaseExpectation, CaseTurn, Rules, Suite, TurnExpectation
+from conversations.evals.suite import (
+    BUNDLED,
+    Case,
+    CaseExpectation,
+    CaseTurn,
+    Rules,
+    Suite,
+    TurnExpectation,
+    read_suites,
+)
 from conversations.models import Approval, Conversation, Message
 from orders import numbers, rules
 from orders.data import OrderData
@@ -37,9 +46,20 @@ def _new_suite(name: str, orders: list[Order]) -> Suite:
     return Suite(name, CUSTOMER, own_rules, orders_are_copies=any(order.is_copy for order in orders))
 
 
-def generate_suite(name: str, per_status: int) -> Suite:
+def _newest(per_status: int) -> list[Order]:
     newest = Order.objects.order_by("-pk").prefetch_related("items")
-    rows = [order for status in Order.Status.values for order in newest.filter(status=status)[:per_status]]
+    return [order for status in Order.Status.values for order in newest.filter(status=status)[:per_status]]
+
+
+def sample_orders() -> tuple[list[OrderData], bool]:
+    """One of each status, anonymised, and whether they are copies. A tenant with none gets the bundled ones."""
+    rows, anonymiser = _newest(1), Anonymiser()
+    orders = list(map(as_data, rows)) or read_suites([BUNDLED / "changes.yaml"])[0].orders[:5]
+    return [anonymiser.order(order, CUSTOMER) for order in orders], any(row.is_copy for row in rows)
+
+
+def generate_suite(name: str, per_status: int) -> Suite:
+    rows = _newest(per_status)
     suite, anonymiser, shop_rules = _new_suite(name, rows), Anonymiser(), rules.current_rules()
     for row in rows:
         order = anonymiser.order(as_data(row), CUSTOMER)

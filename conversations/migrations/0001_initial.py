@@ -1,10 +1,13 @@
 import uuid
 
+import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
+from django.conf import settings
 from django.db import migrations, models
 
 import conversations.models.dialogue
+import conversations.models.handoffs
 
 
 class Migration(migrations.Migration):
@@ -13,6 +16,7 @@ class Migration(migrations.Migration):
     dependencies = [
         ("agents", "0001_initial"),
         ("tenants", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -57,6 +61,39 @@ class Migration(migrations.Migration):
                         to="tenants.customer",
                     ),
                 ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="DailyFigures",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("day", models.DateField()),
+                ("agent", models.CharField(max_length=50)),
+                ("model", models.CharField(max_length=200)),
+                ("conversations", models.BigIntegerField(default=0)),
+                ("turns", models.BigIntegerField(default=0)),
+                ("handoffs", models.BigIntegerField(default=0)),
+                ("rated_up", models.BigIntegerField(default=0)),
+                ("rated_down", models.BigIntegerField(default=0)),
+                ("model_calls", models.BigIntegerField(default=0)),
+                ("unpriced_calls", models.BigIntegerField(default=0)),
+                ("tokens", models.BigIntegerField(default=0)),
+                ("microdollars", models.BigIntegerField(default=0)),
+                ("cache_hits", models.BigIntegerField(default=0)),
+                ("first_tokens", models.BigIntegerField(default=0)),
+                ("first_token_ms", models.BigIntegerField(default=0)),
+                ("errors", models.BigIntegerField(default=0)),
+                ("refused_calls", models.BigIntegerField(default=0)),
+                ("withheld", models.BigIntegerField(default=0)),
                 (
                     "tenant",
                     models.ForeignKey(
@@ -142,6 +179,148 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Handoff",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "reason",
+                    models.CharField(
+                        choices=[
+                            ("customer", "The customer asked"),
+                            ("agent", "The assistant passed it on"),
+                            ("stuck", "The assistant could not go on"),
+                            ("budget", "The budget is used up"),
+                            ("staff", "Staff stepped in"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "agent_is_quiet",
+                    models.BooleanField(help_text="An agent that was only stuck may go on until someone claims it."),
+                ),
+                ("is_out_of_hours", models.BooleanField(default=False)),
+                (
+                    "contact_email",
+                    models.EmailField(
+                        blank=True, help_text="As the customer typed it, so not verified.", max_length=254
+                    ),
+                ),
+                ("needs_reply", models.BooleanField(default=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("closed_at", models.DateTimeField(null=True)),
+                (
+                    "claimed_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="handoffs",
+                        to="conversations.conversation",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "handoff",
+                "verbose_name_plural": "inbox",
+            },
+        ),
+        migrations.CreateModel(
+            name="HandoffSettings",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("sealed_secret", models.TextField(editable=False)),
+                (
+                    "notify_emails",
+                    models.TextField(
+                        blank=True,
+                        help_text="Empty for the team's owners and support staff.",
+                        max_length=2000,
+                        validators=[conversations.models.handoffs.validate_addresses],
+                        verbose_name="addresses to notify",
+                    ),
+                ),
+                (
+                    "webhook_url",
+                    models.CharField(
+                        blank=True,
+                        max_length=500,
+                        validators=[django.core.validators.URLValidator(["http", "https"])],
+                        verbose_name="webhook URL",
+                    ),
+                ),
+                (
+                    "opening_hours",
+                    models.TextField(
+                        blank=True,
+                        help_text="Lines like Mon-Fri 9:00-17:30 or Sat 10-14. Empty if someone is always there.",
+                        max_length=1000,
+                        validators=[conversations.models.handoffs.validate_hours],
+                    ),
+                ),
+                (
+                    "time_zone",
+                    models.CharField(
+                        default="UTC", max_length=60, validators=[conversations.models.handoffs.validate_time_zone]
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "handoff settings",
+                "verbose_name_plural": "handoff settings",
+            },
+        ),
+        migrations.CreateModel(
+            name="Mark",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("day", models.DateField()),
+                ("agent", models.CharField(max_length=50)),
+                ("model", models.CharField(max_length=200)),
+                ("figure", models.CharField(max_length=20)),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="conversations.conversation"
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Run",
             fields=[
                 (
@@ -166,6 +345,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("finish_reason", models.CharField(blank=True, max_length=20)),
+                ("model", models.CharField(blank=True, max_length=200)),
                 ("error_code", models.CharField(blank=True, max_length=30)),
                 ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("finished_at", models.DateTimeField(null=True)),
@@ -228,6 +408,9 @@ class Migration(migrations.Migration):
                             ("tool", "Tool"),
                             ("context", "Context"),
                             ("approval", "Approval"),
+                            ("staff", "Staff"),
+                            ("note", "Note"),
+                            ("notice", "Notice"),
                         ],
                         max_length=10,
                     ),
@@ -237,6 +420,11 @@ class Migration(migrations.Migration):
                 ("replay", models.TextField(blank=True)),
                 ("call_id", models.CharField(blank=True, max_length=9)),
                 ("tool", models.CharField(blank=True, max_length=100)),
+                ("author", models.CharField(blank=True, max_length=254)),
+                (
+                    "notice",
+                    models.CharField(blank=True, help_text="Which one it is, for translating it.", max_length=10),
+                ),
                 (
                     "client_id",
                     models.CharField(
@@ -267,7 +455,10 @@ class Migration(migrations.Migration):
                 (
                     "run",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="messages", to="conversations.run"
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="messages",
+                        to="conversations.run",
                     ),
                 ),
             ],
@@ -349,6 +540,28 @@ class Migration(migrations.Migration):
                 fields=("customer", "agent", "protocol", "thread_id"),
                 name="one_conversation_per_thread",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="dailyfigures",
+            constraint=models.UniqueConstraint(fields=("tenant", "day", "agent", "model"), name="one_row_a_day"),
+        ),
+        migrations.AddIndex(
+            model_name="handoff",
+            index=models.Index(condition=models.Q(("closed_at", None)), fields=["tenant", "id"], name="open_handoffs"),
+        ),
+        migrations.AddConstraint(
+            model_name="handoff",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("closed_at", None)), fields=("conversation",), name="one_open_handoff"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="handoffsettings",
+            constraint=models.UniqueConstraint(fields=("tenant",), name="one_set_of_handoff_settings"),
+        ),
+        migrations.AddIndex(
+            model_name="mark",
+            index=models.Index(fields=["figure", "day", "tenant"], name="marks_by_figure"),
         ),
         migrations.AddIndex(
             model_name="run",

@@ -1,5 +1,20 @@
 from conversations.models.approvals import Approval
 from conversations.models.dialogue import Conversation, Message, Run, new_id
 from conversations.models.evals import EvalAttempt, EvalCase, EvalRun
+from conversations.models.figures import DailyFigures, Mark
+from conversations.models.handoffs import Handoff, HandoffSettings
 
-__all__ = ["Approval", "Conversation", "EvalAttempt", "EvalCase", "EvalRun", "Message", "Run", "new_id"]
+__all__ = [
+    "Approval",
+    "Conversation",
+    "DailyFigures",
+    "EvalAttempt",
+    "EvalCase",
+    "EvalRun",
+    "Handoff",
+    "HandoffSettings",
+    "Mark",
+    "Message",
+    "Run",
+    "new_id",
+]

@@ -64,6 +64,7 @@ class Run(TenantOwned):
     protocol = models.CharField(max_length=20)
     status = models.CharField(max_length=12, choices=Status, default=Status.RUNNING)
     finish_reason = models.CharField(max_length=20, blank=True)
+    model = models.CharField(max_length=200, blank=True)
     error_code = models.CharField(max_length=30, blank=True)
     started_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
@@ -112,9 +113,12 @@ class Message(TenantOwned):
         TOOL = "tool"
         CONTEXT = "context"  # What a client said of earlier history or of its page.
         APPROVAL = "approval"  # Marks where a confirmation was asked for.
+        STAFF = "staff"
+        NOTE = "note"  # From staff, for staff.
+        NOTICE = "notice"  # Tells the customer who has the conversation.
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages", db_index=False)
-    run = models.ForeignKey(Run, models.CASCADE, related_name="messages")
+    run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="messages")
     role = models.CharField(max_length=10, choices=Role)
     text = models.TextField(blank=True)
     # JSON in text columns, which unlike jsonb keep key order and take any escape that a provider sends.
@@ -122,6 +126,8 @@ class Message(TenantOwned):
     replay = models.TextField(blank=True)
     call_id = models.CharField(max_length=9, blank=True)
     tool = models.CharField(max_length=100, blank=True)
+    author = models.CharField(max_length=254, blank=True)
+    notice = models.CharField(max_length=10, blank=True, help_text="Which one it is, for translating it.")
     client_id = models.CharField(max_length=32, blank=True, help_text="Recognises a message that a client resends.")
     hearsay = models.BooleanField(default=False)
     hidden_from_model = models.BooleanField(default=False)
@@ -155,6 +161,9 @@ class Message(TenantOwned):
         return msgspec.json.decode(self.calls, type=tuple[core.ToolCall, ...]) if self.calls else ()
 
     def for_model(self) -> core.Message:
+        if self.role in (Message.Role.STAFF, Message.Role.NOTICE):
+            speaker = "The shop's staff wrote" if self.role == Message.Role.STAFF else "The customer was told"
+            return core.Message("assistant", f"({speaker}: {self.text})", hearsay=True)
         replay = msgspec.json.decode(self.replay, type=Replay) if self.replay else None
         role: Any = "user" if self.role == Message.Role.CONTEXT else self.role
         return core.Message(role, self.text, self.tool_calls, self.call_id, self.tool, replay, self.hearsay)

@@ -6,7 +6,7 @@ from typing import Any
 from django.http import HttpRequest
 
 from agents.assembly import ServedAgent, find_agent
-from chatsite.tenants.callers import Caller, identify_async
+from chatsite.tenants.callers import Caller, identify
 from chatsite.tenants.problems import not_found
 from chatsite.tenants.signin import site_url
 from chatsite.tenants.throttle import spend_permit
@@ -48,7 +48,7 @@ class Call:
 
 
 async def authenticate(request: HttpRequest, protocol: str, route: dict[str, Any]) -> Call:
-    caller = await identify_async(request)
+    caller = await identify(request)
     if route.get("tenant", caller.tenant.slug) != caller.tenant.slug:
         raise not_found("agent")
     return Call(request, caller, protocol, route.get("agent"))

@@ -11,7 +11,17 @@ from django.http import HttpRequest, HttpResponseBase
 from agents.core import Usage
 from chatsite.tenants.bodies import parse
 from conversations.engine import Watch, lookups, stop_run
-from conversations.engine.events import ApprovalAsked, Done, Event, Failed, Receipt, Started, TextDelta, ToolCalled
+from conversations.engine.events import (
+    ApprovalAsked,
+    Done,
+    Event,
+    Failed,
+    HandedOff,
+    Receipt,
+    Started,
+    TextDelta,
+    ToolCalled,
+)
 from conversations.engine.turn import RESUMABLE_SECONDS
 from conversations.protocols import answers, http
 from conversations.protocols.calls import Call, admit
@@ -114,6 +124,8 @@ def translate(event: Event, origin: str) -> bytes:
             return http.frame(answers.approval_data(event, origin), "approval")
         case Receipt():
             return http.frame(_receipt(event), "receipt")
+        case HandedOff():
+            return http.frame(_handoff(event), "handoff")
         case Done():
             return http.frame(_ending(event.usage, event.finish_reason), "done")
         case Failed():
@@ -129,6 +141,7 @@ def _whole(events: Sequence[Event], origin: str) -> dict[str, Any]:
         "tools": [event.tool for event in answers.of_kind(events, ToolCalled)],
         "approvals": [answers.approval_data(event, origin) for event in answers.of_kind(events, ApprovalAsked)],
         "receipts": [_receipt(event) for event in answers.of_kind(events, Receipt)],
+        "handoff": next(map(_handoff, answers.of_kind(events, HandedOff)), None),
         **_ending(done.usage, done.finish_reason),
     }
 
@@ -139,6 +152,10 @@ def _ids(started: Started) -> dict[str, Any]:
 
 def _receipt(receipt: Receipt) -> dict[str, Any]:
     return {"approvalId": receipt.approval_id, "tool": receipt.tool, "status": receipt.status, "text": receipt.text}
+
+
+def _handoff(event: HandedOff) -> dict[str, Any]:
+    return {"status": event.status, "text": event.text}
 
 
 def _ending(usage: Usage, reason: str) -> dict[str, Any]:

@@ -45,6 +45,7 @@ _SCHEMAS = {
         tools=_list(_TEXT),
         approvals=_list(_record(approvalId=_TEXT, tool=_TEXT, summary=_TEXT, expiresAt=_TEXT, url=_TEXT)),
         receipts=_list(_record(approvalId=_TEXT, tool=_TEXT, status=_TEXT, text=_TEXT)),
+        handoff={"type": ["object", "null"]},
         usage=_record(inputTokens=_COUNT, outputTokens=_COUNT),
         finishReason=_TEXT,
     ),
@@ -60,7 +61,7 @@ _PROBLEM = {"application/problem+json": {"schema": _ref("Problem")}}
 _OPENAI_ERROR = {"application/json": {"schema": _ref("OpenAIError")}}
 _RPC_ERROR = {"application/json": {"schema": _ref("RpcReply")}}
 
-_CHAT_EVENTS = "`conversation`, then `tool`, `delta`, `approval` and `receipt`, then one `done` or `error`."
+_CHAT_EVENTS = "`conversation`, then `tool`, `delta`, `approval`, `receipt` and `handoff`, then one `done` or `error`."
 _RPC_EVENTS = "Each event is a JSON-RPC message."
 
 
@@ -148,6 +149,7 @@ def build() -> Schema:
         for operation in operations.values():
             operation["responses"] |= _errors(_PROBLEM)
             operation.pop("security", None)
+            operation |= {"security": []} if operation.pop("x-public", False) else {}
     schema["paths"] = _described(_chat_paths()) | schema["paths"] | _described(_agent_paths())
     customer = {"name": "X-Customer-Id", "in": "header", "schema": _TEXT, "description": "With a service key."}
     for operations in schema["paths"].values():

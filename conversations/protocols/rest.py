@@ -9,13 +9,22 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from chatsite.tenants.cards import mask_cards
 from chatsite.tenants.problems import Problem, not_found
 from chatsite.tenants.rest import Pages, TenantView, Text
+from conversations import figures
 from conversations.engine import lookups, storage
+from conversations.handoff import records
 from conversations.models import Approval, Conversation, Message, Run
 from conversations.models.approvals import attach_approvals
 
-SHOWN_ROLES = (Message.Role.USER, Message.Role.ASSISTANT, Message.Role.APPROVAL)
+SHOWN_ROLES = (
+    Message.Role.USER,
+    Message.Role.ASSISTANT,
+    Message.Role.APPROVAL,
+    Message.Role.STAFF,
+    Message.Role.NOTICE,
+)
 
 
 class ConversationSerializer(serializers.Serializer[Conversation]):
@@ -26,7 +35,7 @@ class ConversationSerializer(serializers.Serializer[Conversation]):
     updatedAt = serializers.DateTimeField(source="updated_at", read_only=True)
 
     def update(self, conversation: Conversation, fields: dict[str, Any]) -> Conversation:
-        conversation.title = fields.get("title", conversation.title)
+        conversation.title = mask_cards(fields.get("title", conversation.title))[:200]
         Conversation.objects.filter(pk=conversation.pk).update(title=conversation.title)
         return conversation
 
@@ -42,13 +51,15 @@ class ApprovalStateSerializer(serializers.Serializer[Approval]):
 
 class MessageSerializer(serializers.Serializer[Message]):
     id = serializers.CharField()
-    runId = serializers.UUIDField(source="run_id")
+    runId = serializers.UUIDField(source="run_id", allow_null=True)
     role = serializers.ChoiceField([role.value for role in SHOWN_ROLES])
     text = serializers.CharField()
+    author = serializers.CharField(allow_blank=True)
+    notice = serializers.CharField(allow_blank=True)
     approval = ApprovalStateSerializer(allow_null=True)
-    runStatus = serializers.ChoiceField(Run.Status.values, source="run.state")
-    finishReason = serializers.CharField(source="run.finish_reason", allow_blank=True)
-    rating = serializers.CharField(source="run.rating", allow_blank=True)
+    runStatus = serializers.ChoiceField(Run.Status.values, source="run.state", allow_null=True)
+    finishReason = serializers.CharField(source="run.finish_reason", allow_blank=True, default="")
+    rating = serializers.CharField(source="run.rating", allow_blank=True, default="")
     createdAt = serializers.DateTimeField(source="created_at")
 
 
@@ -68,6 +79,7 @@ class MessagePages(Pages):
     def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
         paged = super().get_paginated_response_schema(schema)
         paged["properties"]["runningRunId"] = {"type": ["string", "null"], "description": "The turn under way, if any."}
+        paged["properties"]["handoff"] = {"type": ["object", "null"], "description": "Set while staff are called."}
         return paged
 
 
@@ -119,9 +131,15 @@ class MessageList(ConversationsView, generics.ListAPIView[Any]):
 
     def list(self, request: Request, conversation_id: str) -> Response:
         # Read first: a turn that ends in between can still be followed, but one that was missed cannot.
-        runs = Run.objects.filter(conversation=self.get_object(), status=Run.Status.RUNNING)
+        runs = Run.objects.filter(conversation=(conversation := self.get_object()), status=Run.Status.RUNNING)
         running = runs.values_list("pk", flat=True).first()
+        handoff = records.current(conversation.pk)
         response = super().list(request)
+        response.data["handoff"] = handoff and {
+            "status": handoff.status,
+            "agentIsQuiet": handoff.agent_is_quiet,
+            "email": handoff.contact_email,
+        }
         response.data["runningRunId"] = running
         return response
 
@@ -153,6 +171,15 @@ class RatingView(ConversationsView):
         self._rate(run_id, rating="", rating_comment="")
         return Response(status=204)
 
-    def _rate(self, run_id: str, **fields: str) -> None:
-        if not Run.objects.filter(pk=run_id, conversation__in=self.conversations()).update(**fields):
+    @transaction.atomic
+    def _rate(self, run_id: str, rating: str, rating_comment: str) -> None:
+        runs = Run.objects.filter(pk=run_id, conversation__in=self.conversations())
+        if (run := runs.select_for_update(of=["self"]).select_related("conversation__agent").first()) is None:
             raise not_found("run")
+        if run.status == Run.Status.RUNNING:
+            raise storage.busy()
+        runs.update(rating=rating, rating_comment=mask_cards(rating_comment))
+        change = {f"rated_{way}": (rating == way) - (run.rating == way) for way in ("up", "down")}
+        figures.count(
+            run.tenant_id, run.conversation.agent.slug, run.model, change, run.conversation_id, run.started_at.date()
+        )

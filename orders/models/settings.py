@@ -8,6 +8,8 @@ from chatsite.tenants.signing import SigningSecret
 
 
 class ShopRules(TenantOwned):
+    topic = "settings"
+
     class Until(models.TextChoices):
         SHIPPED = "shipped", "Until it ships"
         PAID = "paid", "Until it is paid"
@@ -51,6 +53,8 @@ class ShopRules(TenantOwned):
 
 
 class Connector(SigningSecret, TenantOwned):
+    topic = "settings"
+
     url = models.CharField("URL", max_length=500, validators=[URLValidator(["http", "https"])])
     is_active = models.BooleanField("in use", default=True, help_text="While it is, imported orders are not read.")
     timeout_seconds = models.PositiveSmallIntegerField(

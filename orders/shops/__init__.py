@@ -21,4 +21,4 @@ def _connector_of(tenant_id: int) -> Connector | None:
         return next(iter(Connector.objects.filter(is_active=True)), None)
 
 
-_connectors = Memo(_connector_of, reads=[Connector])
+_connectors = Memo(_connector_of, "settings")

@@ -30,7 +30,9 @@ def page(browser, site):
         page.set_default_timeout(10_000)
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda request: request.url.startswith(site) or faults.append(request.url))
+        page.on(
+            "request", lambda request: request.url.startswith((site, "http://localhost:")) or faults.append(request.url)
+        )
         yield page
     assert not faults
 

@@ -15,7 +15,7 @@ def finished(page):
 
 def test_the_owner_gets_the_order_and_no_one_else_does(chat, shop):
     expect(chat.get_by_text("You are chatting with an AI")).to_be_visible()
-    chat.get_by_role("button", name="Where is ORD-1001?").click()
+    say(chat, "Where is ORD-1001?")
     expect(chat.locator(".answer")).to_contain_text("ORD-1001 was shipped on 8 January 2027")
     expect(chat.locator(".answer .tool")).to_have_text("Looking up your order")
     expect(chat.locator(".answer .note")).to_contain_text("First token")

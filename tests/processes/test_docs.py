@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -53,3 +54,15 @@ def test_the_client_examples(install):
 def test_the_suite_example(install):
     (install.folder / "example.yaml").write_text(examples("quality.md", "yaml")[0])
     assert "100" in install.manage("run_evals", "example.yaml", "--threshold", "1")
+
+
+def test_the_token_examples(install):
+    script = "from chatsite.tenants.models import TokenIssuer; print(TokenIssuer._base_manager.get().secret)"
+    env = {**os.environ, "CHATSITE_SECRET": install.manage("shell", "-v0", "-c", script)}
+    programs = {"python": [sys.executable, "-c"], "js": ["node", "-e"], "php": ["php", "-r"]}
+    with install.serving() as client:
+        for language, program in programs.items():
+            if shutil.which(program[0]):
+                token = subprocess.check_output([*program, examples("widget.md", language)[0]], env=env, text=True)
+                client.headers["Authorization"] = f"Bearer {token.strip()}"
+                assert "ORD-1001" in client.ask("Show me my orders").text, language

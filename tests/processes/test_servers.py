@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from tests.services import free_port
-from tests.support.client import Answer, assert_problem, at_once, eventually, read_events, until
+from tests.support.client import Answer, Client, assert_problem, at_once, eventually, read_events, until
 from tests.support.fakes import Response, chunk, sse, sse_call, sse_text
 from tests.support.site import Site
 
@@ -149,3 +149,16 @@ def test_another_process_resumes_stops_and_approves(install, upstream):
                 assert [event.type for event in events] == ["done"]
             approval = first.ask("Cancel ORD-1002").approval
         assert second.decide(approval, True).all("receipt")[0]["status"] == "completed"
+
+
+def test_erasure_by_the_command_reaches_a_running_server(install, upstream):
+    install.use_model_server(upstream)
+    bobs_key = install.manage("issue_key", "--tenant", "demo", "--customer", "bob")
+    upstream.will(sse_text("Hello, quokka."), sse_text("Hello, stranger."))
+    with install.serving(install.key) as alice, Client(alice.base_url, bobs_key) as bob:
+        assert alice.ask("I am a quokka").text == alice.ask("I am a quokka").text
+        assert b"quokka" in install.everything_stored()
+        install.manage("erase_customer", "alice", "--tenant", "demo", "--no-input")
+        eventually(lambda: alice.get("/api/conversations").status_code == 401, 2)
+        assert b"quokka" not in install.everything_stored()
+        assert bob.ask("I am a quokka").text == "Hello, stranger."

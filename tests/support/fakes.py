@@ -87,6 +87,7 @@ class Received:
     path: str
     headers: dict
     body: dict
+    data: bytes
 
 
 def chunk(finish=None, usage=None, **delta):
@@ -148,7 +149,7 @@ class _Handler(BaseHTTPRequestHandler):
         server = self.server
         data = self.rfile.read(int(self.headers.get("content-length", 0)))
         body = json.loads(data) if data.startswith(b"{") else {}
-        server.received.append(Received(self.path, {k.lower(): v for k, v in self.headers.items()}, body))
+        server.received.append(Received(self.path, {k.lower(): v for k, v in self.headers.items()}, body, data))
         response = server.responses.pop(0) if len(server.responses) > 1 else server.responses[0]
         response = response(body) if callable(response) else response
         self.send_response(response.status)

@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
+import redis
 
-from tests.services import free_port, wait_for_port
+from tests.services import find_program, free_port, wait_for_port
 from tests.support.client import Client
 
 ROOT = Path(__file__).parents[2]
@@ -32,6 +33,8 @@ class Site:
                     f"CREATE DATABASE {self.database} TEMPLATE {original.database if original else 'template1'}"
                 )
             self.env |= {"DATABASE_URL": f"{server.rpartition('/')[0]}/{self.database}", "SECRET_KEY": "only-for-tests"}
+            with redis.from_url(self.env["REDIS_URL"]) as cache:
+                cache.flushdb()
 
     def attempt(self, *arguments, **env):
         command = [sys.executable, ROOT / "manage.py", *arguments]
@@ -61,6 +64,14 @@ class Site:
         finally:
             process.terminate()
             process.wait(60)
+
+    def everything_stored(self):
+        """The database's files or its dump, and all of Redis."""
+        if "DATABASE_URL" not in self.env:
+            return b"".join(path.read_bytes() for path in (self.folder / "data").glob("*sqlite3*"))
+        with redis.from_url(self.env["REDIS_URL"]) as cache:
+            cached = b"".join(cache.get(key) or b"" for key in cache.scan_iter())
+        return cached + subprocess.check_output([find_program("pg_dump"), self.env["DATABASE_URL"]])
 
     @property
     def log(self):

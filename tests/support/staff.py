@@ -1,21 +1,21 @@
 from django.contrib.auth.models import User
 from django.test import Client as DjangoClient
 
-from chatsite.tenants.models import Membership
+from chatsite.tenants.models import Membership, Role
 from tests.support.client import Client
 
 PASSWORD = "a long test password"
 
 
-def staff_user(name, *shops, **flags):
+def staff_user(name, *shops, role=Role.OWNER, **flags):
     user = User.objects.create_user(name, password=PASSWORD, is_staff=True, **flags)
     for shop in shops:
-        Membership.objects.create(user=user, tenant=shop.tenant)
+        Membership.objects.create(user=user, tenant=shop.tenant, role=role)
     return user
 
 
 def admin_client(base_url, user):
-    (signer := DjangoClient()).force_login(user)
+    (signer := DjangoClient()).force_login(user, "django.contrib.auth.backends.ModelBackend")
     token = "t" * 32
     cookies = f"sessionid={signer.cookies['sessionid'].value}; csrftoken={token}"
     return Client(base_url, Cookie=cookies, **{"X-CSRFToken": token})

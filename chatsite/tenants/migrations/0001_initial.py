@@ -1,10 +1,12 @@
 import django.core.validators
 import django.db.models.deletion
 import django.db.models.functions.text
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import chatsite.tenants.models
+import chatsite.tenants.models.accounts
+import chatsite.tenants.models.storefront
 
 
 class Migration(migrations.Migration):
@@ -15,6 +17,47 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Change",
+            fields=[
+                ("topic", models.CharField(max_length=30, primary_key=True, serialize=False)),
+                ("token", models.CharField(max_length=16)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Customer",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "external_id",
+                    models.CharField(
+                        help_text="The shop's own id for this customer.", max_length=200, verbose_name="customer id"
+                    ),
+                ),
+                ("email", models.EmailField(blank=True, max_length=254, verbose_name="verified e-mail address")),
+                (
+                    "is_active",
+                    models.BooleanField(
+                        default=True, help_text="An inactive customer cannot chat.", verbose_name="active"
+                    ),
+                ),
+                ("is_guest", models.BooleanField(default=False, editable=False, verbose_name="guest")),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Job",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("data", models.TextField()),
+                (
+                    "due_at",
+                    models.DateTimeField(
+                        db_index=True, help_text="For one under way, when it is given to another worker."
+                    ),
+                ),
+            ],
+        ),
         migrations.CreateModel(
             name="Tenant",
             fields=[
@@ -59,7 +102,7 @@ class Migration(migrations.Migration):
                         blank=True,
                         help_text="Requests per customer, like 20/m. Empty for the server's default.",
                         max_length=30,
-                        validators=[chatsite.tenants.models.validate_rate],
+                        validators=[chatsite.tenants.models.accounts.validate_rate],
                     ),
                 ),
                 (
@@ -68,7 +111,20 @@ class Migration(migrations.Migration):
                         blank=True,
                         help_text="Model tokens per customer, like 200000/d. Empty for the server's default.",
                         max_length=30,
-                        validators=[chatsite.tenants.models.validate_rate],
+                        validators=[chatsite.tenants.models.accounts.validate_rate],
+                    ),
+                ),
+                (
+                    "retention_days",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        help_text="Older ones are deleted for good, with what the logs hold of them. Empty to keep them all.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(30000),
+                        ],
+                        verbose_name="days to keep conversations",
                     ),
                 ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
@@ -89,9 +145,125 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Storefront",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "allowed_origins",
+                    models.TextField(
+                        blank=True,
+                        help_text="One to a line, like https://www.example.com.",
+                        max_length=3000,
+                        validators=[chatsite.tenants.models.storefront.validate_origins],
+                        verbose_name="sites that may show it",
+                    ),
+                ),
+                (
+                    "colour",
+                    models.CharField(
+                        default="#2454d6",
+                        max_length=7,
+                        validators=[
+                            django.core.validators.RegexValidator("^#[0-9a-fA-F]{6}\\Z", "Write it like #2454d6.")
+                        ],
+                    ),
+                ),
+                ("greeting", models.CharField(blank=True, max_length=200)),
+                (
+                    "suggestions",
+                    models.TextField(
+                        blank=True, help_text="One to a line.", max_length=1000, verbose_name="suggested questions"
+                    ),
+                ),
+                (
+                    "wording",
+                    models.JSONField(
+                        blank=True,
+                        default=dict,
+                        help_text='Replaces any of the chat\'s own texts, like {"launcher": "Ask us"}.',
+                        validators=[chatsite.tenants.models.storefront.validate_wording],
+                    ),
+                ),
+                (
+                    "allows_guests",
+                    models.BooleanField(
+                        default=False,
+                        help_text="They get the help centre, and their orders after entering a code that is e-mailed to them.",
+                        verbose_name="allow guests",
+                    ),
+                ),
+                (
+                    "guest_limit",
+                    models.CharField(
+                        default="30/h",
+                        max_length=30,
+                        validators=[chatsite.tenants.models.accounts.validate_rate],
+                        verbose_name="messages from one guest",
+                    ),
+                ),
+                (
+                    "all_guests_limit",
+                    models.CharField(
+                        default="2000/d",
+                        max_length=30,
+                        validators=[chatsite.tenants.models.accounts.validate_rate],
+                        verbose_name="messages from all guests",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "widget",
+            },
+        ),
+        migrations.CreateModel(
+            name="OutgoingMail",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("address", models.EmailField(max_length=254)),
+                ("subject", models.TextField()),
+                ("body", models.TextField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "customer",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="tenants.customer"
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Membership",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "role",
+                    models.PositiveSmallIntegerField(
+                        choices=[(1, "Read-only"), (2, "Support"), (3, "Owner")],
+                        default=2,
+                        help_text="Support answers customers and edits orders and articles. Owners also change the settings.",
+                    ),
+                ),
                 (
                     "user",
                     models.ForeignKey(
@@ -110,25 +282,24 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "verbose_name": "team member",
+            },
         ),
         migrations.CreateModel(
-            name="Customer",
+            name="EmailCode",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("address", models.EmailField(max_length=254)),
+                ("digest", models.CharField(max_length=64)),
+                ("tries", models.PositiveSmallIntegerField(default=0)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
-                    "external_id",
-                    models.CharField(
-                        help_text="The shop's own id for this customer.", max_length=200, verbose_name="customer id"
+                    "guest",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="tenants.customer"
                     ),
                 ),
-                ("email", models.EmailField(blank=True, max_length=254, verbose_name="verified e-mail address")),
-                (
-                    "is_active",
-                    models.BooleanField(
-                        default=True, help_text="An inactive customer cannot chat.", verbose_name="active"
-                    ),
-                ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "tenant",
                     models.ForeignKey(
@@ -139,6 +310,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.AddField(
+            model_name="customer",
+            name="tenant",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="tenants.tenant"
+            ),
         ),
         migrations.CreateModel(
             name="ApiKey",
@@ -185,6 +363,41 @@ class Migration(migrations.Migration):
                 "verbose_name": "API key",
             },
         ),
+        migrations.CreateModel(
+            name="TokenIssuer",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("sealed_secret", models.TextField(editable=False)),
+                (
+                    "jwks_url",
+                    models.CharField(
+                        blank=True,
+                        help_text="For tokens signed with a private key. While it is set, the shared secret is not accepted.",
+                        max_length=500,
+                        validators=[django.core.validators.URLValidator(["http", "https"])],
+                        verbose_name="JWKS URL",
+                    ),
+                ),
+                ("sealed_earlier_secret", models.TextField(blank=True, editable=False)),
+                (
+                    "earlier_secret_ends_at",
+                    models.DateTimeField(editable=False, null=True, verbose_name="earlier secret accepted until"),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "customer sign-in",
+                "verbose_name_plural": "customer sign-in",
+            },
+        ),
         migrations.AddConstraint(
             model_name="tenant",
             constraint=models.UniqueConstraint(
@@ -194,8 +407,24 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="storefront",
+            constraint=models.UniqueConstraint(fields=("tenant",), name="one_storefront"),
+        ),
+        migrations.AddConstraint(
             model_name="membership",
             constraint=models.UniqueConstraint(fields=("user", "tenant"), name="one_membership_per_tenant"),
+        ),
+        migrations.AddIndex(
+            model_name="emailcode",
+            index=models.Index(fields=["tenant", "address"], name="codes_by_address"),
+        ),
+        migrations.AddIndex(
+            model_name="customer",
+            index=models.Index(fields=["tenant", "email"], name="customers_by_email"),
+        ),
+        migrations.AddIndex(
+            model_name="customer",
+            index=models.Index(fields=["tenant", "id"], name="customers_by_tenant"),
         ),
         migrations.AddConstraint(
             model_name="customer",
@@ -216,5 +445,9 @@ class Migration(migrations.Migration):
                 name="key_has_customer_unless_service",
                 violation_error_message="A service key has no customer, and every other key needs one.",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="tokenissuer",
+            constraint=models.UniqueConstraint(fields=("tenant",), name="one_token_issuer"),
         ),
     ]

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from chatsite.tenants.commands import SiteCommand, describe_storage
 from chatsite.tenants.credentials import ensure_customer, issue_key
-from chatsite.tenants.models import Tenant
+from chatsite.tenants.models import Storefront, Tenant, TokenIssuer
 from chatsite.tenants.scope import all_tenants, tenant_scope
 from chatsite.tenants.signin import LINK_LIFETIME, signin_path, site_url
 from orders.demo import add_demo_articles, add_demo_orders
@@ -33,6 +33,9 @@ class Command(SiteCommand):
                 add_demo_orders(customers, timezone.localdate(shop.created_at))
                 if is_new:
                     add_demo_articles()
+                    suggestions = "Where is ORD-1001?\nShow me my orders\nWhat is your return policy?"
+                    Storefront.objects.create(tenant=shop, suggestions=suggestions, allows_guests=True)
+                    TokenIssuer.objects.create(tenant=shop)
                 key = issue_key(shop, customers["alice"], label="Printed by the demo command")
             login = _admin_login()
 
@@ -40,6 +43,7 @@ class Command(SiteCommand):
         write(f"{describe_storage()}\n\nChat as a customer (the links last {LINK_LIFETIME.seconds // 3600} hours):")
         for name, customer in customers.items():
             write(f"  {name:<5}  {site_url(signin_path(customer))}")
+        write(f"\nA storefront with the widget: {site_url('/demo/')}")
         write(f"\nAdmin: {site_url('/admin/')}\n  {login}")
         write(
             f"\nAPI:\n  curl -N {site_url('/api/chat')} -H 'Authorization: Bearer {key}' "

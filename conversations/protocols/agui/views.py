@@ -112,7 +112,7 @@ async def run(request: HttpRequest, **route: str) -> HttpResponseBase:
 
 def _thread_state(conversation: Conversation, questions: Sequence[ThreadMessage]) -> tuple[dict[str, Run], Any]:
     stored = Message.objects.filter(conversation=conversation, client_id__in=[q.client_id for q in questions])
-    known = {message.client_id: message.run for message in stored.select_related("run").order_by("id")}
+    known = {message.client_id: message.run for message in stored.select_related("run").order_by("id") if message.run}
     return known, approvals.pending_in(conversation.pk)
 
 

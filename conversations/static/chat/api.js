@@ -1,33 +1,36 @@
+import { t } from "./config.js";
+import { identity } from "./identity.js";
 import { createParser } from "./vendor/eventsource-parser-4.1.5/parse.js";
 
 export class Refused extends Error {
   constructor(status, problem) {
-    super(problem.detail);
+    super(t(`error_${problem.code}`) ?? problem.detail);
     Object.assign(this, { status, code: problem.code });
   }
 }
 
-export class Api {
-  constructor(csrfToken) {
-    this.csrfToken = csrfToken;
-  }
+async function send(path, { body, headers, ...options }) {
+  const credentials = await identity.headers();
+  if (credentials instanceof Response) return credentials;
+  return fetch(path, {
+    method: body ? "POST" : "GET",
+    body: body && JSON.stringify(body),
+    headers: { "Content-Type": "application/json", ...credentials, ...headers },
+    ...options,
+  });
+}
 
-  async request(path, { body, headers, ...options } = {}) {
-    const response = await fetch(path, {
-      method: body ? "POST" : "GET",
-      body: body && JSON.stringify(body),
-      headers: { "Content-Type": "application/json", "X-CSRFToken": this.csrfToken, ...headers },
-      ...options,
-    });
-    if (!response.ok) throw new Refused(response.status, await response.json().catch(() => ({})));
-    return response;
-  }
+export async function request(path, options = {}) {
+  let response = await send(path, options);
+  if (response.status === 401 && (await identity.renew())) response = await send(path, options);
+  if (!response.ok) throw new Refused(response.status, await response.json().catch(() => ({})));
+  return response;
+}
 
-  // Only the path of a `next` link is used, since a proxy may have changed its origin.
-  async page(link) {
-    const { pathname, search } = new URL(link, location);
-    return (await this.request(pathname + search)).json();
-  }
+// Only the path of a `next` link is used, since a proxy may have changed its origin.
+export async function readPage(link) {
+  const { pathname, search } = new URL(link, location);
+  return (await request(pathname + search)).json();
 }
 
 // Ends when the stream does, or after `silence` milliseconds without a byte.

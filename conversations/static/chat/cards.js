@@ -1,9 +1,8 @@
 // Confirmation cards. Their words come from the server's data, never from the model.
+import { formatTime, t } from "./config.js";
 import { element } from "./dom.js";
 import { renderMarkdown } from "./markdown.js";
-import { strings } from "./strings.js";
 
-const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const cardOf = (approvalId) => document.getElementById(`approval-${approvalId}`);
 
 export function card(approval, onDecide) {
@@ -15,10 +14,10 @@ export function card(approval, onDecide) {
   const node = element(
     "div",
     { id: `approval-${approvalId}`, className: "card pending", role: "group", ariaLabel: summary, tabIndex: -1 },
-    element("h2", {}, strings.cardTitles.pending),
+    element("h2", {}, t("card_pending")),
     element("p", { dir: "auto" }, summary),
-    element("div", { className: "choices" }, choice(strings.confirm, "button primary", true), choice(strings.decline, "button", false)),
-    element("p", { className: "quiet" }, strings.confirmBy(clock.format(new Date(expiresAt)))),
+    element("div", { className: "choices" }, choice(t("confirm"), "button primary", true), choice(t("decline"), "button", false)),
+    element("p", { className: "quiet" }, t("confirm_by", { time: formatTime(expiresAt, { timeStyle: "short" }) })),
   );
   if (status !== "pending") settle(approval, node);
   return node;
@@ -28,7 +27,7 @@ export function settle({ approvalId, status, text }, node = cardOf(approvalId)) 
   if (!node) return;
   const [title, summary] = node.children;
   node.className = `card ${status}`;
-  title.textContent = strings.cardTitles[status];
+  title.textContent = t(`card_${status}`);
   node.replaceChildren(title, summary, element("div", { className: "receipt markdown" }, renderMarkdown(text)));
 }
 

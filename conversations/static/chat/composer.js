@@ -1,6 +1,6 @@
 // The message box, with its Send and Stop buttons.
+import { t } from "./config.js";
 import { byId } from "./dom.js";
-import { strings } from "./strings.js";
 
 const [form, box, send, stop] = ["composer", "message", "send", "stop"].map(byId);
 
@@ -16,7 +16,11 @@ export class Composer {
       event.preventDefault();
       form.requestSubmit();
     });
-    form.addEventListener("keydown", (event) => event.key === "Escape" && this.#busy && onStop());
+    form.addEventListener("keydown", (event) => {
+      if (event.key !== "Escape" || !this.#busy) return;
+      event.preventDefault();
+      onStop();
+    });
     form.addEventListener("submit", (event) => {
       event.preventDefault();
       if (this.#busy || send.disabled) return;
@@ -36,14 +40,14 @@ export class Composer {
     stop.hidden = !busy;
   }
 
-  // On a touch screen, focus would raise the keyboard over the answer.
+  // On a touch screen, focus would raise the keyboard over the answer. A frame must not take it from its page.
   focus() {
-    if (matchMedia("(pointer: fine)").matches) box.focus();
+    if (matchMedia("(pointer: fine)").matches && (parent === window || document.hasFocus())) box.focus();
   }
 
   #refresh() {
     const length = [...box.value.trim()].length;
-    byId("too-long").textContent = length > this.maxLength ? strings.tooLong(length - this.maxLength) : "";
+    byId("too-long").textContent = length > this.maxLength ? t("too_long", { count: length - this.maxLength }) : "";
     send.disabled = !length || length > this.maxLength;
     box.style.height = "auto";
     box.style.height = `${box.scrollHeight}px`;

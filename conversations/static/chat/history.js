@@ -1,10 +1,11 @@
 // The list of past conversations, which is a drawer on a narrow screen.
+import { readPage, request } from "./api.js";
+import { formatTime, t } from "./config.js";
 import { byId, element, icon } from "./dom.js";
-import { strings } from "./strings.js";
+import { identity } from "./identity.js";
 
 const BIN = "M5 7h14M10 7V4h4v3M7 7l1 13h8l1-13";
 const [panel, list, more, toggle] = ["history", "history-list", "history-more", "history-toggle"].map(byId);
-const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 function setOpen(open) {
   if (open === panel.classList.contains("open")) return;
@@ -16,9 +17,21 @@ function setOpen(open) {
 
 toggle.addEventListener("click", () => setOpen(true));
 byId("scrim").addEventListener("click", () => setOpen(false));
-panel.addEventListener("keydown", (event) => event.key === "Escape" && setOpen(false));
+panel.addEventListener("keydown", (event) => {
+  if (event.key !== "Escape") return;
+  event.preventDefault();
+  setOpen(false);
+});
 panel.addEventListener("click", (event) => event.target.closest("a, #new-chat") && setOpen(false), true);
 matchMedia("(max-width: 48rem)").addEventListener("change", () => setOpen(false));
+
+// In a frame, a link that was followed would become a step of the shop's own Back button.
+list.addEventListener("click", (event) => {
+  const link = event.target.closest("a");
+  if (!link || parent === window) return;
+  event.preventDefault();
+  location.replace(link.href);
+});
 
 export function markCurrent() {
   for (const link of list.querySelectorAll("a")) {
@@ -26,30 +39,30 @@ export function markCurrent() {
   }
 }
 
-async function remove(api, id, title) {
-  if (!confirm(strings.removeForGood(title))) return;
+async function remove(id, title) {
+  if (!confirm(t("remove_for_good", { title }))) return;
   try {
-    await api.request(`/api/conversations/${id}`, { method: "DELETE" });
+    await request(`/api/conversations/${id}`, { method: "DELETE" });
   } catch (error) {
-    return alert(error.status ? error.message : strings.removeFailed);
+    return alert(error.status ? error.message : t("remove_failed"));
   }
   if (location.hash === `#${id}`) location.replace("#");
-  loadHistory(api);
+  loadHistory();
 }
 
-export async function loadHistory(api, next) {
-  const page = await api.page(next ?? "/api/conversations?limit=30").catch(() => null);
-  if (!page) return;
+export async function loadHistory(next) {
+  const page = identity.isKnown && await readPage(next ?? "/api/conversations?limit=30").catch(() => null);
+  if (!page) return void (byId("history-empty").hidden = identity.isKnown);
   const items = page.results.map(({ id, title, updatedAt }) => {
-    const time = element("time", { dateTime: updatedAt }, when.format(new Date(updatedAt)));
+    const time = element("time", { dateTime: updatedAt }, formatTime(updatedAt, { dateStyle: "medium", timeStyle: "short" }));
     const link = element("a", { href: `#${id}` }, element("span", { dir: "auto" }, title), time);
-    const properties = { type: "button", className: "small-button", ariaLabel: strings.remove(title) };
-    return element("li", {}, link, element("button", { ...properties, onclick: () => remove(api, id, title) }, icon(BIN)));
+    const properties = { type: "button", className: "small-button", ariaLabel: t("remove", { title }) };
+    return element("li", {}, link, element("button", { ...properties, onclick: () => remove(id, title) }, icon(BIN)));
   });
   if (next) list.append(...items);
   else list.replaceChildren(...items);
   byId("history-empty").hidden = list.children.length > 0;
   more.hidden = !page.next;
-  more.onclick = () => loadHistory(api, page.next);
+  more.onclick = () => loadHistory(page.next);
   markCurrent();
 }

@@ -1,31 +1,47 @@
-import "./vendor/dompurify-3.5.3/purify.min.js";
-import { Marked } from "./vendor/marked-18.4.5/marked.esm.js";
+// Markdown becomes elements that are made here, one by one. No text is ever parsed as HTML.
+import { element } from "./dom.js";
+import { Lexer } from "./vendor/marked-18.4.5/marked.esm.js";
 
-const escape = (text) => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+const WRAPPERS = { paragraph: "p", strong: "strong", em: "em", del: "del", blockquote: "blockquote" };
+const decode = (text) =>
+  text.replace(/&#?\w{1,32};/g, (entity) => new DOMParser().parseFromString(`<p>${entity}`, "text/html").body.textContent);
+const inside = (tag, { tokens }, properties) => element(tag, properties, ...nodes(tokens));
+const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => inside(tag, cell)));
 
-const marked = new Marked({
-  breaks: true,
-  renderer: {
-    html: ({ text }) => escape(text),
-    // A fetched image's address could carry the conversation to a stranger.
-    image: ({ text }) => escape(text),
-  },
-});
+function node(token) {
+  const { type, text, href } = token;
+  if (type in WRAPPERS) return inside(WRAPPERS[type], token);
+  switch (type) {
+    case "text":
+      return token.tokens ? nodes(token.tokens) : decode(text);
+    case "heading":
+      return inside(`h${Math.max(token.depth, 2)}`, token);
+    case "list":
+      return element(token.ordered ? "ol" : "ul", { start: token.start }, ...token.items.map((item) => inside("li", item)));
+    case "table":
+      return element("table", {}, row("th", token.header), ...token.rows.map((cells) => row("td", cells)));
+    case "code":
+      return element("pre", {}, element("code", {}, text));
+    case "codespan":
+      return element("code", {}, text);
+    case "br":
+    case "hr":
+      return element(type);
+    case "link":
+      if (!/^(?:https?:\/\/|mailto:)/i.test(href)) return nodes(token.tokens);
+      return inside("a", token, { href, title: href, target: "_blank", rel: "noopener noreferrer nofollow" });
+    case "checkbox":
+      return token.raw;
+    default:
+      // HTML stays text, and so does an image, whose address could carry the conversation to a stranger.
+      return text ?? "";
+  }
+}
 
-const ALLOWED = {
-  ALLOWED_TAGS: "p br hr a strong em del code pre blockquote ul ol li h1 h2 h3 h4 h5 h6 table thead tbody tr th td".split(" "),
-  ALLOWED_ATTR: ["href", "start"],
-  ADD_URI_SAFE_ATTR: ["start"],
-  ALLOWED_URI_REGEXP: /^(?:https?:\/\/|mailto:)/i,
-  ALLOW_DATA_ATTR: false,
-  ALLOW_ARIA_ATTR: false,
-  RETURN_DOM_FRAGMENT: true,
-};
+const nodes = (tokens) => tokens.flatMap(node);
 
 export function renderMarkdown(text) {
-  const fragment = DOMPurify.sanitize(marked.parse(text), ALLOWED);
-  for (const link of fragment.querySelectorAll("a[href]")) {
-    Object.assign(link, { target: "_blank", rel: "noopener noreferrer nofollow", title: link.href });
-  }
+  const fragment = new DocumentFragment();
+  fragment.append(...nodes(Lexer.lex(text, { gfm: true, breaks: true })));
   return fragment;
 }

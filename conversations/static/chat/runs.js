@@ -1,5 +1,5 @@
 // One turn's events, picked up again whenever the connection drops.
-import { Refused, readEvents } from "./api.js";
+import { Refused, readEvents, request } from "./api.js";
 
 const PAUSES = [100, 400, 1000, 1500, 2000, 3000, 3000, 3000];
 const SEND_ATTEMPTS = 3;
@@ -13,8 +13,8 @@ export class Run {
   #stopWanted = false;
 
   // With a `path`, the turn is started. Its key makes sending again safe.
-  constructor(api, { id, path, body, key = newKey() }) {
-    Object.assign(this, { api, id, path, body, key });
+  constructor({ id, path, body, key = newKey() }) {
+    Object.assign(this, { id, path, body, key });
   }
 
   async *events() {
@@ -38,7 +38,7 @@ export class Run {
 
   stop() {
     this.#stopWanted = !this.id;
-    if (this.id) this.api.request(`/api/runs/${this.id}/stop`, { method: "POST" }).catch(() => (this.#stopWanted = true));
+    if (this.id) request(`/api/runs/${this.id}/stop`, { method: "POST" }).catch(() => (this.#stopWanted = true));
   }
 
   leave() {
@@ -47,8 +47,8 @@ export class Run {
 
   #connect(lastId) {
     const { signal } = this.#leave;
-    if (this.id) return this.api.request(`/api/runs/${this.id}/events`, { signal, headers: { "Last-Event-ID": lastId } });
+    if (this.id) return request(`/api/runs/${this.id}/events`, { signal, headers: { "Last-Event-ID": lastId } });
     const body = { ...this.body, resumable: true };
-    return this.api.request(this.path, { signal, body, headers: { "Idempotency-Key": this.key } });
+    return request(this.path, { signal, body, headers: { "Idempotency-Key": this.key } });
   }
 }

@@ -1,7 +1,7 @@
 // The messages on screen.
+import { t } from "./config.js";
 import { byId, element } from "./dom.js";
 import { renderMarkdown } from "./markdown.js";
-import { strings } from "./strings.js";
 
 const scroller = byId("scroll");
 const list = byId("thread");
@@ -16,6 +16,8 @@ function follow() {
   if (following) scroller.scrollTop = scroller.scrollHeight;
 }
 
+new ResizeObserver(follow).observe(scroller);
+
 export function announce(text) {
   byId("announcer").textContent = text;
 }
@@ -23,7 +25,16 @@ export function announce(text) {
 const speaker = (text) => element("span", { className: "hidden-visually" }, `${text} `);
 
 export function question(text) {
-  return element("li", { className: "question" }, speaker(strings.you), element("div", { dir: "auto" }, text));
+  return element("li", { className: "question" }, speaker(t("you")), element("div", { dir: "auto" }, text));
+}
+
+export function notice(text) {
+  return element("li", { className: "event" }, text);
+}
+
+export function staffReply({ author, text }) {
+  const body = element("div", { className: "markdown", dir: "auto" }, renderMarkdown(text));
+  return element("li", { className: "staff" }, element("p", { className: "author" }, t("staff", { name: author })), body);
 }
 
 export function clear({ welcome }) {
@@ -53,7 +64,7 @@ export class Answer {
   #frame = 0;
 
   constructor() {
-    this.node = element("li", { className: "answer waiting" }, speaker(strings.assistant));
+    this.node = element("li", { className: "answer waiting" }, speaker(t("assistant")));
   }
 
   addText(text) {
@@ -87,7 +98,7 @@ export class Answer {
 
   addNote(text, { error = false, retry } = {}) {
     const note = element("p", { className: error ? "note error" : "note" }, text);
-    if (retry) note.append(element("button", { type: "button", className: "text-button retry", onclick: retry }, strings.retry));
+    if (retry) note.append(element("button", { type: "button", className: "text-button retry", onclick: retry }, t("retry")));
     this.addBlock(note);
   }
 

@@ -4,11 +4,12 @@ from typing import Any, ClassVar, Self
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.core.validators import RegexValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.db.models.functions import Lower
 from django_scopes import ScopedManager
 
+from chatsite.tenants.models.changes import Announcing, AnnouncingManager
 from chatsite.tenants.rates import Rate
 from chatsite.tenants.scope import check_write
 
@@ -22,7 +23,9 @@ def validate_rate(text: str) -> None:
         raise ValidationError(str(error)) from None
 
 
-class Tenant(models.Model):
+class Tenant(Announcing):
+    topic = "credentials"
+
     slug = models.CharField(max_length=50, unique=True, validators=[validate_slug], help_text="The name in URLs.")
     name = models.CharField(max_length=100, help_text="The shop's name, as customers see it.")
     is_active = models.BooleanField("active", default=True, help_text="An inactive tenant's credentials are refused.")
@@ -42,11 +45,18 @@ class Tenant(models.Model):
         validators=[validate_rate],
         help_text="Model tokens per customer, like 200000/d. Empty for the server's default.",
     )
+    retention_days = models.PositiveSmallIntegerField(
+        "days to keep conversations",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(30_000)],
+        help_text="Older ones are deleted for good, with what the logs hold of them. Empty to keep them all.",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
     is_sandbox = models.BooleanField(default=False, editable=False)
     sandbox_of = models.ForeignKey("self", models.CASCADE, null=True, editable=False, related_name="+")
 
-    objects: ClassVar[models.Manager[Self]] = ScopedManager(tenant="pk")
+    objects: ClassVar[models.Manager[Self]] = ScopedManager(AnnouncingManager, tenant="pk")
 
     class Meta:
         ordering = ("slug",)
@@ -66,13 +76,13 @@ class Tenant(models.Model):
         return Rate.parse(self.token_limit) if self.token_limit else settings.CHAT_TOKEN_LIMIT
 
 
-class TenantOwned(models.Model):
+class TenantOwned(Announcing):
     """A row that can be read and written only inside its tenant's scope."""
 
     # Each model indexes the tenant together with what it is searched by.
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+", db_index=False)
 
-    objects: ClassVar[models.Manager[Self]] = ScopedManager(tenant="tenant")
+    objects: ClassVar[models.Manager[Self]] = ScopedManager(AnnouncingManager, tenant="tenant")
 
     class Meta:
         abstract = True
@@ -89,12 +99,24 @@ class TenantOwned(models.Model):
                 raise ValidationError(f"The {field.verbose_name} “{related}” belongs to another tenant.")
 
 
+class Role(models.IntegerChoices):
+    READ_ONLY = 1, "Read-only"
+    SUPPORT = 2, "Support"
+    OWNER = 3, "Owner"
+
+
 class Membership(TenantOwned):
     """Lets a staff user into one tenant's part of the admin."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.PositiveSmallIntegerField(
+        choices=Role,
+        default=Role.SUPPORT,
+        help_text="Support answers customers and edits orders and articles. Owners also change the settings.",
+    )
 
     class Meta:
+        verbose_name = "team member"
         constraints = (models.UniqueConstraint(fields=["user", "tenant"], name="one_membership_per_tenant"),)
 
     def __str__(self) -> str:
@@ -102,16 +124,31 @@ class Membership(TenantOwned):
 
 
 class Customer(TenantOwned):
+    topic = "credentials"
+
     external_id = models.CharField("customer id", max_length=200, help_text="The shop's own id for this customer.")
     email = models.EmailField("verified e-mail address", blank=True)
     is_active = models.BooleanField("active", default=True, help_text="An inactive customer cannot chat.")
+    is_guest = models.BooleanField("guest", default=False, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["tenant", "external_id"], name="one_customer_per_id"),)
+        indexes = (
+            models.Index(fields=["tenant", "email"], name="customers_by_email"),
+            models.Index(fields=["tenant", "id"], name="customers_by_tenant"),
+        )
 
     def __str__(self) -> str:
         return self.external_id
+
+    @property
+    def label(self) -> str:
+        return (self.email or f"Guest {self.external_id[-4:]}") if self.is_guest else self.external_id
+
+    @property
+    def is_anonymous(self) -> bool:
+        return self.is_guest and not self.email
 
 
 class ApiKey(TenantOwned):
@@ -120,6 +157,7 @@ class ApiKey(TenantOwned):
         DELEGATE = "delegate", "Delegate: chats for one customer, cannot approve"
         SERVICE = "service", "Service: manages the tenant, chats for any customer"
 
+    topic = "credentials"
     PREFIX = "cs_"
 
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.CUSTOMER)

@@ -1,0 +1,20 @@
+from chatsite.tenants.models.accounts import ApiKey, Customer, Membership, Role, Tenant, TenantOwned, validate_slug
+from chatsite.tenants.models.background import Job, OutgoingMail
+from chatsite.tenants.models.changes import Change
+from chatsite.tenants.models.storefront import EmailCode, Storefront, TokenIssuer
+
+__all__ = [
+    "ApiKey",
+    "Change",
+    "Customer",
+    "EmailCode",
+    "Job",
+    "Membership",
+    "OutgoingMail",
+    "Role",
+    "Storefront",
+    "Tenant",
+    "TenantOwned",
+    "TokenIssuer",
+    "validate_slug",
+]

@@ -1,0 +1,103 @@
+"""How a process hears that something which it remembers has changed, here or in another process."""
+
+import functools
+import secrets
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from django.db import models, transaction
+
+from chatsite.tenants import database
+
+POLL_SECONDS = 0.4
+
+_listeners: dict[str, list[Callable[[], None]]] = defaultdict(list)
+_seen: dict[str, str] = {}
+_heard_at = 0.0
+
+
+class Change(models.Model):
+    topic = models.CharField(max_length=30, primary_key=True)
+    token = models.CharField(max_length=16)
+
+    def __str__(self) -> str:
+        return self.topic
+
+
+def listen(topic: str, listener: Callable[[], None]) -> None:
+    _listeners[topic].append(listener)
+
+
+def announce(topic: str) -> None:
+    publish = _publisher(topic)
+    if not any(waiting[1] is publish for waiting in transaction.get_connection().run_on_commit):
+        transaction.on_commit(publish, robust=True)
+
+
+def is_listening() -> bool:
+    """Whether every change older than a second has been heard of."""
+    return time.monotonic() - _heard_at < 1
+
+
+async def poll() -> None:
+    global _heard_at
+    asked_at = time.monotonic()
+    for topic, token in await database.read(list, Change.objects.values_list("topic", "token")):
+        if _seen.get(topic) != token:
+            _seen[topic] = token
+            _tell(topic)
+    _heard_at = asked_at
+
+
+def _tell(topic: str) -> None:
+    for listener in _listeners[topic]:
+        listener()
+
+
+@functools.cache
+def _publisher(topic: str) -> Callable[[], None]:
+    def publish() -> None:
+        _tell(topic)
+        change = Change(topic, secrets.token_hex(8))
+        Change.objects.bulk_create([change], update_conflicts=True, update_fields=["token"], unique_fields=["topic"])
+
+    return publish
+
+
+class Announcing(models.Model):
+    """Announces its changes under `topic`, if it has one."""
+
+    topic: ClassVar[str] = ""
+
+    class Meta:
+        abstract = True
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        # An unknown credential is never remembered, so a new one is no news.
+        is_news = self.topic and not (self._state.adding and self.topic == "credentials")
+        super().save(*args, **kwargs)
+        if is_news:
+            announce(self.topic)
+
+    def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
+        deleted = super().delete(*args, **kwargs)
+        if self.topic:
+            announce(self.topic)
+        return deleted
+
+
+class AnnouncingRows(models.QuerySet[Any]):
+    def update(self, **fields: Any) -> int:
+        if (count := super().update(**fields)) and self.model.topic:
+            announce(self.model.topic)
+        return count
+
+    def delete(self) -> tuple[int, dict[str, int]]:
+        if (deleted := super().delete())[0] and self.model.topic:
+            announce(self.model.topic)
+        return deleted
+
+
+AnnouncingManager = models.Manager.from_queryset(AnnouncingRows)

@@ -1,0 +1,122 @@
+"""Exporting, erasing and expiring a customer's data. Each app lists its own, in a module named `personal_data`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.apps import apps
+from django.db import connection, transaction
+from django.db.models import Model, Q, QuerySet
+from django.dispatch import Signal
+from django.utils import timezone
+
+from chatsite.tenants.models import Customer, Tenant
+from chatsite.tenants.scope import tenant_scope
+from chatsite.tenants.text import is_storable
+
+BATCH = 200
+
+erasing = Signal()
+"""Sent with `customers` before their rows go. They can no longer start a turn. An exception calls the erasure off."""
+erased = Signal()
+"""Sent with `tenant_id` afterwards."""
+
+
+@dataclass(frozen=True)
+class Store:
+    model: Any
+    owner: str | Callable[[Customer], Q]
+    blanks: Mapping[str, Any] = field(default_factory=dict)
+    expired: Callable[[datetime], Q] | None = None
+    secret: Sequence[str] = ()
+
+    def rows_of(self, customer: Customer) -> QuerySet[Any]:
+        theirs = Q(**{self.owner: customer.pk}) if isinstance(self.owner, str) else self.owner(customer)
+        rows: QuerySet[Any] = self.model._default_manager.filter(theirs)
+        return rows
+
+    def clear(self, rows: QuerySet[Any]) -> None:
+        keys = list(rows.values_list("pk", flat=True))
+        for start in range(0, len(keys), BATCH):
+            chosen = self.model._default_manager.filter(pk__in=keys[start : start + BATCH])
+            chosen.update(**self.blanks) if self.blanks else chosen.delete()
+
+
+stores: dict[type[Model], Store] = {}
+_impersonal: set[type[Model]] = set()
+
+
+def register(model: type[Model], owner: str | Callable[[Customer], Q] = "customer", **options: Any) -> None:
+    """`owner` is the path to the customer, or a function that gives their rows' filter.
+
+    With `blanks`, a row is kept and given those values. `expired` gives the filter for rows that are past a date of
+    retention. The fields in `secret` are not exported.
+    """
+    stores[model] = Store(model, owner, **options)
+
+
+def impersonal(*models: type[Model]) -> None:
+    _impersonal.update(models)
+
+
+def uncovered() -> list[type[Model]]:
+    """Models of apps other than Django's own that have not said whether they hold customers' data, or said wrongly."""
+
+    def is_covered(model: type[Model]) -> bool:
+        points_at_one = any(field.related_model in stores for field in model._meta.concrete_fields)
+        return model in stores or model in _impersonal and not points_at_one
+
+    return [m for m in apps.get_models() if not m.__module__.startswith(("django.", "axes.")) and not is_covered(m)]
+
+
+def identities(tenant: Tenant, name: str) -> list[Customer]:
+    """The customer with this id, and the guest with their address. An address alone stands for a guest."""
+    if not is_storable(name):
+        return []
+    with tenant_scope(tenant.pk):
+        named = list(Customer.objects.filter(external_id=name))
+        address = named[0].email if named else name.strip().lower() if "@" in name else ""
+        others = Customer.objects.filter(email=address, **{"is_guest": True} if named else {}).exclude(external_id=name)
+        found = named + list(others if address else ())
+    # Orders can have an address that nobody has verified yet.
+    return found or ([Customer(pk=0, tenant=tenant, email=address)] if address else [])
+
+
+def export(customers: Sequence[Customer]) -> dict[str, list[dict[str, Any]]]:
+    document = {}
+    with tenant_scope(customers[0].tenant_id):
+        for model, store in stores.items():
+            fields = [field.attname for field in model._meta.concrete_fields if field.name not in store.secret]
+            key = model._meta.pk.attname
+            rows = {row[key]: row for each in customers for row in store.rows_of(each).order_by("pk").values(*fields)}
+            document[model._meta.label_lower] = list(rows.values())
+    return document
+
+
+def erase(customers: Sequence[Customer]) -> None:
+    with tenant_scope(tenant_id := customers[0].tenant_id):
+        active = Customer.objects.filter(pk__in=[customer.pk for customer in customers if customer.is_active])
+        active.update(is_active=False)
+        try:
+            erasing.send(None, customers=customers)
+            with transaction.atomic():
+                for store in sorted(stores.values(), key=lambda store: store.model is Customer):
+                    for customer in customers:
+                        store.clear(store.rows_of(customer))
+        except BaseException:
+            active.update(is_active=True)
+            raise
+    erased.send(None, tenant_id=tenant_id)
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # The log would hold the old pages for a while.
+
+
+def enforce_retention(tenant: Tenant) -> None:
+    if tenant.retention_days:
+        with tenant_scope(tenant.pk):
+            for store in stores.values():
+                if store.expired:
+                    cutoff = timezone.now() - timedelta(tenant.retention_days)
+                    store.clear(store.model._default_manager.filter(store.expired(cutoff)))

@@ -1,0 +1,1 @@
+"""The admin's dashboard, and trying an agent before it is saved."""

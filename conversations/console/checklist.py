@@ -1,0 +1,46 @@
+from typing import NamedTuple
+
+from django.conf import settings
+from django.urls import reverse
+
+from agents.models import Article, Budget, ModelSettings
+from chatsite.tenants.models import Storefront, TokenIssuer
+from chatsite.tenants.scope import tenant_scope
+from conversations.models import HandoffSettings
+from orders.models import Connector, Order, ShopRules
+
+
+class Step(NamedTuple):
+    text: str
+    link: str
+    is_done: bool
+
+
+def steps_to_go_live(tenant_id: int) -> list[Step]:
+    """None, once all are done."""
+    with tenant_scope(tenant_id):
+        storefront = Storefront.objects.first() or Storefront()
+        states = [
+            (
+                "Choose a model",
+                "agents_modelsettings",
+                settings.AI_PROVIDER != "scripted" or ModelSettings.objects.exists(),
+            ),
+            (
+                "Import orders, or connect your shop",
+                "orders_order",
+                Order.objects.exists() or Connector.objects.exists(),
+            ),
+            ("Add help-centre articles", "agents_article", Article.objects.exists()),
+            ("Set the rules for cancelling and returns", "orders_shoprules", ShopRules.objects.exists()),
+            ("Set a budget", "agents_budget", Budget.objects.exists()),
+            ("Say when and where staff are reached", "conversations_handoffsettings", HandoffSettings.objects.exists()),
+            (
+                "Sign customers in, or allow guests",
+                "tenants_tokenissuer",
+                storefront.allows_guests or TokenIssuer.objects.exists(),
+            ),
+            ("Put the widget on your site", "tenants_storefront", bool(storefront.origins)),
+        ]
+    steps = [Step(text, reverse(f"admin:{page}_changelist"), is_done) for text, page, is_done in states]
+    return [] if all(step.is_done for step in steps) else steps

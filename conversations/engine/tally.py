@@ -1,0 +1,21 @@
+"""What a run adds to the dashboard's figures."""
+
+from collections import Counter
+
+from agents.core import RunContext
+from chatsite.tenants.scope import tenant_scope
+from conversations import figures
+
+TESTS = "(tests)"
+
+
+def record(context: RunContext, model: str, own: Counter[str]) -> None:
+    """`own` and the context's nameless figures count for `model`."""
+    by_model = {name: amounts for name, amounts in context.figures.items() if name}
+    by_model[model] = by_model.get(model, Counter()) + context.figures.get("", Counter()) + own
+    for name, amounts in sorted(by_model.items()):
+        if context.sandbox_of:
+            with tenant_scope(context.sandbox_of):
+                figures.count(context.sandbox_of, TESTS, name, {cost: amounts[cost] for cost in figures.COSTS}, None)
+        else:
+            figures.count(context.tenant_id, context.agent, name, amounts, context.conversation_id)

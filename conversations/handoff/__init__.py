@@ -1,0 +1,1 @@
+"""Passing a conversation to the shop's staff, and their inbox."""

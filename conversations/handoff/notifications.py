@@ -1,0 +1,62 @@
+"""Tells staff that a customer is waiting, and a customer who has left that staff replied."""
+
+import asyncio
+from typing import Any
+
+from django.db import connections
+from django.urls import reverse
+
+from chatsite.tenants import mail, outbound
+from chatsite.tenants.models import Role
+from chatsite.tenants.signin import site_url
+from chatsite.tenants.signing import post_signed
+from chatsite.tenants.tasks import queue
+from conversations.models import Handoff, HandoffSettings, Message
+
+WEBHOOK_SECONDS = 10
+
+
+def call_staff(handoff: Handoff, settings: HandoffSettings) -> None:
+    """It quotes nothing, since mailboxes are out of an erasure's reach."""
+    addresses = settings.notify_emails.replace(",", " ").split() or mail.staff_addresses(Role.SUPPORT)
+    subject = f"{handoff.tenant}: a customer is waiting for a person"
+    mail.send(addresses, subject, f"{handoff.get_reason_display()}.\n\n{_inbox_url(handoff)}\n")
+    if settings.webhook_url:
+        post_webhook(handoff.pk)
+
+
+def forward_reply(handoff: Handoff, reply: Message) -> None:
+    if handoff.contact_email:
+        body = f"{reply.text}\n\n{reply.author}, {handoff.tenant}\n\nTo answer, open the chat on our site again.\n"
+        mail.send([handoff.contact_email], f"A reply from {handoff.tenant}", body, handoff.conversation.customer_id)
+
+
+@queue.task(name="post_handoff_webhook", retries=12, retry_delay=5, retry_backoff=2)
+def post_webhook(handoff_id: int) -> None:
+    handoff = Handoff.objects.select_related("tenant", "conversation__customer").filter(pk=handoff_id).first()
+    settings = handoff and HandoffSettings.objects.filter(tenant=handoff.tenant_id).exclude(webhook_url="").first()
+    if handoff and settings:
+        data = {
+            "tenant": handoff.tenant.slug,
+            "conversationId": handoff.conversation_id,
+            "customerId": handoff.conversation.customer.external_id,
+            "reason": handoff.reason,
+            "url": _inbox_url(handoff),
+        }
+        event = {"type": "handoff.requested", "timestamp": handoff.created_at, "data": data}
+        connections.close_all()
+        asyncio.run(_post(settings, f"handoff-{handoff.conversation_id}-{handoff.pk}", event))
+
+
+async def _post(settings: HandoffSettings, message_id: str, event: dict[str, Any]) -> None:
+    try:
+        async with asyncio.timeout(WEBHOOK_SECONDS):
+            response = await post_signed(settings.webhook_url, settings.secret, message_id, event)
+    finally:
+        await outbound.close_connections()
+    if not response.is_success:
+        raise OSError(f"The webhook of tenant {settings.tenant_id} answered with {response.status_code}.")
+
+
+def _inbox_url(handoff: Handoff) -> str:
+    return site_url(f"{reverse('admin:conversations_handoff_changelist')}?open={handoff.conversation_id}")

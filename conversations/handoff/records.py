@@ -1,0 +1,130 @@
+"""The steps of a handoff. Call them inside a transaction, in the tenant's scope."""
+
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db.models import Q
+from django.utils import timezone
+
+from chatsite.tenants.cards import mask_cards
+from chatsite.tenants.problems import Problem
+from conversations import figures, strings
+from conversations.handoff import notifications
+from conversations.handoff.tool import transfer_to_human
+from conversations.models import Conversation, Handoff, HandoffSettings, Message, Run
+
+Reason = Handoff.Reason
+
+
+def current(conversation_id: UUID) -> Handoff | None:
+    return next(iter(Handoff.objects.filter(conversation=conversation_id, closed_at=None)), None)
+
+
+def notice_text(code: str, name: str = "") -> str:
+    return strings.english()[f"notice_{code}"].replace("{name}", name)
+
+
+def request(conversation_id: UUID, reason: str) -> Handoff:
+    """Call for staff, unless that has been done. No turn but the caller's own may be running."""
+    conversation, handoff = _locked(conversation_id)
+    silences = reason not in (Reason.STUCK, Reason.BUDGET)
+    if handoff:
+        handoff.agent_is_quiet |= silences
+        handoff.save()
+        return handoff
+    settings = HandoffSettings.objects.first() or HandoffSettings()
+    handoff = Handoff.objects.create(
+        tenant_id=conversation.tenant_id,
+        conversation=conversation,
+        reason=reason,
+        agent_is_quiet=silences,
+        is_out_of_hours=not settings.is_staffed_now,
+    )
+    if reason != Reason.STAFF:
+        _notice(conversation, handoff.status)
+    if not conversation.tenant.is_sandbox:
+        if reason != Reason.STAFF:
+            notifications.call_staff(handoff, settings)
+        answered = Run.objects.filter(conversation=conversation).exclude(model="").order_by("-id")
+        model = answered.values_list("model", flat=True).first() or ""
+        figures.count(conversation.tenant_id, conversation.agent.slug, model, {"handoffs": 1}, conversation.pk)
+    return handoff
+
+
+def claim(conversation_id: UUID, user: User, *, from_colleague: bool = False) -> None:
+    """No turn may be running."""
+    handoff = request(conversation_id, Reason.STAFF)
+    if handoff.claimed_by_id == user.pk:
+        return
+    if handoff.claimed_by and not from_colleague:
+        raise _taken(handoff.claimed_by)
+    handoff.claimed_by = user
+    handoff.save()
+    _notice(handoff.conversation, "joined", public_name(user))
+
+
+def reply(conversation_id: UUID, user: User, text: str) -> None:
+    conversation, handoff = _locked(conversation_id)
+    if handoff is None or handoff.claimed_by_id != user.pk:
+        raise Problem(409, "not_claimed", "This conversation is no longer yours. Claim it to reply.")
+    message = _add(conversation, Message.Role.STAFF, mask_cards(text), author=public_name(user))
+    handoff.needs_reply = False
+    handoff.save()
+    notifications.forward_reply(handoff, message)
+
+
+def add_note(conversation_id: UUID, user: User, text: str) -> None:
+    conversation = Conversation.objects.get(pk=conversation_id)
+    _add(conversation, Message.Role.NOTE, mask_cards(text), author=user.get_username(), hidden_from_model=True)
+
+
+def leave_address(conversation_id: UUID, address: str) -> None:
+    conversation, handoff = _locked(conversation_id)
+    if handoff is None:
+        raise Problem(409, "no_handoff", "This conversation is not with the shop's staff.")
+    if handoff.contact_email != address:
+        handoff.contact_email = address
+        handoff.save()
+        _notice(conversation, "address", address)
+
+
+def end(conversation_id: UUID, how: str, *, by_customer: bool = False) -> None:
+    """`how` is `returned` or `closed`."""
+    conversation, handoff = _locked(conversation_id)
+    if handoff is None:
+        return
+    if by_customer and handoff.claimed_by:
+        raise _taken(handoff.claimed_by)
+    handoff.closed_at = timezone.now()
+    handoff.save()
+    # A model that still saw its old call would take it for the thing to do again.
+    name = transfer_to_human.name
+    conversation.messages.filter(Q(tool=name) | Q(calls__contains=f'"{name}"')).update(hidden_from_model=True)
+    _notice(conversation, how, is_for_model=True)
+
+
+def public_name(user: User) -> str:
+    """A login name is half of a credential, so customers never see it."""
+    return user.first_name or "Support"
+
+
+def _taken(user: User) -> Problem:
+    return Problem(409, "already_claimed", f"{public_name(user)} has this conversation already.")
+
+
+def _locked(conversation_id: UUID) -> tuple[Conversation, Handoff | None]:
+    conversations = Conversation.objects.filter(pk=conversation_id)
+    if not conversations.update(updated_at=timezone.now()):
+        raise Problem(404, "not_found", "This conversation has been deleted.")
+    return conversations.select_related("tenant", "agent").get(), current(conversation_id)
+
+
+def _notice(conversation: Conversation, code: str, name: str = "", *, is_for_model: bool = False) -> None:
+    fields = {"notice": code, "author": name, "hidden_from_model": not is_for_model}
+    _add(conversation, Message.Role.NOTICE, notice_text(code, name), **fields)
+
+
+def _add(conversation: Conversation, role: str, text: str, **fields: object) -> Message:
+    return Message.objects.create(
+        tenant_id=conversation.tenant_id, conversation=conversation, role=role, text=text, **fields
+    )

@@ -1,0 +1,71 @@
+"""The customer's side of a handoff."""
+
+from functools import partial
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.assembly import find_agent
+from chatsite.tenants import database
+from chatsite.tenants.rest import Text, validated
+from chatsite.tenants.throttle import spend_permit
+from conversations import strings
+from conversations.engine import lookups
+from conversations.handoff import actions, records
+from conversations.models import Conversation, Handoff
+from conversations.protocols.rest import ConversationsView
+
+
+class HandoffRequestSerializer(serializers.Serializer[None]):
+    conversationId = serializers.UUIDField(allow_null=True, default=None)
+
+
+class AddressSerializer(serializers.Serializer[None]):
+    email = Text(max_length=254, validators=serializers.EmailField().validators)
+
+
+@extend_schema(tags=["Handoff"])
+class HandoffsView(ConversationsView):
+    serializer_class = HandoffRequestSerializer
+
+    @extend_schema(summary="Ask for a person, in this conversation or a new one")
+    def post(self, request: Request) -> Response:
+        self.conversations()
+        named = validated(HandoffRequestSerializer, request)["conversationId"]
+        return Response({"conversationId": database.wait_for(self._hand_off, named).pk})
+
+    async def _hand_off(self, conversation_id: object) -> Conversation:
+        caller = self.caller
+        await spend_permit(self.request._request, caller)
+        if conversation_id:
+            conversation = await lookups.one(lookups.conversations_of(caller), conversation_id, "conversation")
+        else:
+            agent, title = (await find_agent(caller.tenant, None)).config, strings.english()["person"]
+            conversation = Conversation(tenant=caller.tenant, customer=caller.customer, agent=agent, title=title)
+            conversation.protocol = "chat"
+            await database.write(conversation.save)
+        step = partial(records.request, conversation.pk, Handoff.Reason.CUSTOMER)
+        await actions.take_from_agent(conversation, str(caller), step)
+        return conversation
+
+
+@extend_schema(tags=["Handoff"])
+class HandoffView(ConversationsView):
+    serializer_class = AddressSerializer
+
+    @extend_schema(summary="Leave an address for the reply")
+    def patch(self, request: Request, conversation_id: str) -> Response:
+        conversation, address = self.get_object(), validated(AddressSerializer, request)["email"].lower()
+        database.wait_for(spend_permit, request._request, self.caller)
+        database.wait_for(actions.change, conversation, partial(records.leave_address, conversation.pk, address))
+        return Response({"email": address})
+
+    @extend_schema(summary="Stop waiting, and go back to the assistant")
+    def delete(self, request: Request, conversation_id: str) -> Response:
+        conversation = self.get_object()
+        database.wait_for(
+            actions.change, conversation, partial(records.end, conversation.pk, "returned", by_customer=True)
+        )
+        return Response(status=204)

@@ -1,0 +1,48 @@
+import time
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q
+from django.dispatch import receiver
+from django.utils import timezone
+from huey import crontab
+
+from chatsite.tenants import guests, privacy
+from chatsite.tenants.models import Customer
+from chatsite.tenants.tasks import queue
+from conversations import models, sandbox
+from conversations.engine import storage
+
+STOP_SECONDS = 10
+
+
+def _idle_since(cutoff: datetime) -> Q:
+    """One that is still waiting for staff is kept."""
+    waiting = models.Handoff.objects.filter(closed_at=None).values("conversation")
+    return Q(updated_at__lt=cutoff) & ~Q(pk__in=waiting)
+
+
+for _model in (models.Message, models.Approval, models.Handoff, models.Mark, models.Run):
+    privacy.register(_model, "conversation__customer", secret=["replay"])
+privacy.register(models.Conversation, expired=_idle_since)
+privacy.register(models.EvalCase)
+privacy.register(models.EvalAttempt)
+privacy.impersonal(models.EvalRun, models.DailyFigures, models.HandoffSettings)
+
+
+@receiver(privacy.erasing)
+def _stop_their_runs(customers: Sequence[Customer], **kwargs: Any) -> None:
+    """One that outlasts the wait finds its rows gone, and can save nothing."""
+    theirs = models.Run.objects.filter(conversation__customer__in=[customer.pk for customer in customers])
+    deadline = time.monotonic() + STOP_SECONDS
+    while storage.request_stop(theirs) and time.monotonic() < deadline:
+        time.sleep(0.2)
+
+
+@queue.periodic_task(crontab(minute="19"), name="drop_leftovers")
+def drop_leftovers() -> None:
+    sandbox.remove_forgotten()
+    silent = ~Exists(models.Conversation.objects.filter(customer=OuterRef("pk")))
+    expired = timezone.now() - guests.ANONYMOUS_FOR - timedelta(days=1)
+    privacy.stores[Customer].clear(Customer.objects.filter(silent, is_guest=True, email="", created_at__lt=expired))

@@ -1,0 +1,103 @@
+// Runs on the shop's page. It keeps the chat's state there, since a frame's own storage may be blocked.
+((config) => {
+  const script = document.currentScript;
+  const site = new URL(script.src).origin;
+  if (window.Chatsite || ![site, ...config.origins].includes(location.origin)) return;
+
+  const key = `chatsite:${config.tenant}`;
+  const read = (area) => {
+    try { return JSON.parse(window[area][key]); } catch { return {}; }
+  };
+  const write = (area, value) => {
+    try { window[area][key] = JSON.stringify(value); } catch { /* It then lasts for this page. */ }
+  };
+  const userOf = (token) => {
+    try { return `${JSON.parse(atob(token.split(".")[1].replace(/-/g, "+").replace(/_/g, "/"))).sub}`; } catch { return ""; }
+  };
+  const fetchToken = async () => {
+    const response = await fetch(script.dataset.tokenUrl, { cache: "no-store" });
+    return response.ok ? (await response.text()).trim() : "";
+  };
+  const lang = script.dataset.lang || document.documentElement.lang || navigator.language;
+  let source = script.dataset.tokenUrl ? fetchToken : script.dataset.token;
+  let frame, user;
+
+  const host = document.createElement("chatsite-widget");
+  const root = host.attachShadow({ mode: "open" });
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(`:host{all:initial!important}
+button,iframe{position:fixed;right:20px;bottom:20px;z-index:2147483000;border:0;box-shadow:0 6px 32px #0004}
+button{padding:0 22px;height:52px;border-radius:26px;background:${config.colour};color:${config.textColour};font:600 16px system-ui,sans-serif;cursor:pointer}
+button:focus-visible{outline:3px solid ${config.colour};outline-offset:3px}
+.unread::after{content:"";position:absolute;top:-2px;right:-2px;width:14px;height:14px;border:2px solid #fff;border-radius:50%;background:#d92d20}
+iframe{width:400px;height:min(680px,100dvh - 40px);border-radius:16px;background:Canvas;color-scheme:light dark}
+@media(max-width:480px),(max-height:480px){iframe{inset:0;width:100%;height:100dvh;border-radius:0}}`);
+  root.adoptedStyleSheets = [sheet];
+  const button = root.appendChild(document.createElement("button"));
+  button.textContent = config.labels[lang.toLowerCase()] ?? config.labels[lang.slice(0, 2)] ?? config.labels.en;
+  button.onclick = () => show(true);
+
+  function load() {
+    frame?.remove();
+    const src = `${site}/widget/${config.tenant}/?lang=${encodeURIComponent(lang)}`;
+    frame = Object.assign(document.createElement("iframe"), { src, title: button.textContent, hidden: !button.hidden });
+    root.append(frame);
+  }
+
+  function show(open) {
+    write("sessionStorage", { open });
+    button.hidden = open;
+    button.className = "";
+    if (frame) frame.hidden = !open;
+    else if (open) load();
+    (open ? frame : button).focus();
+  }
+
+  // What was kept for one person is never given to another.
+  function stateOf(token) {
+    const kept = read("localStorage");
+    user = userOf(token);
+    if (user && user !== kept.user) write("localStorage", { user });
+    return user === kept.user ? kept : {};
+  }
+
+  function identify(next) {
+    source = next;
+    if (typeof next !== "function" && user === userOf(next)) return;
+    if (typeof next === "string") stateOf(next);
+    if (frame) load();
+  }
+
+  function signOut() {
+    source = user = undefined;
+    write("localStorage", {});
+    if (frame) load();
+  }
+
+  addEventListener("message", async ({ source: sender, origin, data }) => {
+    if (origin !== site || sender !== frame?.contentWindow) return;
+    if (data.type === "close") show(false);
+    else if (data.type === "unread") button.className = button.hidden ? "" : "unread";
+    else if (data.type === "save") write("localStorage", { ...data.state, user });
+    else if (data.type === "token") {
+      const token = await Promise.resolve(typeof source === "function" ? source() : source).catch(() => "");
+      sender.postMessage({ token, state: stateOf(token), user }, site);
+    }
+  });
+  // Someone signed out, or another signed in, in another tab. This page's token is the earlier person's.
+  addEventListener("storage", (event) => {
+    const { user: now, guest } = read("localStorage");
+    if (event.key !== key || (now === user && guest === JSON.parse(event.oldValue)?.guest)) return;
+    if (typeof source !== "function" && now !== userOf(source)) source = undefined;
+    if (frame) load();
+  });
+
+  window.Chatsite = { open: () => show(true), close: () => show(false), identify, signOut };
+  if (source && typeof source === "string") stateOf(source);
+  const start = () => {
+    document.body.append(host);
+    button.hidden = !!read("sessionStorage").open;
+    if (button.hidden || read("localStorage").active) load();
+  };
+  document.body ? start() : addEventListener("DOMContentLoaded", start);
+})(CONFIG);

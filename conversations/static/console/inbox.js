@@ -1,0 +1,57 @@
+// Keeps the inbox current. The server draws it; only the parts that changed are swapped, so a draft is never touched.
+import { byId } from "../chat/dom.js";
+import { listen } from "../chat/pings.js";
+
+const [form, log, orders, title] = [byId("talk"), byId("log"), byId("orders"), document.title];
+const drawn = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part, part.innerHTML]));
+
+async function fetchPage(url) {
+  const response = await fetch(url);
+  if (response.redirected) location.reload(); // Logged out.
+  if (!response.ok) throw new Error(response.statusText);
+  return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+async function refresh() {
+  const page = await fetchPage(`${location.search || "?"}&live`);
+  const atEnd = log && log.scrollHeight - log.scrollTop - log.clientHeight < 60;
+  for (const [part, before] of drawn) {
+    const fresh = page.getElementById(part.id);
+    if (!fresh) return location.replace("?");
+    if (fresh.innerHTML === before) continue;
+    drawn.set(part, fresh.innerHTML);
+    const unfolded = [...part.querySelectorAll("details")].map((details) => details.open);
+    part.replaceChildren(...fresh.childNodes);
+    part.querySelectorAll("details").forEach((details, index) => (details.open = unfolded[index]));
+  }
+  if (atEnd) log.scrollTop = log.scrollHeight;
+  const waiting = page.getElementById("queue").dataset.waiting.length;
+  document.title = waiting ? `(${waiting}) ${title}` : title;
+}
+
+const update = listen("/ws/inbox", refresh, { polls: () => true }).check;
+
+if (form) {
+  log.scrollTop = log.scrollHeight;
+  fetchPage(orders.dataset.source).then(
+    (page) => orders.replaceChildren(...page.body.childNodes),
+    () => (orders.textContent = "The orders couldn't be loaded."),
+  );
+  let sending = false;
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    if (sending) return;
+    sending = true;
+    const body = new FormData(form, event.submitter);
+    const response = await fetch("", { method: "POST", body }).catch(() => null);
+    const problem = response?.status === 204 ? null : await (response?.json().catch(() => ({})) ?? {});
+    byId("fault").textContent = problem ? (problem.detail ?? "That didn't reach the server. Try again.") : "";
+    if (!problem && ["reply", "note"].includes(body.get("do"))) form.text.value = "";
+    form.text.focus();
+    sending = false;
+    update();
+  });
+  form.text?.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit(byId("reply"));
+  });
+}

@@ -1,0 +1,40 @@
+"""The chat's own texts: `chat_strings/<language>.toml` in any installed app, then the shop's own wording."""
+
+import functools
+import tomllib
+from pathlib import Path
+
+from django.apps import apps
+from django.http import HttpRequest
+from django.utils.translation.trans_real import parse_accept_lang_header
+
+from chatsite.tenants.models import Storefront
+
+
+@functools.cache
+def catalogues() -> dict[str, dict[str, str]]:
+    found: dict[str, dict[str, str]] = {}
+    for app in apps.get_app_configs():
+        for file in sorted(Path(app.path, "chat_strings").glob("*.toml")):
+            found.setdefault(file.stem.lower(), {}).update(tomllib.loads(file.read_text(encoding="utf-8-sig")))
+    return found
+
+
+def english() -> dict[str, str]:
+    return catalogues()["en"]
+
+
+def for_request(request: HttpRequest, storefront: Storefront) -> dict[str, str]:
+    return in_language(language_of(request), storefront)
+
+
+def language_of(request: HttpRequest) -> str:
+    accepted = parse_accept_lang_header(request.headers.get("Accept-Language", ""))
+    wanted = [request.GET.get("lang", "").lower().replace("_", "-"), *(tag for tag, _ in accepted)]
+    return next((name for tag in wanted for name in (tag, tag.partition("-")[0]) if name in catalogues()), "en")
+
+
+def in_language(language: str, storefront: Storefront) -> dict[str, str]:
+    greeting = {"greeting": storefront.greeting} if storefront.greeting else {}
+    texts = english() | catalogues()[language] | (storefront.wording or {}) | greeting
+    return {name: text.replace("{shop}", storefront.tenant.name) for name, text in texts.items()} | {"lang": language}

@@ -1,0 +1,101 @@
+"""The chat on a shop's own site: a small script, and the chat page in a frame."""
+
+import functools
+import json
+import time
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import jwt
+from csp.constants import SELF
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.clickjacking import xframe_options_exempt
+from django.views.decorators.gzip import gzip_page
+from django.views.decorators.http import require_safe
+
+from chatsite.tenants import database
+from chatsite.tenants.callers import identify
+from chatsite.tenants.models import Storefront, TokenIssuer
+from chatsite.tenants.problems import Problem
+from chatsite.tenants.scope import tenant_scope
+from chatsite.tenants.signin import site_url
+from chatsite.tenants.storefronts import storefronts
+from conversations import strings
+from conversations.pages import chat_context
+
+
+@require_safe
+@gzip_page
+def script(request: HttpRequest, tenant: str) -> HttpResponse:
+    storefront = _storefront(tenant)
+    if not _is_allowed(request, storefront):
+        return _refusal()
+    labels = {name: strings.in_language(name, storefront)["launcher"] for name in strings.catalogues()}
+    config = {"tenant": tenant, "origins": storefront.origins, "labels": labels}
+    config |= {"colour": storefront.colour, "textColour": storefront.text_colour}
+    headers = {"Cache-Control": "private, max-age=300", "Cross-Origin-Resource-Policy": "cross-origin"}
+    return HttpResponse(
+        _launcher().replace("CONFIG", json.dumps(config)), "text/javascript; charset=utf-8", headers=headers
+    )
+
+
+@require_safe
+@gzip_page
+@never_cache
+@xframe_options_exempt
+def frame(request: HttpRequest, tenant: str) -> HttpResponse:
+    """It holds nothing of any customer's. Its credentials come from the page around it."""
+    storefront = _storefront(tenant)
+    if not _is_allowed(request, storefront):
+        return _refusal()
+    context = chat_context(request, storefront)
+    embedding = {"origins": storefront.origins, "allowsGuests": storefront.allows_guests, "tenant": tenant}
+    context["config"]["embedding"] = embedding | {"isPreview": "preview" in request.GET}
+    response = render(request, "chat/page.html", context)
+    vars(response)["_csp_replace"] = {"frame-ancestors": [SELF, *storefront.origins]}
+    return response
+
+
+@require_safe
+@never_cache
+def demo_storefront(request: HttpRequest) -> HttpResponse:
+    """Does what a shop's own page would: it vouches for whoever is signed in."""
+    tenant, token = _storefront("demo").tenant, ""
+    if not tenant.is_demo:
+        raise Http404
+    try:
+        customer = database.wait_for(identify, request).customer
+    except Problem:
+        customer = None
+    with tenant_scope(tenant.pk):
+        if customer and customer.tenant_id == tenant.pk and (issuer := TokenIssuer.objects.first()):
+            token = jwt.encode({"iss": "demo", "sub": customer.external_id, "exp": time.time() + 3600}, issuer.secret)
+    return render(
+        request, "demo_storefront.html", {"shop": tenant.name, "customer": token and customer, "token": token}
+    )
+
+
+def _storefront(slug: str) -> Storefront:
+    try:
+        return database.wait_for(storefronts.get, slug)
+    except Problem:
+        raise Http404 from None
+
+
+def _is_allowed(request: HttpRequest, storefront: Storefront) -> bool:
+    """A page can hide where it is, so the script and the frame's policy check again in the browser."""
+    scheme, _, rest = (request.headers.get("Origin") or request.headers.get("Referer", "")).partition("://")
+    host = rest.partition("/")[0]
+    own_hosts = (request.get_host(), urlsplit(site_url(request=request)).netloc)
+    return not scheme or host in own_hosts or f"{scheme}://{host}" in storefront.origins
+
+
+def _refusal() -> HttpResponse:
+    return Problem(403, "origin_not_allowed", "This site is not among those that may show the widget.").response()
+
+
+@functools.cache
+def _launcher() -> str:
+    return (Path(__file__).parent / "static/chat/launcher.js").read_text(encoding="utf-8")

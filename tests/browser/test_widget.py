@@ -1,0 +1,150 @@
+"""The widget on a shop's own site, which is `localhost` while the chat is at 127.0.0.1."""
+
+import re
+from urllib.parse import urlsplit
+
+import pytest
+from axe_playwright_python.base import AXE_SCRIPT
+from django.core import mail
+from playwright.sync_api import expect
+
+from chatsite.tenants.models import Storefront
+from chatsite.tenants.scope import tenant_scope
+from orders.demo import add_demo_articles
+from tests.browser.conftest import say
+from tests.support.client import eventually
+from tests.support.fakes import Gate, Response, calls, says
+from tests.support.staff import admin_client, staff_user
+
+
+@pytest.fixture
+def visit(page, shop, upstream, site):
+    origin = f"http://localhost:{upstream.server_port}"
+    shop.set(Storefront, allowed_origins=origin, allows_guests=True, colour="#ffcc00", greeting="Hi from Demo")
+
+    def visit(attributes="", lang="en"):
+        html = f"""<!doctype html><html lang="{lang}"><title>Shop</title><style>button {{ display: none }}</style>
+            <main><h1>Shop</h1></main><script src="{site}/widget/demo.js" {attributes}></script>"""
+        upstream.will(Response([html.encode()], headers={"content-type": "text/html"}))
+        page.goto(origin)
+        return page.frame_locator("iframe")
+
+    return visit
+
+
+def serious_faults(frame):
+    frame.evaluate(AXE_SCRIPT)
+    found = frame.evaluate("axe.run(document, {iframes: false})")["violations"]
+    return [(fault["id"], fault["nodes"][0]["html"]) for fault in found if fault["impact"] in ("serious", "critical")]
+
+
+def test_a_guest_verifies_asks_reloads_and_is_helped_by_a_person(page, visit, shop, site, model):
+    with tenant_scope(shop.tenant.pk):
+        add_demo_articles()
+    chat = visit()
+    assert not serious_faults(page)
+    page.get_by_role("button", name="Chat with us").click()
+    expect(chat.get_by_text("Hi from Demo")).to_be_visible()
+    model.will(calls("search_help_center", query="return policy"), says("Unused items can be returned."))
+    say(chat, "What is your return policy?")
+    expect(chat.locator(".markdown a").first).to_contain_text("Return")
+
+    chat.get_by_role("button", name="Verify your e-mail").click()
+    chat.get_by_label("The e-mail address of your order").fill("alice@demo.example")
+    chat.get_by_role("button", name="Send a code").click()
+    chat.get_by_label("Enter the code").fill(re.search(r"\d{6}", eventually(lambda: mail.outbox)[0].body)[0])
+    assert not serious_faults(page.frames[1])
+    chat.get_by_role("button", name="Confirm").click()
+    expect(chat.locator(".event")).to_contain_text("is verified")
+
+    model.will(
+        calls("get_order_status", order_number="ORD-1001"),
+        says("It has shipped. ", "Nearly ", gate := Gate(), "there."),
+    )
+    say(chat, "Where is ORD-1001?")
+    expect(chat.locator(".markdown").last).to_have_text("It has shipped. Nearly")
+    page.reload()
+    expect(chat.get_by_role("button", name="Stop")).to_be_visible()
+    gate.open()
+    expect(chat.locator(".markdown").last).to_have_text("It has shipped. Nearly there.")
+    assert page.context.cookies() == []
+
+    session = admin_client(site, staff_user("sam", shop, first_name="Sam")).headers["Cookie"].split(";")[0]
+    with page.context.browser.new_context(base_url=site) as office:
+        office.add_cookies([{"name": "sessionid", "value": session.partition("=")[2], "url": site}])
+        (inbox := office.new_page()).goto("/admin/conversations/handoff/")
+        chat.get_by_role("button", name="Talk to a person").click()
+        expect(chat.get_by_text("Waiting for a person.")).to_be_visible()
+        inbox.get_by_role("link", name="Needs a reply").click(timeout=5000)
+        expect(inbox.get_by_role("complementary", name="Customer")).to_contain_text("ORD-1002")
+        inbox.get_by_label("Your reply or note").fill("Sam here, <b>hello</b>")
+        inbox.get_by_role("button", name="Reply").click()
+        expect(chat.locator(".staff")).to_contain_text("Sam here, <b>hello</b>")
+        say(chat, "Thank you, Sam")
+        expect(inbox.get_by_role("group", name="Messages")).to_contain_text("Thank you, Sam")
+        assert not serious_faults(page.frames[1])
+        assert not serious_faults(inbox)
+        inbox.get_by_role("button", name="Hand back").click()
+    expect(chat.locator(".event").last).to_have_text("You are back with the AI assistant.")
+    model.will(says("Me again."))
+    say(chat, "Hello")
+    expect(chat.locator(".markdown").last).to_have_text("Me again.")
+
+
+def test_signing_out_or_switching_user_clears_it(page, visit, shop):
+    chat = visit(f'data-token="{shop.token("alice")}"')
+    page.evaluate("Chatsite.open()")
+    say(chat, "Where is ORD-1001?")
+    expect(chat.locator(".rating")).to_be_visible()
+    visit(alice := f'data-token="{shop.token("alice", jti="another")}"')
+    expect(chat.locator(".question")).to_have_count(1)
+    for leave in (
+        visit,
+        lambda: page.evaluate("Chatsite.signOut()"),
+        lambda: page.evaluate(f"Chatsite.identify('{shop.token('bob')}')"),
+    ):
+        visit(alice)
+        say(chat, "Mine")
+        expect(chat.locator(".question").last).to_contain_text("Mine")
+        leave()
+        expect(chat.locator("#welcome")).to_be_visible()
+        expect(chat.locator(".question, #history-list li")).to_have_count(0)
+
+
+def test_an_expired_token_is_renewed(page, visit, shop):
+    chat = visit()
+    page.evaluate(
+        "tokens => { Chatsite.identify(async () => tokens.length > 1 ? tokens.shift() : tokens[0]); Chatsite.open() }",
+        [shop.token(exp=1), shop.token()],
+    )
+    expect(chat.get_by_role("button", name="Talk to a person")).to_be_visible()
+    say(chat, "Where is ORD-1001?")
+    expect(chat.locator(".markdown")).to_contain_text("shipped")
+
+
+def test_it_is_small_and_speaks_the_pages_language(page, visit, site):
+    sizes = {}
+    page.on("requestfinished", lambda request: request.url.startswith(site) and sizes.update({request.url: request}))
+
+    def transferred():
+        return sum(request.sizes()["responseBodySize"] for request in list(sizes.values()))
+
+    chat = visit(lang="de-AT")
+    assert [urlsplit(url).path for url in sizes] == ["/widget/demo.js"] and 0 < transferred() < 5000
+    page.get_by_role("button", name="Mit uns chatten").click()
+    expect(chat.get_by_role("button", name="E-Mail bestätigen")).to_be_visible()
+    assert 30_000 < transferred() < 60_000
+
+
+def test_another_origin_gets_no_widget(browser, shop, upstream, site):
+    shop.set(Storefront, allowed_origins="https://shop.example", allows_guests=True)
+    embed = f'<script src="{site}/widget/demo.js"></script><iframe src="{site}/widget/demo/?preview"></iframe>'
+    with browser.new_context() as context:
+        for hiding in ("", '<meta name="referrer" content="no-referrer">'):
+            upstream.will(Response([f"{hiding}<body>{embed}".encode()], headers={"content-type": "text/html"}))
+            (page := context.new_page()).goto(f"http://localhost:{upstream.server_port}")
+            assert (
+                page.locator("chatsite-widget").count()
+                == page.frame_locator("iframe").locator("#composer").count()
+                == 0
+            )
