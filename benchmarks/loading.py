@@ -133,8 +133,3 @@ def rows() -> Iterator[tuple[str, str]]:
     with servers.model_server() as endpoint:
         yield from orders(endpoint)
     yield from articles()
-
-
-if __name__ == "__main__":
-    for row in rows():
-        print("| {} | {} |".format(*row), flush=True)

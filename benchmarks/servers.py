@@ -35,18 +35,9 @@ class Server:
     other_pids: list[int] = field(default_factory=list)
 
     def drive(self, protocol: str, rate: float, seconds: float, *options: str) -> dict:
-        command = [
-            "taskset",
-            "-c",
-            LOAD_CORE,
-            sys.executable,
-            str(HERE / "drive.py"),
-            "--port",
-            str(self.port),
-            *options,
-        ]
-        command += ["--protocol", protocol, "--pid", str(self.pid)]
-        command += ["--rate", str(rate), "--seconds", str(seconds), *(f"--header={h}" for h in self.headers)]
+        command = ["taskset", "-c", LOAD_CORE, sys.executable, str(HERE / "drive.py"), "--port", str(self.port)]
+        command += ["--protocol", protocol, *(f"--pid={pid}" for pid in (self.pid, *self.other_pids))]
+        command += ["--rate", str(rate), "--seconds", str(seconds), *(f"--header={h}" for h in self.headers), *options]
         return json.loads(subprocess.check_output(command))
 
 

@@ -18,6 +18,7 @@ from agents.core import (
     Update,
     Usage,
 )
+from agents.core.tokens import prompt_tokens
 
 INTRODUCTION = (
     "I'm the scripted provider: a few offline rules, not a real model. Name a reference such as ORD-1001, or "
@@ -44,7 +45,7 @@ class ScriptedChat:
 
     async def stream(self, request: ChatRequest) -> AsyncGenerator[Update, None]:
         last = request.messages[-1]
-        read = sum(len(message.text.split()) for message in request.messages)
+        read = prompt_tokens(request.messages, request.tools)
         if last.role == "user" and (call := _choose_call(request.messages, request.tools)):
             yield call
             yield Finish("tool_calls", Usage(read, 12), request.model.model)
