@@ -6,15 +6,16 @@ Under a cap, a call is entered in the ledger before it is made, at the most that
 import logging
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import F, Prefetch, Q, QuerySet, Sum
+from django.db.models import BigIntegerField, DateField, F, Model, Prefetch, Q, QuerySet, Sum, Value
 from django.urls import reverse
 from django.utils import timezone
 
 from agents.models import Budget, ModelCall, Spend
 from chatsite.tenants import mail
 from chatsite.tenants.models import Role
+from chatsite.tenants.prepared import Select, Slot, Update, insert, slots
 from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.signin import site_url
 
@@ -50,26 +51,49 @@ class Allowance(NamedTuple):
         )
 
 
+_DAY, _MONTH = Slot("day", DateField()), Slot("month", DateField())
+_PAYER, _MICRODOLLARS, _TOKENS = (Slot(name, BigIntegerField()) for name in ("payer", "microdollars", "tokens"))
+
+
+def _columns(model: type[Model]) -> list[str]:
+    return [field.attname for field in model._meta.concrete_fields]
+
+
+def _sums(day: Any, month: Any, payer: Any) -> QuerySet[Spend]:
+    current = Q(period="day", starts_on=day) | Q(period="month", starts_on=month)
+    return Spend.objects.filter(current, payer__in=[Value(Spend.SHOP), payer])
+
+
+# The budget's row puts a tenant's calls in a queue, across processes.
+_lock_budget = Select(lambda: Budget.objects.select_for_update().values(*_columns(Budget)))
+_read_sums = Select(lambda: _sums(_DAY, _MONTH, _PAYER).values(*_columns(Spend)))
+_add_to_sums = Update(
+    lambda: _sums(_DAY, _MONTH, _PAYER), microdollars=F("microdollars") + _MICRODOLLARS, tokens=F("tokens") + _TOKENS
+)
+_correct = Update(
+    lambda: ModelCall.objects.filter(outcome=RESERVED, **slots(ModelCall, "run_id", "created_at")),
+    **slots(ModelCall, *ModelCall.MEASURED),
+)
+
+
 def reserve(call: ModelCall) -> bool:
     """Enter the call in the ledger if every cap has room for it."""
-    call.pk = None  # An earlier attempt may have been rolled back.
-    if budget := _locked_budget():
-        for allowance in allowances(budget, call.created_at.date(), call.customer_id):
+    for row in _lock_budget():
+        for allowance in _allowances(Budget(**row), call, call.customer_id):
             if not allowance.admits(call):
                 _warn(allowance, 100, call)
                 return False
         _add(call, call.microdollars or 0, call.tokens)
-    call.save()
+    insert([call])
     return True
 
 
 def settle(reservation: ModelCall, call: ModelCall) -> None:
     """Put the call as it turned out in the reservation's place."""
-    budget = _locked_budget()
-    fields = {name: getattr(call, name) for name in ModelCall.MEASURED}
-    if ModelCall.objects.filter(pk=reservation.pk, outcome=RESERVED).update(**fields) and budget:
+    budgets = _lock_budget()
+    if _correct(**vars(call) | {"run_id": reservation.run_id, "created_at": reservation.created_at}) and budgets:
         _add(reservation, (call.microdollars or 0) - (reservation.microdollars or 0), call.tokens - reservation.tokens)
-        for allowance in allowances(budget, reservation.created_at.date(), None):
+        for allowance in _allowances(Budget(**budgets[0]), reservation, None):
             if allowance.percent >= WARNING_PERCENT:
                 _warn(allowance, WARNING_PERCENT, reservation)
 
@@ -83,16 +107,8 @@ def release(calls: QuerySet[ModelCall]) -> None:
             settle(reservation, ModelCall(outcome="interrupted", estimated=True, **guess))
 
 
-def allowances(budget: Budget, day: date, customer_id: int | None) -> Iterator[Allowance]:
-    stored = {(spend.payer, spend.period): spend for spend in _sums(day, customer_id)}
-    for who, payer in {"shop": Spend.SHOP, **({"customer": customer_id} if customer_id else {})}.items():
-        for period, starts_on in _periods(day).items():
-            if (caps := budget.caps(who, period)) != (None, None):
-                yield Allowance(stored.get((payer, period)) or _from_ledger(budget, payer, period, starts_on), *caps)
-
-
 def with_standing(budgets: QuerySet[Budget]) -> QuerySet[Budget]:
-    sums = _sums(timezone.localdate(), None).order_by("period")
+    sums = _sums(**_periods(timezone.localdate()), payer=Value(Spend.SHOP)).order_by("period")
     return budgets.prefetch_related(Prefetch("tenant__sums", sums, "current_sums"))
 
 
@@ -101,23 +117,22 @@ def standing(budget: Budget) -> list[Allowance]:
     return [Allowance(spend, *budget.caps("shop", spend.period)) for spend in vars(budget.tenant)["current_sums"]]
 
 
-def _locked_budget() -> Budget | None:
-    """Its row puts a tenant's calls in a queue, across processes."""
-    return next(iter(Budget.objects.select_for_update()), None)
+def _allowances(budget: Budget, call: ModelCall, customer_id: int | None) -> Iterator[Allowance]:
+    periods = _periods(call.created_at.date())
+    stored = {(row["payer"], row["period"]): Spend(**row) for row in _read_sums(**periods, payer=customer_id or Spend.SHOP)}
+    for who, payer in {"shop": Spend.SHOP, **({"customer": customer_id} if customer_id else {})}.items():
+        for period, starts_on in periods.items():
+            if (caps := budget.caps(who, period)) != (None, None):
+                yield Allowance(stored.get((payer, period)) or _from_ledger(budget, payer, period, starts_on), *caps)
 
 
 def _periods(day: date) -> dict[str, date]:
     return {"day": day, "month": day.replace(day=1)}
 
 
-def _sums(day: date, customer_id: int | None) -> QuerySet[Spend]:
-    current = Q(*(Q(period=period, starts_on=start) for period, start in _periods(day).items()), _connector=Q.OR)
-    return Spend.objects.filter(current, payer__in={Spend.SHOP, customer_id or Spend.SHOP})
-
-
 def _add(call: ModelCall, microdollars: int, tokens: int) -> None:
-    sums = _sums(call.created_at.date(), call.customer_id)
-    sums.update(microdollars=F("microdollars") + microdollars, tokens=F("tokens") + tokens)
+    payer = call.customer_id or Spend.SHOP
+    _add_to_sums(**_periods(call.created_at.date()), payer=payer, microdollars=microdollars, tokens=tokens)
 
 
 def _from_ledger(budget: Budget, payer: int, period: str, starts_on: date) -> Spend:

@@ -23,6 +23,7 @@ from conversations import figures
 from conversations.models import Conversation, Handoff, Mark, Message, Run
 from orders import store
 from orders.data import ItemData, OrderData
+from orders.models import Connector
 
 TURNS, DAYS = 250_000, 30
 
@@ -35,6 +36,10 @@ def model_in_admin(endpoint: str) -> None:
 
 def budget() -> None:
     Budget.objects.create(tenant=find_tenant("demo"), shop_month_tokens=10**12, customer_day_tokens=10**12)
+
+
+def connector(url: str) -> None:
+    Connector.objects.create(tenant=find_tenant("demo"), url=url)
 
 
 def token_secret() -> str:

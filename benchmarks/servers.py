@@ -13,7 +13,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 HERE = Path(__file__).resolve().parent
+LOG = Path(tempfile.gettempdir(), "chatsite-benchmark.log")
 MANAGE = [sys.executable, str(HERE.parent / "manage.py")]
 SERVER_CORE, LOAD_CORE = (str(pick(os.sched_getaffinity(0))) for pick in (min, max))
 
@@ -41,6 +44,10 @@ class Server:
         return json.loads(subprocess.check_output(command))
 
 
+def family(pids: list[int]) -> list[psutil.Process]:
+    return [member for pid in pids for member in [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]]
+
+
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
@@ -48,14 +55,16 @@ def free_port() -> int:
 
 @contextmanager
 def listening(command: list[str], port: int, core: str, env: dict[str, str] | None = None) -> Iterator[Server]:
-    process = subprocess.Popen(["taskset", "-c", core, *command], env=env, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        ["taskset", "-c", core, *command], env=env, stdout=subprocess.DEVNULL, stderr=LOG.open("a")
+    )
     try:
         while True:
             with socket.socket() as probe:
                 if probe.connect_ex(("127.0.0.1", port)) == 0:
                     break
             if process.poll() is not None:
-                raise SystemExit(f"{' '.join(command)} exited with {process.returncode}")
+                raise SystemExit(f"{' '.join(command)} exited with {process.returncode}: see {LOG}")
             time.sleep(0.1)
         yield Server(port, process.pid)
     finally:

@@ -44,6 +44,15 @@ def boolean(value: str) -> bool:
     return value.lower() in ("1", "true", "yes", "on")
 
 
+def one_of(*choices: str) -> Callable[[str], str]:
+    def choose(value: str) -> str:
+        if value.lower() not in choices:
+            raise ValueError(f"expected {' or '.join(choices)}, not {value!r}")
+        return value.lower()
+
+    return choose
+
+
 def count(value: str) -> int:
     if not value.isdecimal():
         raise ValueError(f"expected a whole number, not {value!r}")

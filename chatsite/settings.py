@@ -1,5 +1,6 @@
 """Django settings. Everything that an operator may change is listed in docs/configuration.md."""
 
+import sys
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,12 @@ if PUBLIC_URL:
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 TRUSTED_PROXIES = env.names("TRUSTED_PROXIES")
+if SESSION_COOKIE_SECURE:
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # Only a trusted proxy can say that a request came by HTTPS. Without one, a redirect would never end.
+    SECURE_SSL_REDIRECT = bool(TRUSTED_PROXIES)
+    # Whether subdomains and browsers' built-in lists are bound too is for the domain's owner to decide.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021", *([] if TRUSTED_PROXIES else ["security.W008"])]
 ALLOWED_PRIVATE_HOSTS = env.names("ALLOWED_PRIVATE_HOSTS")
 
 # The model of every tenant without model settings of its own
@@ -81,7 +88,9 @@ if not DATABASE_URL:
 elif urlsplit(DATABASE_URL).scheme in ("postgres", "postgresql"):
     database = Env.db_url_config(DATABASE_URL)
     pool = {"min_size": 1, "max_size": env.parsed("DATABASE_POOL_SIZE", env.count, 10), "timeout": 5}
-    database["OPTIONS"] = {"connect_timeout": 5, **database.get("OPTIONS", {}), "pool": pool}
+    pool["reconnect_timeout"] = 3  # Or its pauses between attempts would grow as long as the outage.
+    network = {"connect_timeout": 5, "tcp_user_timeout": 15_000, "keepalives_idle": 10}
+    database["OPTIONS"] = {**network, **database.get("OPTIONS", {}), "pool": pool}
     database["CONN_HEALTH_CHECKS"] = True
 else:
     raise ImproperlyConfigured("DATABASE_URL must begin with postgresql://. Leave it unset for SQLite.")
@@ -210,13 +219,17 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {"TITLE": "Chatsite", "VERSION": VERSION, "OAS_VERSION": "3.1.0", "POSTPROCESSING_HOOKS": []}
 
+LOG_FORMAT = env.parsed("LOG_FORMAT", env.one_of("json", "text"), "text" if sys.stderr.isatty() else "json")
+LOG_LEVEL = env.parsed("LOG_LEVEL", env.one_of("info", "warning", "error"), "info").upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
+    "formatters": {"lines": {"()": "chatsite.tenants.logs.Formatter", "as_json": LOG_FORMAT == "json"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "lines"}},
+    "root": {"handlers": ["console"], "level": "ERROR" if LOG_LEVEL == "ERROR" else "WARNING"},
     "loggers": {
+        "conversations": {"level": LOG_LEVEL},
+        "psycopg.pool": {"level": "ERROR"},  # An outage is logged once, not at each attempt.
         "django": {"handlers": [], "level": "WARNING"},
         # A 4xx is the client's business, and its path may hold a sign-in token.
         "django.request": {"level": "ERROR"},

@@ -11,6 +11,7 @@ class ConversationsConfig(AppConfig):
         from agents.models import AgentConfig
         from chatsite.tenants.lifecycle import server_started, server_stopping
         from conversations.engine import storage, supervisor
+        from conversations.engine.admission import gauge
         from conversations.models import Run
 
         def stop_if_switched_off(instance: AgentConfig, raw: bool, **kwargs: Any) -> None:
@@ -19,4 +20,6 @@ class ConversationsConfig(AppConfig):
 
         post_save.connect(stop_if_switched_off, AgentConfig, weak=False)
         server_started.connect(supervisor.start)
+        server_started.connect(gauge.timer.start)
+        server_stopping.connect(gauge.timer.stop)
         server_stopping.connect(supervisor.drain)

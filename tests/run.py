@@ -21,6 +21,7 @@ def main():
     skipped = [f"the run on PostgreSQL and Redis, for want of {' and '.join(absent)}"] if absent else []
     if not services.find_chromium():
         skipped.append("the browser tests, for want of Chromium")
+    skipped += [f"the tests with {name}" for name in ("nginx", "php") if not services.find_program(name)]
     if not services.find_program("npm"):
         skipped.append("the tests with the AG-UI client, for want of Node.js")
     elif not (CLIENTS / "node_modules").exists():
@@ -31,7 +32,9 @@ def main():
     failed = pytest("SQLite", *sys.argv[1:])
     if not absent:
         with services.postgresql() as database, services.redis() as redis:
-            failed |= pytest("PostgreSQL and Redis", *sys.argv[1:], TEST_DATABASE_URL=database, TEST_REDIS_URL=redis)
+            failed |= pytest(
+                "PostgreSQL and Redis", *sys.argv[1:], TEST_DATABASE_URL=database.url, TEST_REDIS_URL=redis.url
+            )
     for reason in skipped:
         print(f"SKIPPED: {reason}.")
     sys.exit(failed)

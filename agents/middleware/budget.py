@@ -55,13 +55,14 @@ async def record_usage(request: ChatRequest, inner: ChatClient) -> AsyncGenerato
 async def _reserve(request: ChatRequest, prompt: int) -> ModelCall:
     most = Usage(prompt, request.options.max_output_tokens or UNLIMITED_REPLY_TOKENS, estimated=True)
     reservation = _entry(request, most, spending.RESERVED)
-    _queue(request, reservation, partial(spending.reserve, reservation))
+    verdicts: list[bool] = []
+    _queue(request, reservation, lambda: verdicts.append(spending.reserve(reservation)))
     try:
         await request.context.journal.flush()  # type: ignore[union-attr]
     except BaseException:  # The reservation is saved all the same, and no call will follow.
         _queue(request, reservation, partial(spending.settle, reservation, _entry(request, Usage(), "stopped")))
         raise
-    if reservation.pk is None:
+    if not verdicts[-1]:
         raise spending.CapReached
     return reservation
 

@@ -10,6 +10,7 @@ from django.urls import Resolver404, re_path, resolve
 from django.utils.module_loading import import_string
 
 from chatsite import telemetry
+from chatsite.server.health import PROBES
 from chatsite.server.limits import BoundedHandler
 from chatsite.server.static import with_static_files
 from chatsite.server.streaming import StreamingHandler
@@ -22,6 +23,8 @@ def build_application() -> Application:
     pages, streams = BoundedHandler(), StreamingHandler()
 
     async def route(scope: Scope, receive: Receive, send: Send) -> None:
+        if probe := PROBES.get(scope["path"]):
+            return await streams.send_response(await probe(), send)
         try:
             match = resolve(scope["path"].removeprefix(scope.get("root_path", "")))
         except Resolver404:

@@ -17,13 +17,15 @@ from django.http import HttpRequest, HttpResponseBase
 from django.urls import ResolverMatch
 from django.utils.module_loading import import_string
 
-from chatsite.server.limits import limited
+from chatsite.server.limits import PATIENCE_SECONDS, limited
 from chatsite.server.types import Receive, Scope, Send
 from chatsite.tenants.problems import Problem, internal_error
 from chatsite.tenants.streams import EventStreamResponse
 
 logger = logging.getLogger(__name__)
 
+BUFFERED_BYTES = 60_000
+"""The server takes this much without waiting for the client."""
 NON_BLOCKING_MIDDLEWARE = ("opentelemetry.instrumentation.django.", "django.middleware.security.")
 
 
@@ -88,11 +90,16 @@ async def _read_body(receive: Receive, body: io.BytesIO) -> bool:
 
 async def _send_stream(response: EventStreamResponse, send: Send) -> None:
     headers = [(name.encode(), value.encode("latin-1")) for name, value in response.items()]
+    sent = 0
     try:
         await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
         async with aclosing(response.frames) as frames:
             async for frame in frames:
-                await send({"type": "http.response.body", "body": frame, "more_body": True})
+                sending = send({"type": "http.response.body", "body": frame, "more_body": True})
+                sent += len(frame)
+                await (sending if sent < BUFFERED_BYTES else asyncio.wait_for(sending, PATIENCE_SECONDS))
+    except TimeoutError:
+        return  # The client has stopped reading. The server closes a response that is left unfinished.
     except Exception:
         # An error that escapes a started response stops daphne's clean-up for the whole process.
         logger.exception("A stream failed after it had started.")

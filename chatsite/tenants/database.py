@@ -4,43 +4,129 @@ Django's async ORM would tie a thread and a connection to each open stream.
 """
 
 import asyncio
+from collections import deque
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from typing import ParamSpec, TypeVar
+from time import monotonic
+from typing import Any, ParamSpec, TypeVar
 
 from asgiref.sync import async_to_sync
 from django.conf import settings
-from django.db import connections, transaction
+from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connections, transaction
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _POOLED = bool(settings.DATABASE_URL)
+
+DEADLINE_SECONDS = 8 if _POOLED else 30
+
+
+class _Lane:
+    """Threads for quick work, which is given up when a server that hangs keeps it past the deadline."""
+
+    def __init__(self, name: str, threads: int) -> None:
+        self._threads = ThreadPoolExecutor(threads, name)
+        self._queued_at: deque[float] = deque()
+
+    def backlog_seconds(self) -> float:
+        try:
+            return monotonic() - self._queued_at[0]
+        except IndexError:
+            return 0
+
+    def submit(self, work: Callable[[asyncio.Future[Any]], T]) -> asyncio.Future[T]:
+        loop = asyncio.get_running_loop()
+        outcome: asyncio.Future[T] = loop.create_future()
+
+        def finish(value: Any, error: BaseException | None) -> None:
+            timer.cancel()
+            _health.note(error)
+            if not outcome.done():
+                outcome.set_exception(error) if error else outcome.set_result(value)
+
+        def expire() -> None:
+            if not outcome.done():
+                finish(None, overdue())
+
+        def unit() -> None:
+            self._queued_at.popleft()
+            if outcome.done():
+                return
+            value, error = None, None
+            try:
+                value = work(outcome)
+            except BaseException as failure:
+                error = failure
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(finish, value, error)
+            if _POOLED:
+                connections[DEFAULT_DB_ALIAS].close()  # Back to the pool.
+
+        timer = loop.call_later(DEADLINE_SECONDS, expire)
+        self._queued_at.append(monotonic())
+        self._threads.submit(copy_context().run, unit)
+        return outcome
+
+
+class _Health:
+    answered_at = failed_at = monotonic()
+
+    def note(self, error: BaseException | None) -> None:
+        if isinstance(error, OperationalError | InterfaceError):
+            self.failed_at = monotonic()
+        else:
+            self.answered_at = monotonic()
+
+
+_health = _Health()
 # SQLite admits one writer, and a second would only sleep on the lock.
-_writers = ThreadPoolExecutor(4 if _POOLED else 1, "database-write")
-_readers = ThreadPoolExecutor(3 if _POOLED else 2, "database-read")
+_writers = _Lane("database-write", 4 if _POOLED else 1)
+_readers = _Lane("database-read", 3 if _POOLED else 2)
 _others = ThreadPoolExecutor(12, "blocking")
+
+backlog_seconds = _writers.backlog_seconds
+
+
+def overdue() -> OperationalError:
+    return OperationalError(f"No answer came within {DEADLINE_SECONDS} s.")
+
+
+def is_down() -> bool:
+    """A server's timers keep asking, so this ends by itself."""
+    return _health.failed_at - _health.answered_at > 2
 
 
 def read(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
     """Run quick queries, in the caller's tenant scope."""
-    return _submit(_readers, lambda: work(*args, **kwargs))
+    return _readers.submit(lambda outcome: work(*args, **kwargs))
 
 
 def write(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
     """Run quick queries as one transaction, in the caller's tenant scope."""
 
-    def atomically() -> T:
+    def atomically(outcome: asyncio.Future[T]) -> T:
         with transaction.atomic():
-            return work(*args, **kwargs)
+            value = work(*args, **kwargs)
+            if outcome.done() and not outcome.cancelled():
+                raise overdue()  # Its caller has been told that it failed.
+            return value
 
-    return _submit(_writers, atomically)
+    return _writers.submit(atomically)
 
 
 def blocking(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
     """Run code that may be slow, away from the threads that every turn depends on."""
-    return _submit(_others, lambda: work(*args, **kwargs))
+
+    def unit() -> T:
+        try:
+            return work(*args, **kwargs)
+        finally:
+            if _POOLED:
+                connections.close_all()  # Back to the pool.
+
+    return asyncio.get_running_loop().run_in_executor(_others, copy_context().run, unit)
 
 
 def wait_for(work: Callable[P, Awaitable[T]], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -48,14 +134,3 @@ def wait_for(work: Callable[P, Awaitable[T]], /, *args: P.args, **kwargs: P.kwar
     if _POOLED:
         connections.close_all()
     return async_to_sync(work)(*args, **kwargs)
-
-
-def _submit(threads: ThreadPoolExecutor, work: Callable[[], T]) -> asyncio.Future[T]:
-    def unit() -> T:
-        try:
-            return work()
-        finally:
-            if _POOLED:
-                connections.close_all()  # Back to the pool.
-
-    return asyncio.get_running_loop().run_in_executor(threads, copy_context().run, unit)

@@ -13,8 +13,12 @@ Entry = Model | Callable[[], Any]
 
 
 class Journal:
-    def __init__(self) -> None:
+    def __init__(self, is_new: Callable[[int], bool]) -> None:
+        """`is_new` records a checkpoint's number, or says that it is there: a commit can fail and still have worked."""
+        self._is_new = is_new
         self._waiting: list[Entry] = []
+        self._unsaved: dict[int, list[Entry]] = {}
+        self._checkpoints = 0
         self._saving: asyncio.Future[None] | None = None
 
     def add(self, entry: Entry) -> None:
@@ -25,24 +29,26 @@ class Journal:
         """Save what is queued, in order. It stays queued after an error, and is still saved after a cancellation."""
         while self._saving:
             await asyncio.wait([self._saving])
-        if not self._waiting:
+        if self._waiting:
+            self._checkpoints += 1
+            self._unsaved[self._checkpoints], self._waiting = self._waiting, []
+        if not self._unsaved:
             return
-        entries, self._waiting = self._waiting, []
 
         def settle(saving: asyncio.Future[None]) -> None:
             self._saving = None
-            if saving.cancelled() or saving.exception():
-                self._waiting[:0] = entries
+            if not saving.exception():
+                self._unsaved = {}
 
-        self._saving = database.write(_apply, entries)
+        self._saving = database.write(self._apply, dict(self._unsaved))
         self._saving.add_done_callback(settle)
         await asyncio.shield(self._saving)
 
-
-def _apply(entries: list[Entry]) -> None:
-    for are_rows, group in groupby(entries, key=lambda entry: isinstance(entry, Model)):
-        if are_rows:
-            prepared.insert(group)
-        else:
-            for action in group:
-                action()  # type: ignore[operator]
+    def _apply(self, checkpoints: dict[int, list[Entry]]) -> None:
+        entries = [entry for number, batch in checkpoints.items() if self._is_new(number) for entry in batch]
+        for are_rows, group in groupby(entries, key=lambda entry: isinstance(entry, Model)):
+            if are_rows:
+                prepared.insert(group)
+            else:
+                for action in group:
+                    action()  # type: ignore[operator]

@@ -36,7 +36,11 @@ class Memo(Generic[K, V]):
             if len(entries) >= MAX_ENTRIES:
                 del entries[next(iter(entries))]
             entries[key] = (entry := self._run(self._load, key)), now
-        return entry.result() if entry.done() else await asyncio.shield(entry)  # Requests share one query.
+        if not entry.done():
+            await asyncio.wait([entry], timeout=database.DEADLINE_SECONDS)  # Requests share one query.
+        if not entry.done():
+            raise database.overdue()
+        return entry.result()
 
     def forget(self, **signal: Any) -> None:
         self._entries = {}

@@ -28,6 +28,7 @@ from chatsite.tenants.signing import SigningSecret
 GetResponse = Callable[[HttpRequest], HttpResponseBase]
 
 COUNTED_ROWS = 10_000
+FEW_MATCHES = 500
 
 # The admin theme's Alpine build evaluates strings, and its templates carry styles.
 _ADMIN_POLICY = {
@@ -119,7 +120,7 @@ class TenantAdmin(OpenToStaff, ModelAdmin):
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     compressed_fields = False
-    list_per_page = 50
+    list_per_page = 25
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         rows: QuerySet[Any] = super().get_queryset(request)
@@ -135,6 +136,12 @@ class TenantAdmin(OpenToStaff, ModelAdmin):
         pages, shown = _NearPages(queryset, per_page), request.GET.get("p", "")
         pages.counted_rows += per_page * (int(shown[:9]) - 1) if shown.isdecimal() else 0
         return pages
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], term: str) -> tuple[QuerySet[Any], bool]:
+        """A search with few matches reads the whole table, so it is not run again for the count."""
+        found, has_duplicates = super().get_search_results(request, queryset, term)
+        keys = list(found.order_by().values_list("pk", flat=True)[:FEW_MATCHES]) if term else None
+        return (found, has_duplicates) if keys is None or len(keys) == FEW_MATCHES else (queryset.filter(pk__in=keys), False)
 
     def log_addition(self, request: HttpRequest, obj: Model, message: Any) -> Any:
         return _unnamed(obj, super().log_addition(request, obj, message))

@@ -40,7 +40,7 @@ class Escalation:
                 return [ending]
             await journal.flush()
             self._handoff = await database.write(records.request, self._run.conversation_id, reason)
-        except (DatabaseError, Problem) as error:
+        except (DatabaseError, Problem, storage.LeaseLost) as error:
             logger.error("Run %s could not be handed off: %r", self._run.id, error)
             return [failure("storage_error") if self.reason else ending]
         text = records.notice_text(self._handoff.status)

@@ -14,7 +14,7 @@ from opentelemetry import context as trace_context
 
 from agents import core
 from agents.spending import CapReached
-from chatsite.tenants import database
+from chatsite.tenants import database, logs
 from chatsite.tenants.journal import Journal
 from chatsite.tenants.scope import tenant_scope
 from conversations.engine import approvals, events, storage, tally
@@ -57,7 +57,7 @@ class LiveRun:
             task_id=turn.task_id,
             protocol_data=turn.protocol_data,
         )
-        self._journal = Journal()
+        self._journal = Journal(partial(storage.reach_checkpoint, self.row))
         self._transcript = Transcript(self.row, self.feed, self._journal)
         self._context = core.RunContext(
             tenant_id=tenant.pk,
@@ -76,6 +76,7 @@ class LiveRun:
             trace_id=self.row.id.hex,
         )
         self._stop_reason: str | None = None
+        self._history: list[core.Message] = []
         self._escalation = Escalation(turn, self.row)
         self._interruptible = False
         self._watchers = 0
@@ -105,6 +106,7 @@ class LiveRun:
             self.stop()
 
     async def _execute(self) -> None:
+        logs.subject.set(logs.Subject(self._log_ids, self._private_texts))
         with tenant_scope(self.row.tenant_id):
             try:
                 opening = await database.write(storage.open_run, self.turn, self.row)
@@ -113,13 +115,27 @@ class LiveRun:
                 return
             self.feed.publish(Started(self.row.conversation_id, self.row.id))
             self.opened.set_result(None)
+            self._history = opening.history
             last: list[Event] = [failure("interrupted")]
             try:
                 last = await self._close(await self._work(opening), opening.settled)
             finally:
                 for event in last:
                     self.feed.publish(event)
+            self._log(last[-1])
             await self._escalation.tell_pages()
+
+    def _log(self, ending: Event) -> None:
+        if not self._context.sandbox_of:
+            outcome = ending.finish_reason if isinstance(ending, Done) else getattr(ending, "code", "")
+            fields = {"protocol": self.turn.protocol, "outcome": outcome, "tokens": self._context.usage.total}
+            logger.info("Turn ended.", extra={"fields": fields | {"first_token_ms": self._transcript.first_token_ms}})
+
+    def _log_ids(self) -> dict[str, object]:
+        return {"trace_id": self._context.trace_id, "tenant": self._context.tenant, "run_id": self.row.id}
+
+    def _private_texts(self) -> list[str]:
+        return [self.turn.text or "", *(message.text for message in self._history), events.dump(self.feed.events)]
 
     async def _work(self, opening: storage.Opening) -> Done | Failed:
         history, settled = opening.history, opening.settled
@@ -147,7 +163,7 @@ class LiveRun:
         result = await agent.run_confirmed(approval.call, consent, self._context)
         approvals.record_outcome(approval, result, agent.tool_named(approval.tool), self._journal)
         self._transcript.add_result(result)
-        with suppress(DatabaseError):  # It stays queued for the closing transaction.
+        with suppress(DatabaseError, storage.LeaseLost):  # It stays queued for the closing transaction.
             await self._journal.flush()
         self._report(approval, result)
         return result
@@ -175,6 +191,11 @@ class LiveRun:
         except core.ProviderError as error:
             logger.warning("Run %s failed with %s: %s", self.row.id, error.code, error)
             return failure(error.code)
+        except storage.LeaseLost:
+            return failure("interrupted")
+        except (OperationalError, InterfaceError) as error:
+            logger.error("The database is unavailable: %s", error)
+            return failure("storage_error")
         except Exception:
             logger.exception("Run %s failed.", self.row.id)
             return failure("internal_error")

@@ -36,6 +36,10 @@ _set_fingerprint = prepared.Update(
     lambda: Conversation.objects.filter(**prepared.slots(Conversation, "id")),
     **prepared.slots(Conversation, "fingerprint"),
 )
+_CHECKPOINT = prepared.slots(Run, "checkpoint")
+_reach = prepared.Update(
+    lambda: Run.objects.filter(checkpoint__lt=_CHECKPOINT["checkpoint"], **prepared.slots(Run, "id")), **_CHECKPOINT
+)
 _flag_for_staff = prepared.Update(
     lambda: Handoff.objects.filter(closed_at=None, **prepared.slots(Handoff, "conversation")), needs_reply=True
 )
@@ -97,6 +101,15 @@ def _with_staff(conversation: Conversation) -> Handoff | None:
     if not _flag_for_staff(conversation=conversation.pk):
         return None
     return Handoff.objects.filter(conversation=conversation, closed_at=None, agent_is_quiet=True).first()
+
+
+def reach_checkpoint(run: Run, number: int) -> bool:
+    """Whether it is new."""
+    if _reach(id=run.id, checkpoint=number):
+        return True
+    if not Run.objects.filter(pk=run.id).exists():
+        raise LeaseLost
+    return False
 
 
 def close_run(run: Run, customer_id: int, **outcome: Any) -> None:

@@ -350,6 +350,10 @@ class Migration(migrations.Migration):
                 ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("finished_at", models.DateTimeField(null=True)),
                 ("lease_ends_at", models.DateTimeField(help_text="Renewed while a process works on the run.")),
+                (
+                    "checkpoint",
+                    models.PositiveIntegerField(default=0, help_text="The last of its batches of writes to be saved."),
+                ),
                 ("reserved_tokens", models.PositiveIntegerField(default=0)),
                 ("input_tokens", models.PositiveIntegerField(default=0)),
                 ("output_tokens", models.PositiveIntegerField(default=0)),

@@ -69,6 +69,7 @@ class Run(TenantOwned):
     started_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
     lease_ends_at = models.DateTimeField(help_text="Renewed while a process works on the run.")
+    checkpoint = models.PositiveIntegerField(default=0, help_text="The last of its batches of writes to be saved.")
     reserved_tokens = models.PositiveIntegerField(default=0)
     input_tokens = models.PositiveIntegerField(default=0)
     output_tokens = models.PositiveIntegerField(default=0)

@@ -10,6 +10,7 @@ import msgspec
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
+from chatsite.tenants import database
 from chatsite.tenants.problems import Problem, internal_error, unavailable
 from chatsite.tenants.streams import EventStreamResponse, streaming_route
 from conversations.engine import Watch
@@ -36,6 +37,8 @@ def endpoint(*methods: str, refuse: Callable[[Problem], HttpResponse] = Problem.
                     problem = Problem(405, "method_not_allowed", f"Use {' or '.join(methods)}.")
                     problem.headers["Allow"] = ", ".join(methods)
                     raise problem
+                if database.is_down():
+                    raise unavailable()
                 request.body  # noqa: B018  (read before the CSRF check can consume it as a form)
                 return await view(request, **route)
             except Problem as problem:

@@ -5,8 +5,10 @@ from typing import Any
 
 import uvicorn
 from django.conf import settings
+from django.core.cache import cache
 from django.core.management import CommandError, CommandParser
 from django.db import connections
+from redis import RedisError
 
 from chatsite.tenants.commands import SiteCommand, describe_storage
 
@@ -24,10 +26,11 @@ class Command(SiteCommand):
     def handle(self, *, host: str, port: int, workers: int, **options: Any) -> None:
         if workers < 1 or not 0 <= port <= 65535:
             raise CommandError("--workers must be at least 1, and --port at most 65535.")
-        if workers > 1 and not (settings.DATABASE_URL and settings.REDIS_URL):
-            raise CommandError(
-                "Several workers need DATABASE_URL and REDIS_URL. Without them each process would count "
-                "rate limits on its own and wait for the others' SQLite lock."
+        if workers > 1:
+            _check_shared_storage()
+        elif settings.DATABASE_URL and not settings.REDIS_URL:
+            self.stderr.write(
+                "Without REDIS_URL, run only this one server: another would not share its limits or inbox."
             )
         connections.close_all()
         _raise_open_file_limit()
@@ -51,6 +54,18 @@ class Command(SiteCommand):
             timeout_keep_alive=75,  # Longer than clients and proxies keep theirs, so that they close first.
             timeout_graceful_shutdown=DRAIN_SECONDS,
         )
+
+
+def _check_shared_storage() -> None:
+    if not (settings.DATABASE_URL and settings.REDIS_URL):
+        raise CommandError(
+            "Several workers need DATABASE_URL and REDIS_URL. Without them each process would count rate limits "
+            "on its own, miss the others' inbox updates and wait for their SQLite lock."
+        )
+    try:
+        cache.get("ready")
+    except RedisError as error:
+        raise CommandError(f"Several workers need Redis, which cannot be reached: {error}") from None
 
 
 def _raise_open_file_limit() -> None:

@@ -1,0 +1,35 @@
+"""Load past capacity, and load that lasts."""
+
+from collections.abc import Iterator
+
+import cluster
+import servers
+
+HALF_CAPACITY, MINUTES = 35, 10
+
+
+def overload() -> Iterator[tuple[str, str]]:
+    with servers.model_server() as endpoint, servers.chatsite(endpoint) as server:
+        server.drive("native", 20, 1)
+        flood, after = server.drive("native", 250, 15), server.drive("native", 40, 4)
+    figures = (
+        "{turns:,} turns: {refused:,} refused in a median of {refusal_p50_ms:.0f} ms, {broken} broken off, the rest "
+        "answered with a median first token of {first_token_p50_ms:.0f} ms"
+    )
+    yield "250 turns a second for 15 s", figures.format(**flood, broken=flood["failed"] - flood["refused"])
+    yield "40 a second right after", "{failed} failed, first token {first_token_p50_ms:.0f} ms".format(**after)
+
+
+def soak() -> Iterator[tuple[str, str]]:
+    with servers.model_server() as endpoint, cluster.on_one_core(endpoint) as (server, stack):
+        server.other_pids, failed = [], 0
+        for minute in range(1, MINUTES + 1):
+            figures = server.drive("native", HALF_CAPACITY, 60)
+            failed += figures["failed"]
+            if minute in (1, 2, 5, MINUTES):
+                ((connections,),) = stack.query("SELECT count(*) - 1 FROM pg_stat_activity WHERE datname IS NOT NULL")
+                text = "{memory_mb} MB, {threads} threads, {sockets} open files".format(**figures)
+                yield (
+                    f"Minute {minute} at {HALF_CAPACITY} a second",
+                    f"{text}, {connections} connections, {failed} failed",
+                )
