@@ -119,7 +119,9 @@ def standing(budget: Budget) -> list[Allowance]:
 
 def _allowances(budget: Budget, call: ModelCall, customer_id: int | None) -> Iterator[Allowance]:
     periods = _periods(call.created_at.date())
-    stored = {(row["payer"], row["period"]): Spend(**row) for row in _read_sums(**periods, payer=customer_id or Spend.SHOP)}
+    stored = {
+        (row["payer"], row["period"]): Spend(**row) for row in _read_sums(**periods, payer=customer_id or Spend.SHOP)
+    }
     for who, payer in {"shop": Spend.SHOP, **({"customer": customer_id} if customer_id else {})}.items():
         for period, starts_on in periods.items():
             if (caps := budget.caps(who, period)) != (None, None):

@@ -90,8 +90,7 @@ elif urlsplit(DATABASE_URL).scheme in ("postgres", "postgresql"):
     pool = {"min_size": 1, "max_size": env.parsed("DATABASE_POOL_SIZE", env.count, 10), "timeout": 5}
     pool["reconnect_timeout"] = 3  # Or its pauses between attempts would grow as long as the outage.
     network = {"connect_timeout": 5, "tcp_user_timeout": 15_000, "keepalives_idle": 10}
-    database["OPTIONS"] = {**network, **database.get("OPTIONS", {}), "pool": pool}
-    database["CONN_HEALTH_CHECKS"] = True
+    database["OPTIONS"] = {**network, "prepare_threshold": 2, **database.get("OPTIONS", {}), "pool": pool}
 else:
     raise ImproperlyConfigured("DATABASE_URL must begin with postgresql://. Leave it unset for SQLite.")
 DATABASES = {"default": database}

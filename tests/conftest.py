@@ -1,10 +1,12 @@
 """The real application on a real socket, with two tenants. Only the provider is replaced."""
 
+import os
 import socket
 import threading
 import time
 from dataclasses import dataclass
 from datetime import date
+from itertools import filterfalse
 
 import jwt
 import pytest
@@ -31,7 +33,29 @@ from orders.demo import add_demo_orders
 from tests.support.client import Client, eventually
 from tests.support.fakes import FakeModel, FakeServer
 
+ONE_DATABASE = (
+    "tests/providers/",
+    "tests/browser/test_chat",
+    "tests/processes/test_docs",
+    "tests/processes/test_settings",
+    "tests/test_fuzz",
+)
 TODAY = date(2027, 1, 10)
+
+
+def pytest_collection_modifyitems(config, items):
+    """`make test` goes through the tests twice. What does not depend on the database runs only the first time."""
+    on_postgresql = bool(os.environ.get("TEST_DATABASE_URL"))
+
+    def is_for_the_other_pass(item):
+        if not on_postgresql:
+            return item.get_closest_marker("postgresql")
+        return os.environ.get("SECOND_PASS") and (
+            item.get_closest_marker("one_database") or item.nodeid.startswith(ONE_DATABASE)
+        )
+
+    config.hook.pytest_deselected(items=list(filter(is_for_the_other_pass, items)))
+    items[:] = filterfalse(is_for_the_other_pass, items)
 
 
 def _empty_tables(test_case):

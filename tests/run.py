@@ -33,7 +33,11 @@ def main():
     if not absent:
         with services.postgresql() as database, services.redis() as redis:
             failed |= pytest(
-                "PostgreSQL and Redis", *sys.argv[1:], TEST_DATABASE_URL=database.url, TEST_REDIS_URL=redis.url
+                "PostgreSQL and Redis",
+                *sys.argv[1:],
+                TEST_DATABASE_URL=database.url,
+                TEST_REDIS_URL=redis.url,
+                SECOND_PASS="1",
             )
     for reason in skipped:
         print(f"SKIPPED: {reason}.")

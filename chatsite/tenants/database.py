@@ -62,7 +62,7 @@ class _Lane:
             if not loop.is_closed():
                 loop.call_soon_threadsafe(finish, value, error)
             if _POOLED:
-                connections[DEFAULT_DB_ALIAS].close()  # Back to the pool.
+                _give_back(error)
 
         timer = loop.call_later(DEADLINE_SECONDS, expire)
         self._queued_at.append(monotonic())
@@ -87,6 +87,13 @@ _readers = _Lane("database-read", 3 if _POOLED else 2)
 _others = ThreadPoolExecutor(12, "blocking")
 
 backlog_seconds = _writers.backlog_seconds
+
+
+def _give_back(error: BaseException | None) -> None:
+    connection: Any = connections[DEFAULT_DB_ALIAS]
+    connection.close()
+    if isinstance(error, OperationalError | InterfaceError):
+        connection.pool.check()  # After a restart the others are broken too. A check before each use would cost more.
 
 
 def overdue() -> OperationalError:

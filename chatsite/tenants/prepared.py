@@ -5,7 +5,8 @@ They are written as ordinary querysets with `Slot`s for their values, and stay w
 
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -30,6 +31,18 @@ def slots(model: type[Model], *names: str) -> dict[str, Slot]:
     return {name: Slot(name, getattr(field, "target_field", field)) for name, field in zip(names, fields, strict=True)}
 
 
+@contextmanager
+def _cursor(connection: Any) -> Iterator[Any]:
+    """Django's own writes the values into the SQL, which PostgreSQL then has to plan each time."""
+    connection.ensure_connection()
+    if connection.vendor == "postgresql":
+        with connection.wrap_database_errors, connection.Database.Cursor(connection.connection) as cursor:
+            yield cursor
+    else:
+        with connection.cursor() as cursor:
+            yield cursor
+
+
 class _Statement:
     def __init__(self, rows: Callable[[], QuerySet[Any, Any]]) -> None:
         self._rows = rows
@@ -45,7 +58,7 @@ class _Statement:
             each.output_field.get_db_prep_save(values[each.name], connection) if type(each) is Slot else each
             for each in parameters
         ]
-        with connection.cursor() as cursor:
+        with _cursor(connection) as cursor:
             cursor.execute(sql, filled)
             return cursor.rowcount, cursor.fetchall() if cursor.description else []
 
@@ -88,24 +101,24 @@ def insert(rows: Iterable[Any]) -> None:
     for row in rows:
         check_write(row.tenant_id)
         by_model[type(row)].append(vars(row))
-    with connection.cursor() as cursor:
+    with _cursor(connection) as cursor:
         for model, group in by_model.items():
-            sql, fields = _insertion(model)
+            sql, marks, fields = _insertion(model)
             values = [
                 [row[name] if plain else prepare(row[name], connection) for name, plain, prepare in fields]
                 for row in group
             ]
-            if len(values) == 1:
-                cursor.execute(sql, values[0])
-            else:
-                cursor.executemany(sql, values)
+            for start in range(0, len(values), ROWS_AT_ONCE):
+                batch = values[start : start + ROWS_AT_ONCE]
+                cursor.execute(sql + ", ".join([marks] * len(batch)), [value for row in batch for value in row])
 
 
+ROWS_AT_ONCE = 20
 _PLAIN = {"CharField", "TextField", "PositiveIntegerField", "BooleanField", "BigAutoField"}
 
 
 @functools.cache
-def _insertion(model: type[Model]) -> tuple[str, list[tuple[str, bool, Any]]]:
+def _insertion(model: type[Model]) -> tuple[str, str, list[tuple[str, bool, Any]]]:
     quote = connections[DEFAULT_DB_ALIAS].ops.quote_name
     fields: list[Any] = [field for field in model._meta.concrete_fields if not isinstance(field, AutoField)]
     columns, marks = ", ".join(quote(field.column) for field in fields), ", ".join(["%s"] * len(fields))
@@ -114,13 +127,13 @@ def _insertion(model: type[Model]) -> tuple[str, list[tuple[str, bool, Any]]]:
         (f.attname, kind.get_internal_type() in _PLAIN, kind.get_db_prep_save)
         for f, kind in zip(fields, kinds, strict=True)
     ]
-    return f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({marks})", writers  # noqa: S608
+    return f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ", f"({marks})", writers  # noqa: S608
 
 
 def accumulate(model: type[Model], key: dict[str, Any], amounts: dict[str, int]) -> None:
     """Add to the counters of the row with this unique key, creating it if need be. Name every other column."""
     check_write(key["tenant_id"])
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+    with _cursor(connections[DEFAULT_DB_ALIAS]) as cursor:
         cursor.execute(_accumulation(model, tuple(key), tuple(amounts)), [*key.values(), *amounts.values()])
 
 

@@ -137,11 +137,17 @@ class TenantAdmin(OpenToStaff, ModelAdmin):
         pages.counted_rows += per_page * (int(shown[:9]) - 1) if shown.isdecimal() else 0
         return pages
 
-    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], term: str) -> tuple[QuerySet[Any], bool]:
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], term: str
+    ) -> tuple[QuerySet[Any], bool]:
         """A search with few matches reads the whole table, so it is not run again for the count."""
         found, has_duplicates = super().get_search_results(request, queryset, term)
         keys = list(found.order_by().values_list("pk", flat=True)[:FEW_MATCHES]) if term else None
-        return (found, has_duplicates) if keys is None or len(keys) == FEW_MATCHES else (queryset.filter(pk__in=keys), False)
+        return (
+            (found, has_duplicates)
+            if keys is None or len(keys) == FEW_MATCHES
+            else (queryset.filter(pk__in=keys), False)
+        )
 
     def log_addition(self, request: HttpRequest, obj: Model, message: Any) -> Any:
         return _unnamed(obj, super().log_addition(request, obj, message))

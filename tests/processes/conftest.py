@@ -6,7 +6,7 @@ from tests.support.site import Site
 @pytest.fixture(scope="session")
 def demo_site(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("demo"))
-    site.key = site.manage("demo").partition("Bearer ")[2].partition("'")[0]
+    site.set_up_demo()
     return site
 
 

@@ -57,8 +57,7 @@ def test_the_suite_example(install):
 
 
 def test_the_token_examples(install):
-    script = "from chatsite.tenants.models import TokenIssuer; print(TokenIssuer._base_manager.get().secret)"
-    env = {**os.environ, "CHATSITE_SECRET": install.manage("shell", "-v0", "-c", script)}
+    env = {**os.environ, "CHATSITE_SECRET": install.shell("print(TokenIssuer.objects.get().secret)")}
     programs = {"python": [sys.executable, "-c"], "js": ["node", "-e"], "php": ["php", "-r"]}
     with install.serving() as client:
         for language, program in programs.items():

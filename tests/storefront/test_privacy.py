@@ -24,8 +24,12 @@ from tests.support.staff import admin_client, staff_user
 from tests.test_admin import url
 
 
+def dump_of(rows):
+    return serializers.serialize("json", rows.order_by("pk"))
+
+
 def holding(text):
-    dumps = {model: serializers.serialize("json", model._base_manager.all()) for model in apps.get_models()}
+    dumps = {model: dump_of(model._base_manager.all()) for model in apps.get_models()}
     return [model for model, dump in dumps.items() if text in dump.lower()]
 
 

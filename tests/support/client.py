@@ -1,6 +1,8 @@
 """An API client on a real socket."""
 
 import json
+import select
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -66,6 +68,17 @@ class Client(httpx.Client):
         response = self.post(f"/api/approvals/{approval}", json={"approve": approve, **fields})
         assert response.status_code == 200, response.text
         return Answer(read_events(response))
+
+    def status_of_upload(self, path, chunks, length=None):
+        """Stops sending once the server has answered, which httpx would not."""
+        size = f"Content-Length: {length}" if length else "Transfer-Encoding: chunked"
+        with socket.create_connection((self.base_url.host, self.base_url.port), 10) as connection:
+            connection.sendall(f"POST {path} HTTP/1.1\r\nHost: localhost\r\n{size}\r\n\r\n".encode())
+            for chunk in chunks:
+                if select.select([connection], [], [], 0)[0]:
+                    break
+                connection.sendall(b"%x\r\n%b\r\n" % (len(chunk), chunk))
+            return int(connection.recv(12)[9:])
 
     @contextmanager
     def asking(self, message="Hello", conversation=None, **fields):

@@ -45,6 +45,19 @@ class Site:
         assert result.returncode == 0, result.stderr
         return result.stdout.strip()
 
+    def run(self, program, *arguments):
+        subprocess.check_call([find_program(program), *arguments], cwd=self.folder)
+
+    def shell(self, code):
+        """With the models imported, and every tenant in view."""
+        return self.manage(
+            "shell", "-v0", "-c", f"from django_scopes import scopes_disabled\nwith scopes_disabled(): exec({code!r})"
+        )
+
+    def set_up_demo(self):
+        self.key = self.manage("demo").partition("Bearer ")[2].partition("'")[0]
+        return self.key
+
     def use_model_server(self, upstream):
         self.env |= {"AI_PROVIDER": "OpenAI", "AI_MODEL": "mock", "AI_ENDPOINT": upstream.url, "AI_API_KEY": "k"}
 
