@@ -61,7 +61,7 @@ def _columns(model: type[Model]) -> list[str]:
 
 def _sums(day: Any, month: Any, payer: Any) -> QuerySet[Spend]:
     current = Q(period="day", starts_on=day) | Q(period="month", starts_on=month)
-    return Spend.objects.filter(current, payer__in=[Value(Spend.SHOP), payer])
+    return Spend.objects.filter(current, payer__in=[Value(Spend.SHOP), payer])  # type: ignore[misc]
 
 
 # The budget's row puts a tenant's calls in a queue, across processes.

@@ -33,12 +33,12 @@ from orders.demo import add_demo_orders
 from tests.support.client import Client, eventually
 from tests.support.fakes import FakeModel, FakeServer
 
-ONE_DATABASE = (
-    "tests/providers/",
-    "tests/browser/test_chat",
-    "tests/processes/test_docs",
-    "tests/processes/test_settings",
-    "tests/test_fuzz",
+ONE_DATABASE = tuple(
+    f"tests/{name}"
+    for name in (
+        *("providers/", "browser/test_chat", "browser/test_admin", "processes/test_docs", "processes/test_settings"),
+        *("test_fuzz", "test_fact_check", "test_outbound", "test_telemetry", "test_routes"),
+    )
 )
 TODAY = date(2027, 1, 10)
 

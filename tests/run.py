@@ -13,7 +13,7 @@ CLIENTS = Path(__file__).parent / "clients"
 def pytest(title, *arguments, **env):
     print(f"\n=== Tests on {title} ===", flush=True)
     env["PYTHONDONTWRITEBYTECODE"] = ""  # Many tests start a process, which would compile everything again.
-    return subprocess.call([sys.executable, "-m", "pytest", "-q", "-n2", *arguments], env=os.environ | env)
+    return subprocess.call([sys.executable, "-m", "pytest", "-q", "-n3", *arguments], env=os.environ | env)
 
 
 def main():

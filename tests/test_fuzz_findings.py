@@ -11,7 +11,7 @@ FINDINGS = sorted((Path(__file__).parent / "data/fuzz").glob("*/*"))
 
 
 @pytest.mark.parametrize("path", FINDINGS, ids=lambda path: f"{path.parent.name}/{path.name}")
-def test_what_the_fuzzer_found(site, path):
+def test_inputs_that_are_hard_on_a_parser(site, path):
     TARGETS[path.parent.name](path.read_bytes())
 
 

@@ -12,6 +12,7 @@ from websockets.exceptions import InvalidStatus
 from agents.models import AgentConfig, Article
 from chatsite.server.health import PROBES
 from chatsite.tenants.models import Storefront, Tenant
+from chatsite.tenants.rates import Rate
 from conversations.handoff import sockets
 from conversations.models import Conversation, EvalRun, Handoff
 from tests.storefront.test_handoff import ask_for_person, socket
@@ -101,18 +102,19 @@ def stored_for(shop):
     ]
 
 
-def test_every_route_is_known():
+def test_every_route_is_known(site):
     models = "|".join(f"{model._meta.app_label}/{model._meta.model_name}/" for model in admin.site._registry)
     for route in EVERY_ROUTE:
         page = route.removeprefix("admin/")
-        is_model_page = re.match(models, page) and re.sub(f"^({models})", "", page) in MODEL_PAGES
+        is_model_page = re.match(models, page) and re.sub(f"^(?:{models})", "", page) in MODEL_PAGES
         assert route in ROUTES or page != route and (is_model_page or page in ADMIN_PAGES | OTHER_MODEL_PAGES), route
     assert set(ROUTES) <= set(EVERY_ROUTE)
     assert list(routes(sockets.routes)) == ["ws/conversations/<conversation_id>", "ws/inbox"]
 
 
-def test_no_route_serves_an_outsider_or_another_tenant(shop, other_shop, victim, site):
-    other_shop.set(Storefront, allows_guests=True)
+def test_no_route_serves_an_outsider_or_another_tenant(shop, other_shop, victim, site, settings):
+    settings.CHAT_RATE_LIMIT = Rate(10_000, 60)
+    other_shop.set(Storefront, allows_guests=True, guest_limit="10000/m")
     service = other_shop.client(None)
     service.headers["X-Customer-Id"] = "alice"
     rivals = [

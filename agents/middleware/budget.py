@@ -73,7 +73,11 @@ def _record(request: ChatRequest, reservation: ModelCall | None, usage: Usage, o
     if context.journal:
         call = _entry(request, usage, outcome)
         call.duration_ms = round(seconds * 1000)
-        cost = {"unpriced_calls": usage.total > 0} if call.microdollars is None else {"microdollars": call.microdollars}
+        cost = (
+            {"unpriced_calls": int(usage.total > 0)}
+            if call.microdollars is None
+            else {"microdollars": call.microdollars}
+        )
         context.count(call.model, model_calls=1, tokens=usage.total, **cost)
         if reservation:
             _queue(request, call, partial(spending.settle, reservation, call))

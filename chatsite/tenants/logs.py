@@ -14,7 +14,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db.utils import InterfaceError, OperationalError
 from opentelemetry import trace
 
-_WORD = re.compile(r"\w{3,}")
+_WORD = re.compile(r"\b(?!(?:the|for|not|and|was)\b)\w{3,}", re.IGNORECASE)
 # The text of any other exception may quote the data that caused it.
 _IMPERSONAL = (OSError, ImportError, AttributeError, NameError, ImproperlyConfigured, OperationalError, InterfaceError)
 

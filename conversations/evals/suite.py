@@ -53,7 +53,7 @@ class TurnExpectation(_Strict):
                 raise ValueError(f"`{field}` names {unknown.pop()!r}, which is not a tool")
         try:
             re.compile(self.matches)
-        except re.error as error:
+        except (re.error, OverflowError, RecursionError) as error:
             raise ValueError(f"`matches` is not a regular expression: {error}") from None
 
 
@@ -135,7 +135,7 @@ def read_suites(paths: list[Path]) -> list[Suite]:
 def parse_suite(source: bytes | str, where: str, default_name: str) -> Suite:
     try:
         document = yaml.load(source, _Loader)  # noqa: S506  (it builds only text, lists and dicts)
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f", line {mark.line + 1}" if mark else ""
         raise SuiteError(f"{where}{place}: {getattr(error, 'problem', None) or error}.") from None

@@ -117,6 +117,8 @@ def test_the_deployment_check_is_clean_behind_https(install):
 
 @pytest.mark.one_database
 def test_each_limit_is_refused_under_a_memory_cap(install):
+    install.shell("AgentConfig.objects.update(allows_client_tools=True)")
+
     def endless():
         yield from (b" " * 2**16 for _ in range(2**14))  # A gigabyte, in chunks.
 

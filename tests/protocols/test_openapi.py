@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from chatsite.tenants.rates import Rate
 from tests.support.fakes import calls, says
 
@@ -12,6 +14,7 @@ expected-statuses = ["2xx", "400", "404", "409", "422"]
 """
 
 
+@pytest.mark.postgresql  # It takes a while, and PostgreSQL is the stricter of the two.
 def test_schemathesis_finds_no_fault(shop, alice, site, settings, model, tmp_path):
     settings.CHAT_RATE_LIMIT = settings.CHAT_TOKEN_LIMIT = Rate(10**9, 60)
     model.will(calls("cancel_order", order_number="ORD-1002"), says("Noted."))
