@@ -42,9 +42,6 @@ class Allowance(NamedTuple):
     def admits(self, call: ModelCall) -> bool:
         if self.most_tokens is not None and self.spend.tokens + call.tokens > self.most_tokens:
             return False
-        if self.most_microdollars is not None and call.microdollars is None:
-            logger.error("%s has no known price, so it cannot be called under a cap in dollars.", call.model)
-            return False
         return (
             self.most_microdollars is None
             or self.spend.microdollars + (call.microdollars or 0) <= self.most_microdollars
@@ -80,6 +77,9 @@ def reserve(call: ModelCall) -> bool:
     """Enter the call in the ledger if every cap has room for it."""
     for row in _lock_budget():
         for allowance in _allowances(Budget(**row), call, call.customer_id):
+            if allowance.most_microdollars is not None and call.microdollars is None:
+                logger.error("%s has no known price, so it cannot be called under a cap in dollars.", call.model)
+                return False
             if not allowance.admits(call):
                 _warn(allowance, 100, call)
                 return False
@@ -105,6 +105,12 @@ def release(calls: QuerySet[ModelCall]) -> None:
         guess = {"input_tokens": reservation.input_tokens, "output_tokens": 0, "microdollars": cost}
         with tenant_scope(reservation.tenant_id):
             settle(reservation, ModelCall(outcome="interrupted", estimated=True, **guess))
+
+
+def recount(*customer_ids: int) -> None:
+    """After ledger rows have moved between them."""
+    _lock_budget()
+    Spend.objects.filter(payer__in=customer_ids).delete()
 
 
 def with_standing(budgets: QuerySet[Budget]) -> QuerySet[Budget]:

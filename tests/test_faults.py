@@ -5,17 +5,18 @@ import logging
 import socket
 import time
 from contextlib import contextmanager
+from datetime import UTC, datetime
 
 from django.db import OperationalError, transaction
 
 from agents import registry
 from agents.core import ProviderError, tool
 from agents.models import ModelCall
-from chatsite.server import limits
-from chatsite.tenants import database, logs
+from chatsite.server import limits, streaming
+from chatsite.tenants import database, logs, tasks
 from conversations.engine import admission, supervisor
 from conversations.models import Message, Run
-from tests.support.client import Answer, assert_problem, eventually, until
+from tests.support.client import Answer, assert_problem, at_once, eventually, until
 from tests.support.fakes import Gate, calls, says
 
 
@@ -90,3 +91,29 @@ def test_logs_carry_the_trace_id_and_no_content(alice, model, caplog, monkeypatc
     assert "ValueError" in caplog.text and "HTTP 400: cannot take" in caplog.text
     assert not [word for word in ("quokka", "wombat", "numbat") if word in caplog.text.lower()]
     assert logging.getLevelName(lines[0]["level"]) == logging.ERROR
+
+
+def test_a_run_that_was_given_up_writes_no_more(alice, model):
+    model.will([gate := Gate(), *calls("list_my_orders")], says("Late."))
+    with alice.asking() as events:
+        first = next(events)
+        Run.objects.update(status="interrupted")
+        gate.open()
+        assert Answer([first, *events]).outcome == "interrupted"
+    assert [message.role for message in Message.objects.all()] == ["user"]
+
+
+def test_a_client_that_stops_reading_is_dropped(shop, alice, model, monkeypatch, caplog):
+    monkeypatch.setattr(streaming, "PATIENCE_SECONDS", 0.1)
+    shop.configure(max_output_tokens=2_000_000, checks_facts=False)
+    model.will([*["x" * 100_000, 0.001] * 190, Gate()])
+    with alice.asking():
+        eventually(lambda: "without completing response" in caplog.text and not supervisor.live)
+
+
+def test_a_periodic_task_is_queued_once_however_many_processes_ask(site, monkeypatch):
+    monkeypatch.setattr(tasks.timezone, "now", lambda: datetime(2090, 1, 1, 0, 7, tzinfo=UTC))
+    queued = []
+    monkeypatch.setattr(tasks.queue, "enqueue", queued.append)
+    at_once(4, lambda _: tasks._enqueue_periodic())
+    assert [task.name for task in queued] == ["clear_up"]

@@ -49,13 +49,15 @@ class StreamingHandler(ASGIHandler):
         except Problem as problem:
             return await self.send_response(match.func.refuse(problem), send)  # type: ignore[attr-defined]
 
-        # The server reports a disconnect both when the client leaves and when the response is complete.
-        answering = asyncio.create_task(self._answer(request, match, send))
+        answering, leaving = asyncio.create_task(self._answer(request, match, send)), asyncio.ensure_future(receive())
         try:
-            await receive()
+            await asyncio.wait([answering, leaving], return_when=asyncio.FIRST_COMPLETED)
         finally:
-            answering.cancel()
-            await asyncio.wait([answering])
+            leaving.cancel()
+            if answering.cancel():
+                await asyncio.wait([answering])
+        if not answering.cancelled():
+            answering.result()
 
     async def _answer(self, request: HttpRequest, match: ResolverMatch, send: Send) -> None:
         response: HttpResponseBase | None = None

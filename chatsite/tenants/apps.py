@@ -7,7 +7,7 @@ class TenantsConfig(AppConfig):
     verbose_name = "Tenants"
 
     def ready(self) -> None:
-        from chatsite.tenants import tasks
+        from chatsite.tenants import housekeeping, mail, tasks  # noqa: F401  (the first two register tasks)
         from chatsite.tenants.lifecycle import Timer, server_started, server_stopping
         from chatsite.tenants.models import changes
 

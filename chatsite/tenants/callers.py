@@ -95,8 +95,8 @@ def _token_holder(vouched: tokens.Vouched) -> Caller:
     tenant_id, customer_id, email = vouched
     with tenant_scope(tenant_id):
         customers = Customer.objects.select_related("tenant")
-        customer, _ = customers.get_or_create({"email": email}, tenant_id=tenant_id, external_id=customer_id)
-        if email and customer.email != email:
+        customer, _ = customers.get_or_create({"email": email or ""}, tenant_id=tenant_id, external_id=customer_id)
+        if email is not None and customer.email != email:
             customer.email = email
             customer.save(update_fields=["email"])
         return _acting_as(customer, "token")

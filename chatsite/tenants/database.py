@@ -4,6 +4,7 @@ Django's async ORM would tie a thread and a connection to each open stream.
 """
 
 import asyncio
+import math
 from collections import deque
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -71,7 +72,7 @@ class _Lane:
 
 
 class _Health:
-    answered_at = failed_at = monotonic()
+    answered_at, failed_at = monotonic(), -math.inf
 
     def note(self, error: BaseException | None) -> None:
         if isinstance(error, OperationalError | InterfaceError):
@@ -103,6 +104,10 @@ def overdue() -> OperationalError:
 def is_down() -> bool:
     """A server's timers keep asking, so this ends by itself."""
     return _health.failed_at - _health.answered_at > 2
+
+
+def seconds_since_failure() -> float:
+    return monotonic() - _health.failed_at
 
 
 def read(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:

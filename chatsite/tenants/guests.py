@@ -4,6 +4,7 @@ import secrets
 import time
 from datetime import timedelta
 
+from django.conf import settings
 from django.core import signing
 from django.db import transaction
 from django.db.models import F
@@ -45,7 +46,8 @@ def read_token(token: str) -> tuple[int, str, str] | None:
 
 def holder_of(pk: int, created_at: str, mark: str) -> Customer | None:
     customer = Customer.objects.select_related("tenant").filter(pk=pk, created_at=created_at).first()
-    return customer if customer and _mark(customer.email) == mark else None
+    keys = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)
+    return customer if customer and mark in (_mark(customer.email, key) for key in keys) else None
 
 
 def send_code(guest: Customer, address: str, subject: str, body: str) -> None:
@@ -87,7 +89,7 @@ def recognise(guest: Customer, address: str) -> Customer:
         if relation.one_to_many and relation.related_model:
             name = relation.remote_field.name  # type: ignore[union-attr]
             relation.related_model._base_manager.filter(**{name: guest}).update(**{name: owner})
-    guest.delete()
+    Customer.objects.filter(pk=guest.pk).delete()  # The object is shared with other requests, and must keep its key.
     return owner
 
 
@@ -95,5 +97,5 @@ def _digest(guest: Customer, code: str) -> str:
     return salted_hmac(_SALT, f"{guest.pk} {code}", algorithm="sha256").hexdigest()
 
 
-def _mark(address: str) -> str:
-    return salted_hmac(_SALT, address, algorithm="sha256").hexdigest()[:12]
+def _mark(address: str, key: str | None = None) -> str:
+    return salted_hmac(_SALT, address, key, algorithm="sha256").hexdigest()[:12]

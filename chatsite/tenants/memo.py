@@ -32,10 +32,11 @@ class Memo(Generic[K, V]):
         now, entries = time.monotonic(), self._entries
         entry, loaded_at = entries.get(key, (None, 0.0))
         is_fresh = now - loaded_at < (SECONDS if changes.is_listening() else SECONDS_UNLESS_LISTENING)
-        if entry is None or not is_fresh or (entry.done() and entry.exception()):
+        if entry is None or not is_fresh:
             if len(entries) >= MAX_ENTRIES:
                 del entries[next(iter(entries))]
             entries[key] = (entry := self._run(self._load, key)), now
+            entry.add_done_callback(lambda loaded: loaded.exception() and entries.pop(key, None))
         if not entry.done():
             await asyncio.wait([entry], timeout=database.DEADLINE_SECONDS)  # Requests share one query.
         if not entry.done():

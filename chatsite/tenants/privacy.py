@@ -12,6 +12,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from chatsite.tenants.models import Customer, Tenant
+from chatsite.tenants.problems import Problem
 from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.text import is_storable
 
@@ -39,8 +40,11 @@ class Store:
     def clear(self, rows: QuerySet[Any]) -> None:
         keys = list(rows.values_list("pk", flat=True))
         for start in range(0, len(keys), BATCH):
-            chosen = self.model._default_manager.filter(pk__in=keys[start : start + BATCH])
-            chosen.update(**self.blanks) if self.blanks else chosen.delete()
+            with transaction.atomic():
+                # Filtered again, and locked: a conversation may have been resumed since the keys were read.
+                still = rows.filter(pk__in=keys[start : start + BATCH]).select_for_update(of=["self"])
+                chosen = self.model._default_manager.filter(pk__in=list(still.values_list("pk", flat=True)))
+                chosen.update(**self.blanks) if self.blanks else chosen.delete()
 
 
 stores: dict[type[Model], Store] = {}
@@ -77,8 +81,12 @@ def identities(tenant: Tenant, name: str) -> list[Customer]:
     with tenant_scope(tenant.pk):
         named = list(Customer.objects.filter(external_id=name))
         address = named[0].email if named else name.strip().lower() if "@" in name else ""
-        others = Customer.objects.filter(email=address, **{"is_guest": True} if named else {}).exclude(external_id=name)
-        found = named + list(others if address else ())
+        others = list(Customer.objects.filter(email=address).exclude(external_id=name) if address else ())
+    if not named and (accounts := [each.external_id for each in others if not each.is_guest]):
+        raise Problem(
+            409, "not_a_guest", f"This address belongs to a customer. Give their id: {', '.join(accounts[:5])}."
+        )
+    found = named + [each for each in others if each.is_guest]
     # Orders can have an address that nobody has verified yet.
     return found or ([Customer(pk=0, tenant=tenant, email=address)] if address else [])
 

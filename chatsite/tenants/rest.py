@@ -42,6 +42,13 @@ class Text(serializers.CharField):
         return super().to_internal_value(data)
 
 
+class AddressSerializer(serializers.Serializer[None]):
+    email = Text(max_length=254, validators=serializers.EmailField().validators)
+
+    def validate_email(self, address: str) -> str:
+        return address.lower()
+
+
 def validated(shape: type[serializers.Serializer[Any]], request: Request) -> Any:
     (body := shape(data=request.data)).is_valid(raise_exception=True)
     return body.validated_data

@@ -8,14 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from django.db import connections
+from django.db import connections, transaction
 from django.utils import timezone
 from huey import Huey
 from huey.serializer import JSONSerializer
 from huey.storage import BlackHoleStorage
 
 from chatsite.tenants.lifecycle import Timer
-from chatsite.tenants.models import Job
+from chatsite.tenants.models import Change, Job
 from chatsite.tenants.scope import all_tenants
 
 WORKERS = 3
@@ -59,9 +59,17 @@ def work() -> None:
 
 
 def _enqueue_periodic() -> None:
+    """Of all the processes, the first to see a new minute does it."""
+    now = timezone.now()
+    minute = f"{now:%Y-%m-%dT%H:%M}"
     try:
-        for task in queue.read_periodic(None):
-            queue.enqueue(task)
+        if due := queue.read_periodic(now):
+            Change.objects.get_or_create(topic="schedule")
+            with transaction.atomic():
+                for task in (
+                    due if Change.objects.filter(topic="schedule", token__lt=minute).update(token=minute) else ()
+                ):
+                    queue.enqueue(task)
     finally:
         connections.close_all()
 
@@ -79,4 +87,4 @@ async def _schedule() -> None:
     await asyncio.to_thread(_enqueue_periodic)
 
 
-timers = (Timer(1, _add_worker), Timer(60, _schedule))
+timers = (Timer(1, _add_worker), Timer(20, _schedule))

@@ -32,7 +32,8 @@ _CHECKS: Any = {"require": ["iss", "sub", "exp"], "verify_sub": False, "verify_i
 class Vouched(NamedTuple):
     tenant_id: int
     customer_id: str
-    verified_email: str
+    verified_email: str | None
+    """Empty if the token names an address that is not verified, and `None` if it names none."""
 
 
 def refused(cause: str) -> Problem:
@@ -80,7 +81,8 @@ def _vouched(issuer: TokenIssuer, claims: dict[str, Any]) -> Vouched:
         raise refused("`sub` must be the customer's id, of 1 to 200 characters")
     is_verified = claims.get("email_verified") is True and isinstance(email, str) and "@" in email
     address = str(email).strip().lower() if is_verified else ""
-    return Vouched(issuer.tenant_id, customer_id, address if len(address) <= 254 and is_storable(address) else "")
+    address = address if len(address) <= 254 and is_storable(address) else ""
+    return Vouched(issuer.tenant_id, customer_id, None if email is None else address)
 
 
 def _issuer_named(slug: str) -> TokenIssuer:

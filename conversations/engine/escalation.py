@@ -33,13 +33,13 @@ class Escalation:
             self._handoff = opening.handoff
             yield self._notice(opening.handoff, "Your message has gone to our team.")
 
-    async def conclude(self, ending: Done | Failed, journal: Journal) -> list[Event]:
+    async def conclude(self, ending: Done | Failed, model: str, journal: Journal) -> list[Event]:
         """The run's last events. It still holds the conversation, so staff cannot speak before it has finished."""
         try:
             if not (reason := self.reason or await self._is_stuck(ending) and Handoff.Reason.STUCK):
                 return [ending]
             await journal.flush()
-            self._handoff = await database.write(records.request, self._run.conversation_id, reason)
+            self._handoff = await database.write(records.request, self._run.conversation_id, reason, model)
         except (DatabaseError, Problem, storage.LeaseLost) as error:
             logger.error("Run %s could not be handed off: %r", self._run.id, error)
             return [failure("storage_error") if self.reason else ending]

@@ -57,7 +57,10 @@ class LiveRun:
             task_id=turn.task_id,
             protocol_data=turn.protocol_data,
         )
-        self._journal = Journal(partial(storage.reach_checkpoint, self.row))
+        self._journal = Journal(
+            lambda number: storage.reach_checkpoint(self.row, number, even_if_ended=self._has_acted)
+        )
+        self._has_acted = False
         self._transcript = Transcript(self.row, self.feed, self._journal)
         self._context = core.RunContext(
             tenant_id=tenant.pk,
@@ -163,8 +166,10 @@ class LiveRun:
         result = await agent.run_confirmed(approval.call, consent, self._context)
         approvals.record_outcome(approval, result, agent.tool_named(approval.tool), self._journal)
         self._transcript.add_result(result)
+        self._has_acted = True  # What an action did is recorded even by a run that has been given up.
         with suppress(DatabaseError, storage.LeaseLost):  # It stays queued for the closing transaction.
             await self._journal.flush()
+        self._has_acted = False
         self._report(approval, result)
         return result
 
@@ -230,9 +235,9 @@ class LiveRun:
         """Store the outcome and return the last events. `done` is only ever sent for a turn that is saved."""
         reason = ending.finish_reason if isinstance(ending, Done) else ""
         requests = self._transcript.end(reason, self.turn.served.config.approval_minutes)
-        closing = await self._escalation.conclude(ending, self._journal)
-        last = [*map(approvals.asked, settled.waiting), *requests, *closing]
         model = self._answering_model(reason)
+        closing = await self._escalation.conclude(ending, model, self._journal)
+        last = [*map(approvals.asked, settled.waiting), *requests, *closing]
         log = [*self.feed.events, *last]
         usage, status = self._context.usage, _status_of(ending)
         close = partial(

@@ -16,7 +16,7 @@ from agents.core.tokens import prompt_tokens
 from agents.models import ModelCall
 from chatsite.tenants import prepared
 from chatsite.tenants.cards import mask_cards
-from chatsite.tenants.problems import Problem, invalid, not_found
+from chatsite.tenants.problems import Problem, invalid
 from chatsite.tenants.scope import all_tenants, tenant_scope
 from chatsite.tenants.text import storable
 from conversations import figures
@@ -38,7 +38,10 @@ _set_fingerprint = prepared.Update(
 )
 _CHECKPOINT = prepared.slots(Run, "checkpoint")
 _reach = prepared.Update(
-    lambda: Run.objects.filter(checkpoint__lt=_CHECKPOINT["checkpoint"], **prepared.slots(Run, "id")), **_CHECKPOINT
+    lambda: Run.objects.filter(
+        status=Run.Status.RUNNING, checkpoint__lt=_CHECKPOINT["checkpoint"], **prepared.slots(Run, "id")
+    ),
+    **_CHECKPOINT,
 )
 _flag_for_staff = prepared.Update(
     lambda: Handoff.objects.filter(closed_at=None, **prepared.slots(Handoff, "conversation")), needs_reply=True
@@ -103,13 +106,16 @@ def _with_staff(conversation: Conversation) -> Handoff | None:
     return Handoff.objects.filter(conversation=conversation, closed_at=None, agent_is_quiet=True).first()
 
 
-def reach_checkpoint(run: Run, number: int) -> bool:
+def reach_checkpoint(run: Run, number: int, *, even_if_ended: bool = False) -> bool:
     """Whether it is new."""
     if _reach(id=run.id, checkpoint=number):
         return True
-    if not Run.objects.filter(pk=run.id).exists():
-        raise LeaseLost
-    return False
+    stored = Run.objects.filter(pk=run.id)
+    if stored.filter(checkpoint__gte=number).exists():
+        return False
+    if even_if_ended and stored.update(checkpoint=number):
+        return True
+    raise LeaseLost
 
 
 def close_run(run: Run, customer_id: int, **outcome: Any) -> None:
@@ -171,9 +177,7 @@ def _new_conversation(turn: Turn, run: Run) -> Conversation:
 
 def claim(conversation: Conversation) -> None:
     """Keep other turns out until the transaction ends, or raise a `Problem` if one is running."""
-    # The update also locks the row.
-    if not Conversation.objects.filter(pk=conversation.pk).update(updated_at=timezone.now()):
-        raise not_found("conversation")
+    Conversation.lock(conversation.pk)
     for running in Run.objects.filter(conversation=conversation, status=Run.Status.RUNNING):
         if running.state == Run.Status.RUNNING:
             raise busy()

@@ -16,6 +16,7 @@ from conversations.models import Run
 
 HEARTBEAT_SECONDS = 10.0
 LEASE_CHECK_SECONDS = 3.0
+LEASE_GRACE_SECONDS = 15
 RELAY_SECONDS = 0.25
 WATCH_LASTS = timedelta(seconds=3)
 DRAIN_SECONDS = 5
@@ -57,6 +58,8 @@ async def _tend_leases() -> None:
         for lost in await database.write(_renew, due):
             if run := live.get(lost):
                 run.stop("interrupted")
+    if database.seconds_since_failure() < LEASE_GRACE_SECONDS:
+        return  # No process could renew its leases, so an expired one proves nothing yet.
     for abandoned in await database.read(storage.abandoned_runs):
         await database.write(storage.give_up, abandoned)
 

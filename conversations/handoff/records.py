@@ -24,7 +24,7 @@ def notice_text(code: str, name: str = "") -> str:
     return strings.english()[f"notice_{code}"].replace("{name}", name)
 
 
-def request(conversation_id: UUID, reason: str) -> Handoff:
+def request(conversation_id: UUID, reason: str, model: str = "") -> Handoff:
     """Call for staff, unless that has been done. No turn but the caller's own may be running."""
     conversation, handoff = _locked(conversation_id)
     silences = reason not in (Reason.STUCK, Reason.BUDGET)
@@ -46,7 +46,7 @@ def request(conversation_id: UUID, reason: str) -> Handoff:
         if reason != Reason.STAFF:
             notifications.call_staff(handoff, settings)
         answered = Run.objects.filter(conversation=conversation).exclude(model="").order_by("-id")
-        model = answered.values_list("model", flat=True).first() or ""
+        model = model or answered.values_list("model", flat=True).first() or ""
         figures.count(conversation.tenant_id, conversation.agent.slug, model, {"handoffs": 1}, conversation.pk)
     return handoff
 
@@ -113,10 +113,8 @@ def _taken(user: User) -> Problem:
 
 
 def _locked(conversation_id: UUID) -> tuple[Conversation, Handoff | None]:
-    conversations = Conversation.objects.filter(pk=conversation_id)
-    if not conversations.update(updated_at=timezone.now()):
-        raise Problem(404, "not_found", "This conversation has been deleted.")
-    return conversations.select_related("tenant", "agent").get(), current(conversation_id)
+    Conversation.lock(conversation_id)
+    return Conversation.objects.select_related("tenant", "agent").get(pk=conversation_id), current(conversation_id)
 
 
 def _notice(conversation: Conversation, code: str, name: str = "", *, is_for_model: bool = False) -> None:

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from agents.assembly import find_agent
 from chatsite.tenants import database
-from chatsite.tenants.rest import Text, validated
+from chatsite.tenants.rest import AddressSerializer, validated
 from chatsite.tenants.throttle import spend_permit
 from conversations import strings
 from conversations.engine import lookups
@@ -20,10 +20,6 @@ from conversations.protocols.rest import ConversationsView
 
 class HandoffRequestSerializer(serializers.Serializer[None]):
     conversationId = serializers.UUIDField(allow_null=True, default=None)
-
-
-class AddressSerializer(serializers.Serializer[None]):
-    email = Text(max_length=254, validators=serializers.EmailField().validators)
 
 
 @extend_schema(tags=["Handoff"])
@@ -57,7 +53,7 @@ class HandoffView(ConversationsView):
 
     @extend_schema(summary="Leave an address for the reply")
     def patch(self, request: Request, conversation_id: str) -> Response:
-        conversation, address = self.get_object(), validated(AddressSerializer, request)["email"].lower()
+        conversation, address = self.get_object(), validated(AddressSerializer, request)["email"]
         database.wait_for(spend_permit, request._request, self.caller)
         database.wait_for(actions.change, conversation, partial(records.leave_address, conversation.pk, address))
         return Response({"email": address})

@@ -12,6 +12,7 @@ from agents import core
 from agents.core.messages import Replay
 from agents.models import AgentConfig
 from chatsite.tenants.models import Customer, TenantOwned
+from chatsite.tenants.problems import not_found
 
 
 def new_id() -> UUID:
@@ -47,6 +48,12 @@ class Conversation(TenantOwned):
 
     def __str__(self) -> str:
         return self.title
+
+    @classmethod
+    def lock(cls, conversation_id: UUID) -> None:
+        """Until the transaction ends. It also counts as activity."""
+        if not cls.objects.filter(pk=conversation_id).update(updated_at=timezone.now()):
+            raise not_found("conversation")
 
 
 class Run(TenantOwned):

@@ -7,16 +7,16 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents import spending
 from chatsite.tenants import database, guests
 from chatsite.tenants.models import Customer, Storefront
 from chatsite.tenants.problems import Problem
-from chatsite.tenants.rest import TenantView, Text, validated
+from chatsite.tenants.rest import AddressSerializer, TenantView, Text, validated
 from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.storefronts import storefronts
 from chatsite.tenants.throttle import throttle_guest
 from conversations import strings
 from conversations.engine import storage
-from conversations.handoff.rest import AddressSerializer
 from conversations.models import Conversation
 
 
@@ -62,7 +62,7 @@ class NewGuestView(TenantView):
 class CodeView(TenantView):
     @extend_schema(summary="Have a code e-mailed", request=AddressSerializer, responses={204: None})
     def post(self, request: Request) -> Response:
-        guest, address = self._guest(), validated(AddressSerializer, request)["email"].lower()
+        guest, address = self._guest(), validated(AddressSerializer, request)["email"]
         storefront = database.wait_for(_admit, request._request, self.caller.tenant.slug, "code", guest.pk)
         texts = strings.for_request(request._request, storefront)
         guests.send_code(guest, address, texts["code_mail_subject"], texts["code_mail_body"])
@@ -74,7 +74,9 @@ class CodeView(TenantView):
         with transaction.atomic():
             for conversation in Conversation.objects.filter(customer=guest):
                 storage.claim(conversation)  # A running turn would go on writing in the guest's name.
-            return _token_response(guests.recognise(guest, address))
+            owner = guests.recognise(guest, address)
+            spending.recount(guest.pk, owner.pk)
+        return _token_response(owner)
 
     def _guest(self) -> Customer:
         if self.caller.credential != "guest" or not self.caller.customer.is_anonymous:

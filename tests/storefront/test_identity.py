@@ -167,3 +167,14 @@ def test_a_code_has_few_tries_a_short_life_and_one_holder(shop, guest):
     assert enter(code) == "code_expired"
     mailed_code(guest, "alice@demo.example")
     assert_problem(shop.guest().post("/api/guests/code", json={"email": "alice@demo.example"}), 429)
+
+
+def test_an_address_that_the_shop_no_longer_vouches_for_is_forgotten(shop):
+    for claims, stored in [({}, "alice@demo.example"), ({"email": "new@example.com"}, "")]:
+        assert status_with(shop, shop.token(**claims)) == 200
+        assert Customer.objects.get(external_id="alice").email == stored
+
+
+def test_a_guests_token_outlives_a_rotation_with_a_fallback(shop, guest, settings):
+    settings.SECRET_KEY, settings.SECRET_KEY_FALLBACKS = "a new key", [settings.SECRET_KEY]
+    assert status_with(shop, guest.key) == 200

@@ -11,8 +11,8 @@ from django.utils import timezone
 from agents.models import KnowledgeGap, ModelCall, ToolAudit
 from chatsite.tenants import mail, privacy
 from chatsite.tenants.cards import mask_cards
+from chatsite.tenants.housekeeping import clear_up
 from chatsite.tenants.models import Customer, Storefront
-from chatsite.tenants.personal_data import clear_up
 from chatsite.tenants.scope import tenant_scope
 from conversations.models import Conversation, DailyFigures, Message
 from orders.models import Order
@@ -174,3 +174,8 @@ def test_a_card_number_reaches_neither_the_model_nor_storage(alice, model):
     alice.post("/v1/chat/completions", json={"model": "support", "messages": history})
     assert Message.objects.first().text == "Refund [card ending 4242]"
     assert not holding("4242 4242") and "4242 4242" not in repr([request.messages for request in model.requests])
+
+
+def test_an_address_never_stands_for_a_customer_with_an_id(shop):
+    with pytest.raises(CommandError, match="Give their id: alice"):
+        manage("erase_customer", "alice@demo.example", "--tenant", "demo", "--no-input")
