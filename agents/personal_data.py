@@ -21,7 +21,12 @@ def _named_before(cutoff: datetime) -> Q:
 
 _ANONYMOUS = {"customer": None, "conversation_id": None}
 
-privacy.register(models.ToolAudit, blanks={**_ANONYMOUS, "arguments": "", "decided_by": ""}, expired=_named_before)
+privacy.register(
+    models.ToolAudit,
+    blanks={**_ANONYMOUS, "arguments": "", "decided_by": ""},
+    expired=_named_before,
+    secret=["decided_by"],
+)
 privacy.register(models.ModelCall, blanks=_ANONYMOUS, expired=_named_before)
 privacy.register(models.WithheldStatement, expired=_named_before)
 privacy.register(models.KnowledgeGap, expired=_named_before)

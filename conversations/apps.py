@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.apps import AppConfig
-from django.db.models.signals import post_save
+from django.db.models.signals import post_delete, post_save
 
 
 class ConversationsConfig(AppConfig):
@@ -12,6 +12,7 @@ class ConversationsConfig(AppConfig):
         from chatsite.tenants.lifecycle import server_started, server_stopping
         from conversations.engine import storage, supervisor
         from conversations.engine.admission import gauge
+        from conversations.handoff.records import release_claims
         from conversations.models import Run
 
         def stop_if_switched_off(instance: AgentConfig, raw: bool, **kwargs: Any) -> None:
@@ -19,6 +20,9 @@ class ConversationsConfig(AppConfig):
                 storage.request_stop(Run.objects.filter(conversation__agent=instance))
 
         post_save.connect(stop_if_switched_off, AgentConfig, weak=False)
+        post_save.connect(release_claims, "auth.User")
+        for signal in (post_save, post_delete):
+            signal.connect(release_claims, "tenants.Membership")
         server_started.connect(supervisor.start)
         server_started.connect(gauge.timer.start)
         server_stopping.connect(gauge.timer.stop)

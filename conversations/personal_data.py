@@ -23,9 +23,14 @@ def _idle_since(cutoff: datetime) -> Q:
     return Q(updated_at__lt=cutoff) & ~Q(pk__in=waiting)
 
 
+def _left_for_staff(address: str) -> Q:
+    return Q(email="", pk__in=models.Handoff.objects.filter(contact_email=address).values("conversation__customer"))
+
+
 for _model in (models.Message, models.Approval, models.Handoff, models.Mark, models.Run):
-    privacy.register(_model, "conversation__customer", secret=["replay"])
+    privacy.register(_model, "conversation__customer", secret=["replay", "author", "claimed_by", "decided_by"])
 privacy.register(models.Conversation, expired=_idle_since)
+privacy.guest_finders.append(_left_for_staff)
 privacy.register(models.EvalCase)
 privacy.register(models.EvalAttempt)
 privacy.impersonal(models.EvalRun, models.DailyFigures, models.HandoffSettings)

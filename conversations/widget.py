@@ -98,4 +98,6 @@ def _refusal() -> HttpResponse:
 
 @functools.cache
 def _launcher() -> str:
-    return (Path(__file__).parent / "static/chat/launcher.js").read_text(encoding="utf-8")
+    """Without comments and indentation, since every page of the shop loads it."""
+    lines = (Path(__file__).parent / "static/chat/launcher.js").read_text(encoding="utf-8").splitlines()
+    return "\n".join(line for line in map(str.strip, lines) if line and not line.startswith("//"))

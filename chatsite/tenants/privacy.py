@@ -48,6 +48,8 @@ class Store:
 
 
 stores: dict[type[Model], Store] = {}
+guest_finders: list[Callable[[str], Q]] = []
+"""Each gives the filter for guests who have left an address without verifying it."""
 _impersonal: set[type[Model]] = set()
 
 
@@ -75,20 +77,24 @@ def uncovered() -> list[type[Model]]:
 
 
 def identities(tenant: Tenant, name: str) -> list[Customer]:
-    """The customer with this id, and the guest with their address. An address alone stands for a guest."""
+    """The customer with this id, and the guests with their address. An address alone stands for those guests."""
     if not is_storable(name):
         return []
     with tenant_scope(tenant.pk):
         named = list(Customer.objects.filter(external_id=name))
-        address = named[0].email if named else name.strip().lower() if "@" in name else ""
-        others = list(Customer.objects.filter(email=address).exclude(external_id=name) if address else ())
-    if not named and (accounts := [each.external_id for each in others if not each.is_guest]):
-        raise Problem(
-            409, "not_a_guest", f"This address belongs to a customer. Give their id: {', '.join(accounts[:5])}."
-        )
-    found = named + [each for each in others if each.is_guest]
-    # Orders can have an address that nobody has verified yet.
-    return found or ([Customer(pk=0, tenant=tenant, email=address)] if address else [])
+        if not (address := named[0].email if named else name.strip().lower() * ("@" in name)):
+            return named
+        others = Customer.objects.exclude(external_id=name)
+        accounts = list(others.filter(email=address, is_guest=False).values_list("external_id", flat=True)[:5])
+        if accounts and not named:
+            raise Problem(409, "not_a_guest", f"This address is a customer's. Give their id: {', '.join(accounts)}.")
+        gave_it = Q(Q(email=address), *(finder(address) for finder in guest_finders), _connector=Q.OR)
+        # Of an address that several customers share, no one can say whose the guest was.
+        found = named + ([] if accounts else list(others.filter(gave_it, is_guest=True)))
+        if not any(each.email for each in found):
+            stand_in = Customer(pk=0, tenant=tenant, email=address)  # For orders whose address nobody has verified.
+            found += [stand_in] * any(store.rows_of(stand_in).exists() for store in stores.values())
+    return found
 
 
 def export(customers: Sequence[Customer]) -> dict[str, list[dict[str, Any]]]:

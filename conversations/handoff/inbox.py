@@ -11,7 +11,7 @@ from django.urls import URLPattern, path
 
 from agents.core import Refusal, RunContext
 from chatsite.tenants import database
-from chatsite.tenants.problems import Problem, invalid
+from chatsite.tenants.problems import Problem, invalid, not_found
 from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.staff import RecordAdmin, SecretAdmin
 from chatsite.tenants.text import storable
@@ -38,8 +38,8 @@ class InboxAdmin(RecordAdmin):
 
     def inbox(self, request: HttpRequest) -> HttpResponse:
         conversation = self._opened(request)
-        if request.method == "POST" and conversation:
-            return self._act(request, conversation)
+        if request.method == "POST":
+            return self._act(request, conversation) if conversation else not_found("conversation any more").response()
         waiting = self.get_queryset(request).filter(closed_at=None)
         waiting = waiting.select_related("conversation__customer", "tenant", "claimed_by")
         context: dict[str, Any] = {"handoffs": waiting.order_by("-needs_reply", "id")[:LISTED]}

@@ -7,7 +7,9 @@ from django.db.models import Q
 from django.utils import timezone
 
 from chatsite.tenants.cards import mask_cards
+from chatsite.tenants.models import Membership, Role
 from chatsite.tenants.problems import Problem
+from chatsite.tenants.scope import all_tenants
 from conversations import figures, strings
 from conversations.handoff import notifications
 from conversations.handoff.tool import transfer_to_human
@@ -38,6 +40,7 @@ def request(conversation_id: UUID, reason: str, model: str = "") -> Handoff:
         conversation=conversation,
         reason=reason,
         agent_is_quiet=silences,
+        contact_email=conversation.handoffs.order_by("-pk").values_list("contact_email", flat=True).first() or "",
         is_out_of_hours=not settings.is_staffed_now,
     )
     if reason != Reason.STAFF:
@@ -101,6 +104,16 @@ def end(conversation_id: UUID, how: str, *, by_customer: bool = False) -> None:
     name = transfer_to_human.name
     conversation.messages.filter(Q(tool=name) | Q(calls__contains=f'"{name}"')).update(hidden_from_model=True)
     _notice(conversation, how, is_for_model=True)
+
+
+def release_claims(instance: Membership | User, raw: bool = False, **signal: object) -> None:
+    """Puts back in the queue what a member of staff can no longer answer."""
+    user_id = instance.user_id if isinstance(instance, Membership) else instance.pk
+    with all_tenants():
+        still_theirs = Membership.objects.filter(user=user_id, role__gte=Role.SUPPORT, user__is_active=True)
+        claimed = Handoff.objects.filter(claimed_by=user_id, closed_at=None)
+        if not raw and not User.objects.filter(pk=user_id, is_superuser=True, is_active=True).exists():
+            claimed.exclude(tenant__in=still_theirs.values("tenant")).update(claimed_by=None, needs_reply=True)
 
 
 def public_name(user: User) -> str:

@@ -44,6 +44,7 @@ def chat(page, shop):
 
 
 def say(page, text):
+    page.locator("#message[style]").wait_for()  # The scripts have started.
     page.get_by_label("Your message").fill(text)
     page.get_by_label("Your message").press("Enter")
 

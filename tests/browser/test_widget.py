@@ -10,8 +10,10 @@ from playwright.sync_api import expect
 
 from chatsite.tenants.models import Storefront
 from chatsite.tenants.scope import tenant_scope
+from conversations.models import Handoff
 from orders.demo import add_demo_articles
 from tests.browser.conftest import say
+from tests.storefront.test_handoff import act
 from tests.support.client import eventually
 from tests.support.fakes import Gate, Response, calls, says
 from tests.support.staff import admin_client, staff_user
@@ -131,6 +133,7 @@ def test_it_is_small_and_speaks_the_pages_language(page, visit, site):
 
     chat = visit(lang="de-AT")
     assert [urlsplit(url).path for url in sizes] == ["/widget/demo.js"] and 0 < transferred() < 5000
+    assert len(sizes[f"{site}/widget/demo.js"].response().body()) < 5120
     page.get_by_role("button", name="Mit uns chatten").click()
     expect(chat.get_by_role("button", name="E-Mail bestätigen")).to_be_visible()
     assert 30_000 < transferred() < 60_000
@@ -148,3 +151,36 @@ def test_another_origin_gets_no_widget(browser, shop, upstream, site):
                 == page.frame_locator("iframe").locator("#composer").count()
                 == 0
             )
+
+
+def test_signing_out_in_one_tab_signs_out_the_other_for_good(page, visit, shop):
+    chat, tabs = visit(), [page, page.context.new_page()]
+    tabs[1].goto(page.url)
+    for tab in tabs:
+        tab.evaluate(
+            "token => { window.asked = 0; Chatsite.identify(async () => ++asked && token); Chatsite.open() }",
+            shop.token(),
+        )
+        expect(tab.frame_locator("iframe").locator("#person")).to_be_visible()
+    say(chat, "Where is ORD-1001?")
+    expect(chat.locator(".rating")).to_be_visible()
+    tabs[1].evaluate("Chatsite.signOut()")
+    expect(chat.get_by_role("button", name="Verify your e-mail")).to_be_visible()
+    page.wait_for_timeout(500)
+    assert page.evaluate("asked") <= 3 and "alice" not in page.evaluate("localStorage['chatsite:demo']")
+
+
+def test_a_reply_that_came_while_the_customer_was_away_is_marked_until_read(page, visit, shop, site):
+    chat = visit(signed_in := f'data-token="{shop.token()}"')
+    page.evaluate("Chatsite.open()")
+    chat.get_by_role("button", name="Talk to a person").click()
+    expect(chat.get_by_text("Waiting for a person.")).to_be_visible()
+    chat.get_by_role("button", name="Close the chat").click()
+    visit()  # A page that failed to get its token.
+    expect(chat.locator("#verify")).to_contain_text("Verify")
+    act(admin_client(site, staff_user("sam", shop)), Handoff.objects.get().conversation_id, "reply", "Here I am")
+    visit(signed_in)
+    page.locator("button.unread").click()
+    expect(chat.locator(".staff")).to_contain_text("Here I am")
+    chat.get_by_role("button", name="Close the chat").click()
+    expect(page.get_by_role("button", name="Chat with us")).to_have_class("")

@@ -166,7 +166,13 @@ def test_logins_are_throttled(shop):
 
 
 def test_an_origin_is_checked_when_it_is_entered(shop, owner):
-    form = {"tenant": shop.tenant.pk, "colour": "#123456", "guest_limit": "1/h", "all_guests_limit": "1/h"}
+    form = {
+        "tenant": shop.tenant.pk,
+        "colour": "#123456",
+        "guest_limit": "1/h",
+        "all_guests_limit": "1/h",
+        "wording": "",
+    }
     for origin in ("*", "shop.example", "https://a.example/path", "https://a.example;script-src"):
         assert "is not an origin" in owner.post(url(Storefront, "add"), data=form | {"allowed_origins": origin}).text
     owner.post(url(Storefront, "add"), data=form | {"allowed_origins": "https://bücher.example"})

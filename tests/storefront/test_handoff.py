@@ -9,7 +9,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from agents.core import ProviderError
-from chatsite.tenants.models import Job, Role, Storefront
+from chatsite.tenants.models import Job, Membership, Role, Storefront
 from conversations.handoff import hours
 from conversations.models import Handoff, HandoffSettings, Message
 from orders.models import Order
@@ -201,3 +201,18 @@ def test_pings_reach_only_those_who_may_listen(shop, other_shop, alice, bob, sam
         assert own.recv(5) == inbox.recv(5) == '{"type":"changed"}'
         with pytest.raises(TimeoutError):
             other.recv(0.1)
+
+
+def test_a_claim_ends_with_the_right_to_answer(alice, sam):
+    act(sam, conversation := ask_for_person(alice), "reply", "Hi")
+    Membership.objects.get().delete()
+    assert Handoff.objects.values_list("claimed_by", "needs_reply").get() == (None, True)
+    assert alice.delete(f"/api/conversations/{conversation}/handoff").status_code == 204
+
+
+def test_a_reply_after_closing_is_mailed_too(alice, sam):
+    alice.patch(
+        f"/api/conversations/{(conversation := ask_for_person(alice))}/handoff", json={"email": "h@example.com"}
+    )
+    act(sam, conversation, "closed"), act(sam, conversation, "reply", "One more thing")
+    eventually(lambda: [message for message in mail.outbox if message.to == ["h@example.com"]])

@@ -179,3 +179,20 @@ def test_a_card_number_reaches_neither_the_model_nor_storage(alice, model):
 def test_an_address_never_stands_for_a_customer_with_an_id(shop):
     with pytest.raises(CommandError, match="Give their id: alice"):
         manage("erase_customer", "alice@demo.example", "--tenant", "demo", "--no-input")
+
+
+def test_an_address_finds_the_guest_who_left_it_and_otherwise_nothing(shop):
+    erase = ("erase_customer", "zebra@example.com", "--tenant", "demo", "--no-input")
+    with pytest.raises(CommandError, match="has no customer"):
+        manage(*erase)
+    shop.set(Storefront, allows_guests=True)
+    conversation = ask_for_person(guest := shop.guest(), guest.ask("I am zebra").conversation)
+    guest.patch(f"/api/conversations/{conversation}/handoff", json={"email": "zebra@example.com"})
+    manage(*erase)
+    assert not holding("zebra")
+
+
+def test_a_guest_with_a_shared_address_is_in_neither_customers_export(shop):
+    for name in ("mum", "dad", "guest:home"):
+        Customer.objects.create(tenant=shop.tenant, external_id=name, email="home@example.com", is_guest=":" in name)
+    assert [each.external_id for each in privacy.identities(shop.tenant, "dad")] == ["dad"]

@@ -76,6 +76,10 @@ class Storefront(TenantOwned):
     def __str__(self) -> str:
         return f"Widget of {self.tenant}"
 
+    def clean(self) -> None:
+        super().clean()
+        self.wording = self.wording or {}
+
     @property
     def origins(self) -> list[str]:
         return [as_origin(entry) for entry in self.allowed_origins.replace(",", " ").split()]

@@ -138,15 +138,15 @@ async function catchUp() {
     const item = fromStaff(message);
     thread.append(item);
     thread.announce(item.textContent);
-    if (message.role === "staff") identity.tell("unread");
   }
   for (const { approval } of page.results) if (approval && approval.status !== "pending") settle(approval);
 }
 
 function fromStaff(message) {
   shown.add(message.id);
-  if (message.role === "staff") return thread.staffReply(message);
-  return thread.notice(t(`notice_${message.notice}`, { name: message.author }) ?? message.text);
+  if (message.role !== "staff") return thread.notice(t(`notice_${message.notice}`, { name: message.author }) ?? message.text);
+  identity.tell("replied", { id: message.id });
+  return thread.staffReply(message);
 }
 
 async function askForPerson() {

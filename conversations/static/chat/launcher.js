@@ -15,12 +15,12 @@
     try { return `${JSON.parse(atob(token.split(".")[1].replace(/-/g, "+").replace(/_/g, "/"))).sub}`; } catch { return ""; }
   };
   const fetchToken = async () => {
-    const response = await fetch(script.dataset.tokenUrl, { cache: "no-store" });
-    return response.ok ? (await response.text()).trim() : "";
+    const text = (await (await fetch(script.dataset.tokenUrl, { cache: "no-store" })).text()).trim();
+    return userOf(text) && text;
   };
   const lang = script.dataset.lang || document.documentElement.lang || navigator.language;
   let source = script.dataset.tokenUrl ? fetchToken : script.dataset.token;
-  let frame, user;
+  let frame, user, required, latestReply;
 
   const host = document.createElement("chatsite-widget");
   const root = host.attachShadow({ mode: "open" });
@@ -39,6 +39,7 @@ iframe{width:400px;height:min(680px,100dvh - 40px);border-radius:16px;background
 
   function load() {
     frame?.remove();
+    latestReply = undefined;
     const src = `${site}/widget/${config.tenant}/?lang=${encodeURIComponent(lang)}`;
     frame = Object.assign(document.createElement("iframe"), { src, title: button.textContent, hidden: !button.hidden });
     root.append(frame);
@@ -47,10 +48,22 @@ iframe{width:400px;height:min(680px,100dvh - 40px);border-radius:16px;background
   function show(open) {
     write("sessionStorage", { open });
     button.hidden = open;
-    button.className = "";
+    markReplies();
     if (frame) frame.hidden = !open;
     else if (open) load();
     (open ? frame : button).focus();
+  }
+
+  function markReplies() {
+    const kept = read("localStorage");
+    if (button.hidden && latestReply > (kept.read ?? 0)) write("localStorage", { ...kept, read: latestReply });
+    button.className = !button.hidden && latestReply > (kept.read ?? 0) ? "unread" : "";
+  }
+
+  // A visitor who has said nothing replaces no one: the page may only have failed to get its token.
+  function save(state) {
+    const kept = read("localStorage");
+    if (user || state.guest || !kept.user) write("localStorage", { ...state, user, read: kept.read });
   }
 
   // What was kept for one person is never given to another.
@@ -62,7 +75,7 @@ iframe{width:400px;height:min(680px,100dvh - 40px);border-radius:16px;background
   }
 
   function identify(next) {
-    source = next;
+    [source, required] = [next, undefined];
     if (typeof next !== "function" && user === userOf(next)) return;
     if (typeof next === "string") stateOf(next);
     if (frame) load();
@@ -77,18 +90,21 @@ iframe{width:400px;height:min(680px,100dvh - 40px);border-radius:16px;background
   addEventListener("message", async ({ source: sender, origin, data }) => {
     if (origin !== site || sender !== frame?.contentWindow) return;
     if (data.type === "close") show(false);
-    else if (data.type === "unread") button.className = button.hidden ? "" : "unread";
-    else if (data.type === "save") write("localStorage", { ...data.state, user });
-    else if (data.type === "token") {
-      const token = await Promise.resolve(typeof source === "function" ? source() : source).catch(() => "");
+    else if (data.type === "save") save(data.state);
+    else if (data.type === "replied") {
+      latestReply = Math.max(latestReply ?? 0, data.id);
+      markReplies();
+    } else if (data.type === "token") {
+      let token = await Promise.resolve(typeof source === "function" ? source() : source).catch(() => "");
+      if ((required ?? userOf(token)) !== userOf(token)) token = "";
       sender.postMessage({ token, state: stateOf(token), user }, site);
     }
   });
-  // Someone signed out, or another signed in, in another tab. This page's token is the earlier person's.
+  // Someone signed out or in, in another tab. This page's token counts only if it is that person's.
   addEventListener("storage", (event) => {
-    const { user: now, guest } = read("localStorage");
-    if (event.key !== key || (now === user && guest === JSON.parse(event.oldValue)?.guest)) return;
-    if (typeof source !== "function" && now !== userOf(source)) source = undefined;
+    const [was, now] = [JSON.parse(event.key === key && event.oldValue) || {}, read("localStorage")];
+    if (event.key !== key || ((was.user ?? "") === (now.user ?? "") && was.guest === now.guest)) return;
+    required = now.user ?? "";
     if (frame) load();
   });
 
