@@ -66,7 +66,7 @@ def _xlsx(file: IO[bytes], is_header: Callable[[list[str]], bool]) -> Iterator[S
         file.seek(0)
         workbook = CalamineWorkbook.from_filelike(file)
         for name in workbook.sheet_names:
-            sheet = workbook.get_sheet_by_name(name)
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
             rows = (
                 (number, list(map(_cell, row)))
                 for number, row in enumerate(sheet.iter_rows() if sheet.height else (), 1)

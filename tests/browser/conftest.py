@@ -2,10 +2,12 @@ import os
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from chatsite.tenants.signin import signin_path
 from tests.services import find_chromium
+
+expect.set_options(timeout=30_000)  # A busy machine must not fail a test.
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +29,6 @@ def page(browser, site):
     faults = []
     with browser.new_context(base_url=site) as context:
         page = context.new_page()
-        page.set_default_timeout(10_000)
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page.on(

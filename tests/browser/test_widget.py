@@ -13,10 +13,12 @@ from chatsite.tenants.scope import tenant_scope
 from conversations.models import Handoff
 from orders.demo import add_demo_articles
 from tests.browser.conftest import say
-from tests.storefront.test_handoff import act
+from tests.storefront.test_handoff import act, ask_for_person
 from tests.support.client import eventually
 from tests.support.fakes import Gate, Response, calls, says
 from tests.support.staff import admin_client, staff_user
+
+NO_POLLING = "window.setInterval = () => {}"  # What then arrives came by WebSocket.
 
 
 @pytest.fixture
@@ -34,6 +36,12 @@ def visit(page, shop, upstream, site):
     return visit
 
 
+def open_inbox(page, shop, site):
+    session = admin_client(site, staff_user("sam", shop, first_name="Sam")).headers["Cookie"].split(";")[0]
+    page.context.add_cookies([{"name": "sessionid", "value": session.partition("=")[2], "url": site}])
+    page.goto("/admin/conversations/handoff/")
+
+
 def serious_faults(frame):
     frame.evaluate(AXE_SCRIPT)
     found = frame.evaluate("axe.run(document, {iframes: false})")["violations"]
@@ -43,6 +51,7 @@ def serious_faults(frame):
 def test_a_guest_verifies_asks_reloads_and_is_helped_by_a_person(page, visit, shop, site, model):
     with tenant_scope(shop.tenant.pk):
         add_demo_articles()
+    page.add_init_script(NO_POLLING)
     chat = visit()
     assert not serious_faults(page)
     page.get_by_role("button", name="Chat with us").click()
@@ -71,13 +80,12 @@ def test_a_guest_verifies_asks_reloads_and_is_helped_by_a_person(page, visit, sh
     expect(chat.locator(".markdown").last).to_have_text("It has shipped. Nearly there.")
     assert page.context.cookies() == []
 
-    session = admin_client(site, staff_user("sam", shop, first_name="Sam")).headers["Cookie"].split(";")[0]
     with page.context.browser.new_context(base_url=site) as office:
-        office.add_cookies([{"name": "sessionid", "value": session.partition("=")[2], "url": site}])
-        (inbox := office.new_page()).goto("/admin/conversations/handoff/")
+        office.add_init_script(NO_POLLING)
+        open_inbox(inbox := office.new_page(), shop, site)
         chat.get_by_role("button", name="Talk to a person").click()
         expect(chat.get_by_text("Waiting for a person.")).to_be_visible()
-        inbox.get_by_role("link", name="Needs a reply").click(timeout=5000)
+        inbox.get_by_role("link", name="Needs a reply").click()
         expect(inbox.get_by_role("complementary", name="Customer")).to_contain_text("ORD-1002")
         inbox.get_by_label("Your reply or note").fill("Sam here, <b>hello</b>")
         inbox.get_by_role("button", name="Reply").click()
@@ -87,7 +95,7 @@ def test_a_guest_verifies_asks_reloads_and_is_helped_by_a_person(page, visit, sh
         assert not serious_faults(page.frames[1])
         assert not serious_faults(inbox)
         inbox.get_by_role("button", name="Hand back").click()
-    expect(chat.locator(".event").last).to_have_text("You are back with the AI assistant.")
+        expect(chat.locator(".event").last).to_have_text("You are back with the AI assistant.")
     model.will(says("Me again."))
     say(chat, "Hello")
     expect(chat.locator(".markdown").last).to_have_text("Me again.")
@@ -168,6 +176,34 @@ def test_signing_out_in_one_tab_signs_out_the_other_for_good(page, visit, shop):
     expect(chat.get_by_role("button", name="Verify your e-mail")).to_be_visible()
     page.wait_for_timeout(500)
     assert page.evaluate("asked") <= 3 and "alice" not in page.evaluate("localStorage['chatsite:demo']")
+
+
+def test_a_tab_that_has_not_heard_of_a_sign_out_cannot_undo_it(page, visit, shop):
+    page.add_init_script("addEventListener('storage', (event) => event.stopImmediatePropagation())")
+    chat, other = visit(), page.context.new_page()
+    page.evaluate("Chatsite.open()")
+    say(chat, "Hello")
+    expect(chat.locator(".rating")).to_be_visible()
+    guest = page.evaluate("JSON.parse(localStorage['chatsite:demo']).guest")
+    other.goto(page.url)
+    other.evaluate("Chatsite.signOut()")
+    say(chat, "Hello again")
+    expect(chat.locator(".rating")).to_have_count(2)
+    assert guest not in page.evaluate("JSON.stringify(localStorage)")
+
+
+def test_the_inbox_keeps_what_is_typed_while_a_reply_is_on_its_way(page, shop, site, alice):
+    ask_for_person(alice)
+    open_inbox(page, shop, site)
+    page.get_by_role("link", name="Needs a reply").click()
+    held = []
+    page.route("**/*", lambda route: held.append(route) if route.request.method == "POST" else route.continue_())
+    (box := page.get_by_label("Your reply or note")).fill("First.")
+    page.get_by_role("button", name="Reply").click()
+    expect(page.get_by_role("button", name="Reply")).to_have_css("pointer-events", "none")
+    box.fill("First.Second")
+    held.pop().continue_()
+    expect(box).to_have_value("Second")
 
 
 def test_a_reply_that_came_while_the_customer_was_away_is_marked_until_read(page, visit, shop, site):

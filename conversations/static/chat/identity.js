@@ -66,13 +66,14 @@ class Embedded {
   }
 
   forget() {
-    this.state = {};
-    this.save();
+    this.save({ conversationId: null, active: false });
+    this.save({ guest: undefined });
     return this.#restart();
   }
 
   save(changes) {
-    this.tell("save", { state: Object.assign(this.state, changes) });
+    Object.assign(this.state, changes);
+    this.tell("save", { changes });
   }
 
   tell(type, fields) {

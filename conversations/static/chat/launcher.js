@@ -4,13 +4,16 @@
   const site = new URL(script.src).origin;
   if (window.Chatsite || ![site, ...config.origins].includes(location.origin)) return;
 
-  const key = `chatsite:${config.tenant}`;
-  const read = (area) => {
+  // Who is chatting is kept apart from their place, so that a tab's routine save cannot undo another tab's sign-out.
+  const [personKey, placeKey] = [`chatsite:${config.tenant}`, `chatsite:${config.tenant}:place`];
+  const read = (key, area = "localStorage") => {
     try { return JSON.parse(window[area][key]); } catch { return {}; }
   };
-  const write = (area, value) => {
+  const write = (key, value, area = "localStorage") => {
     try { window[area][key] = JSON.stringify(value); } catch { /* It then lasts for this page. */ }
   };
+  const keptUser = () => read(personKey).user ?? "";
+  const place = () => (read(placeKey).user === keptUser() ? read(placeKey) : {});
   const userOf = (token) => {
     try { return `${JSON.parse(atob(token.split(".")[1].replace(/-/g, "+").replace(/_/g, "/"))).sub}`; } catch { return ""; }
   };
@@ -46,7 +49,7 @@ iframe{width:400px;height:min(680px,100dvh - 40px);border-radius:16px;background
   }
 
   function show(open) {
-    write("sessionStorage", { open });
+    write(placeKey, { open }, "sessionStorage");
     button.hidden = open;
     markReplies();
     if (frame) frame.hidden = !open;
@@ -55,23 +58,22 @@ iframe{width:400px;height:min(680px,100dvh - 40px);border-radius:16px;background
   }
 
   function markReplies() {
-    const kept = read("localStorage");
-    if (button.hidden && latestReply > (kept.read ?? 0)) write("localStorage", { ...kept, read: latestReply });
-    button.className = !button.hidden && latestReply > (kept.read ?? 0) ? "unread" : "";
+    const unread = latestReply > (place().read ?? 0);
+    if (unread && button.hidden) save({ read: latestReply });
+    button.className = unread && !button.hidden ? "unread" : "";
   }
 
   // A visitor who has said nothing replaces no one: the page may only have failed to get its token.
-  function save(state) {
-    const kept = read("localStorage");
-    if (user || state.guest || !kept.user) write("localStorage", { ...state, user, read: kept.read });
+  function save(changes) {
+    if ("guest" in changes) write(personKey, { ...changes, user });
+    else if (user === keptUser()) write(placeKey, { ...place(), ...changes, user });
   }
 
   // What was kept for one person is never given to another.
   function stateOf(token) {
-    const kept = read("localStorage");
     user = userOf(token);
-    if (user && user !== kept.user) write("localStorage", { user });
-    return user === kept.user ? kept : {};
+    if (user && user !== keptUser()) write(personKey, { user });
+    return user === keptUser() ? { ...place(), ...read(personKey) } : {};
   }
 
   function identify(next) {
@@ -83,14 +85,15 @@ iframe{width:400px;height:min(680px,100dvh - 40px);border-radius:16px;background
 
   function signOut() {
     source = user = undefined;
-    write("localStorage", {});
+    write(personKey, {});
+    write(placeKey, {});
     if (frame) load();
   }
 
   addEventListener("message", async ({ source: sender, origin, data }) => {
     if (origin !== site || sender !== frame?.contentWindow) return;
     if (data.type === "close") show(false);
-    else if (data.type === "save") save(data.state);
+    else if (data.type === "save") save(data.changes);
     else if (data.type === "replied") {
       latestReply = Math.max(latestReply ?? 0, data.id);
       markReplies();
@@ -102,9 +105,8 @@ iframe{width:400px;height:min(680px,100dvh - 40px);border-radius:16px;background
   });
   // Someone signed out or in, in another tab. This page's token counts only if it is that person's.
   addEventListener("storage", (event) => {
-    const [was, now] = [JSON.parse(event.key === key && event.oldValue) || {}, read("localStorage")];
-    if (event.key !== key || ((was.user ?? "") === (now.user ?? "") && was.guest === now.guest)) return;
-    required = now.user ?? "";
+    if (event.key !== personKey) return;
+    required = keptUser();
     if (frame) load();
   });
 
@@ -112,8 +114,8 @@ iframe{width:400px;height:min(680px,100dvh - 40px);border-radius:16px;background
   if (source && typeof source === "string") stateOf(source);
   const start = () => {
     document.body.append(host);
-    button.hidden = !!read("sessionStorage").open;
-    if (button.hidden || read("localStorage").active) load();
+    button.hidden = !!read(placeKey, "sessionStorage").open;
+    if (button.hidden || place().active) load();
   };
   document.body ? start() : addEventListener("DOMContentLoaded", start);
 })(CONFIG);

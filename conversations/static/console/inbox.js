@@ -37,18 +37,18 @@ if (form) {
     (page) => orders.replaceChildren(...page.body.childNodes),
     () => (orders.textContent = "The orders couldn't be loaded."),
   );
-  let sending = false;
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
-    if (sending) return;
-    sending = true;
-    const body = new FormData(form, event.submitter);
+    if (form.ariaBusy) return;
+    form.ariaBusy = true;
+    const [body, sent] = [new FormData(form, event.submitter), form.text.value];
     const response = await fetch("", { method: "POST", body }).catch(() => null);
     const problem = response?.status === 204 ? null : await (response?.json().catch(() => ({})) ?? {});
     byId("fault").textContent = problem ? (problem.detail ?? "That didn't reach the server. Try again.") : "";
-    if (!problem && ["reply", "note"].includes(body.get("do"))) form.text.value = "";
+    // What was typed meanwhile is the start of the next reply.
+    if (!problem && ["reply", "note"].includes(body.get("do"))) form.text.value = form.text.value.replace(sent, "");
     form.text.focus();
-    sending = false;
+    form.ariaBusy = null;
     update();
   });
   form.text?.addEventListener("keydown", (event) => {
