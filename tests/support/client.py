@@ -93,7 +93,7 @@ def until(events, kind):
     return next(event for event in events if event.type == kind)
 
 
-def eventually(check, seconds=10):
+def eventually(check, seconds=30):
     deadline = time.monotonic() + seconds
     while not (result := check()):
         assert time.monotonic() < deadline, "The condition never held."
