@@ -146,8 +146,9 @@ def test_a_judge_a_baseline_and_the_reports(run, model, tmp_path):
         (CANCEL + "    turns: []", "line 9: `turns` is given twice"),
         ("cases: [", "line 1"),
         ("cases: []", "needs a list"),
+        (f"cases: [&c {{name: c, turns: [&t {{say: {'x' * 999}}}{', *t' * 999}]}}{', *c' * 999}]", "aliases"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_broken_suite_is_refused_before_any_model_call(run, model, source, message):
     with pytest.raises(CommandError, match=message):

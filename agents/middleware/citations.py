@@ -17,7 +17,8 @@ _LONG_WORD = re.compile(r"\w{4,}|\d+")
 
 
 async def cite_articles(request: RunRequest, inner: Runner) -> AsyncGenerator[AgentUpdate, None]:
-    answer: _Answer | None = None
+    has_searched = any(message.tool == search_help_center.name for message in request.messages)
+    answer = _Answer(request) if has_searched else None  # A follow-up is answered from the same articles.
     async with aclosing(inner.stream(request)) as updates:
         async for update in updates:
             if answer is None and type(update) is TextDelta:

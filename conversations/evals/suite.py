@@ -109,6 +109,16 @@ class Suite(_Strict):
 class _Loader(yaml.BaseLoader):
     """Reads every value as text, so that `no` and `0123` stay as written. The structs then give the types."""
 
+    _size = 0
+
+    def construct_object(self, node: Any, deep: bool = False) -> Any:
+        """An alias counts each time that it is used, or a few lines could stand for gigabytes."""
+        self._size += len(node.value) or 1
+        if self._size > MAX_BYTES:
+            raise yaml.MarkedYAMLError(problem=f"with its aliases written out, it has over {MAX_BYTES:,} bytes")
+        self.constructed_objects.clear()
+        return super().construct_object(node, deep)
+
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         counts = Counter(key.value for key, _ in node.value if isinstance(key.value, str))
         if twice := [key for key, _ in node.value if isinstance(key.value, str) and counts[key.value] > 1]:
@@ -143,17 +153,19 @@ def parse_suite(source: bytes | str, where: str, default_name: str) -> Suite:
         raise SuiteError(f"{where}: a suite needs a list under `cases`.")
     suite = _convert(document, Suite, where)
     suite.name = suite.name or default_name
+    names: set[str] = set()
     for position, fields in enumerate(cases, 1):
         name = fields.get("name") if isinstance(fields, dict) else None
         place = f"{where}, case {name!r}" if name else f"{where}, case {position}"
         case = _convert(fields, Case, place)
-        if any(case.name == other.name for other in suite.cases):
+        if case.name in names:
             raise SuiteError(f"{place}, name: another case has this name.")
         if case.turns[0].say is None:
             raise SuiteError(f"{place}, turns[0]: the first turn must have `say`.")
         if missing := case.expect.orders.keys() - {order.number for order in suite.orders_for(case)}:
             raise SuiteError(f"{place}, expect.orders: {missing.pop()} is not among the case's orders.")
         suite.cases.append(case)
+        names.add(case.name)
     return suite
 
 

@@ -105,6 +105,13 @@ def test_other_links_are_removed_and_the_articles_figures_pass(folder, alice, mo
     assert "9.95" not in alice.ask("Again").text
 
 
+def test_a_follow_up_links_only_to_the_articles_found_before(folder, alice, model):
+    link = Article.objects.get(title="Returns").link
+    follow_up = says(f"See [this]({link}) or ", "[that](https://evil.example/x).")
+    model.will(calls("search_help_center", query="return label"), says("We send a return label."), follow_up)
+    assert alice.ask("Where can I read more?", alice.ask().conversation).text == f"See [this]({link}) or [that]."
+
+
 def test_a_question_without_an_article_is_a_gap(folder, alice):
     assert "couldn't find" in alice.ask("Do you sell unicycles?").text
     assert KnowledgeGap.objects.get().question == "Do you sell unicycles?"
