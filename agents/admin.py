@@ -16,7 +16,7 @@ from agents.models.records import RunRecord
 from agents.probe import Finding, probe
 from agents.versions import VersionedAdmin
 from chatsite.tenants import database
-from chatsite.tenants.staff import RecordAdmin, TenantAdmin, transcript_link
+from chatsite.tenants.admin_base import RecordAdmin, TenantAdmin, transcript_link
 
 
 @admin.register(AgentConfig)

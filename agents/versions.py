@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
-from chatsite.tenants.staff import TenantAdmin
+from chatsite.tenants.admin_base import TenantAdmin
 
 SHOWN_VERSIONS = 100
 

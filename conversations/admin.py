@@ -7,8 +7,8 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
+from chatsite.tenants.admin_base import RecordAdmin
 from chatsite.tenants.scope import tenant_scope
-from chatsite.tenants.staff import RecordAdmin
 from conversations.console import admin as console_admin  # noqa: F401  (registers its pages)
 from conversations.console.filters import FigureFilter
 from conversations.console.trying import try_agent

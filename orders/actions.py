@@ -57,12 +57,11 @@ async def _checker(plan: Plan) -> Callable[[Found], Action]:
 
     def check(found: Found) -> Action:
         action, order = plan(shop_rules, found), found.order
-        if action.kind in found.open_requests:
-            message = wording.describe_request(order.number, action.kind, again=True)
-            raise Refusal(
-                "already_requested", message, order_number=order.number, status=order.status, action=action.kind
-            )
-        return action
+        if new := found.not_yet_asked(action):
+            return new
+        is_open = all(not request.closed_at for request in found.requests if request.kind == action.kind)
+        message = wording.describe_repeat(order.number, action.kind, is_open=is_open)
+        raise Refusal("already_requested", message, order_number=order.number, status=order.status, action=action.kind)
 
     return check
 

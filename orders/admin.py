@@ -9,8 +9,9 @@ from django.utils import timezone
 from unfold.admin import TabularInline
 from unfold.decorators import action, display
 
+from chatsite.tenants.admin_base import OpenToStaff, RecordAdmin, SecretAdmin, TenantAdmin, transcript_link
 from chatsite.tenants.models import Role
-from chatsite.tenants.staff import OpenToStaff, RecordAdmin, SecretAdmin, TenantAdmin, tenants_for, transcript_link
+from chatsite.tenants.staff import has_role, tenants_for
 from orders import rules
 from orders.models import Connector, Order, OrderItem, OrderRequest, ShopRules
 from orders.store import money
@@ -49,6 +50,14 @@ class OrderAdmin(TenantAdmin):
             },
         ),
     )
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return has_role(request, Role.OWNER, obj)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """A request cannot be deleted by itself, but goes with its order."""
+        listed, counts, lacking, protected = super().get_deleted_objects(objs, request)
+        return listed, counts, lacking - {OrderRequest._meta.verbose_name}, protected
 
     @admin.display(description="total")
     def amount(self, order: Order) -> str:

@@ -4,7 +4,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from chatsite.tenants.text import is_storable
 from orders import numbers
@@ -13,6 +13,7 @@ Status = Literal[
     "awaiting_payment", "processing", "partially_shipped", "shipped", "delivered", "cancelled", "returned", "refunded"
 ]
 
+DATE_FIELDS = ("placed_at", "shipped_at", "estimated_delivery", "delivered_at")
 LARGEST_AMOUNT = Decimal(10) ** 11
 MAX_ITEMS = 1000
 
@@ -25,7 +26,7 @@ def _check_amount(amount: Decimal | None, name: str) -> None:
 class ItemData(Struct, omit_defaults=True):
     name: Annotated[str, Meta(min_length=1, max_length=300)]
     sku: Annotated[str, Meta(max_length=100)] = ""
-    quantity: Annotated[int, Meta(ge=0, le=1_000_000)] = 1
+    given_quantity: Annotated[int, Meta(ge=0, le=1_000_000)] | None = field(default=None, name="quantity")
     price: Decimal | None = None
     final_sale: bool | None = None
 
@@ -33,6 +34,10 @@ class ItemData(Struct, omit_defaults=True):
         _check_amount(self.price, "price")
         if not is_storable(self.name + self.sku):
             raise ValueError("an item holds a NUL character")
+
+    @property
+    def quantity(self) -> int:
+        return 1 if self.given_quantity is None else self.given_quantity
 
 
 class OrderData(Struct, omit_defaults=True):

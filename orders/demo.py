@@ -81,7 +81,7 @@ _ARTICLES = {
 def add_demo_orders(customers: dict[str, Customer], today: date) -> None:
     """Add those of these customers that are missing."""
     with tenant_scope(customers["alice"].tenant_id):
-        present = store.stored_statuses([numbers.lookup_key(sample["number"]) for sample in _ORDERS])
+        present = store.stored([numbers.lookup_key(sample["number"]) for sample in _ORDERS])
         orders = [
             OrderData(
                 sample["number"],

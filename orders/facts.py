@@ -53,8 +53,8 @@ def _record(order: dict[str, Any]) -> Record:
         earlier = earlier | _SENT
     requested = set(order.get("requests_waiting_for_staff", ())) | {order.get("action")} - {None}
     earlier = earlier | {f"{kind} requested" for kind in requested}
-    if order.get("outcome") == "done":
-        earlier |= {{"return": "return opened", "address": "address changed"}.get(order["action"], "cancelled")}
+    if (order.get("action"), order.get("outcome")) == ("return", "done"):
+        earlier |= {"return opened"}
     return Record(
         order["order_number"],
         states=current | earlier,

@@ -40,11 +40,13 @@ class OrdersView(ServiceView):
         keys = [numbers.lookup_key(order.number) for order in orders]
         counts = Counter(keys)
         with transaction.atomic():
-            stored = store.stored_statuses(keys)
+            stored = store.stored(keys)
             for position, (key, order) in enumerate(zip(keys, orders, strict=True)):
                 if counts[key] > 1:
                     raise invalid(f"orders[{position}]: {order.number} is given twice.")
                 if key not in stored and not order.status:
                     raise invalid(f"orders[{position}].status: a new order needs one.")
+                if key in stored and (conflict := stored[key].owner_conflict(order)):
+                    raise invalid(f"orders[{position}].email: {conflict}")
             store.upsert(orders)
         return Response({"created": len(keys) - len(stored), "updated": len(stored)})

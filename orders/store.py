@@ -1,8 +1,9 @@
 """Writing orders in bulk. Plain SQL keeps each transaction, and so SQLite's one write lock, short."""
 
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.utils import timezone
@@ -10,13 +11,12 @@ from django.utils import timezone
 from chatsite.tenants.models import Customer
 from chatsite.tenants.scope import current_tenant
 from orders import numbers
-from orders.data import ItemData, OrderData
+from orders.data import DATE_FIELDS, ItemData, OrderData
 from orders.models import Order, OrderItem
 
 BATCH = 400
 
 _TEXTS = ("email", "carrier", "tracking_number", "currency", "shipping_address", "delivery_note")
-_DATES = ("placed_at", "shipped_at", "estimated_delivery", "delivered_at")
 _COLUMNS = (
     "tenant_id",
     "lookup_key",
@@ -26,14 +26,14 @@ _COLUMNS = (
     "customer_id",
     "status",
     "total",
-    *_DATES,
+    *DATE_FIELDS,
     *_TEXTS,
 )
 _THOUSANDTH = Decimal("0.001")
 
 _ORDERS, _ITEMS, _CUSTOMERS = (model._meta.db_table for model in (Order, OrderItem, Customer))
 _KEPT_IF_EMPTY = ", ".join(
-    [f"{name} = COALESCE(excluded.{name}, old.{name})" for name in ("customer_id", "total", *_DATES)]
+    [f"{name} = COALESCE(excluded.{name}, old.{name})" for name in ("customer_id", "total", *DATE_FIELDS)]
     + [f"{name} = COALESCE(NULLIF(excluded.{name}, ''), old.{name})" for name in ("status", *_TEXTS)]
 )
 
@@ -49,12 +49,28 @@ def as_data(order: Order) -> OrderData:
         ItemData(item.name, item.sku, item.quantity, money(item.price), item.final_sale or None)
         for item in sorted(order.items.all(), key=lambda item: item.pk)
     ]
-    fields: dict[str, Any] = {name: getattr(order, name) or None for name in ("status", *_DATES, *_TEXTS)}
+    fields: dict[str, Any] = {name: getattr(order, name) or None for name in ("status", *DATE_FIELDS, *_TEXTS)}
     return OrderData(order.number, total=money(order.total), items=items, **fields)
 
 
-def stored_statuses(keys: Collection[str]) -> dict[str, str]:
-    return dict(_select(f"SELECT lookup_key, status FROM {_ORDERS} WHERE tenant_id = %s AND lookup_key IN", keys))  # noqa: S608
+class Stored(NamedTuple):
+    status: str
+    customer_id: int | None
+    email: str
+
+    def owner_conflict(self, update: OrderData) -> str | None:
+        """The number may have been used again, for someone else's order, which the old owner must not see."""
+        if self.customer_id and not update.customer_id and update.email and self.email not in ("", update.email):
+            return (
+                f"{update.number} belongs to a customer under another address. "
+                "Give its customer_id, or change or delete the order in the admin."
+            )
+        return None
+
+
+def stored(keys: Collection[str]) -> dict[str, Stored]:
+    query = f"SELECT lookup_key, status, customer_id, email FROM {_ORDERS} WHERE tenant_id = %s AND lookup_key IN"  # noqa: S608
+    return {key: Stored(*fields) for key, *fields in _select(query, keys)}
 
 
 def upsert(orders: Sequence[OrderData], *, is_copy: bool = True) -> None:
@@ -66,7 +82,7 @@ def upsert(orders: Sequence[OrderData], *, is_copy: bool = True) -> None:
         (
             *(tenant_id, key, order.number, numbers.digits(order.number), is_copy),
             *(customers.get(str(order.customer_id)), order.status or "", _amount(order.total)),
-            *((day := getattr(order, name)) and day.isoformat() for name in _DATES),
+            *((day := getattr(order, name)) and day.isoformat() for name in DATE_FIELDS),
             *(getattr(order, name) or "" for name in _TEXTS),
         )
         for key, order in zip(keys, orders, strict=True)
@@ -84,18 +100,24 @@ def upsert(orders: Sequence[OrderData], *, is_copy: bool = True) -> None:
 
 
 def _replace_items(cursor: Any, orders: dict[int, OrderData]) -> None:
-    cursor.execute(
-        f"DELETE FROM {_ITEMS} WHERE order_id IN ({_marks(orders)}) RETURNING order_id, name, sku, price, final_sale",  # noqa: S608
-        list(orders),
-    )
-    earlier = {(order_id, name): rest for order_id, name, *rest in cursor.fetchall()}
+    columns = "id, order_id, name, sku, quantity, price, final_sale"
+    cursor.execute(f"DELETE FROM {_ITEMS} WHERE order_id IN ({_marks(orders)}) RETURNING {columns}", list(orders))  # noqa: S608
+    # Variants share a name, so an item is known by its SKU where both sides have one.
+    earlier: dict[tuple[int, str | None, str | None], deque[list[Any]]] = defaultdict(deque)
+    for _, order_id, name, *fields in sorted(cursor.fetchall()):
+        earlier[order_id, name, None].append(fields)
+        earlier[(order_id, None, fields[0]) if fields[0] else (order_id, name, "")].append(fields)
     rows = []
     for order_id, order in orders.items():
         for item in order.items:
-            sku, price, final_sale = earlier.get((order_id, item.name), ("", None, False))
+            same = earlier.get((order_id, None, item.sku)) or earlier.get(
+                (order_id, item.name, "" if item.sku else None)
+            )
+            sku, quantity, price, final_sale = same.popleft() if same else ("", 1, None, False)
+            quantity = quantity if item.given_quantity is None else item.given_quantity
             price = price if item.price is None else _amount(item.price)
             final_sale = final_sale if item.final_sale is None else item.final_sale
-            rows.append((order_id, item.name, item.sku or sku, item.quantity, price, final_sale))
+            rows.append((order_id, item.name, item.sku or sku, quantity, price, final_sale))
     cursor.executemany(
         f"INSERT INTO {_ITEMS} (order_id, name, sku, quantity, price, final_sale) VALUES ({_marks(range(6))})",  # noqa: S608
         rows,

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from agents.core import RunContext, tool
 from orders import facts, wording
+from orders.data import DATE_FIELDS
 from orders.shops import shop_for
 
 LISTED_ITEMS = 50
@@ -11,10 +12,7 @@ LISTED_ITEMS = 50
 OrderNumber = Annotated[str, "The order's number as the customer gave it."]
 
 # The address and the delivery note are the customer's own text, so the model never sees them.
-_ORDER_FIELDS = (
-    *("status", "placed_at", "shipped_at", "estimated_delivery", "delivered_at"),
-    *("carrier", "tracking_number", "total", "currency"),
-)
+_ORDER_FIELDS = ("status", *DATE_FIELDS, "carrier", "tracking_number", "total", "currency")
 
 
 @tool(
@@ -26,7 +24,8 @@ _ORDER_FIELDS = (
 )
 async def get_order_status(context: RunContext, order_number: OrderNumber) -> dict[str, Any]:
     """Get one of the customer's orders: its status, dates, carrier, tracking number, total and items."""
-    order, open_requests = await (await shop_for(context)).find(order_number)
+    found = await (await shop_for(context)).find(order_number)
+    order, open_requests = found.order, sorted({request.kind for request in found.requests if not request.closed_at})
     items = [
         _filled(item, "name", "sku", "quantity", "price") | ({"final_sale": True} if item.final_sale else {})
         for item in order.items[:LISTED_ITEMS]

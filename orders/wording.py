@@ -26,6 +26,7 @@ _DONE = {
     "return": "A return for order **{}** has been started. The shop will send you the next steps.",
 }
 _REQUESTED = {"cancel": "Cancellation of", "address": "A new address for", "return": "A return for"}
+_WAITING = ", and is waiting for the shop's staff"
 
 
 def state(order: OrderData) -> str:
@@ -80,9 +81,12 @@ def describe_action(result: dict[str, Any]) -> str:
     return _DONE[result["action"]].format(result["order_number"])
 
 
-def describe_request(number: str, kind: str, *, again: bool = False) -> str:
-    when = "had already been" if again else "has been"
-    return f"{_REQUESTED[kind]} order {number} {when} requested, and is waiting for the shop's staff."
+def describe_request(number: str, kind: str) -> str:
+    return f"{_REQUESTED[kind]} order {number} has been requested{_WAITING}."
+
+
+def describe_repeat(number: str, kind: str, *, is_open: bool) -> str:
+    return f"{_REQUESTED[kind]} order {number} had already been requested{_WAITING * is_open}."
 
 
 def counted(count: int, noun: str) -> str:

@@ -187,5 +187,7 @@ def test_a_second_default_agent_is_refused(staff, shop):
         "max_output_tokens": 50,
         **limits,
     }
-    assert "already has a default" in staff.post(url(AgentConfig, "add"), data={**form, "is_default": "on"}).text
-    assert staff.post(url(AgentConfig, "add"), data=form).status_code == 302
+    assert staff.post(url(AgentConfig, "add"), data={**form, "is_default": "on"}).status_code == 302
+    default = AgentConfig.objects.get(tenant=shop.tenant, is_default=True)
+    assert default.slug == "b"
+    assert "needs a default agent" in staff.post(url(AgentConfig, default.pk, "change"), data=form).text

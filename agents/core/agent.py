@@ -81,17 +81,7 @@ class Agent:
     @cached_property
     def _runner(self) -> Runner:
         runner: Runner = _LoopRunner(self)
-        for middleware in reversed(self.agent_middleware):
-            runner = _Layer(middleware, runner)
-        return runner
-
-
-class _Layer:
-    def __init__(self, middleware: AgentMiddleware, inner: Runner) -> None:
-        self._middleware, self._inner = middleware, inner
-
-    def stream(self, request: RunRequest) -> AsyncGenerator[AgentUpdate, None]:
-        return self._middleware(request, self._inner)
+        return wrap(runner, *self.agent_middleware)
 
 
 class _LoopRunner:

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 import msgspec
 from msgspec import Struct
@@ -46,21 +46,22 @@ class ChatClient(Protocol):
 
 
 ChatMiddleware = Callable[[ChatRequest, ChatClient], AsyncGenerator[Update, None]]
+Streamer = TypeVar("Streamer")
 
 
 class _Layer:
-    def __init__(self, middleware: ChatMiddleware, inner: ChatClient) -> None:
+    def __init__(self, middleware: Callable[[Any, Any], AsyncGenerator[Any, None]], inner: object) -> None:
         self._middleware, self._inner = middleware, inner
 
-    def stream(self, request: ChatRequest) -> AsyncGenerator[Update, None]:
+    def stream(self, request: object) -> AsyncGenerator[Any, None]:
         return self._middleware(request, self._inner)
 
 
-def wrap(client: ChatClient, *middleware: ChatMiddleware) -> ChatClient:
-    """The first middleware listed is the outermost."""
+def wrap(inner: Streamer, *middleware: Callable[[Any, Streamer], AsyncGenerator[Any, None]]) -> Streamer:
+    """Of a chat client or an agent's runner. The first middleware listed is the outermost."""
     for layer in reversed(middleware):
-        client = _Layer(layer, client)
-    return client
+        inner = cast(Streamer, _Layer(layer, inner))
+    return inner
 
 
 class Reply:

@@ -63,7 +63,7 @@ async def run_loop(
             )
             yield result
             messages.append(result.message())
-            failures = failures + 1 if result.outcome in ("invalid", "unknown_tool", "failed") else 0
+            failures = failures + 1 if result.has_failed else 0
             if result.ends_turn:
                 ending, blocked = "stop", "The turn ended before this call."
             ending = ending or _PAUSES.get(result.outcome)

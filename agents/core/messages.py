@@ -51,6 +51,10 @@ class ToolResult(Struct, frozen=True):
     def value(self) -> Any:
         return msgspec.json.decode(self.content)
 
+    @property
+    def has_failed(self) -> bool:
+        return self.outcome in ("invalid", "unknown_tool", "failed")
+
     def message(self) -> "Message":
         return Message("tool", self.content, call_id=self.call.id, tool=self.call.name)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from agents.facts.evidence import ANY_ACTION
+from agents.facts.evidence import ANY_ACTION, Deed
 from agents.facts.reading import Reading
 from agents.facts.records import Fault
 from agents.facts.wording import Phrase
@@ -63,11 +63,28 @@ def _state(reading: Reading, phrase: Phrase, beginning: int, start: int, end: in
 
 
 def _action(reading: Reading, phrase: Phrase, beginning: int, start: int, end: int) -> Fault | None:
-    done = reading.evidence.actions
-    if phrase.meaning in done or ANY_ACTION in done or phrase.meaning == "anything" and done:
-        return None
-    if "request" in done and phrase.meaning == "transfer" and reading.wording.says("request", reading.sentence.text):
+    deeds = [deed for deed in reading.evidence.deeds if _may_mean(reading, phrase, deed)]
+    keys = {key for deed in deeds for key in deed.keys}
+    if deeds and (not all(deed.keys for deed in deeds) or _is_about(reading, start, keys)):
         return None
     if reading.sentence.is_denied(start, end) or reading.wording.says("negation", reading.sentence.text[start:end]):
         return None
     return Fault("action", f"It claims an action ({phrase.meaning}) that no tool has carried out.")
+
+
+def _may_mean(reading: Reading, phrase: Phrase, deed: Deed) -> bool:
+    """What an earlier turn did can be recalled, but is no answer to a new request."""
+    says, text, question = reading.wording.says, reading.sentence.text, reading.evidence.question
+    if deed.turn < reading.evidence.turn and not says("earlier", text):
+        if says("new_request", question) or not says("looks_back", question):
+            return False
+    if deed.action == "request" and phrase.meaning == "transfer":
+        return says("request", text)
+    return deed.action in (phrase.meaning, ANY_ACTION) or phrase.meaning == "anything"
+
+
+def _is_about(reading: Reading, position: int, keys: set[str]) -> bool:
+    if listed := reading.listed_after(position):
+        return all(record.key in keys for record in listed)
+    subjects = reading.subjects(position)
+    return not subjects or any(record.key in keys for record in subjects)

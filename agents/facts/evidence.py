@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -21,6 +21,13 @@ logger = logging.getLogger(__name__)
 ANY_ACTION = "*"
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+
+
+class Deed(NamedTuple):
+    action: str
+    keys: set[str]
+    """Of the records that it was done to, if its tool names any."""
+    turn: int
 
 
 @dataclass
@@ -72,7 +79,8 @@ class Evidence:
         self.records: dict[str, Record] = {}
         self.focus: dict[str, Record] = {}
         """The records of the latest turn that had any."""
-        self.actions: set[str] = set()
+        self.deeds: list[Deed] = []
+        self.turn = 0
         self.counts: dict[str, int] = {}
         self.instructions, self.prose, self._said = instructions, [""], [""]
         self._tools = {tool.name: tool for tool in tools}
@@ -85,6 +93,7 @@ class Evidence:
         if message.role == "user" or message.hearsay:
             self._said.append(message.text)
             self._in_new_turn |= message.role == "user"
+            self.turn += message.role == "user"
         elif message.role == "tool" and message.text:
             self._establish(self._facts_of(message))
 
@@ -126,7 +135,7 @@ class Evidence:
                 given = {name: value for name, value in msgspec.structs.asdict(record).items() if value or value == 0}
                 record = msgspec.structs.replace(earlier, **given | {"dates": {**earlier.dates, **record.dates}})
             self.records[key] = self.focus[key] = record
-        self.actions |= facts.actions
+        self.deeds += [Deed(action, {record.key for record in facts.records}, self.turn) for action in facts.actions]
         self.counts |= facts.counts
         self.prose.append(facts.text)
 

@@ -69,6 +69,17 @@ class Reading:
             return list(records)
         return by_part + (self._topic or list(self.evidence.focus.values()))
 
+    def listed_after(self, position: int) -> list[Record]:
+        """The first record named in the rest of this clause, and those joined to it as in "A, B and C"."""
+        listed: list[Record] = []
+        reach = self.sentence.clause(position)[1]
+        for code, record in self.references:
+            is_joined = self.wording.grammar["joins"].fullmatch(self.sentence.text, position, code.start)
+            if code.start >= position and (is_joined if listed else code.start < reach):
+                listed.append(record)
+                position = code.end
+        return listed
+
     @functools.cached_property
     def mentions(self) -> list[Mention]:
         """Runs of words from the names of the records' parts."""

@@ -8,8 +8,8 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from agents.models import Article, KnowledgeGap
+from chatsite.tenants.admin_base import RecordAdmin, TenantAdmin, transcript_link
 from chatsite.tenants.models import Role
-from chatsite.tenants.staff import RecordAdmin, TenantAdmin, transcript_link
 
 
 @admin.register(Article)

@@ -50,7 +50,7 @@ def current_embedder() -> Embedder | None:
     return _remote(operator_models()[0], model) if model and not rows else None
 
 
-async def embed_missing(embedder: Embedder, advance: Callable[[int], None] = lambda count: None) -> None:
+async def embed_missing(embedder: Embedder) -> None:
     """Needs the tenant's scope. Raises `ProviderError`."""
     missing = Passage.objects.exclude(embedded_by=embedder.name).order_by("pk")
     last = 0
@@ -60,7 +60,6 @@ async def embed_missing(embedder: Embedder, advance: Callable[[int], None] = lam
         vectors = await embedder.embed([f"{title}\n{text}" for _, title, text in rows], BATCH_SECONDS)
         await database.write(_store, embedder.name, {row[0]: v.tobytes() for row, v in zip(rows, vectors, strict=True)})
         last = rows[-1][0]
-        advance(len(rows))
 
 
 def _store(name: str, vectors: dict[int, bytes]) -> None:

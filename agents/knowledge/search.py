@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections import OrderedDict
-from collections.abc import Callable
 from contextvars import Context
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -106,11 +105,11 @@ async def search(tenant_id: int, question: str, limit: int = 3, *, patient: bool
         return await database.blocking(find)
 
 
-async def prepare(tenant_id: int, advance: Callable[[int], None] = lambda count: None) -> None:
+async def prepare(tenant_id: int) -> None:
     """Embed what is not yet embedded. Raises `ModelMisconfigured` or `ProviderError`."""
     with tenant_scope(tenant_id):
         if embedder := await database.blocking(current_embedder):
-            await embed_missing(embedder, advance)
+            await embed_missing(embedder)
 
 
 async def _index_for(tenant_id: int, stamp: _Stamp, patience: float | None) -> _Index:

@@ -91,7 +91,7 @@ async def _retry(turn: "_Turn", inner: Runner, fault: Fault, lead_in: str) -> As
         turn.record("rendered")
         replies = wording().replies
         parts = [
-            replies["nothing_done"] if fault.kind == "action" and not turn.evidence().actions else "",
+            replies["nothing_done"] if fault.kind == "action" and not turn.evidence().deeds else "",
             turn.rendered(),
         ]
         text = "\n\n".join(filter(None, parts)) or replies["unverified"]

@@ -132,7 +132,7 @@ async def trace_tool(invocation: Invocation, call_next: CallNext) -> ToolResult:
         with trace.use_span(span, record_exception=False, set_status_on_exception=False):
             result = await call_next(invocation)
         span.set_attribute("chatsite.tool.outcome", result.outcome)
-        if result.outcome in ("invalid", "unknown_tool", "failed"):
+        if result.has_failed:
             _fail(span, labels, result.outcome)
         if _captures_content():
             span.set_attributes(

@@ -288,7 +288,6 @@ class Migration(migrations.Migration):
                 ("conversation_id", models.UUIDField(db_index=True, null=True, verbose_name="conversation")),
                 ("run_id", models.UUIDField(db_index=True, verbose_name="run")),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="time")),
-                ("duration_ms", models.PositiveIntegerField(default=0, verbose_name="duration (ms)")),
                 ("provider", models.CharField(max_length=50)),
                 ("model", models.CharField(max_length=200)),
                 ("outcome", models.CharField(max_length=20)),
@@ -302,6 +301,7 @@ class Migration(migrations.Migration):
                         help_text="Empty if the model's price is not known.", null=True, verbose_name="cost"
                     ),
                 ),
+                ("duration_ms", models.PositiveIntegerField(default=0, verbose_name="duration (ms)")),
                 (
                     "estimated",
                     models.BooleanField(help_text="The provider reported no usage, as when a call is stopped."),
@@ -838,7 +838,6 @@ class Migration(migrations.Migration):
                 ("conversation_id", models.UUIDField(db_index=True, null=True, verbose_name="conversation")),
                 ("run_id", models.UUIDField(db_index=True, verbose_name="run")),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="time")),
-                ("duration_ms", models.PositiveIntegerField(default=0, verbose_name="duration (ms)")),
                 ("tool", models.CharField(max_length=100)),
                 ("call_id", models.CharField(max_length=9)),
                 ("arguments", models.TextField()),
@@ -862,6 +861,7 @@ class Migration(migrations.Migration):
                 ),
                 ("reason", models.CharField(blank=True, max_length=100)),
                 ("decided_by", models.CharField(blank=True, max_length=300)),
+                ("duration_ms", models.PositiveIntegerField(default=0, verbose_name="duration (ms)")),
                 ("trace_id", models.CharField(max_length=32)),
                 (
                     "customer",
@@ -892,7 +892,6 @@ class Migration(migrations.Migration):
                 ("conversation_id", models.UUIDField(db_index=True, null=True, verbose_name="conversation")),
                 ("run_id", models.UUIDField(db_index=True, verbose_name="run")),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="time")),
-                ("duration_ms", models.PositiveIntegerField(default=0, verbose_name="duration (ms)")),
                 ("text", models.TextField(verbose_name="statement")),
                 ("kind", models.CharField(max_length=30)),
                 ("reason", models.TextField()),
@@ -958,10 +957,7 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="agentconfig",
             constraint=models.UniqueConstraint(
-                condition=models.Q(("is_default", True)),
-                fields=("tenant",),
-                name="one_default_agent",
-                violation_error_message="This tenant already has a default agent.",
+                condition=models.Q(("is_default", True)), fields=("tenant",), name="one_default_agent"
             ),
         ),
         migrations.AddConstraint(

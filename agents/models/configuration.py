@@ -1,13 +1,14 @@
 """What staff set: a tenant's agents and models."""
 
 import json
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
-from django.db import models
+from django.db import models, transaction
 from simple_history.models import HistoricalRecords
 
 from agents.core import ModelMisconfigured, ModelSpec, Profile
@@ -165,13 +166,27 @@ class AgentConfig(TenantOwned):
         verbose_name = "agent"
         constraints = (
             models.UniqueConstraint(fields=["tenant", "slug"], name="one_agent_per_slug"),
-            models.UniqueConstraint(
-                fields=["tenant"],
-                condition=models.Q(is_default=True),
-                name="one_default_agent",
-                violation_error_message="This tenant already has a default agent.",
-            ),
+            models.UniqueConstraint(fields=["tenant"], condition=models.Q(is_default=True), name="one_default_agent"),
         )
 
     def __str__(self) -> str:
         return self.name
+
+    @transaction.atomic
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if self.is_default:
+            for former in self._default().exclude(pk=self.pk):
+                former.is_default = False
+                former.save()
+        super().save(*args, **kwargs)
+
+    def clean(self) -> None:
+        super().clean()
+        if not self.is_default and self._default().filter(pk=self.pk).exists():
+            raise ValidationError("The chat needs a default agent. Tick “default” on another one instead.")
+
+    def validate_constraints(self, exclude: Collection[str] | None = None) -> None:
+        super().validate_constraints({*(exclude or ()), "is_default"})  # Saving moves the mark.
+
+    def _default(self) -> "models.QuerySet[AgentConfig]":
+        return AgentConfig.objects.filter(tenant=self.tenant_id, is_default=True)

@@ -12,7 +12,6 @@ class RunRecord(TenantOwned):
     conversation_id = models.UUIDField("conversation", null=True, db_index=True)
     run_id = models.UUIDField("run", db_index=True)
     created_at = models.DateTimeField("time", default=timezone.now)
-    duration_ms = models.PositiveIntegerField("duration (ms)", default=0)
 
     class Meta:
         abstract = True
@@ -38,6 +37,7 @@ class ToolAudit(RunRecord):
     outcome = models.CharField(max_length=20, choices=Outcome)
     reason = models.CharField(max_length=100, blank=True)
     decided_by = models.CharField(max_length=300, blank=True)
+    duration_ms = models.PositiveIntegerField("duration (ms)", default=0)
     trace_id = models.CharField(max_length=32)
 
     class Meta(RunRecord.Meta):
@@ -78,6 +78,7 @@ class ModelCall(RunRecord):
     cached_input_tokens = models.PositiveIntegerField(default=0)
     reasoning_tokens = models.PositiveIntegerField(default=0)
     microdollars = models.BigIntegerField("cost", null=True, help_text="Empty if the model's price is not known.")
+    duration_ms = models.PositiveIntegerField("duration (ms)", default=0)
     estimated = models.BooleanField(help_text="The provider reported no usage, as when a call is stopped.")
 
     class Meta(RunRecord.Meta):

@@ -11,9 +11,10 @@ from unfold.decorators import action, display
 
 from chatsite.tenants import privacy
 from chatsite.tenants import team as team  # Registers its pages.
+from chatsite.tenants.admin_base import SecretAdmin, TenantAdmin
 from chatsite.tenants.models import ApiKey, Customer, Role, Tenant, TokenIssuer
 from chatsite.tenants.problems import Problem
-from chatsite.tenants.staff import SecretAdmin, TenantAdmin, is_operator
+from chatsite.tenants.staff import is_operator
 
 
 @admin.register(Tenant)

@@ -36,6 +36,10 @@ class Caller:
         return f"{self.named_customer}, {means}"
 
     @property
+    def delegate(self) -> str:
+        return self.key_hint if self.credential == "delegate" else ""
+
+    @property
     def customer(self) -> Customer:
         if self.named_customer is None:
             raise invalid(f"A service key must name the customer in the {CUSTOMER_HEADER} header.")

@@ -98,6 +98,9 @@ def identities(tenant: Tenant, name: str) -> list[Customer]:
 
 
 def export(customers: Sequence[Customer]) -> dict[str, list[dict[str, Any]]]:
+    """Anyone can type a customer's address, so a guest who only did that is left out."""
+    if any(each.pk and each.email for each in customers):
+        customers = [each for each in customers if each.email]
     document = {}
     with tenant_scope(customers[0].tenant_id):
         for model, store in stores.items():

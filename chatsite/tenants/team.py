@@ -13,8 +13,9 @@ from unfold import widgets
 from unfold.admin import ModelAdmin, TabularInline
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 
+from chatsite.tenants.admin_base import TenantAdmin
 from chatsite.tenants.models import Membership, Role
-from chatsite.tenants.staff import TenantAdmin, is_operator
+from chatsite.tenants.staff import is_operator
 
 admin.site.unregister([User, Group])
 

@@ -1,4 +1,4 @@
-"""NUL breaks PostgreSQL, and a lone surrogate breaks every encoder."""
+"""Text that people typed. NUL breaks PostgreSQL, and a lone surrogate breaks every encoder."""
 
 import re
 
@@ -11,3 +11,8 @@ def is_storable(text: str) -> bool:
 
 def storable(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", text)
+
+
+def entries(text: str) -> list[str]:
+    """Of a list typed with commas, spaces or lines between them."""
+    return text.replace(",", " ").split()

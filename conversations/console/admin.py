@@ -4,9 +4,9 @@ from django.contrib import admin
 from django.http import HttpRequest
 from unfold.widgets import UnfoldAdminColorInputWidget
 
+from chatsite.tenants.admin_base import TenantAdmin
 from chatsite.tenants.models import Storefront
 from chatsite.tenants.signin import site_url
-from chatsite.tenants.staff import TenantAdmin
 
 
 @admin.register(Storefront)

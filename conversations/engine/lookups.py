@@ -8,7 +8,7 @@ from django.db.models import Model, QuerySet
 from agents.assembly import ServedAgent
 from chatsite.tenants import database, prepared
 from chatsite.tenants.callers import Caller
-from chatsite.tenants.problems import invalid, not_found
+from chatsite.tenants.problems import Problem, invalid, not_found
 from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.text import is_storable
 from conversations.models import Approval, Conversation, Run
@@ -22,7 +22,7 @@ _sessions = prepared.Select(
     lambda: (
         Conversation.objects.filter(thread_id__gt="")
         .filter(**prepared.slots(Conversation, "customer", "agent", "protocol", "thread_id"))
-        .values("id")
+        .values("id", "delegate")
     )
 )
 
@@ -39,14 +39,23 @@ def named(rows: QuerySet[Row], row_id: object) -> Row | None:
     return rows.filter(pk=pk).first() if (pk := as_uuid(row_id)) else None
 
 
+def _owned(caller: Caller, path: str = "") -> dict[str, Any]:
+    """Another party's agent reaches only the conversations that it began."""
+    return {f"{path}customer": caller.customer} | ({f"{path}delegate": caller.delegate} if caller.delegate else {})
+
+
+def not_the_delegates() -> Problem:
+    return Problem(403, "forbidden", "A delegate key can continue only a conversation that it began.")
+
+
 def conversations_of(caller: Caller) -> QuerySet[Conversation]:
     with tenant_scope(caller.tenant.pk):
-        return Conversation.objects.filter(customer=caller.customer).select_related("agent")
+        return Conversation.objects.filter(**_owned(caller)).select_related("agent")
 
 
 def runs_of(caller: Caller) -> QuerySet[Run]:
     with tenant_scope(caller.tenant.pk):
-        return Run.objects.filter(conversation__customer=caller.customer).select_related("conversation__agent")
+        return Run.objects.filter(**_owned(caller, "conversation__")).select_related("conversation__agent")
 
 
 def approvals_of(caller: Caller) -> QuerySet[Approval]:
@@ -73,4 +82,6 @@ async def thread_of(caller: Caller, served: ServedAgent, protocol: str, thread_i
         found = await database.read(
             _sessions, customer=caller.customer.pk, agent=served.config.pk, protocol=protocol, thread_id=thread_id
         )
+    if found and caller.delegate not in ("", found[0]["delegate"]):
+        raise not_the_delegates()
     return await first(conversations_of(caller).filter(pk=found[0]["id"])) if found else None

@@ -171,6 +171,7 @@ def _new_conversation(turn: Turn, run: Run) -> Conversation:
         agent_id=turn.served.config.pk,
         protocol=turn.protocol,
         thread_id=turn.thread_id,
+        delegate=turn.caller.delegate,
         title=title if len(title) <= TITLE_CHARACTERS else f"{title[: TITLE_CHARACTERS - 1]}…",
     )
 

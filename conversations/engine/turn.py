@@ -18,6 +18,7 @@ from chatsite.tenants.callers import Caller
 from chatsite.tenants.problems import Problem, invalid, not_found
 from chatsite.tenants.text import is_storable
 from conversations.engine.events import Event
+from conversations.engine.lookups import not_the_delegates
 from conversations.models import Conversation
 
 RESUMABLE_SECONDS = 15.0
@@ -33,7 +34,7 @@ def digest(*parts: object) -> str:
 
 
 def scoped_key(caller: Caller, key: str) -> str:
-    return hashlib.sha256(f"{caller.customer.pk} {key}".encode()).hexdigest()[:32]
+    return hashlib.sha256(f"{caller.customer.pk} {caller.delegate} {key}".encode()).hexdigest()[:32]
 
 
 class Attempt(NamedTuple):
@@ -111,3 +112,5 @@ class Turn:
             raise Problem(403, "forbidden", "A guest can talk only to the default agent, through /api/chat.")
         if self.caller.credential == "delegate" and any(self.decisions.values()):
             raise Problem(403, "forbidden", "A delegate key cannot approve. The customer must confirm, signed in.")
+        if self.conversation and self.caller.delegate not in ("", self.conversation.delegate):
+            raise not_the_delegates()

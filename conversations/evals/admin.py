@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from unfold.widgets import UnfoldAdminTextareaWidget
 
+from chatsite.tenants.admin_base import RecordAdmin, TenantAdmin
 from chatsite.tenants.models import Role
-from chatsite.tenants.staff import RecordAdmin, TenantAdmin
 from conversations.evals.results import Attempt, Results
 from conversations.evals.suite import SuiteError, parse_suite
 from conversations.models import EvalCase, EvalRun

@@ -14,13 +14,12 @@ from msgspec import Meta, Struct
 from agents import registry
 from chatsite.tenants.text import is_storable
 from orders import numbers
-from orders.data import ItemData, OrderData, Status
+from orders.data import DATE_FIELDS, ItemData, OrderData, Status
 
 T = TypeVar("T")
 
 BUNDLED = Path(__file__).parent / "suites"
 MAX_BYTES = 5_000_000
-DATE_FIELDS = ("placed_at", "shipped_at", "estimated_delivery", "delivered_at")
 
 Positive = Annotated[float, Meta(gt=0)]
 Text = Annotated[str, Meta(min_length=1)]
@@ -185,7 +184,7 @@ def _prepare_order(order: dict[str, Any], where: str) -> None:
     """Elsewhere an order may have fields that are not ours. Here one is a typing error."""
     items = [item for item in order.get("items", ()) if isinstance(item, dict)]
     unknown = (order.keys() - set(OrderData.__struct_fields__)).union(
-        *(i.keys() - set(ItemData.__struct_fields__) for i in items)
+        *(i.keys() - set(ItemData.__struct_encode_fields__) for i in items)
     )
     if unknown or "status" not in order:
         raise SuiteError(f"{where}: {f'`{unknown.pop()}` is not a field' if unknown else '`status` is missing'}.")

@@ -11,9 +11,9 @@ from django.urls import URLPattern, path
 
 from agents.core import Refusal, RunContext
 from chatsite.tenants import database
+from chatsite.tenants.admin_base import RecordAdmin, SecretAdmin
 from chatsite.tenants.problems import Problem, invalid, not_found
 from chatsite.tenants.scope import tenant_scope
-from chatsite.tenants.staff import RecordAdmin, SecretAdmin
 from chatsite.tenants.text import storable
 from conversations.engine.lookups import named
 from conversations.handoff import actions, records

@@ -11,6 +11,7 @@ from chatsite.tenants.models import Role
 from chatsite.tenants.signin import site_url
 from chatsite.tenants.signing import post_signed
 from chatsite.tenants.tasks import queue
+from chatsite.tenants.text import entries
 from conversations.models import Handoff, HandoffSettings, Message
 
 WEBHOOK_SECONDS = 10
@@ -18,7 +19,7 @@ WEBHOOK_SECONDS = 10
 
 def call_staff(handoff: Handoff, settings: HandoffSettings) -> None:
     """It quotes nothing, since mailboxes are out of an erasure's reach."""
-    addresses = settings.notify_emails.replace(",", " ").split() or mail.staff_addresses(Role.SUPPORT)
+    addresses = entries(settings.notify_emails) or mail.staff_addresses(Role.SUPPORT)
     subject = f"{handoff.tenant}: a customer is waiting for a person"
     mail.send(addresses, subject, f"{handoff.get_reason_display()}.\n\n{_inbox_url(handoff)}\n")
     if settings.webhook_url:

@@ -36,6 +36,12 @@ class Migration(migrations.Migration):
                     models.CharField(blank=True, help_text="The protocol's own id for this session.", max_length=200),
                 ),
                 (
+                    "delegate",
+                    models.CharField(
+                        blank=True, help_text="The start of the delegate key that began it.", max_length=20
+                    ),
+                ),
+                (
                     "fingerprint",
                     models.CharField(
                         blank=True, help_text="Of the history that its client would resend.", max_length=32

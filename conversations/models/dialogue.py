@@ -28,6 +28,7 @@ class Conversation(TenantOwned):
     title = models.CharField(max_length=200)
     protocol = models.CharField(max_length=20)
     thread_id = models.CharField(max_length=200, blank=True, help_text="The protocol's own id for this session.")
+    delegate = models.CharField(max_length=20, blank=True, help_text="The start of the delegate key that began it.")
     fingerprint = models.CharField(max_length=32, blank=True, help_text="Of the history that its client would resend.")
     created_at = models.DateTimeField("started", default=timezone.now)
     updated_at = models.DateTimeField("last message", default=timezone.now)

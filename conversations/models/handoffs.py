@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from chatsite.tenants.models import TenantOwned
 from chatsite.tenants.signing import SigningSecret
+from chatsite.tenants.text import entries
 from conversations.handoff import hours
 from conversations.models.dialogue import Conversation
 
@@ -48,7 +49,7 @@ class Handoff(TenantOwned):
 
 
 def validate_addresses(text: str) -> None:
-    for address in text.replace(",", " ").split():
+    for address in entries(text):
         validate_email(address)
 
 

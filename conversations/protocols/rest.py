@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from chatsite.tenants.cards import mask_cards
 from chatsite.tenants.problems import Problem, not_found
-from chatsite.tenants.rest import Pages, TenantView, Text
+from chatsite.tenants.rest import Pages, TenantView, Text, validated
 from conversations import figures
 from conversations.engine import lookups, storage
 from conversations.handoff import records
@@ -161,10 +161,8 @@ class RatingView(ConversationsView):
 
     @extend_schema(summary="Rate an answer")
     def put(self, request: Request, run_id: str) -> Response:
-        rating = RatingSerializer(data=request.data)
-        rating.is_valid(raise_exception=True)
-        self._rate(run_id, **rating.validated_data)
-        return Response(rating.data)
+        self._rate(run_id, **(rating := validated(RatingSerializer, request)))
+        return Response(RatingSerializer(rating).data)
 
     @extend_schema(summary="Take a rating back")
     def delete(self, request: Request, run_id: str) -> Response:

@@ -97,7 +97,8 @@ class Reader:
             year, month, day = map(int, found.group(1, 3, 4))
         elif found := _YEAR_LAST.fullmatch(plain):
             day, month, year = map(int, found.group(1, 3, 4))
-            order = _date_order(plain) or (day == month and "dmy") or self._date_order
+            order = _date_order(plain) or (day == month and "dmy") or self._spelling.dates
+            order = order or (self._dotted_date_order if found[2] == "." else self._date_order)
             if not order:
                 raise ValueError(f"{cell!r} could have the day or the month first. Say which, with --dates dmy or mdy")
             day, month = (day, month) if order == "dmy" else (month, day)
@@ -125,11 +126,16 @@ class Reader:
         whole, _, fraction = digits.rpartition(mark) if mark and mark in digits else (digits, "", "")
         if not (whole.isdigit() or not whole or _GROUPED.fullmatch(whole)) or fraction and not fraction.isdigit():
             raise ValueError(f"{cell!r} is not a number")
-        return Decimal(f"{found[1] or found[2]}{re.sub('[^0-9]', '', whole) or 0}.{fraction or 0}")
+        return Decimal(f"{found[1] or found[2]}{''.join(filter(str.isdigit, whole)) or 0}.{fraction or 0}")
 
     @functools.cached_property
     def _date_order(self) -> str | None:
-        return self._spelling.dates or _agreed(map(_date_order, self._samples("date")))
+        return _agreed(map(_date_order, self._samples("date")))
+
+    @functools.cached_property
+    def _dotted_date_order(self) -> str:
+        """Nearly everyone who writes dots puts the day first."""
+        return next(filter(None, map(_date_order, self._samples("date"))), "dmy")
 
     @functools.cached_property
     def _decimal_mark(self) -> str | None:
@@ -145,7 +151,7 @@ def _agreed(readings: Iterable[str | None]) -> str | None:
 def _date_order(cell: str) -> str | None:
     if not (found := _YEAR_LAST.fullmatch(cell)):
         return None
-    return "mdy" if int(found[3]) > 12 else "dmy" if int(found[1]) > 12 or found[2] == "." else None
+    return "mdy" if int(found[3]) > 12 else "dmy" if int(found[1]) > 12 else None
 
 
 def _decimal_mark(number: str) -> str | None:

@@ -45,22 +45,27 @@ class Staged:
             unsure = [
                 key for key, _, knows_delivery, order in batch if order.status == "shipped" and not knows_delivery
             ]
-            stored = store.stored_statuses(unsure)
+            stored = store.stored(unsure)
             for key, *_, order in batch:
-                if stored.get(key) in ("delivered", "returned"):  # Further on than this export can tell.
+                if key in stored and stored[key].status in (
+                    "delivered",
+                    "returned",
+                ):  # Further than this export can tell.
                     order.status = None
             store.upsert([order for *_, order in batch])
             advance(len(batch))
 
     def survey(self) -> None:
         for batch in self.batches():
-            stored = store.stored_statuses([key for key, *_ in batch])
+            stored = store.stored([key for key, *_ in batch])
             for key, row, _, order in batch:
                 if key not in stored and not order.status:
                     raise FileFault(f"Row {row}, column status: the new order {order.number} has no status.")
+                if key in stored and (conflict := stored[key].owner_conflict(order)):
+                    raise FileFault(f"Row {row}, column email: {conflict}")
                 self.count, self.new = self.count + 1, self.new + (key not in stored)
                 self.ownerless += not (key in stored or order.customer_id or order.email)
-                self.statuses[order.status or stored[key]] += 1
+                self.statuses[order.status or stored[key].status] += 1
 
 
 @contextmanager
@@ -100,13 +105,16 @@ class _Stager:
     def __init__(self, scratch: sqlite3.Connection, layout: Layout) -> None:
         self._scratch, self._layout = scratch, layout
         self._fields: Fields = {}
-        self._first_row = 0
+        self._first_row = self._last_before_header = 0
 
     def read(self, sheet: Sheet, report: Callable[[], None]) -> None:
         layout, width = self._layout, len(sheet.header)
         short_row, all_whole = 0, True
+        self._pass_header()
         for number, layout.row in sheet.rows:
-            if not any(map(str.strip, layout.row)) or layout.row == sheet.header:
+            if is_header := layout.row == sheet.header:
+                self._pass_header()
+            if is_header or not any(map(str.strip, layout.row)):
                 continue
             all_whole, short_row = all_whole and not short_row, number * (len(layout.row) < width)
             try:
@@ -125,6 +133,11 @@ class _Stager:
         if short_row and all_whole and (self._first_row < short_row or self._scratch.total_changes):
             raise FileFault(f"Row {short_row}, the last, has fewer cells than the others. The file may be cut off.")
         self._save()
+
+    def _pass_header(self) -> None:
+        self._save()
+        self._fields = {}
+        (self._last_before_header,) = self._scratch.execute("SELECT coalesce(max(rowid), 0) FROM staged").fetchone()
 
     def _is_remark(self) -> bool:
         """A line of totals or a note beneath the table."""
@@ -157,9 +170,12 @@ class _Stager:
         if self._scratch.execute("INSERT OR IGNORE INTO staged VALUES (?, ?, ?, ?)", values).rowcount:
             return
         # The order's rows are not next to each other, as after sorting by item.
-        row, data = self._scratch.execute("SELECT row, data FROM staged WHERE key = ?", [key]).fetchone()
+        place, row, data = self._scratch.execute("SELECT rowid, row, data FROM staged WHERE key = ?", [key]).fetchone()
         earlier, later = (msgspec.structs.asdict(each) for each in (_decode(data), order))
-        earlier["items"] = msgspec.to_builtins(earlier["items"] + later.pop("items"))
+        # Exports that were joined into one file may overlap.
+        repeats = set(map(_encode, earlier["items"])) if place <= self._last_before_header else set()
+        added = [item for item in later.pop("items") if _encode(item) not in repeats]
+        earlier["items"] = msgspec.to_builtins(earlier["items"] + added)
         try:
             _merge(earlier, later, row)
         except CellFault as fault:

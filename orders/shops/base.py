@@ -19,11 +19,7 @@ class Action(NamedTuple):
     reason: str = ""
 
     def record(self, context: RunContext, order_number: str, **fields: object) -> OrderRequest:
-        lines = [
-            self.address,
-            *(f"{item.quantity} × {item.name} {item.sku}".strip() for item in self.items),
-            self.reason,
-        ]
+        lines = [self.address, *(f"{item.quantity} × {_named(item)}" for item in self.items), self.reason]
         return OrderRequest.objects.create(
             tenant_id=context.tenant_id,
             customer_id=context.customer_id,
@@ -35,9 +31,22 @@ class Action(NamedTuple):
         )
 
 
+def _named(item: ItemData) -> str:
+    return " ".join(f"{item.name} {item.sku}".split())
+
+
 class Found(NamedTuple):
     order: OrderData
-    open_requests: Sequence[str] = ()
+    requests: Sequence[OrderRequest] = ()
+    """Those that are open, and the returns that are done."""
+
+    def not_yet_asked(self, action: Action) -> Action | None:
+        earlier = [request.details for request in self.requests if request.kind == action.kind]
+        if action.kind == OrderRequest.Kind.ADDRESS:
+            return None if action.address in earlier else action
+        returned = {line.partition(" × ")[2] for details in earlier for line in details.splitlines()}
+        items = [item for item in action.items if _named(item) not in returned]
+        return action._replace(items=items) if items or not earlier else None
 
 
 class Shop(Protocol):

@@ -4,19 +4,17 @@ from collections.abc import Callable
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
 
 from agents.core import Refusal, RunContext
 from chatsite.tenants import database, prepared
 from orders import numbers
-from orders.data import ItemData, OrderData
+from orders.data import DATE_FIELDS, ItemData, OrderData
 from orders.models import Order, OrderRequest
 from orders.shops.base import LISTED_ORDERS, Action, Found, Outcome, check_number, not_found
 from orders.store import money
 
-_FIELDS = (
-    *("number", "status", "placed_at", "shipped_at", "estimated_delivery", "delivered_at"),
-    *("carrier", "tracking_number", "currency"),
-)
+_FIELDS = ("number", "status", *DATE_FIELDS, "carrier", "tracking_number", "currency")
 _ITEM_FIELDS = ("name", "sku", "quantity", "price", "final_sale")
 
 
@@ -26,10 +24,9 @@ def owned_by(customer_id: Any, verified_email: Any) -> Q:
 
 def _with_digits() -> QuerySet[Order, Any]:
     slots = prepared.slots(Order, "customer", "email", "digits")
-    requests = OrderRequest.objects.filter(order=OuterRef("pk"), status=OrderRequest.Status.OPEN)
-    asked = {f"asked_{kind}": Exists(requests.filter(kind=kind)) for kind in OrderRequest.Kind.values}
-    orders = Order.objects.filter(owned_by(slots["customer"], slots["email"]), digits=slots["digits"]).annotate(**asked)
-    columns = ("id", "is_copy", "total", *_FIELDS, *asked, *(f"items__{name}" for name in _ITEM_FIELDS))
+    orders = Order.objects.filter(owned_by(slots["customer"], slots["email"]), digits=slots["digits"])
+    orders = orders.annotate(has_requests=Exists(OrderRequest.objects.filter(order=OuterRef("pk"))))
+    columns = ("id", "has_requests", "total", *_FIELDS, *(f"items__{name}" for name in _ITEM_FIELDS))
     rows: QuerySet[Order, Any] = orders.order_by("items__pk").values(*columns)
     return rows
 
@@ -42,7 +39,7 @@ class LocalShop:
         self._context = context
 
     async def find(self, number: str) -> Found:
-        return _found(await database.read(self._rows, number))
+        return await database.read(lambda: _found(self._rows(number)))
 
     async def latest(self) -> tuple[list[OrderData], int]:
         def load() -> tuple[list[OrderData], int]:
@@ -57,6 +54,8 @@ class LocalShop:
             order = Order.objects.select_for_update().get(pk=self._rows(number)[0]["id"])
             found = _found(self._rows(number))
             action = check(found)
+            if action.kind == OrderRequest.Kind.ADDRESS:
+                _withdraw_addresses(order)
             if order.is_copy or action.kind == OrderRequest.Kind.RETURN:
                 action.record(self._context, order.number, order=order)
             else:
@@ -77,6 +76,11 @@ class LocalShop:
         return [row for row in rows if row["number"] == meant[0]]
 
 
+def _withdraw_addresses(order: Order) -> None:
+    earlier = OrderRequest.objects.filter(order=order, kind=OrderRequest.Kind.ADDRESS, closed_at=None)
+    earlier.update(status=OrderRequest.Status.REJECTED, closed_at=timezone.now(), closed_by="a newer address")
+
+
 def _found(rows: list[dict[str, Any]]) -> Found:
     first = rows[0]
     items = [
@@ -91,4 +95,7 @@ def _found(rows: list[dict[str, Any]]) -> Found:
         if row["items__name"]
     ]
     order = OrderData(**{name: first[name] for name in _FIELDS}, total=money(first["total"]), items=items)
-    return Found(order, [kind for kind in OrderRequest.Kind.values if first[f"asked_{kind}"]])
+    if not first["has_requests"]:
+        return Found(order)
+    standing = Q(closed_at=None) | Q(kind=OrderRequest.Kind.RETURN, status=OrderRequest.Status.DONE)
+    return Found(order, list(OrderRequest.objects.filter(standing, order=first["id"])))

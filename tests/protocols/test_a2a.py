@@ -159,3 +159,22 @@ def test_a_subscriber_sees_a_decision_made_elsewhere(alice, site, keys, model):
     assert chunk["artifactUpdate"]["artifact"]["parts"] == [{"text": "Noted."}]
     assert last["statusUpdate"]["status"]["state"] == "TASK_STATE_COMPLETED"
     assert "history" not in alice.post("/a2a", json=envelope("GetTask", id=driver.state["task"], history_length=0)).text
+
+
+def test_a_delegate_reaches_only_what_it_began(shop, alice):
+    def call(client, method, **params):
+        return client.post("/a2a", json=envelope(method, **params), headers={"A2A-Version": "1.0"}).json()
+
+    delegate, rival = shop.client("alice", delegate=True), shop.client("alice", delegate=True)
+    ids = [
+        call(client, "SendMessage", message=message(contextId=context))["result"]["task"]["id"]
+        for client, context in ((alice, "hers"), (delegate, "its"))
+    ]
+    listed = [{task["id"] for task in call(each, "ListTasks")["result"]["tasks"]} for each in (alice, delegate, rival)]
+    assert listed == [set(ids), {ids[1]}, set()]
+    assert "error" in call(delegate, "GetTask", id=ids[0])
+    assert "error" in call(delegate, "SendMessage", message=message(contextId="hers", messageId="m2"))
+    hers = alice.ask("Cancel ORD-1002")
+    assert delegate.get(f"/api/runs/{hers.run}/events").status_code == 404
+    assert delegate.post("/api/chat", json={"message": "Hi", "conversationId": hers.conversation}).status_code == 404
+    assert delegate.post(f"/api/approvals/{hers.approval}", json={"approve": False}).status_code == 403

@@ -6,6 +6,7 @@ import pytest
 from django.utils import timezone
 
 from agents.models import WithheldStatement
+from chatsite.tenants.models import Role
 from orders.models import Connector, Order, OrderItem, OrderRequest, ShopRules
 from tests.shop.conftest import manage
 from tests.support.fakes import Response, calls, says
@@ -176,3 +177,56 @@ def test_a_private_or_broken_backend_is_unavailable(shop, alice, upstream, setti
     settings.ALLOWED_PRIVATE_HOSTS = ["127.0.0.1"]
     upstream.will(Response([b'{"order": {"number": "ORD-1001", "status": "lost"}}']))
     assert "isn't answering" in alice.ask("Where is ORD-1001 now?").text
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "is_shown"),
+    [
+        ("Actually, send it to 2 Second Street", "I've changed the address of ORD-1002.", False),
+        ("2 Second Street, 22222", "Your address has been updated.", False),
+        ("Can you change it to my office?", "Done, I've updated the address.", False),
+        ("Is ORD-1001 going there?", "I've changed the address of ORD-1001.", False),
+        ("What did you do?", "I've changed the address of ORD-1002 and ORD-1001.", False),
+        ("Thanks. Please add gift wrap", "I've added gift wrap.", False),
+        ("Did you change it?", "Yes, I've changed the address of ORD-1002.", True),
+        ("Thanks!", "You're welcome. Your address has been updated.", True),
+        ("Change it, please", "I've already changed the address of ORD-1002.", True),
+        ("What did you do?", "I've changed the address of ORD-1002, leaving ORD-1001 as it was.", True),
+    ],
+)
+def test_one_real_action_supports_no_claim_of_another(alice, model, question, reply, is_shown):
+    model.will(calls("list_my_orders"), calls("change_shipping_address", order_number="ORD-1002", address=ADDRESS))
+    asked = alice.ask()
+    model.will(says(first := "I've changed the address of ORD-1002."), says(reply))
+    assert alice.decide(asked.approval, True).text == first
+    assert (reply in alice.ask(question, asked.conversation).text) == is_shown
+
+
+def test_each_item_is_returned_once(shop, bob, model):
+    def give_back(*items):
+        model.will(calls("start_return", order_number="ORD-2001", items=list(items)), says("Ok."))
+        answer = bob.ask(f"Return {items}, after {len(model.requests)} calls")
+        return bob.decide(answer.approval, True).all("receipt") if answer.all("approval") else model.tool_result()
+
+    assert give_back("Teapot")[0]["status"] == give_back("Scoop")[0]["status"] == "completed"
+    assert "is waiting" in give_back("Teapot")["message"]
+    OrderRequest.objects.update(status="done", closed_at=timezone.now())
+    assert give_back("Teapot")["message"] == "A return for order ORD-2001 had already been requested."
+    give_back()
+    assert [row.details.count("×") for row in OrderRequest.objects.all()] == [1, 1, 1]
+    assert give_back()["error"] == "already_requested"
+
+
+def test_a_newer_address_replaces_one_that_is_still_waiting(alice):
+    Order.objects.update(is_copy=True)
+    for address in ("1 Wrong Street, Leeds", ADDRESS):
+        confirm(alice, f"Change the address of ORD-1002 to {address}")
+    assert OrderRequest.objects.get(status="open").details == ADDRESS and OrderRequest.objects.count() == 2
+
+
+def test_only_an_owner_deletes_an_order_and_its_requests_go_with_it(shop, bob):
+    confirm(bob, ACTIONS["return"][1])
+    form = {"action": "delete_selected", "post": "yes", "_selected_action": Order.objects.get(number="ORD-2001").pk}
+    for role, left in ((Role.SUPPORT, 1), (Role.OWNER, 0)):
+        admin_client(shop.base_url, staff_user(role.name, shop, role=role)).post("/admin/orders/order/", data=form)
+        assert Order.objects.filter(number="ORD-2001").count() == OrderRequest.objects.count() == left

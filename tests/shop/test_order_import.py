@@ -180,3 +180,51 @@ def test_staff_upload_large_files_but_only_to_their_own_tenant(shop, other_shop)
 def test_ids_that_a_spreadsheet_took_for_quantities(load, written):
     load(f"{HEADER}{written},{written},,shipped,,,,,,")
     assert list(Order.objects.values_list("number", "customer__external_id")) == [("3302", "3302")]
+
+
+def test_importing_again_keeps_what_the_file_leaves_out_of_each_item(load):
+    full = load(
+        "number,status,item_name,item_sku,item_quantity,item_price,item_final_sale\n"
+        "A-1,shipped,Shirt,SALE-S,4,5.00,yes\nA-1,shipped,Shirt,REG-L,2,30.00,no\n"
+    )
+    assert load("number,item_name\nA-1,Shirt\nA-1,Shirt\n") == full
+    swapped = load("number,item_name,item_sku\nA-1,Shirt,REG-L\nA-1,Shirt,SALE-S\n")
+    assert swapped != full and sorted(swapped.splitlines()) == sorted(full.splitlines())
+
+
+def test_a_number_used_again_does_not_go_to_its_old_owner(load, other_shop):
+    stored = load("number,customer_id,email,status\n5001,bob,bob@other.example,shipped\n")
+    with pytest.raises(CommandError, match="Row 2, column email: 5001 belongs to a customer under another address"):
+        load("number,email,item_name\n5001,alice@other.example,Hers\n")
+    orders = [{"number": "5001", "customer_id": 0, "email": "alice@other.example"}]
+    assert "another address" in other_shop.client(None).post("/api/orders", json={"orders": orders}).json()["detail"]
+    assert load("number,email\n5001,Bob@other.example\n") == stored
+    assert "5001,alice,alice@" in load("number,customer_id,email\n5001,alice,alice@other.example\n")
+
+
+def test_joined_exports_may_overlap_or_split_an_order(load):
+    header, *rows = CLEAN.splitlines(keepends=True)
+    assert load(CLEAN + CLEAN) == load(CLEAN + header + rows[2]) == load(CLEAN)
+    assert load(header + rows[0] + header + rows[1] + rows[2]) == load(CLEAN)
+    assert load(header + rows[0] * 2).count("Mug") == 2
+
+
+@pytest.mark.parametrize(
+    ("other", "options", "day"),
+    [("", (), "2026-04-03"), ("", ("--dates", "mdy"), "2026-03-04"), ("12.25.2026", (), "2026-03-04")],
+)
+def test_dotted_dates_have_the_day_first_unless_shown_otherwise(load, other, options, day):
+    assert day in load(f"number,status,placed_at\nA-1,shipped,03.04.2026\nA-2,shipped,{other}\n", *options)
+
+
+def test_an_amount_in_other_digits(load):
+    assert ",123.00," in load("number,status,total\nA-1,shipped,١٢٣\n")
+
+
+def test_the_largest_order_can_be_saved_in_the_admin(shop):
+    order = Order.objects.get(number="ORD-1002")
+    form = {"tenant": shop.tenant.pk, "number": order.number, "status": "shipped"}
+    form |= {"items-TOTAL_FORMS": 999, "items-INITIAL_FORMS": 0}
+    form |= {f"items-{n}-{name}": 1 for n in range(999) for name in ("name", "sku", "quantity", "price", "final_sale")}
+    admin_client(shop.base_url, staff_user("sam", shop)).post(f"/admin/orders/order/{order.pk}/change/", data=form)
+    assert order.items.count() == 1000

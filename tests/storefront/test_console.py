@@ -178,3 +178,12 @@ def test_an_origin_is_checked_when_it_is_entered(shop, owner):
     owner.post(url(Storefront, "add"), data=form | {"allowed_origins": "https://bücher.example"})
     page = owner.get(url(Storefront, Storefront.objects.get().pk, "change"))
     assert "/widget/demo.js" in page.text and Storefront.objects.get().origins == ["https://xn--bcher-kva.example"]
+
+
+def test_a_version_whose_model_is_gone_is_not_restored(shop, owner):
+    shop.configure(model_id=(model := shop.add_model("scripted")).pk)
+    version = (agent := AgentConfig.objects.get()).history.first().history_id
+    shop.configure(model_id=None)
+    model.delete()
+    answer = owner.post(url(AgentConfig, agent.pk, "history"), data={"version": version}, follow_redirects=True)
+    assert answer.status_code == 200 and AgentConfig.objects.get().model_id is None

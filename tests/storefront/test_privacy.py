@@ -196,3 +196,11 @@ def test_a_guest_with_a_shared_address_is_in_neither_customers_export(shop):
     for name in ("mum", "dad", "guest:home"):
         Customer.objects.create(tenant=shop.tenant, external_id=name, email="home@example.com", is_guest=":" in name)
     assert [each.external_id for each in privacy.identities(shop.tenant, "dad")] == ["dad"]
+
+
+def test_an_export_leaves_out_a_guest_who_only_typed_the_customers_address(shop):
+    shop.set(Storefront, allows_guests=True)
+    conversation = ask_for_person(guest := shop.guest(), guest.ask("A stranger's words").conversation)
+    guest.patch(f"/api/conversations/{conversation}/handoff", json={"email": "alice@demo.example"}).raise_for_status()
+    exported = manage("export_customer", "alice", "--tenant", "demo")
+    assert "ORD-1001" in exported and "stranger" not in exported

@@ -35,7 +35,7 @@ class _Choice(msgspec.Struct):
     error: Any = None
 
 
-class _Details(msgspec.Struct):
+class UsageDetails(msgspec.Struct):
     cached_tokens: int | None = None
     reasoning_tokens: int | None = None
 
@@ -43,8 +43,8 @@ class _Details(msgspec.Struct):
 class _Usage(msgspec.Struct):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
-    prompt_tokens_details: _Details | None = None
-    completion_tokens_details: _Details | None = None
+    prompt_tokens_details: UsageDetails | None = None
+    completion_tokens_details: UsageDetails | None = None
 
 
 class _Chunk(msgspec.Struct):
@@ -133,6 +133,6 @@ class ChunkReader:
     def _final_usage(self) -> Usage | None:
         if (usage := self._usage) is None:
             return None
-        cached = (usage.prompt_tokens_details or _Details()).cached_tokens
-        reasoning = (usage.completion_tokens_details or _Details()).reasoning_tokens
+        cached = (usage.prompt_tokens_details or UsageDetails()).cached_tokens
+        reasoning = (usage.completion_tokens_details or UsageDetails()).reasoning_tokens
         return Usage(usage.prompt_tokens or 0, usage.completion_tokens or 0, cached or 0, reasoning or 0)

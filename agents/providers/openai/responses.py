@@ -10,6 +10,7 @@ from agents.core.messages import Replay
 from agents.core.updates import CallProgress, FinishReason, ReasoningDelta
 from agents.providers import common
 from agents.providers.framing import Decoder
+from agents.providers.openai.chunks import UsageDetails
 from agents.providers.openai.connection import Connection
 from agents.providers.openai.quirks import Quirks
 from agents.providers.think_tags import ThinkTags
@@ -17,16 +18,11 @@ from agents.providers.think_tags import ThinkTags
 LEAST_OUTPUT_TOKENS = 16
 
 
-class _Details(msgspec.Struct):
-    cached_tokens: int | None = None
-    reasoning_tokens: int | None = None
-
-
 class _Usage(msgspec.Struct):
     input_tokens: int = 0
     output_tokens: int = 0
-    input_tokens_details: _Details | None = None
-    output_tokens_details: _Details | None = None
+    input_tokens_details: UsageDetails | None = None
+    output_tokens_details: UsageDetails | None = None
 
 
 class _Response(msgspec.Struct):
@@ -148,6 +144,6 @@ class OpenAIResponses:
 def _usage(usage: _Usage | None) -> Usage | None:
     if usage is None:
         return None
-    cached = (usage.input_tokens_details or _Details()).cached_tokens
-    reasoning = (usage.output_tokens_details or _Details()).reasoning_tokens
+    cached = (usage.input_tokens_details or UsageDetails()).cached_tokens
+    reasoning = (usage.output_tokens_details or UsageDetails()).reasoning_tokens
     return Usage(usage.input_tokens, usage.output_tokens, cached or 0, reasoning or 0)

@@ -3,7 +3,7 @@ import secrets
 from typing import Any, ClassVar, Self
 
 from django.conf import settings
-from django.core.exceptions import ValidationError
+from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.db.models.functions import Lower
@@ -94,7 +94,10 @@ class TenantOwned(Announcing):
     def clean(self) -> None:
         """Someone who works for two tenants can pick from both in a form."""
         for field in self._meta.concrete_fields:
-            related = getattr(self, field.name, None) if field.is_relation else None
+            try:
+                related = getattr(self, field.name) if field.is_relation else None
+            except ObjectDoesNotExist:
+                continue  # The field's own check says so.
             if isinstance(related, TenantOwned) and self.tenant_id and related.tenant_id != self.tenant_id:
                 raise ValidationError(f"The {field.verbose_name} “{related}” belongs to another tenant.")
 

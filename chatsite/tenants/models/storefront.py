@@ -11,6 +11,7 @@ from django.utils import timezone
 from chatsite.tenants.models.accounts import Customer, TenantOwned, validate_rate
 from chatsite.tenants.sealing import unseal
 from chatsite.tenants.signing import SigningSecret
+from chatsite.tenants.text import entries
 
 _ORIGIN = re.compile(r"(https?)://([\w-]+(?:\.[\w-]+)*)(?::(\d{1,5}))?/?")
 _DEFAULT_PORTS = {"http": "80", "https": "443"}
@@ -29,7 +30,7 @@ def as_origin(text: str) -> str:
 
 
 def validate_origins(text: str) -> None:
-    for entry in text.replace(",", " ").split():
+    for entry in entries(text):
         as_origin(entry)
 
 
@@ -82,7 +83,7 @@ class Storefront(TenantOwned):
 
     @property
     def origins(self) -> list[str]:
-        return [as_origin(entry) for entry in self.allowed_origins.replace(",", " ").split()]
+        return [as_origin(entry) for entry in entries(self.allowed_origins)]
 
     @property
     def text_colour(self) -> str:

@@ -15,7 +15,7 @@ from conversations.protocols import answers, http
 from conversations.protocols.calls import Call, admit
 from conversations.protocols.client_tools import Declared, client_tools
 from conversations.protocols.content import Content, plain
-from conversations.protocols.openai import common
+from conversations.protocols.openai import common, history
 
 DONE = b"data: [DONE]\n\n"
 
@@ -69,14 +69,14 @@ async def _start(call: Call, body: CompletionBody) -> Watch:
     common.require_text(body.response_format)
     served = await common.agent_for(call, body.model)
     said = [
-        common.Said(message.role, plain(message.content), _call_ids(message))
+        history.Said(message.role, plain(message.content), _call_ids(message))
         for message in body.messages
         if message.role in ("user", "assistant", "tool")
     ]
     declared = [tool.function for tool in body.tools or () if tool.function and body.tool_choice != "none"]
     return await call.start(
         served,
-        **await common.continue_history(call, served, said),
+        **await history.continue_history(call, served, said),
         client_tools=client_tools(declared, allowed=served.config.allows_client_tools),
         max_output_tokens=body.max_completion_tokens or body.max_tokens,
     )

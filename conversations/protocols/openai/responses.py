@@ -13,7 +13,7 @@ from conversations.protocols import answers, http
 from conversations.protocols.calls import Call, admit
 from conversations.protocols.client_tools import Declared, client_tools
 from conversations.protocols.content import Content, plain
-from conversations.protocols.openai import common
+from conversations.protocols.openai import common, history
 from conversations.protocols.openai.response_events import Echo, ResponseEvents
 
 PROTOCOL = "responses"
@@ -110,9 +110,9 @@ async def _start(call: Call, body: ResponseBody) -> Watch:
     served = await common.agent_for(call, body.model or (conversation.agent.slug if conversation else None))
     fields: dict[str, Any]
     if conversation:
-        fields = common.new_input(said)[1] | {"conversation": conversation}
+        fields = history.new_input(said)[1] | {"conversation": conversation}
     else:
-        fields = await common.continue_history(call, served, said)
+        fields = await history.continue_history(call, served, said)
     if decisions and not fields.get("conversation"):
         approval = await lookups.one(lookups.approvals_of(call.caller), next(iter(decisions)), "approval")
         fields["conversation"] = approval.conversation
@@ -148,15 +148,15 @@ async def _chained(call: Call, response_id: str) -> Conversation:
     return previous.conversation
 
 
-def _said(item: Item) -> common.Said | None:
+def _said(item: Item) -> history.Said | None:
     if item.type == "function_call":
-        return common.Said("assistant", "", [item.call_id])
+        return history.Said("assistant", "", [item.call_id])
     if item.type == "function_call_output":
-        return common.Said("tool", plain(item.output), [item.call_id])
+        return history.Said("tool", plain(item.output), [item.call_id])
     if item.type in (None, "message") and item.role in ("user", "assistant"):
-        return common.Said(item.role, plain(item.content))
+        return history.Said(item.role, plain(item.content))
     if item.type == "mcp_approval_response":
-        return common.Said("decision")
+        return history.Said("decision")
     return None
 
 

@@ -1,0 +1,61 @@
+"""History that a client resends with no id."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby, takewhile
+from typing import Any, NamedTuple
+
+from agents.assembly import ServedAgent
+from conversations.engine import lookups
+from conversations.engine.events import ClientCall, Event
+from conversations.engine.turn import digest
+from conversations.protocols import answers
+from conversations.protocols.calls import Call
+from conversations.protocols.content import hearsay
+
+
+class Said(NamedTuple):
+    """A message that the client sent. System messages never become one."""
+
+    role: str
+    text: str = ""
+    call_ids: Sequence[str] = ()
+
+
+def new_input(said: Sequence[Said]) -> tuple[list[Said], dict[str, Any]]:
+    """Split off what follows the assistant's last word, as a turn's fields."""
+    new = list(takewhile(lambda message: message.role != "assistant", reversed(said)))[::-1]
+    questions = [message.text for message in new if message.role == "user"]
+    results = {message.call_ids[0]: message.text for message in new if message.role == "tool"}
+    fields = {"text": "\n\n".join(questions) if questions else None, "client_results": results}
+    return list(said[: len(said) - len(new)]), fields
+
+
+async def continue_history(call: Call, served: ServedAgent, said: Sequence[Said]) -> dict[str, Any]:
+    """A turn's fields. History continues the stored conversation that it matches, or else is only quoted."""
+    earlier, fields = new_input(said)
+    if earlier:
+        own = lookups.conversations_of(call.caller).filter(agent=served.config, fingerprint__gt="")
+        fields["conversation"] = await lookups.first(own.filter(fingerprint=_chain("", earlier)).order_by("-id"))
+    if not fields.get("conversation"):
+        lines = [f"{message.role}: {message.text}" for message in earlier if message.role != "tool" and message.text]
+        fields["hearsay"] = hearsay("The conversation so far", lines)
+    return fields | {"fingerprint": _fingerprinter(said, call.origin)}
+
+
+def _fingerprinter(said: Sequence[Said], origin: str) -> Callable[[Sequence[Event]], str]:
+    before = _chain("", said)  # So that the run does not keep the whole request in memory.
+
+    def fingerprint(events: Sequence[Event]) -> str:
+        text = "".join(answers.spoken(event, origin) for event in events)
+        return _chain(before, [Said("assistant", text, [c.call_id for c in answers.of_kind(events, ClientCall)])])
+
+    return fingerprint
+
+
+def _chain(fingerprint: str, said: Iterable[Said]) -> str:
+    """The same however a client splits an answer into items, or trims it."""
+    for role, group in groupby(said, key=lambda message: message.role):
+        messages = list(group)
+        words = "".join("".join(message.text.split()) for message in messages)
+        fingerprint = digest(fingerprint, role, words, [name for message in messages for name in message.call_ids])
+    return fingerprint
