@@ -1,6 +1,4 @@
 PYTHON ?= python3
-PORT ?= 8000
-export PORT
 
 BIN := .venv/bin
 # The checks import the settings, which would otherwise create ./data and read the developer's database.

@@ -6,12 +6,16 @@ import secrets
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.util import find_spec
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 from dotenv import load_dotenv
+
+from chatsite.tenants.text import entries
 
 T = TypeVar("T")
 
@@ -34,8 +38,41 @@ def parsed(name: str, parse: Callable[[str], T], default: T) -> T:
         raise ImproperlyConfigured(f"{name}: {error}") from None
 
 
-def names(name: str) -> list[str]:
-    return text(name).replace(",", " ").split()
+def names(name: str, parse: Callable[[str], str] = str) -> list[str]:
+    return parsed(name, lambda value: [parse(entry) for entry in entries(value)], [])
+
+
+def host(value: str) -> str:
+    if "://" in value or value.endswith("/"):
+        raise ValueError(f"expected a host like chat.example.com, not the URL {value!r}")
+    return value
+
+
+def network(value: str) -> str:
+    return value if value == "*" else str(ip_network(value, strict=False))
+
+
+def module(value: str) -> str:
+    if not find_spec(package := value.partition(".")[0]):
+        raise ValueError(f"there is no module {package!r} on Python's path")
+    return value
+
+
+def url_of(*schemes: str) -> Callable[[str], str]:
+    def check(value: str) -> str:
+        if value.partition("://")[0] not in schemes:  # The value is not quoted, since it may hold a password.
+            raise ValueError(f"expected a URL that begins with {' or '.join(f'{each}://' for each in schemes)}")
+        return value
+
+    return check
+
+
+def data_folder(path: Path) -> Path:
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(f"DATA_DIR: {path} cannot be used as a folder: {error.strerror}") from None
+    return path
 
 
 def boolean(value: str) -> bool:
@@ -56,6 +93,12 @@ def one_of(*choices: str) -> Callable[[str], str]:
 def count(value: str) -> int:
     if not value.isdecimal():
         raise ValueError(f"expected a whole number, not {value!r}")
+    return int(value)
+
+
+def positive(value: str) -> int:
+    if not count(value):
+        raise ValueError("expected a number above zero")
     return int(value)
 
 
@@ -80,8 +123,7 @@ def origin(value: str) -> str:
 
 def private_file(folder: Path, name: str) -> Path:
     """Return a file that only its owner can read, creating it empty if need be."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not (folder / name).exists():
+    if not (data_folder(folder) / name).exists():
         (folder / name).touch(mode=0o600)
     return folder / name
 
@@ -89,8 +131,7 @@ def private_file(folder: Path, name: str) -> Path:
 def generated_secret(folder: Path) -> str:
     path = folder / "secret_key"
     if not path.exists():
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", dir=folder) as draft:
+        with tempfile.NamedTemporaryFile("w", dir=data_folder(folder)) as draft:
             draft.write(secrets.token_urlsafe(50))
             draft.flush()
             with suppress(FileExistsError):

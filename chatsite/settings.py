@@ -22,7 +22,7 @@ env.load_env_file()
 PACKAGE_DIR = Path(__file__).resolve().parent
 DATA_DIR = Path(env.text("DATA_DIR", "data")).expanduser().resolve()
 DATABASE_URL = env.text("DATABASE_URL")
-REDIS_URL = env.text("REDIS_URL")
+REDIS_URL = env.parsed("REDIS_URL", env.url_of("redis", "rediss", "unix"), "")
 DEBUG = env.parsed("DEBUG", env.boolean, False)
 
 if DATABASE_URL and not env.text("SECRET_KEY"):
@@ -34,19 +34,19 @@ SECRET_KEY_FALLBACKS = env.names("SECRET_KEY_FALLBACKS")
 
 PORT = env.parsed("PORT", env.count, 8000)
 PUBLIC_URL = env.parsed("PUBLIC_URL", env.origin, "")
-ALLOWED_HOSTS = env.names("ALLOWED_HOSTS") or ["localhost", "127.0.0.1", "[::1]"]
+ALLOWED_HOSTS = env.names("ALLOWED_HOSTS", env.host) or ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
-TRUSTED_PROXIES = env.names("TRUSTED_PROXIES")
+TRUSTED_PROXIES = env.names("TRUSTED_PROXIES", env.network)
 if SESSION_COOKIE_SECURE:
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     # Only a trusted proxy can say that a request came by HTTPS. Without one, a redirect would never end.
     SECURE_SSL_REDIRECT = bool(TRUSTED_PROXIES)
     # Whether subdomains and browsers' built-in lists are bound too is for the domain's owner to decide.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021", *([] if TRUSTED_PROXIES else ["security.W008"])]
-ALLOWED_PRIVATE_HOSTS = env.names("ALLOWED_PRIVATE_HOSTS")
+ALLOWED_PRIVATE_HOSTS = env.names("ALLOWED_PRIVATE_HOSTS", env.host)
 
 # The model of every tenant without model settings of its own
 
@@ -64,7 +64,7 @@ AI_PROFILE: dict[str, Any] = env.parsed("AI_PROFILE", env.json_object, {})
 CHAT_TIMEOUT_SECONDS = env.parsed("CHAT_TIMEOUT_SECONDS", env.seconds, 60.0)
 CHAT_RATE_LIMIT = env.parsed("CHAT_RATE_LIMIT", Rate.parse, Rate.parse("20/m"))
 CHAT_TOKEN_LIMIT = env.parsed("CHAT_TOKEN_LIMIT", Rate.parse, Rate.parse("200000/d"))
-CHAT_MAX_RUNS = env.parsed("CHAT_MAX_RUNS", env.count, 2000)
+CHAT_MAX_RUNS = env.parsed("CHAT_MAX_RUNS", env.positive, 2000)
 CHAT_CACHE_SECONDS = env.parsed("CHAT_CACHE_SECONDS", env.count, 3600)
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
 UPLOAD_LIMIT = 100 * 1024 * 1024 + 4096  # With room for the form's other fields.
@@ -88,7 +88,7 @@ if not DATABASE_URL:
     }
 elif urlsplit(DATABASE_URL).scheme in ("postgres", "postgresql"):
     database = Env.db_url_config(DATABASE_URL)
-    pool = {"min_size": 1, "max_size": env.parsed("DATABASE_POOL_SIZE", env.count, 10), "timeout": 5}
+    pool = {"min_size": 1, "max_size": env.parsed("DATABASE_POOL_SIZE", env.positive, 10), "timeout": 5}
     pool["reconnect_timeout"] = 3  # Or its pauses between attempts would grow as long as the outage.
     network = {"connect_timeout": 5, "tcp_user_timeout": 15_000, "keepalives_idle": 10}
     database["OPTIONS"] = {**network, "prepare_threshold": 2, **database.get("OPTIONS", {}), "pool": pool}
@@ -124,7 +124,7 @@ else:
     }
     CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
 
-vars().update(Env.email_url_config(env.text("EMAIL_URL", "consolemail://")))
+vars().update(Env.email_url_config(env.parsed("EMAIL_URL", env.url_of(*Env.EMAIL_SCHEMES), "consolemail://")))
 DEFAULT_FROM_EMAIL = env.text("EMAIL_FROM", f"chatsite@{urlsplit(PUBLIC_URL).hostname or 'localhost'}")
 EMAIL_TIMEOUT = 15
 
@@ -134,6 +134,7 @@ INSTALLED_APPS = [
     "daphne",  # First, or `runserver` collects each stream before sending it.
     "unfold",
     "django.contrib.admin",
+    "chatsite",  # Before auth, whose `createsuperuser` it extends.
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -142,12 +143,11 @@ INSTALLED_APPS = [
     "axes",
     "rest_framework",
     "drf_spectacular_sidecar",
-    "chatsite",
     "chatsite.tenants",
     "agents",
     "orders",
     "conversations",
-    *env.names("EXTRA_APPS"),
+    *env.names("EXTRA_APPS", env.module),
 ]
 
 MIDDLEWARE = [

@@ -12,8 +12,9 @@ class ConversationsConfig(AppConfig):
         from chatsite.tenants.lifecycle import server_started, server_stopping
         from conversations.engine import storage, supervisor
         from conversations.engine.admission import gauge
-        from conversations.handoff.records import release_claims
+        from conversations.handoff.records import release_claims, tell_outcome
         from conversations.models import Run
+        from orders.signals import request_closed
 
         def stop_if_switched_off(instance: AgentConfig, raw: bool, **kwargs: Any) -> None:
             if not (instance.is_active or raw):
@@ -23,6 +24,7 @@ class ConversationsConfig(AppConfig):
         post_save.connect(release_claims, "auth.User")
         for signal in (post_save, post_delete):
             signal.connect(release_claims, "tenants.Membership")
+        request_closed.connect(tell_outcome)
         server_started.connect(supervisor.start)
         server_started.connect(gauge.timer.start)
         server_stopping.connect(gauge.timer.stop)

@@ -14,6 +14,7 @@ from chatsite.tenants.models import Role
 from chatsite.tenants.staff import has_role, tenants_for
 from orders import rules
 from orders.models import Connector, Order, OrderItem, OrderRequest, ShopRules
+from orders.signals import request_closed
 from orders.store import money
 from orders.upload import UploadForm
 
@@ -105,6 +106,7 @@ class OrderRequestAdmin(RecordAdmin):
                 row.save()
                 if row.order and status == OrderRequest.Status.DONE:
                     row.order.apply(row.kind, row.details)
+                request_closed.send(None, request=row)
         messages.success(request, f"Requests closed: {len(waiting)}.")
 
 

@@ -14,13 +14,23 @@ from chatsite.tenants.bodies import parse
 from chatsite.tenants.problems import invalid
 from chatsite.tenants.rest import ServiceView
 from orders import numbers, store
-from orders.data import OrderData
+from orders.data import MAX_ITEMS, ItemData, OrderData
 
 MAX_ORDERS = 1000
 
 
+class SentItem(ItemData, forbid_unknown_fields=True):
+    pass
+
+
+class SentOrder(OrderData, forbid_unknown_fields=True):
+    """What is empty is not known, and never replaces what is stored."""
+
+    items: Annotated[list[SentItem], msgspec.Meta(max_length=MAX_ITEMS)] = []  # type: ignore[assignment]  # noqa: RUF012
+
+
 class OrderBatch(msgspec.Struct):
-    orders: Annotated[list[OrderData], msgspec.Meta(max_length=MAX_ORDERS)]
+    orders: Annotated[list[SentOrder], msgspec.Meta(max_length=MAX_ORDERS)]
 
 
 class UpsertedSerializer(serializers.Serializer[None]):

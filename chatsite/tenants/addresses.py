@@ -2,8 +2,10 @@
 
 import ipaddress
 from contextlib import suppress
+from urllib.parse import urlsplit
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 # Azure's host agent answers on an address that is public by the book.
@@ -27,3 +29,12 @@ def is_allowed_address(text: str) -> bool:
                 return True
     special = address.is_multicast or address.is_reserved or getattr(address, "is_site_local", False)
     return address.is_global and not special and address not in _PLATFORM_ADDRESSES
+
+
+def validate_reachable(url: str) -> None:
+    """An early word on what is plain from the URL. Names are checked when they are connected to."""
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        host, port = parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
+        if not (is_allowed_name(host, port) or is_allowed_address("127.0.0.1" if host == "localhost" else host)):
+            raise ValidationError("This is a private address. The operator must list it in ALLOWED_PRIVATE_HOSTS.")

@@ -2,7 +2,9 @@
 
 from uuid import UUID
 
+from asgiref.sync import async_to_sync
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
@@ -12,8 +14,10 @@ from chatsite.tenants.problems import Problem
 from chatsite.tenants.scope import all_tenants
 from conversations import figures, strings
 from conversations.handoff import notifications
+from conversations.handoff.pings import ping
 from conversations.handoff.tool import transfer_to_human
 from conversations.models import Conversation, Handoff, HandoffSettings, Message, Run
+from orders.models import OrderRequest
 
 Reason = Handoff.Reason
 
@@ -104,6 +108,14 @@ def end(conversation_id: UUID, how: str, *, by_customer: bool = False) -> None:
     name = transfer_to_human.name
     conversation.messages.filter(Q(tool=name) | Q(calls__contains=f'"{name}"')).update(hidden_from_model=True)
     _notice(conversation, how, is_for_model=True)
+
+
+def tell_outcome(request: OrderRequest, **signal: object) -> None:
+    """Of an action that was left to staff. The customer was told that it was requested."""
+    if request.conversation_id and (conversation := Conversation.objects.filter(pk=request.conversation_id).first()):
+        Conversation.lock(conversation.pk)
+        _notice(conversation, request.status, request.order_number)
+        transaction.on_commit(lambda: async_to_sync(ping)(conversation.tenant_id, conversation.pk))
 
 
 def release_claims(instance: Membership | User, raw: bool = False, **signal: object) -> None:

@@ -3,6 +3,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
+import chatsite.tenants.addresses
 import orders.models.orders
 
 
@@ -244,7 +245,10 @@ class Migration(migrations.Migration):
                     "url",
                     models.CharField(
                         max_length=500,
-                        validators=[django.core.validators.URLValidator(["http", "https"])],
+                        validators=[
+                            django.core.validators.URLValidator(["http", "https"]),
+                            chatsite.tenants.addresses.validate_reachable,
+                        ],
                         verbose_name="URL",
                     ),
                 ),

@@ -3,6 +3,7 @@
 from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
 from django.db import models
 
+from chatsite.tenants.addresses import validate_reachable
 from chatsite.tenants.models import TenantOwned
 from chatsite.tenants.signing import SigningSecret
 
@@ -55,7 +56,7 @@ class ShopRules(TenantOwned):
 class Connector(SigningSecret, TenantOwned):
     topic = "settings"
 
-    url = models.CharField("URL", max_length=500, validators=[URLValidator(["http", "https"])])
+    url = models.CharField("URL", max_length=500, validators=[URLValidator(["http", "https"]), validate_reachable])
     is_active = models.BooleanField("in use", default=True, help_text="While it is, imported orders are not read.")
     timeout_seconds = models.PositiveSmallIntegerField(
         default=8, validators=[MinValueValidator(1), MaxValueValidator(30)]

@@ -230,3 +230,23 @@ def test_only_an_owner_deletes_an_order_and_its_requests_go_with_it(shop, bob):
     for role, left in ((Role.SUPPORT, 1), (Role.OWNER, 0)):
         admin_client(shop.base_url, staff_user(role.name, shop, role=role)).post("/admin/orders/order/", data=form)
         assert Order.objects.filter(number="ORD-2001").count() == OrderRequest.objects.count() == left
+
+
+@pytest.mark.parametrize(("action", "told"), [("mark_done", "has carried out"), ("reject", "couldn't carry out")])
+def test_the_customer_is_told_what_became_of_a_request(shop, alice, action, told):
+    Order.objects.update(is_copy=True)
+    conversation = confirm(alice, "Cancel ORD-1002").conversation
+    form = {"action": action, "_selected_action": OrderRequest.objects.get().pk}
+    assert (
+        admin_client(shop.base_url, staff_user("sam", shop)).post("/admin/orders/orderrequest/", data=form).is_redirect
+    )
+    last = alice.get(f"/api/conversations/{conversation}/messages").json()["results"][-1]
+    assert last["text"] == f"Our team {told} your request for order ORD-1002."
+
+
+def test_a_connector_that_could_never_be_reached_is_not_saved(shop, settings):
+    owner = admin_client(shop.base_url, staff_user("sam", shop))
+    form = {"tenant": shop.tenant.pk, "url": "http://127.0.0.1:9/", "timeout_seconds": 8}
+    assert "ALLOWED_PRIVATE_HOSTS" in owner.post("/admin/orders/connector/add/", data=form).text
+    settings.ALLOWED_PRIVATE_HOSTS = ["127.0.0.1:9"]
+    assert owner.post("/admin/orders/connector/add/", data=form).is_redirect

@@ -228,3 +228,9 @@ def test_the_largest_order_can_be_saved_in_the_admin(shop):
     form |= {f"items-{n}-{name}": 1 for n in range(999) for name in ("name", "sku", "quantity", "price", "final_sale")}
     admin_client(shop.base_url, staff_user("sam", shop)).post(f"/admin/orders/order/{order.pk}/change/", data=form)
     assert order.items.count() == 1000
+
+
+@pytest.mark.parametrize("fields", [{"item_name": "Kettle"}, {"items": [{"name": "Kettle", "item_sku": "K"}]}])
+def test_an_unknown_field_is_refused_and_not_dropped(shop, fields):
+    answer = shop.client(None).post("/api/orders", json={"orders": [{"number": "A-1", "status": "shipped", **fields}]})
+    assert answer.status_code == 400 and "item_" in answer.json()["detail"]

@@ -1,0 +1,7 @@
+from django.contrib.auth.management.commands import createsuperuser
+
+from chatsite.tenants.commands import SiteCommand
+
+
+class Command(SiteCommand, createsuperuser.Command):
+    """Django's own, which this way sets up an empty database first."""
