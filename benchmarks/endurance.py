@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import cluster
 import servers
 
-HALF_CAPACITY, MINUTES = 35, 10
+HALF_CAPACITY, MINUTES = 25, 10
 
 
 def overload() -> Iterator[tuple[str, str]]:
