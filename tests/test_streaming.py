@@ -1,7 +1,9 @@
 """POST /api/chat: the stream, and every way in which it can end."""
 
 import asyncio
+import gc
 import socket
+import weakref
 from datetime import timedelta
 
 import pytest
@@ -340,3 +342,17 @@ def test_turns_past_the_process_cap_get_503(alice, model, settings):
         response = alice.send_message()
     assert_problem(response, 503, "overloaded")
     assert response.headers["retry-after"]
+
+
+def test_a_finished_turn_is_freed_without_the_garbage_collector(alice, model):
+    model.will(calls("get_order_status", order_number="ORD-1001"), says("It has shipped. ", gate := Gate(), "Bye."))
+    gc.disable()
+    try:
+        with alice.asking() as events:
+            until(events, "delta")
+            (run,) = map(weakref.ref, supervisor.live.values())
+            gate.open()
+            until(events, "done")
+        assert eventually(lambda: run() is None)
+    finally:
+        gc.enable()

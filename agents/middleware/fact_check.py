@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from functools import cache, partial
 
 import msgspec
 from django.utils import timezone
@@ -102,8 +103,9 @@ async def _retry(turn: "_Turn", inner: Runner, fault: Fault, lead_in: str) -> As
 class _Turn:
     def __init__(self, request: RunRequest) -> None:
         self.request, self.messages = request, list(request.messages)
+        # Read only when a reply first says something that can be checked.
+        self.evidence = cache(partial(Evidence, request.instructions, self.messages, request.tools, wording()))
         self.rounds, self.finish = request.rounds_used, Finish()
-        self._evidence: Evidence | None = None
         self._question = next((m.text for m in reversed(request.messages) if m.role == "user"), "")
         self.begin_message()
 
@@ -111,17 +113,11 @@ class _Turn:
         self.gate = Gate(wording(), self.evidence, self._question, timezone.now().date())
         self.said: list[str] = []
 
-    def evidence(self) -> Evidence:
-        """Read only when a reply first says something that can be checked."""
-        if self._evidence is None:
-            self._evidence = Evidence(self.request.instructions, self.messages, self.request.tools, wording())
-        return self._evidence
-
     def pass_on(self, update: AgentUpdate) -> list[AgentUpdate]:
         if type(update) is Finish:
             self.finish = update
             return []
-        self._evidence = None
+        self.evidence.cache_clear()
         if type(update) is ToolResult:
             self.messages.append(update.message())
         if type(update) is not ToolRound:

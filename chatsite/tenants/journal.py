@@ -13,7 +13,7 @@ Entry = Model | Callable[[], Any]
 
 
 class Journal:
-    def __init__(self, is_new: Callable[[int], bool]) -> None:
+    def __init__(self, is_new: Callable[[int, bool], bool]) -> None:
         """`is_new` records a checkpoint's number, or says that it is there: a commit can fail and still have worked."""
         self._is_new = is_new
         self._waiting: list[Entry] = []
@@ -25,7 +25,7 @@ class Journal:
         """Queue a new row, or a function that runs inside the transaction."""
         self._waiting.append(entry)
 
-    async def flush(self) -> None:
+    async def flush(self, *, even_if_ended: bool = False) -> None:
         """Save what is queued, in order. It stays queued after an error, and is still saved after a cancellation."""
         while self._saving:
             await asyncio.wait([self._saving])
@@ -40,12 +40,12 @@ class Journal:
             if not saving.exception():
                 self._unsaved = {}
 
-        self._saving = database.write(self._apply, dict(self._unsaved))
+        self._saving = database.write(self._apply, dict(self._unsaved), even_if_ended)
         self._saving.add_done_callback(settle)
         await asyncio.shield(self._saving)
 
-    def _apply(self, checkpoints: dict[int, list[Entry]]) -> None:
-        entries = [entry for number, batch in checkpoints.items() if self._is_new(number) for entry in batch]
+    def _apply(self, checkpoints: dict[int, list[Entry]], even_if_ended: bool) -> None:
+        entries = [row for number, batch in checkpoints.items() if self._is_new(number, even_if_ended) for row in batch]
         for are_rows, group in groupby(entries, key=lambda entry: isinstance(entry, Model)):
             if are_rows:
                 prepared.insert(group)

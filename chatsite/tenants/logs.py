@@ -4,7 +4,8 @@ import json
 import logging
 import re
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -27,6 +28,16 @@ class Subject(NamedTuple):
 
 
 subject: ContextVar[Subject] = ContextVar("log_subject", default=Subject())  # noqa: B039  (immutable)
+
+
+@contextmanager
+def about(work: Subject) -> Iterator[None]:
+    """Left set, it would keep a finished task alive until the next full garbage collection."""
+    token = subject.set(work)
+    try:
+        yield
+    finally:
+        subject.reset(token)
 
 
 class Formatter(logging.Formatter):

@@ -57,10 +57,7 @@ class LiveRun:
             task_id=turn.task_id,
             protocol_data=turn.protocol_data,
         )
-        self._journal = Journal(
-            lambda number: storage.reach_checkpoint(self.row, number, even_if_ended=self._has_acted)
-        )
-        self._has_acted = False
+        self._journal = Journal(partial(storage.reach_checkpoint, self.row))
         self._transcript = Transcript(self.row, self.feed, self._journal)
         self._context = core.RunContext(
             tenant_id=tenant.pk,
@@ -109,8 +106,7 @@ class LiveRun:
             self.stop()
 
     async def _execute(self) -> None:
-        logs.subject.set(logs.Subject(self._log_ids, self._private_texts))
-        with tenant_scope(self.row.tenant_id):
+        with tenant_scope(self.row.tenant_id), logs.about(logs.Subject(self._log_ids, self._private_texts)):
             try:
                 opening = await database.write(storage.open_run, self.turn, self.row)
             except Exception as refusal:
@@ -166,10 +162,8 @@ class LiveRun:
         result = await agent.run_confirmed(approval.call, consent, self._context)
         approvals.record_outcome(approval, result, agent.tool_named(approval.tool), self._journal)
         self._transcript.add_result(result)
-        self._has_acted = True  # What an action did is recorded even by a run that has been given up.
         with suppress(DatabaseError, storage.LeaseLost):  # It stays queued for the closing transaction.
-            await self._journal.flush()
-        self._has_acted = False
+            await self._journal.flush(even_if_ended=True)  # Even a run that was given up records what it did.
         self._report(approval, result)
         return result
 

@@ -106,7 +106,7 @@ def _with_staff(conversation: Conversation) -> Handoff | None:
     return Handoff.objects.filter(conversation=conversation, closed_at=None, agent_is_quiet=True).first()
 
 
-def reach_checkpoint(run: Run, number: int, *, even_if_ended: bool = False) -> bool:
+def reach_checkpoint(run: Run, number: int, even_if_ended: bool) -> bool:
     """Whether it is new."""
     if _reach(id=run.id, checkpoint=number):
         return True
