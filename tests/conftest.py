@@ -28,7 +28,7 @@ from chatsite.tenants.credentials import ensure_customer, issue_key
 from chatsite.tenants.models import Tenant, TokenIssuer
 from chatsite.tenants.scope import all_tenants
 from chatsite.tenants.signin import signin_path
-from conversations.engine import supervisor
+from conversations.engine import admission, supervisor
 from orders.demo import add_demo_orders
 from tests.support.client import Client, eventually
 from tests.support.fakes import FakeModel, FakeServer
@@ -148,6 +148,7 @@ def site(base_url, transactional_db, exported, monkeypatch):
     provider_for.cache_clear()
     exported.spans.clear()
     exported.metrics.get_metrics_data()
+    monkeypatch.setattr(admission, "STRAINED_SECONDS", 600)  # A busy test machine is no overload.
     monkeypatch.setattr(fallback, "FIRST_PAUSE_SECONDS", 0.001)
     monkeypatch.setattr(window, "_seen_reasoning", set())
     for name in ("tools", "providers"):

@@ -58,6 +58,7 @@ def test_lasting_strain_turns_new_turns_away_and_lets_running_ones_finish(alice,
         strain.setattr(admission, "WARY_SECONDS", 0.5)
         strain.setattr(database, "backlog_seconds", lambda: 5)
         assert alice.ask("A burst is let in").outcome == "stop"
+        strain.setattr(admission, "STRAINED_SECONDS", 1.5)
         eventually(admission.gauge.is_overloaded)
         assert_problem(refused := alice.send_message(), 503, "overloaded")
         gate.open()

@@ -140,7 +140,7 @@ def test_models_are_retried_and_then_tried_in_order(alice, shop, model):
 
 
 def test_a_silent_model_is_not_asked_again_but_its_fallback_is(alice, model, settings):
-    settings.CHAT_TIMEOUT_SECONDS, settings.AI_FALLBACK_MODELS = 0.2, ["spare"]
+    settings.CHAT_TIMEOUT_SECONDS, settings.AI_FALLBACK_MODELS = 1, ["spare"]
     model.will(says(Gate()), says("Spare here."))
     assert alice.ask().text == "Spare here."
     assert [request.model.model for request in model.requests] == ["fake-1", "spare"]

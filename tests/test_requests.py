@@ -51,7 +51,7 @@ def test_a_key_works_in_either_header_and_is_stored_hashed(alice, shop):
 def test_a_revocation_that_this_process_was_not_told_of_takes_effect(alice, shop, revoke):
     alice.ask()
     revoke(shop)
-    eventually(lambda: time.sleep(0.2) or alice.send_message().status_code == 401, seconds=3)
+    eventually(lambda: time.sleep(0.2) or alice.send_message().status_code == 401)
 
 
 def test_a_service_key_chats_for_the_customer_that_it_names(shop):

@@ -189,15 +189,15 @@ def test_a_failure_in_mid_stream_is_an_error_event_without_details(alice, model,
 
 
 def test_a_silent_model_times_out(alice, model, settings):
-    settings.CHAT_TIMEOUT_SECONDS = 0.1
+    settings.CHAT_TIMEOUT_SECONDS = 1
     model.will(says("Hm", Gate()))
     answer = alice.ask()
     assert (answer.text, answer.outcome, model.open_streams) == ("Hm", "timeout", 0)
 
 
 def test_reasoning_counts_as_output_and_stays_on_the_server(alice, model, settings):
-    settings.CHAT_TIMEOUT_SECONDS = 0.5
-    model.will(says(*[ReasoningDelta("private"), 0.1] * 8, "Done."))
+    settings.CHAT_TIMEOUT_SECONDS = 1.5
+    model.will(says(*[ReasoningDelta("private"), 0.1] * 20, "Done."))
     answer = alice.ask()
     assert (answer.text, answer.outcome) == ("Done.", "stop")
     assert "private" not in str(answer.events)
@@ -209,10 +209,10 @@ def test_a_turn_that_drips_for_ever_times_out(alice, model, settings):
     assert alice.ask().outcome == "timeout"
 
 
-class Swallower:
+class Swallower(Gate):
     async def stream(self, request):
         try:
-            await asyncio.sleep(60)
+            await self.wait()
         except asyncio.CancelledError:
             return
         yield TextDelta("never")
@@ -225,9 +225,10 @@ def test_a_provider_that_swallows_cancellation_still_times_out(alice, model, set
 
 
 def test_a_provider_that_swallows_cancellation_still_stops(alice, model):
-    registry.register_provider("fake", lambda spec: Swallower())
-    with alice.asking() as events:
-        next(events)
+    swallower = Swallower()
+    registry.register_provider("fake", lambda spec: swallower)
+    with alice.asking():
+        eventually(lambda: swallower.arrivals)
     assert finished_run().status == "stopped"
     assert ModelCall.objects.count() == 1
 

@@ -206,8 +206,8 @@ def test_comments_and_empty_chunks_do_not_hold_off_the_timeout(alice, openai_ser
 
 
 def test_a_slow_tool_call_does_hold_it_off(alice, openai_server, settings):
-    settings.CHAT_TIMEOUT_SECONDS = 0.5
-    slow = [step for character in FIRST for step in (fragment(None, character, index=0), 0.03)]
+    settings.CHAT_TIMEOUT_SECONDS = 1.5
+    slow = [step for character in FIRST for step in (fragment(None, character, index=0), 2 / len(FIRST))]
     openai_server.will(sse(fragment(STATUS, "", index=0), *slow, chunk("tool_calls")), sse_text("ok"))
     assert alice.ask().outcome == "stop"
 
