@@ -1,12 +1,16 @@
 """Endpoints typed into the admin. Connections go only to the test's own server."""
 
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from threading import Barrier
+
 import pytest
 
 from agents.models import ModelSettings
 from chatsite.tenants import outbound
 from chatsite.tenants.addresses import is_allowed_address
 from tests.support.client import assert_problem, eventually
-from tests.support.fakes import Response
+from tests.support.fakes import Response, sse_text
 
 
 @pytest.mark.parametrize(
@@ -89,3 +93,21 @@ def test_a_key_sealed_under_another_secret_is_reported_and_can_be_recovered(alic
     assert "another SECRET_KEY" in caplog.text
     settings.SECRET_KEY_FALLBACKS = [earlier]
     assert alice.ask().outcome == "stop"
+
+
+def test_connections_left_from_a_burst_are_closed_under_steady_load(alice, openai_server, monkeypatch):
+    together = Barrier(4, timeout=20)
+
+    def reply(body):
+        if len(openai_server.received) <= together.parties:
+            together.wait()
+        return Response([0.1, *sse_text("Hello.").pieces], headers={"connection": "keep-alive"})
+
+    openai_server.will(reply)
+    monkeypatch.setattr(outbound, "_streamed", count(1))
+    monkeypatch.setattr(outbound, "RETIRE_EVERY", 5)
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(alice.ask, "abcd"))
+    assert len(openai_server.connections) == 4
+    assert {alice.ask(f"Question {number}").text for number in range(12)} == {"Hello."}
+    eventually(lambda: len(openai_server.connections) == 1)

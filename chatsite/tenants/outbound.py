@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import itertools
 import socket
 from collections.abc import AsyncIterator
 from typing import Any
@@ -16,8 +17,10 @@ from chatsite.tenants.addresses import is_allowed_address, is_allowed_name
 
 CONNECT_SECONDS = 10
 MAX_RESPONSE_BYTES = 32 * 1024 * 1024
+RETIRE_EVERY = 25
 
 _sessions: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[bool, aiohttp.ClientSession]] = WeakKeyDictionary()
+_streamed = itertools.count(1)
 
 
 class PrivateAddress(OSError):
@@ -51,6 +54,7 @@ class Transport(httpx.AsyncBaseTransport):
         except (aiohttp.ClientError, TimeoutError, ValueError) as error:
             never_sent = isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError | ValueError)
             raise (NotSent if never_sent else httpx.ConnectError)(_explain(error), request=request) from error
+        _thin_pool(response)
         headers = [pair for pair in response.raw_headers if pair[0].lower() != b"content-encoding"]
         return httpx.Response(response.status, headers=headers, stream=_Body(response))
 
@@ -113,6 +117,13 @@ def _session(*, guarded: bool) -> aiohttp.ClientSession:
             trust_env=not guarded and not getproxies().keys().isdisjoint({"http", "https"}),
         )
     return sessions[guarded]
+
+
+def _thin_pool(response: aiohttp.ClientResponse) -> None:
+    """aiohttp uses its connections in rotation, so under steady load those left from a burst would never time out."""
+    protocol = response.connection.protocol if response.connection else None
+    if protocol is not None and next(_streamed) % RETIRE_EVERY == 0:
+        protocol.force_close()  # Once this response has been read.
 
 
 def _public_socket(target: tuple[Any, ...]) -> socket.socket:

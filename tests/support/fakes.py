@@ -127,7 +127,7 @@ class FakeServer(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.responses, self.received, self.open_streams = [sse_text("Hello ", "there.")], [], []
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url, self.connections = f"http://127.0.0.1:{self.server_port}", set()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def will(self, *responses):
@@ -144,6 +144,13 @@ class FakeServer(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+
+    def handle(self):
+        self.server.connections.add(self)
+        try:
+            super().handle()
+        finally:
+            self.server.connections.remove(self)
 
     def do_POST(self):
         server = self.server
