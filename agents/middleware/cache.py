@@ -60,9 +60,11 @@ def serve_from_cache(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[
 
 
 async def _cached(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[Update, None]:
-    key, stored = cache_key(request), None
-    with suppress(CacheUnavailable):
-        stored = await with_cache(lambda: caches["replies"].get(key))
+    key, stored, callbacks = cache_key(request), None, request.context.on_delivered
+    new = next((each for each in callbacks if isinstance(each, _NewReplies)), None)
+    if new is None:  # After a miss, the turn's later calls continue a reply that is new too.
+        with suppress(CacheUnavailable):
+            stored = await with_cache(lambda: caches["replies"].get(key))
     if stored:
         entry = msgspec.json.decode(stored, type=_Entry)
         request.context.count(cache_hits=1)
@@ -80,13 +82,20 @@ async def _cached(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[Upd
             yield update
     if reply.finish.reason not in ("stop", "tool_calls") or reply.finish.from_fallback:
         return
-    entry = _Entry(reply.text, reply.calls, reply.finish.reason, reply.finish.replay)
+    if new is None:
+        callbacks.append(new := _NewReplies())
+    new.entries[key] = _Entry(reply.text, reply.calls, reply.finish.reason, reply.finish.replay)
 
-    async def store(delivered: Collection[str]) -> None:
-        # Middleware further out may have changed or withheld the text.
-        if entry.text.strip() in map(str.strip, delivered):
-            value = msgspec.json.encode(entry)
-            with suppress(CacheUnavailable):
-                await with_cache(lambda: caches["replies"].set(key, value, settings.CHAT_CACHE_SECONDS))
 
-    request.context.on_delivered.append(store)
+class _NewReplies:
+    """A turn's, which are stored together once it has been delivered."""
+
+    def __init__(self) -> None:
+        self.entries: dict[str, _Entry] = {}
+
+    async def __call__(self, delivered: Collection[str]) -> None:
+        # Middleware further out may have changed or withheld a text.
+        texts = {text.strip() for text in delivered}
+        values = {key: msgspec.json.encode(entry) for key, entry in self.entries.items() if entry.text.strip() in texts}
+        with suppress(CacheUnavailable):
+            await with_cache(lambda: caches["replies"].set_many(values, settings.CHAT_CACHE_SECONDS))
