@@ -10,8 +10,8 @@ from typing import Self
 
 from agents.core import ProviderError, TextDelta, Update
 
-BUSY_STREAMS = 40
-SECONDS_PER_STREAM = 0.0008
+BUSY_STREAMS = 20
+SECONDS_PER_STREAM = 0.002
 LONGEST_PAUSE = 0.1
 PROMPT_READS = 3
 
