@@ -32,6 +32,13 @@ def test_a_bad_setting_is_named_without_a_traceback(install, env):
     assert next(iter(env)) in result.stderr and "Traceback" not in result.stderr
 
 
+def test_a_port_in_use_is_named_before_serving_is_announced(install, upstream):
+    install.manage("migrate")
+    result = install.attempt("serve", "--port", str(upstream.server_port))
+    assert result.returncode == 1 and "Serving" not in result.stdout
+    assert f"Cannot listen on port {upstream.server_port}" in result.stderr
+
+
 def test_a_dotenv_file_as_windows_saves_it_is_read(install):
     text = (
         '\ufeffAI_PROVIDER=OpenAI\r\n\r\n# A comment\r\nexport AI_API_KEY = "a${b}#c"\r\nCHAT_RATE_LIMIT=5/h # few\r\n'

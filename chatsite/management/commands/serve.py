@@ -1,4 +1,5 @@
 import os
+import socket
 import sys
 from contextlib import suppress
 from typing import Any
@@ -32,6 +33,7 @@ class Command(SiteCommand):
             self.stderr.write(
                 "Without REDIS_URL, run only this one server: another would not share its limits or inbox."
             )
+        _check_address(host, port)
         connections.close_all()
         _raise_open_file_limit()
         settings.PORT = port
@@ -54,6 +56,13 @@ class Command(SiteCommand):
             timeout_keep_alive=75,  # Longer than clients and proxies keep theirs, so that they close first.
             timeout_graceful_shutdown=DRAIN_SECONDS,
         )
+
+
+def _check_address(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        raise CommandError(f"Cannot listen on port {port} of {host}: {error.strerror}") from None
 
 
 def _check_shared_storage() -> None:
