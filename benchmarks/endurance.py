@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+import capacity
 import cluster
 import servers
 
-HALF_CAPACITY, MINUTES = 25, 10
+MINUTES = 10
 
 
 def overload() -> Iterator[tuple[str, str]]:
@@ -22,14 +23,13 @@ def overload() -> Iterator[tuple[str, str]]:
 
 def soak() -> Iterator[tuple[str, str]]:
     with servers.model_server() as endpoint, cluster.on_one_core(endpoint) as (server, stack):
-        server.other_pids, failed = [], 0
+        most = capacity.measure(server, "native", 40).capacity
+        yield "Capacity just before the next rows", f"{most:g} turns a second"
+        server.other_pids, rate, failed = [], most / 2, 0
         for minute in range(1, MINUTES + 1):
-            figures = server.drive("native", HALF_CAPACITY, 60)
+            figures = server.drive("native", rate, 60)
             failed += figures["failed"]
             if minute in (1, 2, 5, MINUTES):
                 ((connections,),) = stack.query("SELECT count(*) - 1 FROM pg_stat_activity WHERE datname IS NOT NULL")
                 text = "{memory_mb} MB, {threads} threads, {sockets} open files".format(**figures)
-                yield (
-                    f"Minute {minute} at {HALF_CAPACITY} a second",
-                    f"{text}, {connections} connections, {failed} failed",
-                )
+                yield f"Minute {minute} at {rate:g} a second", f"{text}, {connections} connections, {failed} failed"
