@@ -3,7 +3,6 @@
 import json
 import re
 import statistics
-import sys
 import time
 from collections.abc import Callable, Iterator
 
@@ -110,7 +109,6 @@ def large_database(endpoint: str) -> Rows:
                 times = {page: median_ms(lambda page=page: client.get(page), 2) for page in pages}
                 slowest = max(times, key=times.get)
                 lists = f"slowest of {len(pages) - 1} lists {times[slowest]:.0f} ms ({slowest.split('/')[-2]})"
-                print(sorted(times.items(), key=lambda page: -page[1])[:5], file=sys.stderr)
                 yield f"The admin on that database, for {who}", f"dashboard {times['/admin/']:.0f} ms, {lists}"
 
 

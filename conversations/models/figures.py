@@ -48,7 +48,7 @@ class Mark(Counted):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="+")
 
     class Meta:
-        indexes = (models.Index(fields=["figure", "day", "tenant"], name="marks_by_figure"),)
+        indexes = (models.Index(fields=["figure", "day", "tenant", "agent", "model"], name="marks_by_figure"),)
 
     def __str__(self) -> str:
         return self.figure
