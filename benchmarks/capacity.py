@@ -40,32 +40,37 @@ def measure(server: servers.Server, protocol: str, rate: float) -> Row:
     return Row(best["rate"], best, idle)
 
 
+def measure_peer(name: str, endpoint: str, guess: float) -> Row:
+    with servers.peer(name, endpoint) as server:
+        return measure(server, "agui", guess)
+
+
+def set_ups(endpoint: str) -> Iterator[tuple[str, str, servers.Server, float]]:
+    """Each with its protocol, and a first guess at its multiple of the fastest peer's rate."""
+    for protocol in PROTOCOLS:
+        with servers.chatsite(endpoint) as server:
+            yield protocol, protocol, server, 3.8
+    with servers.chatsite(endpoint, model_in_admin=True) as server:
+        yield "native, model set in the admin", "native", server, 3.8
+    with cluster.on_one_core(endpoint) as (server, _):
+        yield "native, with PostgreSQL and Redis", "native", server, 2.8
+
+
 def rows() -> Iterator[tuple[str, ...]]:
-    found = {}
     with servers.model_server() as endpoint:
-        for name, (title, guess) in PEERS.items():
-            with servers.peer(name, endpoint) as server:
-                found[title] = measure(server, "agui", guess)
-        fastest = max(row.capacity for row in found.values())
-        guess = fastest * 5
-        for protocol in PROTOCOLS:
-            with servers.chatsite(endpoint) as server:
-                found[f"Chatsite, {protocol}"] = measure(server, protocol, guess)
-            guess = found[f"Chatsite, {protocol}"].capacity
-        with servers.chatsite(endpoint, model_in_admin=True) as server:
-            found["Chatsite, native, model set in the admin"] = measure(server, "native", guess)
-        with cluster.on_one_core(endpoint) as (server, _):
-            found["Chatsite, native, with PostgreSQL and Redis"] = measure(server, "native", round(guess * 0.7))
-    CHART.write_text(chart.draw({name: row.capacity for name, row in found.items()}))
-    yield "Server", "Capacity, turns/s", "× fastest peer", "CPU per turn there, ms", "First token when idle, ms"
-    for name, (capacity, busy, idle) in found.items():
-        yield (
-            name,
-            f"{capacity:g}",
-            f"{capacity / fastest:.1f}",
-            busy.get("cpu_ms_per_turn"),
-            idle["first_token_p50_ms"],
-        )
+        peers = {name: measure_peer(name, endpoint, guess) for name, (_, guess) in PEERS.items()}
+        fastest = max(peers, key=lambda name: peers[name].capacity)
+        beside = peers[fastest]
+        found = {PEERS[name][0]: (row, beside.capacity) for name, row in peers.items()}
+        for title, protocol, server, multiple in set_ups(endpoint):
+            beside = measure_peer(fastest, endpoint, beside.capacity)  # A shared machine's speed drifts within minutes.
+            found[f"Chatsite, {title}"] = measure(server, protocol, round(beside.capacity * multiple)), beside.capacity
+    multiples = {name: row.capacity / peer for name, (row, peer) in found.items()}
+    CHART.write_text(chart.draw(multiples))
+    yield "Server", "Capacity, turns/s", "Fastest peer then", "×", "CPU per turn, ms", "First token when idle, ms"
+    for name, ((capacity, busy, idle), peer) in found.items():
+        figures = f"{capacity:g}", f"{peer:g}", f"{multiples[name]:.1f}"
+        yield name, *figures, busy.get("cpu_ms_per_turn"), idle["first_token_p50_ms"]
 
 
 def open_streams() -> Iterator[tuple[str, str]]:
