@@ -155,8 +155,11 @@ class FaultRun:
 
         acknowledged, finished = ([each for each in exchanges if each.data(kind)] for kind in ("conversation", "done"))
         completed = [order for order, statuses in self.customers.receipts.items() if "completed" in statuses]
+        lost = [each for each in acknowledged if saved(each, "user") != each.question]
+        for each in lost:
+            print(f"Sent {each.question!r}, stored {saved(each, 'user')!r}, saw {each.events}", file=sys.stderr)
         counts = {
-            "acknowledged questions lost": sum(saved(each, "user") != each.question for each in acknowledged),
+            "acknowledged questions lost": len(lost),
             "finished answers lost": sum(
                 saved(e, "assistant") != "".join(d["text"] for d in e.data("delta")) for e in finished
             ),

@@ -8,10 +8,16 @@ _SCHEMES = re.compile(
     r"4\d{12}(?:\d{3}){0,2}|(?:5[0-8]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|(?:35|6\d)\d{14}(?:\d{3})?"
 )
 _LONGEST = 19
+# By chance, the digits inside a UPS number, a UUID or a hash can pass for a card's.
+_IDENTIFIER = re.compile(
+    r"\b(1Z[0-9A-Z]{16}|[0-9A-F]{8}(?:-[0-9A-F]{4}){3}-[0-9A-F]{12}|(?=\d*[A-F])[0-9A-F]{24,})\b", re.I | re.ASCII
+)
 
 
 def mask_cards(text: str) -> str:
-    return _RUN.sub(_masked, text)
+    parts = _IDENTIFIER.split(text)
+    parts[::2] = [_RUN.sub(_masked, between) for between in parts[::2]]
+    return "".join(parts)
 
 
 def _masked(run: re.Match[str]) -> str:

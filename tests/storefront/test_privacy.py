@@ -160,6 +160,13 @@ def test_retention_is_off_until_set_and_spares_what_is_recent_or_waiting(shop, a
         ("4242424242424241", None),
         ("9400111899223197428490 and 1Z999AA10123456784", None),
         ("+49 151 2345 6789", None),
+        ("parcel 1Z3526512995470278", None),
+        ("44f22859c5364305a39433881691198f", None),
+        ("4ffe9b30-3363-4748-9033-253ff4a61759", None),
+        ("1z3526512995470278 4242424242424242", "1z3526512995470278 [card ending 4242]"),
+        ("visa4242424242424242cvc123", "visa[card ending 4242]cvc123"),
+        ("cc4242424242424242", "cc[card ending 4242]"),
+        ("卡号4242424242424242", "卡号[card ending 4242]"),
     ],
 )
 def test_card_numbers(text, masked):
