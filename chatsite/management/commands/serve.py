@@ -1,3 +1,4 @@
+import errno
 import os
 import socket
 import sys
@@ -33,7 +34,7 @@ class Command(SiteCommand):
             self.stderr.write(
                 "Without REDIS_URL, run only this one server: another would not share its limits or inbox."
             )
-        _check_address(host, port)
+        _check_port_is_free(host, port)
         connections.close_all()
         _raise_open_file_limit()
         settings.PORT = port
@@ -58,11 +59,12 @@ class Command(SiteCommand):
         )
 
 
-def _check_address(host: str, port: int) -> None:
+def _check_port_is_free(host: str, port: int) -> None:
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
-        raise CommandError(f"Cannot listen on port {port} of {host}: {error.strerror}") from None
+        if error.errno == errno.EADDRINUSE:  # The server judges the rest, since a name may have several addresses.
+            raise CommandError(f"Cannot listen on port {port} of {host}: it is in use.") from None
 
 
 def _check_shared_storage() -> None:
