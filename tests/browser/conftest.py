@@ -1,4 +1,5 @@
 import os
+from contextlib import contextmanager
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -6,6 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from chatsite.tenants.signin import signin_path
 from tests.services import find_chromium
+from tests.support.client import eventually
 
 expect.set_options(timeout=30_000)  # A busy machine must not fail a test.
 
@@ -48,6 +50,23 @@ def say(page, text):
     page.locator("#message[style]").wait_for()  # The scripts have started.
     page.get_by_label("Your message").fill(text)
     page.get_by_label("Your message").press("Enter")
+
+
+@contextmanager
+def still_loading(page, script):
+    """Holds a script back, as a slow connection does, and fails if a form is sent without it."""
+    held, sent = [], []
+    page.route(f"**/{script}", lambda route: held.append(route), times=1)
+    page.expose_function("formWasSent", lambda: sent.append(page.url))
+    page.add_init_script("addEventListener('submit', () => formWasSent())")
+    yield
+    release(page, held)
+    assert not sent
+
+
+def release(page, held):
+    eventually(lambda: page.evaluate("true") and held)  # Playwright runs handlers only during one of its calls.
+    held.pop().continue_()
 
 
 def accessibility_faults(page):

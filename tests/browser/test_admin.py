@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from orders.models import Order
+from tests.browser.conftest import still_loading
 from tests.support.fakes import sse_call, sse_text
 from tests.support.site import ROOT
 from tests.support.staff import PASSWORD, staff_user
@@ -54,6 +55,19 @@ def test_staff_change_an_agent(console, alice, model):
     assert [tool.name for tool in request.tools] == ["list_my_orders"]
 
 
+def test_unsaved_settings_are_tried_even_if_typed_while_the_page_loads(console, model):
+    open_section(console, "Agents")
+    address = console.locator("#result_list").get_by_role("link", name="Support").get_attribute("href")
+    with still_loading(console, "trial.js"):
+        console.goto(address, wait_until="commit")
+        console.locator("#id_instructions").fill("Answer in Welsh.")
+        console.get_by_label("A message to try").fill("Hello")
+        console.get_by_label("A message to try").press("Enter")
+    console.get_by_role("button", name="Send").click()
+    expect(console.locator("#tried")).to_contain_text("Hello there.")
+    assert model.requests[0].messages[0].text.startswith("Answer in Welsh.\n")
+
+
 def test_staff_go_from_a_refused_call_to_its_transcript(console, bob):
     bob.ask("Where is ORD-1001?")
     open_section(console, "Tool audit log")
@@ -67,8 +81,11 @@ def test_staff_go_from_a_refused_call_to_its_transcript(console, bob):
 
 def test_an_upload_is_previewed_and_then_imported(console):
     page = console
-    page.goto("/admin/orders/order/import/")
-    page.locator("#id_file").set_input_files(ROOT / "tests/data/orders/shopify.csv")
+    expect(page.locator("#nav-sidebar")).to_be_visible()
+    with still_loading(page, "upload.js"):
+        page.goto("/admin/orders/order/import/", wait_until="commit")
+        page.locator("#id_file").set_input_files(ROOT / "tests/data/orders/shopify.csv")
+        page.get_by_role("button", name="Preview").click(force=True)
     page.get_by_role("button", name="Preview").click()
     expect(page.get_by_text("Ready to import 12 orders (Shopify)")).to_be_visible()
     assert not Order.objects.filter(is_copy=True)

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from agents.core import Finish, ProviderError
 from chatsite.tenants.signin import signin_path
 from conversations.models import Message, Run
-from tests.browser.conftest import accessibility_faults, say
+from tests.browser.conftest import accessibility_faults, say, still_loading
 from tests.support.client import eventually
 from tests.support.fakes import Gate, calls, says
 
@@ -70,6 +70,16 @@ def test_a_refused_or_unsent_message_is_explained_and_not_lost(chat, shop, model
     chat.get_by_role("button", name="Try again").click()
     expect(chat.locator(".markdown")).to_have_text("Hello there.")
     expect(chat.locator(".question")).to_have_count(1)
+
+
+def test_a_message_typed_while_the_page_loads_is_kept(chat, model):
+    with still_loading(chat, "chat.js"):
+        chat.reload(wait_until="commit")
+        chat.get_by_label("Your message").fill("Hello")
+        chat.get_by_role("button", name="Send").click(force=True)
+    chat.get_by_role("button", name="Send").click()
+    expect(chat.locator(".markdown")).to_have_text("Hello there.")
+    assert model.dialogue() == [("user", "Hello")]
 
 
 def test_a_dropped_connection_is_picked_up_with_nothing_lost_or_repeated(chat, model):

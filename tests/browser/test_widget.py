@@ -12,7 +12,7 @@ from chatsite.tenants.models import Storefront
 from chatsite.tenants.scope import tenant_scope
 from conversations.models import Handoff
 from orders.demo import add_demo_articles
-from tests.browser.conftest import say
+from tests.browser.conftest import release, say, still_loading
 from tests.storefront.test_handoff import act, ask_for_person
 from tests.support.client import eventually
 from tests.support.fakes import Gate, Response, calls, says
@@ -202,8 +202,23 @@ def test_the_inbox_keeps_what_is_typed_while_a_reply_is_on_its_way(page, shop, s
     page.get_by_role("button", name="Reply").click()
     expect(page.get_by_role("button", name="Reply")).to_have_css("pointer-events", "none")
     box.fill("First.Second")
-    held.pop().continue_()
+    release(page, held)
     expect(box).to_have_value("Second")
+
+
+def test_a_reply_typed_while_the_inbox_loads_is_sent_once(page, shop, site, alice):
+    ask_for_person(alice)
+    open_inbox(page, shop, site)
+    with still_loading(page, "inbox.js"):
+        page.goto(f"{page.url}?open={Handoff.objects.get().conversation_id}", wait_until="commit")
+        (box := page.get_by_label("Your reply or note")).fill("Here I am")
+        for name in ("Reply", "Add note", "Claim", "Hand back", "Close"):
+            page.locator("#talk").get_by_role("button", name=name).click(force=True)
+    page.get_by_role("button", name="Reply").click()
+    expect(box).to_have_value("")
+    expect(page.locator("#log").get_by_text("Here I am")).to_have_count(1)
+    expect(page.get_by_text("You have it.")).to_be_visible()
+    expect(page.get_by_role("button", name="Hand back")).to_be_enabled()
 
 
 def test_a_reply_that_came_while_the_customer_was_away_is_marked_until_read(page, visit, shop, site):

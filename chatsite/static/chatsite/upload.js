@@ -2,6 +2,7 @@
 const form = document.getElementById("upload");
 const outcome = document.getElementById("outcome");
 
+form.querySelector("button").disabled = false;
 form.addEventListener("change", () => outcome.replaceChildren());
 form.addEventListener("submit", async (event) => {
   event.preventDefault();

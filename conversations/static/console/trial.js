@@ -25,5 +25,6 @@ form.addEventListener("submit", (event) => {
   form.message.value ||= form.message.placeholder;
   play("");
 });
+form.querySelector("button").disabled = false; // Until now it would have left the page, and the unsaved settings.
 form.addEventListener("reset", () => tried.replaceChildren());
 tried.addEventListener("click", ({ target }) => target.matches("button") && play(target.value));
