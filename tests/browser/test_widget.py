@@ -132,6 +132,19 @@ def test_an_expired_token_is_renewed(page, visit, shop):
     expect(chat.locator(".markdown")).to_contain_text("shipped")
 
 
+@pytest.mark.parametrize("outcome", ["return new Promise(() => {})", "return Promise.reject()", "throw new Error()"])
+def test_a_token_that_never_comes_leaves_a_guest_who_can_chat_and_close(page, visit, outcome):
+    page.clock.install()
+    chat = visit()
+    page.evaluate(f"Chatsite.identify(() => {{ window.asked = true; {outcome} }}); Chatsite.open()")
+    eventually(lambda: page.evaluate("window.asked"))
+    page.clock.fast_forward(10_000)
+    say(chat, "Hello")
+    expect(chat.locator(".rating")).to_be_visible()
+    chat.get_by_role("button", name="Close the chat").click()
+    expect(page.get_by_role("button", name="Chat with us")).to_be_visible()
+
+
 def test_it_is_small_and_speaks_the_pages_language(page, visit, site):
     sizes = {}
     page.on("requestfinished", lambda request: request.url.startswith(site) and sizes.update({request.url: request}))

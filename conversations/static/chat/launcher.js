@@ -10,7 +10,8 @@
     try { return JSON.parse(window[area][key]); } catch { return {}; }
   };
   const write = (key, value, area = "localStorage") => {
-    try { window[area][key] = JSON.stringify(value); } catch { /* It then lasts for this page. */ }
+    // Where storage is blocked, it lasts for this page.
+    try { window[area][key] = JSON.stringify(value); } catch {}
   };
   const keptUser = () => read(personKey).user ?? "";
   const place = () => (read(placeKey).user === keptUser() ? read(placeKey) : {});
@@ -98,7 +99,11 @@ iframe{width:400px;height:min(680px,100dvh - 40px);border-radius:16px;background
       latestReply = Math.max(latestReply ?? 0, data.id);
       markReplies();
     } else if (data.type === "token") {
-      let token = await Promise.resolve(typeof source === "function" ? source() : source).catch(() => "");
+      // The chat cannot start, or even be closed, until it has an answer.
+      let token = await new Promise((resolve, fail) => {
+        setTimeout(fail, 10_000);
+        Promise.resolve(typeof source === "function" ? source() : source).then(resolve, fail);
+      }).catch(() => "");
       if ((required ?? userOf(token)) !== userOf(token)) token = "";
       sender.postMessage({ token, state: stateOf(token), user }, site);
     }
