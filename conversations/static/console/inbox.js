@@ -3,7 +3,7 @@ import { byId } from "../chat/dom.js";
 import { listen } from "../chat/pings.js";
 
 const [form, log, orders, title] = [byId("talk"), byId("log"), byId("orders"), document.title];
-// Until now the browser would have sent the form itself, and left the reply in the box to be sent again.
+// They start disabled: sent without this script, a reply would stay in the box to be sent again.
 form?.querySelectorAll("button").forEach((button) => (button.disabled = false));
 const drawn = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part, part.innerHTML]));
 

@@ -25,6 +25,7 @@ form.addEventListener("submit", (event) => {
   form.message.value ||= form.message.placeholder;
   play("");
 });
-form.querySelector("button").disabled = false; // Until now it would have left the page, and the unsaved settings.
+// It starts disabled: without this script, sending would reload the page and lose the unsaved settings.
+form.querySelector("button").disabled = false;
 form.addEventListener("reset", () => tried.replaceChildren());
 tried.addEventListener("click", ({ target }) => target.matches("button") && play(target.value));
