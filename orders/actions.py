@@ -59,8 +59,8 @@ async def _checker(plan: Plan) -> Callable[[Found], Action]:
         action, order = plan(shop_rules, found), found.order
         if new := found.not_yet_asked(action):
             return new
-        is_open = all(not request.closed_at for request in found.requests if request.kind == action.kind)
-        message = wording.describe_repeat(order.number, action.kind, is_open=is_open)
+        statuses = {request.status for request in found.requests if request.kind == action.kind}
+        message = wording.describe_repeat(order.number, action.kind, statuses)
         raise Refusal("already_requested", message, order_number=order.number, status=order.status, action=action.kind)
 
     return check

@@ -55,11 +55,6 @@ class OrderAdmin(TenantAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return has_role(request, Role.OWNER, obj)
 
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """A request cannot be deleted by itself, but goes with its order."""
-        listed, counts, lacking, protected = super().get_deleted_objects(objs, request)
-        return listed, counts, lacking - {OrderRequest._meta.verbose_name}, protected
-
     @admin.display(description="total")
     def amount(self, order: Order) -> str:
         return "" if order.total is None else f"{money(order.total)} {order.currency}"
@@ -83,9 +78,12 @@ class OrderRequestAdmin(RecordAdmin):
     fields = (("kind", "order_number", "customer"), "details", ("state", "closed_by", "conversation"))
     actions = ("mark_done", "reject")
 
-    @display(description="status", label={"open": "warning", "unknown": "danger", "done": "success"})
+    @display(
+        description="status",
+        label={"open": "warning", "sending": "info", "accepted": "info", "unknown": "danger", "done": "success"},
+    )
     def state(self, row: OrderRequest) -> tuple[str, str]:
-        return row.status, row.get_status_display()
+        return row.state, "Being sent" if row.state == "sending" else row.get_status_display()
 
     def conversation(self, row: OrderRequest) -> str:
         return transcript_link(row.conversation_id)
@@ -101,6 +99,9 @@ class OrderRequestAdmin(RecordAdmin):
     def _close(self, request: HttpRequest, rows: QuerySet[OrderRequest], status: str) -> None:
         with transaction.atomic():
             waiting = list(rows.filter(closed_at=None).select_related(None).select_for_update(of=["self"]))
+            if any(row.state == "sending" for row in waiting):
+                messages.error(request, "Nothing was closed: the shop's system is still being asked. Wait a moment.")
+                return
             for row in waiting:
                 row.status, row.closed_at, row.closed_by = status, timezone.now(), request.user.get_username()
                 row.save()

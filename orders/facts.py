@@ -51,7 +51,8 @@ def _record(order: dict[str, Any]) -> Record:
         earlier, undeniable = earlier | {"delivered", *_SENT}, undeniable | {"delivered", "shipped"}
     elif order["status"] in ("refunded", "cancelled") and ("shipped_at" in order or "tracking_number" in order):
         earlier = earlier | _SENT
-    requested = set(order.get("requests_waiting_for_staff", ())) | {order.get("action")} - {None}
+    still_open = {*order.get("requests_waiting_for_staff", ()), *order.get("requests_of_unknown_outcome", ())}
+    requested = still_open | {order.get("action")} - {None}
     earlier = earlier | {f"{kind} requested" for kind in requested}
     if (order.get("action"), order.get("outcome")) == ("return", "done"):
         earlier |= {"return opened"}

@@ -25,7 +25,9 @@ _ORDER_FIELDS = ("status", *DATE_FIELDS, "carrier", "tracking_number", "total", 
 async def get_order_status(context: RunContext, order_number: OrderNumber) -> dict[str, Any]:
     """Get one of the customer's orders: its status, dates, carrier, tracking number, total and items."""
     found = await (await shop_for(context)).find(order_number)
-    order, open_requests = found.order, sorted({request.kind for request in found.requests if not request.closed_at})
+    order = found.order
+    waiting = sorted({request.kind for request in found.requests if request.status in ("open", "accepted")})
+    unknown = sorted({request.kind for request in found.requests if request.status == "unknown"})
     items = [
         _filled(item, "name", "sku", "quantity", "price") | ({"final_sale": True} if item.final_sale else {})
         for item in order.items[:LISTED_ITEMS]
@@ -35,7 +37,8 @@ async def get_order_status(context: RunContext, order_number: OrderNumber) -> di
         **_filled(order, *_ORDER_FIELDS),
         "item_count": sum(item.quantity for item in order.items),
         "items": items,
-        **({"requests_waiting_for_staff": open_requests} if open_requests else {}),
+        **({"requests_waiting_for_staff": waiting} if waiting else {}),
+        **({"requests_of_unknown_outcome": unknown} if unknown else {}),
     }
 
 

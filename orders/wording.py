@@ -47,6 +47,9 @@ def describe_order(order: dict[str, Any]) -> str:
     if "tracking_number" in order:
         sentences.append(f"The tracking number is `{order['tracking_number']}`.")
     sentences += [describe_request(order["order_number"], kind) for kind in order.get("requests_waiting_for_staff", ())]
+    sentences += [
+        describe_unknown(order["order_number"], kind) for kind in order.get("requests_of_unknown_outcome", ())
+    ]
     contents = [counted(order["item_count"], "item")] if order["items"] else []
     if "total" in order:
         contents.append(f"a total of {order['total']} {order.get('currency', '')}".strip())
@@ -85,7 +88,15 @@ def describe_request(number: str, kind: str) -> str:
     return f"{_REQUESTED[kind]} order {number} has been requested{_WAITING}."
 
 
-def describe_repeat(number: str, kind: str, *, is_open: bool) -> str:
+def describe_unknown(number: str, kind: str) -> str:
+    return f"{_REQUESTED[kind]} order {number} has been requested, but it isn't known yet whether that went through."
+
+
+def describe_repeat(number: str, kind: str, statuses: set[str]) -> str:
+    """`statuses` are those of the earlier requests."""
+    if "unknown" in statuses:
+        return f"{describe_unknown(number, kind)} The shop's staff will check, so it was not sent again."
+    is_open = "done" not in statuses
     return f"{_REQUESTED[kind]} order {number} had already been requested{_WAITING * is_open}."
 
 

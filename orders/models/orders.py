@@ -97,7 +97,10 @@ class OrderItem(models.Model):
 
 
 class OrderRequest(TenantOwned):
-    """A confirmed action that is left for staff to carry out, or to check."""
+    """A confirmed action that is left for staff to carry out, or was sent to the shop's backend.
+
+    It outlives its order, since the customer is still owed the result.
+    """
 
     class Kind(models.TextChoices):
         CANCEL = "cancel", "Cancel"
@@ -106,11 +109,12 @@ class OrderRequest(TenantOwned):
 
     class Status(models.TextChoices):
         OPEN = "open"
+        ACCEPTED = "accepted", "With the shop's system"
         UNKNOWN = "unknown", "Outcome unknown"
         DONE = "done"
         REJECTED = "rejected"
 
-    order = models.ForeignKey(Order, models.CASCADE, null=True, related_name="+")
+    order = models.ForeignKey(Order, models.SET_NULL, null=True, related_name="+")
     order_number = models.CharField(max_length=64)
     customer = models.ForeignKey(Customer, models.CASCADE, related_name="+")
     conversation_id = models.UUIDField(null=True)
@@ -118,6 +122,7 @@ class OrderRequest(TenantOwned):
     details = models.TextField(blank=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
     created_at = models.DateTimeField("asked", default=timezone.now)
+    answer_due_at = models.DateTimeField(null=True, help_text="Set while the shop's backend is being called.")
     closed_at = models.DateTimeField("closed", null=True)
     closed_by = models.CharField(max_length=150, blank=True)
 
@@ -127,3 +132,8 @@ class OrderRequest(TenantOwned):
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()}: {self.order_number}"
+
+    @property
+    def state(self) -> str:
+        """The status, or `sending` while the backend may still answer."""
+        return "sending" if self.answer_due_at and self.answer_due_at > timezone.now() else self.status

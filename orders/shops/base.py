@@ -41,9 +41,12 @@ class Found(NamedTuple):
     """Those that are open, and the returns that are done."""
 
     def not_yet_asked(self, action: Action) -> Action | None:
-        earlier = [request.details for request in self.requests if request.kind == action.kind]
+        alike = [request for request in self.requests if request.kind == action.kind]
+        earlier = [request.details for request in alike]
         if action.kind == OrderRequest.Kind.ADDRESS:
-            return None if action.address in earlier else action
+            # Of two addresses under way at once, no one could say which the backend would keep.
+            is_under_way = any(request.state == "sending" for request in alike)
+            return None if is_under_way or action.address in earlier else action
         returned = {line.partition(" × ")[2] for details in earlier for line in details.splitlines()}
         items = [item for item in action.items if _named(item) not in returned]
         return action._replace(items=items) if items or not earlier else None

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.utils import timezone
 
 from agents.core import Refusal, RunContext
 from chatsite.tenants import database, prepared
 from orders import numbers
 from orders.data import DATE_FIELDS, ItemData, OrderData
 from orders.models import Order, OrderRequest
+from orders.shops import requests
 from orders.shops.base import LISTED_ORDERS, Action, Found, Outcome, check_number, not_found
 from orders.store import money
 
@@ -22,10 +22,16 @@ def owned_by(customer_id: Any, verified_email: Any) -> Q:
     return Q(customer=customer_id) | Q(customer=None, email__gt="", email=verified_email)
 
 
+def _requests_on(order_id: Any, number: Any, customer_id: Any) -> QuerySet[OrderRequest]:
+    """A request has no order if it was sent to a connector, or if its order was deleted and then imported again."""
+    return OrderRequest.objects.filter(Q(order=order_id) | Q(order=None, order_number=number, customer=customer_id))
+
+
 def _with_digits() -> QuerySet[Order, Any]:
     slots = prepared.slots(Order, "customer", "email", "digits")
     orders = Order.objects.filter(owned_by(slots["customer"], slots["email"]), digits=slots["digits"])
-    orders = orders.annotate(has_requests=Exists(OrderRequest.objects.filter(order=OuterRef("pk"))))
+    on_it = _requests_on(OuterRef("pk"), OuterRef("number"), slots["customer"])
+    orders = orders.annotate(has_requests=Exists(on_it))
     columns = ("id", "has_requests", "total", *_FIELDS, *(f"items__{name}" for name in _ITEM_FIELDS))
     rows: QuerySet[Order, Any] = orders.order_by("items__pk").values(*columns)
     return rows
@@ -39,7 +45,7 @@ class LocalShop:
         self._context = context
 
     async def find(self, number: str) -> Found:
-        return await database.read(lambda: _found(self._rows(number)))
+        return await database.read(lambda: _found(self._rows(number), self._context.customer_id))
 
     async def latest(self) -> tuple[list[OrderData], int]:
         def load() -> tuple[list[OrderData], int]:
@@ -52,10 +58,10 @@ class LocalShop:
     async def act(self, number: str, check: Callable[[Found], Action]) -> tuple[OrderData, Action, Outcome]:
         def apply() -> tuple[OrderData, Action, Outcome]:
             order = Order.objects.select_for_update().get(pk=self._rows(number)[0]["id"])
-            found = _found(self._rows(number))
+            found = _found(self._rows(number), self._context.customer_id)
             action = check(found)
             if action.kind == OrderRequest.Kind.ADDRESS:
-                _withdraw_addresses(order)
+                requests.withdraw_addresses(_requests_on(order.pk, order.number, self._context.customer_id))
             if order.is_copy or action.kind == OrderRequest.Kind.RETURN:
                 action.record(self._context, order.number, order=order)
             else:
@@ -76,12 +82,7 @@ class LocalShop:
         return [row for row in rows if row["number"] == meant[0]]
 
 
-def _withdraw_addresses(order: Order) -> None:
-    earlier = OrderRequest.objects.filter(order=order, kind=OrderRequest.Kind.ADDRESS, closed_at=None)
-    earlier.update(status=OrderRequest.Status.REJECTED, closed_at=timezone.now(), closed_by="a newer address")
-
-
-def _found(rows: list[dict[str, Any]]) -> Found:
+def _found(rows: list[dict[str, Any]], customer_id: int) -> Found:
     first = rows[0]
     items = [
         ItemData(
@@ -97,5 +98,4 @@ def _found(rows: list[dict[str, Any]]) -> Found:
     order = OrderData(**{name: first[name] for name in _FIELDS}, total=money(first["total"]), items=items)
     if not first["has_requests"]:
         return Found(order)
-    standing = Q(closed_at=None) | Q(kind=OrderRequest.Kind.RETURN, status=OrderRequest.Status.DONE)
-    return Found(order, list(OrderRequest.objects.filter(standing, order=first["id"])))
+    return Found(order, list(_requests_on(first["id"], order.number, customer_id).filter(requests.STANDING)))

@@ -147,6 +147,7 @@ def test_the_example_shop_is_read_and_written(backend, alice, bob):
         ADDRESS,
         3,
     )
+    OrderRequest.objects.all().delete()  # As if the return had been started somewhere else.
     assert confirm(bob, ACTIONS["return"][1]).text == "A return is open for this order already."
 
 
@@ -224,12 +225,12 @@ def test_a_newer_address_replaces_one_that_is_still_waiting(alice):
     assert OrderRequest.objects.get(status="open").details == ADDRESS and OrderRequest.objects.count() == 2
 
 
-def test_only_an_owner_deletes_an_order_and_its_requests_go_with_it(shop, bob):
+def test_only_an_owner_deletes_an_order_and_its_requests_stay(shop, bob):
     confirm(bob, ACTIONS["return"][1])
     form = {"action": "delete_selected", "post": "yes", "_selected_action": Order.objects.get(number="ORD-2001").pk}
     for role, left in ((Role.SUPPORT, 1), (Role.OWNER, 0)):
         admin_client(shop.base_url, staff_user(role.name, shop, role=role)).post("/admin/orders/order/", data=form)
-        assert Order.objects.filter(number="ORD-2001").count() == OrderRequest.objects.count() == left
+        assert Order.objects.filter(number="ORD-2001").count() == left and OrderRequest.objects.get().status == "open"
 
 
 @pytest.mark.parametrize(("action", "told"), [("mark_done", "has carried out"), ("reject", "couldn't carry out")])

@@ -1,0 +1,145 @@
+"""The signed calls of docs/connector.md, and what each answer means."""
+
+import asyncio
+import logging
+from typing import Any, TypeVar
+from uuid import uuid4
+
+import httpx
+import msgspec
+
+from agents.core import OutcomeUnknown, Refusal, RunContext
+from chatsite.tenants.outbound import NotSent
+from chatsite.tenants.sealing import UnreadableSecret
+from chatsite.tenants.signing import post_signed
+from chatsite.tenants.text import storable
+from orders.data import OrderData
+from orders.models import Connector, OrderRequest
+from orders.shops.base import Action, Outcome, not_found
+
+logger = logging.getLogger(__name__)
+
+Reply = TypeVar("Reply", "OneOrder", "Listing")
+
+_ACTIONS: dict[str, str] = {
+    OrderRequest.Kind.CANCEL: "cancel_order",
+    OrderRequest.Kind.ADDRESS: "change_shipping_address",
+    OrderRequest.Kind.RETURN: "start_return",
+}
+
+
+class OneOrder(msgspec.Struct):
+    order: OrderData | None
+
+    @property
+    def orders(self) -> list[OrderData]:
+        return [self.order] if self.order else []
+
+
+class Listing(msgspec.Struct):
+    orders: list[OrderData]
+    order_count: int | None = None
+
+
+class _Refused(msgspec.Struct):
+    message: str = ""
+
+
+class _Failure(Exception):
+    """Its text is for the shop's owner, so it quotes nothing that the backend sent."""
+
+    def __init__(self, cause: str, *, may_have_acted: bool = False) -> None:
+        super().__init__(cause)
+        self.may_have_acted = may_have_acted
+
+
+class Backend:
+    def __init__(self, context: RunContext, connector: Connector) -> None:
+        self._context, self._connector = context, connector
+
+    async def read(self, name: str, shape: type[Reply], **fields: Any) -> Reply:
+        """Raises a `Refusal`."""
+        try:
+            response = await self._call(name, uuid4().hex, fields)
+            if response.status_code == 404 and shape is OneOrder:
+                raise not_found()  # A wrong URL answers the same, so this does not show that the connector works.
+            reply = _decoded(response, shape)
+        except _Failure as failure:
+            self._failing(name, failure)
+            raise unavailable() from None
+        self._working(name)
+        return reply
+
+    async def send(self, order_number: str, action: Action) -> Outcome:
+        """Raises a `Refusal` if nothing was done, and `OutcomeUnknown` if something may have been."""
+        name = _ACTIONS[action.kind]
+        items = [{"name": item.name, "sku": item.sku, "quantity": item.quantity} for item in action.items]
+        details = {"order_number": order_number, "address": action.address, "items": items, "reason": action.reason}
+        given = {field: value for field, value in details.items() if value}
+        try:
+            response = await self._call(name, self._context.idempotency_key, given)
+        except _Failure as failure:
+            self._failing(name, failure)
+            raise (OutcomeUnknown() if failure.may_have_acted else unavailable()) from None
+        self._working(name)
+        if not response.is_success:
+            raise _refusal(response)
+        return "requested" if response.status_code == 202 else "done"
+
+    async def _call(self, name: str, key: str, fields: dict[str, Any]) -> httpx.Response:
+        """Returns only a response whose status the contract gives a meaning."""
+        context, connector = self._context, self._connector
+        document = {"action": name, "customer": {"id": context.customer, "email": context.email or None}, **fields}
+        was_sent_before = False
+        try:
+            async with asyncio.timeout(connector.timeout_seconds):
+                try:
+                    response = await post_signed(connector.url, connector.secret, key, document)
+                except NotSent:
+                    raise
+                except httpx.TransportError:  # Often only a kept-alive connection that had closed.
+                    was_sent_before = True
+                    response = await post_signed(connector.url, connector.secret, key, document)
+        except (NotSent, UnreadableSecret) as error:
+            raise _Failure(f"could not be sent ({error})", may_have_acted=was_sent_before) from error
+        except TimeoutError as error:
+            raise _Failure(f"got no answer within {connector.timeout_seconds} s", may_have_acted=True) from error
+        except httpx.HTTPError as error:
+            raise _Failure("got an answer that broke off or was too large", may_have_acted=True) from error
+        if (status := response.status_code) not in (200, 201, 202, 204, 404, 409, 422):
+            was_turned_away = response.is_client_error and status != 408 and not was_sent_before
+            raise _Failure(f"was answered with status {status}", may_have_acted=not was_turned_away)
+        return response
+
+    def _failing(self, name: str, failure: _Failure) -> None:
+        tenant = self._context.tenant
+        logger.warning("The connector of tenant %s failed: %s %s. %r", tenant, name, failure, failure.__cause__)
+
+    def _working(self, name: str) -> None:
+        pass
+
+
+def _decoded(response: httpx.Response, shape: type[Reply]) -> Reply:
+    if not response.is_success:
+        raise _Failure(f"was answered with status {response.status_code}")
+    try:
+        reply = msgspec.json.decode(response.content, type=shape)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise _Failure("got an answer that is not the JSON of the connector's documentation") from error
+    if reply.orders and not any(order.status and (order.customer_id or order.email) for order in reply.orders):
+        raise _Failure("got an order with no status, or with neither customer_id nor email")
+    return reply
+
+
+def unavailable() -> Refusal:
+    return Refusal("shop_unavailable", "The shop's order system isn't answering. Please try again in a moment.")
+
+
+def _refusal(response: httpx.Response) -> Refusal:
+    if response.status_code == 404:
+        return not_found()
+    try:
+        message = msgspec.json.decode(response.content, type=_Refused).message
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        message = ""
+    return Refusal("refused_by_shop", storable(message[:500]) or "The shop couldn't do that for this order.")

@@ -1,0 +1,43 @@
+"""Finding and closing the requests on an order. Call these in the tenant's scope."""
+
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from agents.core import RunContext
+from orders.data import OrderData
+from orders.models import OrderRequest
+
+Kind, Status = OrderRequest.Kind, OrderRequest.Status
+
+BY_THE_SHOP = "the shop's own system"
+
+# A returned item cannot be returned again, so a return still counts once it is done.
+STANDING = Q(closed_at=None) | Q(kind=Kind.RETURN, status=Status.DONE)
+
+
+def made_by(context: RunContext, order_number: str) -> QuerySet[OrderRequest]:
+    """One person may have an account and also be a guest with the same verified address."""
+    theirs = Q(customer=context.customer_id)
+    if context.email:
+        theirs |= Q(customer__email=context.email)
+    return OrderRequest.objects.filter(theirs, order_number=order_number)
+
+
+def close(requests: QuerySet[OrderRequest], status: str, by: str) -> None:
+    closing: dict[str, Any] = {"status": status, "closed_at": timezone.now(), "closed_by": by, "answer_due_at": None}
+    requests.filter(closed_at=None).update(**closing)
+
+
+def withdraw_addresses(requests: QuerySet[OrderRequest]) -> None:
+    close(requests.filter(kind=Kind.ADDRESS), Status.REJECTED, "a newer address")
+
+
+def is_shown_done(request: OrderRequest, order: OrderData) -> bool:
+    """Whether the order, as the shop's backend now gives it, proves that an open request was carried out."""
+    if request.closed_at:
+        return False
+    if request.kind == Kind.ADDRESS:
+        return " ".join((order.shipping_address or "").split()) == request.details
+    return order.status == ("cancelled" if request.kind == Kind.CANCEL else "returned")
