@@ -6,13 +6,12 @@ from django.db import transaction
 from django.db.models import Q
 from django.dispatch import receiver
 from django.utils import timezone
-from huey import crontab
 
 from agents import models, spending
 from agents.middleware import cache
 from chatsite.tenants import privacy
 from chatsite.tenants.models import Customer
-from chatsite.tenants.tasks import queue
+from chatsite.tenants.tasks import task
 
 
 def _named_before(cutoff: datetime) -> Q:
@@ -49,6 +48,6 @@ def _finish(tenant_id: int, **kwargs: Any) -> None:
     cache.forget_replies(tenant_id)
 
 
-@queue.periodic_task(crontab(minute="11"), name="drop_old_sums")
+@task("drop_old_sums", every=timedelta(hours=1))
 def drop_old_sums() -> None:
     models.Spend.objects.filter(starts_on__lt=timezone.localdate() - timedelta(35)).delete()

@@ -21,7 +21,7 @@ env.load_env_file()
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 DATA_DIR = Path(env.text("DATA_DIR", "data")).expanduser().resolve()
-DATABASE_URL = env.text("DATABASE_URL")
+DATABASE_URL = env.parsed("DATABASE_URL", env.url_of("postgresql", "postgres"), "")
 REDIS_URL = env.parsed("REDIS_URL", env.url_of("redis", "rediss", "unix"), "")
 DEBUG = env.parsed("DEBUG", env.boolean, False)
 
@@ -86,14 +86,12 @@ if not DATABASE_URL:
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
         },
     }
-elif urlsplit(DATABASE_URL).scheme in ("postgres", "postgresql"):
+else:
     database = Env.db_url_config(DATABASE_URL)
     pool = {"min_size": 1, "max_size": env.parsed("DATABASE_POOL_SIZE", env.positive, 10), "timeout": 5}
     pool["reconnect_timeout"] = 3  # Or its pauses between attempts would grow as long as the outage.
     network = {"connect_timeout": 5, "tcp_user_timeout": 15_000, "keepalives_idle": 10}
     database["OPTIONS"] = {**network, "prepare_threshold": 2, **database.get("OPTIONS", {}), "pool": pool}
-else:
-    raise ImproperlyConfigured("DATABASE_URL must begin with postgresql://. Leave it unset for SQLite.")
 DATABASES = {"default": database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -124,7 +122,8 @@ else:
     }
     CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
 
-vars().update(Env.email_url_config(env.parsed("EMAIL_URL", env.url_of(*Env.EMAIL_SCHEMES), "consolemail://")))
+EMAIL_URL = env.text("EMAIL_URL")
+vars().update(env.parsed("EMAIL_URL", env.mail_settings, env.mail_settings("consolemail://")))
 DEFAULT_FROM_EMAIL = env.text("EMAIL_FROM", f"chatsite@{urlsplit(PUBLIC_URL).hostname or 'localhost'}")
 EMAIL_TIMEOUT = 15
 

@@ -6,11 +6,10 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q
 from django.dispatch import receiver
 from django.utils import timezone
-from huey import crontab
 
 from chatsite.tenants import guests, privacy
 from chatsite.tenants.models import Customer
-from chatsite.tenants.tasks import queue
+from chatsite.tenants.tasks import task
 from conversations import models, sandbox
 from conversations.engine import storage
 
@@ -45,7 +44,7 @@ def _stop_their_runs(customers: Sequence[Customer], **kwargs: Any) -> None:
         time.sleep(0.2)
 
 
-@queue.periodic_task(crontab(minute="19"), name="drop_leftovers")
+@task("drop_leftovers", every=timedelta(hours=1))
 def drop_leftovers() -> None:
     sandbox.remove_forgotten()
     silent = ~Exists(models.Conversation.objects.filter(customer=OuterRef("pk")))

@@ -12,7 +12,7 @@ import jwt
 import pytest
 import uvicorn
 from django.core.cache import caches
-from django.db import connection, transaction
+from django.db import DatabaseError, connection, transaction
 from django.test import TransactionTestCase
 from opentelemetry.sdk.metrics import Histogram
 from opentelemetry.sdk.metrics.export import AggregationTemporality, InMemoryMetricReader
@@ -24,6 +24,7 @@ from agents.middleware import fallback, window
 from agents.models import AgentConfig, ModelSettings
 from agents.routing import provider_for
 from chatsite import telemetry
+from chatsite.tenants import alerts
 from chatsite.tenants.credentials import ensure_customer, issue_key
 from chatsite.tenants.models import Tenant, TokenIssuer
 from chatsite.tenants.scope import all_tenants
@@ -61,9 +62,15 @@ def pytest_collection_modifyitems(config, items):
 def _empty_tables(test_case):
     """Several times quicker than Django's flush, which also rebuilds the permissions."""
     tables = set(connection.introspection.django_table_names()) - {"django_content_type", "auth_permission"}
-    with transaction.atomic(), connection.cursor() as cursor:
-        for table in sorted(tables):
-            cursor.execute(f"DELETE FROM {table}")
+    for attempts_left in (2, 1, 0):
+        try:
+            with transaction.atomic(), connection.cursor() as cursor:
+                for table in sorted(tables):
+                    cursor.execute(f"DELETE FROM {table}")
+            return
+        except DatabaseError:  # The server's background work added or locked a row meanwhile.
+            if not attempts_left:
+                raise
 
 
 TransactionTestCase._fixture_teardown = _empty_tables
@@ -146,6 +153,8 @@ def site(base_url, transactional_db, exported, monkeypatch):
     for name in ("default", "replies"):
         caches[name].clear()
     provider_for.cache_clear()
+    alerts._unsaved.clear()
+    alerts._open.clear()
     exported.spans.clear()
     exported.metrics.get_metrics_data()
     monkeypatch.setattr(admission, "STRAINED_SECONDS", 600)  # A busy test machine is no overload.

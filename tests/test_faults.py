@@ -5,7 +5,6 @@ import logging
 import socket
 import time
 from contextlib import contextmanager
-from datetime import UTC, datetime
 
 from django.db import OperationalError, transaction
 
@@ -13,10 +12,10 @@ from agents import registry
 from agents.core import ProviderError, tool
 from agents.models import ModelCall
 from chatsite.server import limits, streaming
-from chatsite.tenants import database, logs, tasks
+from chatsite.tenants import database, logs
 from conversations.engine import admission, supervisor
 from conversations.models import Message, Run
-from tests.support.client import Answer, assert_problem, at_once, eventually, until
+from tests.support.client import Answer, assert_problem, eventually, until
 from tests.support.fakes import Gate, calls, says
 
 
@@ -110,11 +109,3 @@ def test_a_client_that_stops_reading_is_dropped(shop, alice, model, monkeypatch,
     model.will([*["x" * 100_000, 0.001] * 190, Gate()])
     with alice.asking():
         eventually(lambda: "without completing response" in caplog.text and not supervisor.live)
-
-
-def test_a_periodic_task_is_queued_once_however_many_processes_ask(site, monkeypatch):
-    monkeypatch.setattr(tasks.timezone, "now", lambda: datetime(2090, 1, 1, 0, 7, tzinfo=UTC))
-    queued = []
-    monkeypatch.setattr(tasks.queue, "enqueue", queued.append)
-    at_once(4, lambda _: tasks._enqueue_periodic())
-    assert [task.name for task in queued] == ["clear_up"]

@@ -11,7 +11,7 @@ from websockets.exceptions import InvalidStatus
 
 from agents.models import AgentConfig, Article
 from chatsite.server.health import PROBES
-from chatsite.tenants.models import Storefront, Tenant
+from chatsite.tenants.models import Alert, Storefront, Tenant
 from chatsite.tenants.rates import Rate
 from conversations.handoff import sockets
 from conversations.models import Conversation, EvalRun, Handoff
@@ -48,6 +48,7 @@ ROUTES = {
     "api/customers/<customer_id>": THEIRS,
 }
 ADMIN_PAGES = {"", "login/", "logout/", "password_change/", "password_change/done/", "autocomplete/", "jsi18n/"}
+ADMIN_PAGES |= {"alerts/<alert_id>/dismiss/"}
 ADMIN_PAGES |= {"search/", "toggle-sidebar/", "r/<content_type_id>/<object_id>/", "<app_label>/", "<url>"}
 MODEL_PAGES = {"", "add/", "<object_id>/", *(f"<object_id>/{page}/" for page in ("change", "delete", "history"))}
 OTHER_MODEL_PAGES = {

@@ -7,11 +7,12 @@ class TenantsConfig(AppConfig):
     verbose_name = "Tenants"
 
     def ready(self) -> None:
-        from chatsite.tenants import housekeeping, mail, tasks  # noqa: F401  (the first two register tasks)
+        from chatsite.tenants import alerts, housekeeping  # noqa: F401  (the second declares tasks)
         from chatsite.tenants.lifecycle import Timer, server_started, server_stopping
         from chatsite.tenants.models import changes
+        from chatsite.tenants.workers import workers
 
-        for timer in (Timer(changes.POLL_SECONDS, changes.poll), *tasks.timers):
-            server_started.connect(timer.start, weak=False)
-            server_stopping.connect(timer.stop, weak=False)
+        for service in (Timer(changes.POLL_SECONDS, changes.poll), alerts.timer, workers):
+            server_started.connect(service.start, weak=False)
+            server_stopping.connect(service.stop, weak=False)
         autodiscover_modules("personal_data")

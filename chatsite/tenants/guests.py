@@ -60,7 +60,7 @@ def send_code(guest: Customer, address: str, subject: str, body: str) -> None:
             raise Problem(429, "too_many_codes", "Too many codes were sent to this address.", retry_after=3600)
         EmailCode.objects.filter(guest=guest).update(guest=None)
         EmailCode.objects.create(tenant_id=guest.tenant_id, guest=guest, address=address, digest=_digest(guest, code))
-        mail.send([address], subject, body.replace("{code}", code), guest.pk)
+        mail.send_code(address, subject, body.replace("{code}", code), guest.pk)
 
 
 def check_code(guest: Customer, code: str) -> str:

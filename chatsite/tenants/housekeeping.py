@@ -5,21 +5,26 @@ from importlib import import_module
 
 from django.conf import settings
 from django.utils import timezone
-from huey import crontab
 
-from chatsite.tenants import privacy
-from chatsite.tenants.models import (
-    EmailCode,
-    OutgoingMail,
-    Tenant,
-)
-from chatsite.tenants.tasks import queue
+from chatsite.tenants import mail, privacy
+from chatsite.tenants.models import EmailCode, OutgoingMail, Tenant
+from chatsite.tenants.scope import tenant_scope
+from chatsite.tenants.tasks import task
 
 
-@queue.periodic_task(crontab(minute="7,37"), name="clear_up")
+@task("clear_up", every=timedelta(minutes=30))
 def clear_up() -> None:
-    for tenant in Tenant.objects.exclude(retention_days=None):
-        privacy.enforce_retention(tenant)
-    for model in (EmailCode, OutgoingMail):
-        model.objects.filter(created_at__lt=timezone.now() - timedelta(days=1)).delete()
+    for tenant_id in Tenant.objects.exclude(retention_days=None).values_list("pk", flat=True):
+        with tenant_scope(tenant_id):
+            enforce_retention.unless_queued()
+    now = timezone.now()
+    EmailCode.objects.filter(created_at__lt=now - timedelta(days=1)).delete()
+    # Its own job gives a mail up first, and reports that.
+    OutgoingMail.objects.filter(created_at__lt=now - mail.GIVEN_UP_AFTER - timedelta(hours=1)).delete()
     import_module(settings.SESSION_ENGINE).SessionStore.clear_expired()
+
+
+@task("enforce_retention")
+def enforce_retention() -> None:
+    """A job for each tenant, so that one with much to delete delays no other."""
+    privacy.enforce_retention(Tenant.objects.get())

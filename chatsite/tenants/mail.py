@@ -1,20 +1,55 @@
-"""Mail goes through the task queue, so no request waits for a mail server."""
+"""Sending mail. It goes through the job queue, so no request waits for a mail server."""
 
+import smtplib
 from collections.abc import Iterable
+from datetime import timedelta
+from typing import Any
 
-from django.core.mail import send_mail
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.mail import get_connection, send_mail
 from django.db import connections
+from django.dispatch import receiver
+from django.urls import reverse
+from django.utils import timezone
 
-from chatsite.tenants.models import Membership, OutgoingMail, Role
-from chatsite.tenants.scope import current_tenant
-from chatsite.tenants.tasks import queue
+from chatsite.tenants import alerts
+from chatsite.tenants.models import Alert, Membership, OutgoingMail, Role, Tenant
+from chatsite.tenants.scope import current_tenant, tenant_scope
+from chatsite.tenants.site import site_url
+from chatsite.tenants.tasks import task
+
+GIVEN_UP_AFTER = timedelta(days=1)
+ALERT_MAILS_APART = timedelta(days=1)
+_SERVER, _UNDELIVERED = "mail", "mail:undelivered"
+_PRINTING_BACKEND = "django.core.mail.backends.console.EmailBackend"
 
 
-def send(addresses: Iterable[str], subject: str, body: str, customer_id: int | None = None) -> None:
-    """Needs the tenant's scope."""
-    for address in addresses:
-        fields = {"address": address, "subject": " ".join(subject.split()), "body": body}
-        _deliver(OutgoingMail.objects.create(tenant_id=current_tenant(), customer_id=customer_id, **fields).pk)
+def is_set_up() -> bool:
+    return bool(settings.EMAIL_URL) or settings.EMAIL_BACKEND != _PRINTING_BACKEND
+
+
+def works() -> bool:
+    return is_set_up() and not alerts.is_failing(None, _SERVER)
+
+
+def is_available(tenant: Tenant) -> bool:
+    """Whether this tenant's customers may be offered or promised mail. The demo's is printed if it cannot be sent."""
+    return works() if is_set_up() else tenant.is_the_demo
+
+
+def send(addresses: Iterable[str], subject: str, body: str, customer_id: int | None = None) -> bool:
+    """Queue a mail to each address, in the tenant's scope. Return whether any was queued."""
+    queued = _store(addresses, subject, body, customer_id)
+    for mail in queued:
+        _deliver_mail(mail.pk)
+    return bool(queued)
+
+
+def send_code(address: str, subject: str, body: str, customer_id: int) -> None:
+    """Like `send`, but ahead of all other jobs, and given up once the code would have expired."""
+    for mail in _store([address], subject, body, customer_id):
+        _deliver_code(mail.pk)
 
 
 def staff_addresses(least: Role) -> list[str]:
@@ -22,12 +57,97 @@ def staff_addresses(least: Role) -> list[str]:
     return list(members.values_list("user__email", flat=True))
 
 
-@queue.task(name="deliver_mail", retries=8, retry_delay=10, retry_backoff=2)
-def _deliver(mail_id: int) -> None:
+def _store(addresses: Iterable[str], subject: str, body: str, customer_id: int | None) -> list[OutgoingMail]:
+    if not is_set_up() and not Tenant.objects.get().is_the_demo:
+        return []  # It would only be printed, and no erasure reaches a log.
+    fields = {"subject": " ".join(subject.split()), "body": body, "customer_id": customer_id}
+    return [OutgoingMail.objects.create(tenant_id=current_tenant(), address=to, **fields) for to in addresses]
+
+
+@receiver(alerts.raised)
+def _tell_owners(alert: Alert, **signal: Any) -> None:
+    """Once each time that it begins, and at most daily for a thing that keeps failing and recovering."""
+    now = timezone.now()
+    if not alert.tenant or alert.mailed_at and alert.mailed_at >= min(alert.began_at, now - ALERT_MAILS_APART):
+        return
+    with tenant_scope(alert.tenant.pk):
+        operators = User.objects.filter(is_superuser=True, is_active=True).exclude(email="")
+        addresses = staff_addresses(Role.OWNER) or operators.values_list("email", flat=True)
+        body = f"{alert.text}\n\n{site_url(reverse(alert.page or 'admin:index'))}\n"
+        if send(addresses, f"{alert.tenant}: the support chat needs attention", body):
+            alert.mailed_at = now
+            alert.save(update_fields=["mailed_at"])
+
+
+@task("deliver_mail", retries=200, retry_delay=10, longest_retry_delay=timedelta(minutes=10))
+def _deliver_mail(mail_id: int) -> None:
+    if (mail := OutgoingMail.objects.filter(pk=mail_id).first()) is None:
+        return
+    if mail.created_at < timezone.now() - GIVEN_UP_AFTER:
+        _report_undelivered(mail, "it could not be sent for a day")
+    elif not _hand_over(mail):
+        _report_undelivered(mail, "the mail server refused the address")
+    mail.delete()
+
+
+@task("deliver_code", retries=6, retry_delay=5, is_urgent=True)
+def _deliver_code(mail_id: int) -> None:
+    """Anyone can ask for a code for any address, so one that is refused alerts nobody."""
     if mail := OutgoingMail.objects.filter(pk=mail_id).first():
-        connections.close_all()
-        try:
-            send_mail(mail.subject, mail.body, None, [mail.address])
-        except OSError as error:  # Its text may name the recipient, and would be logged.
-            raise OSError(f"The mail was not accepted: {type(error).__name__} {error.errno or ''}") from None
+        _hand_over(mail)
         mail.delete()
+
+
+@task("check_mail", every=timedelta(minutes=2), at_start=True)
+def _check_server() -> None:
+    """Finds a fault before a customer is promised mail, and its end while nobody is offered any."""
+    try:
+        with get_connection():
+            alerts.working(None, _SERVER)
+    except OSError as error:
+        _report_server(error)
+
+
+def _hand_over(mail: OutgoingMail) -> bool:
+    """Return False if the address is refused for good. Raise if it is worth trying again."""
+    connections.close_all()
+    try:
+        send_mail(mail.subject, mail.body, None, [mail.address])
+    except ValueError:  # The address cannot be written in a mail's envelope.
+        return False
+    except smtplib.SMTPRecipientsRefused as error:
+        if all(code >= 500 for code, _ in error.recipients.values()):
+            return False
+        raise OSError("The mail server put off a recipient.") from None
+    except OSError as error:
+        _report_server(error)
+        raise OSError(f"The mail was not accepted: {_cause(error)}.") from None
+    alerts.working(None, _SERVER)
+    return True
+
+
+def _report_server(error: OSError) -> None:
+    text = (
+        f"Mail cannot be sent: {_cause(error)}. Until it works, guests cannot verify an address, and replies and "
+        "notifications wait. The operator must check EMAIL_URL and EMAIL_FROM."
+    )
+    alerts.failing(None, _SERVER, text)
+
+
+def _report_undelivered(mail: OutgoingMail, cause: str) -> None:
+    what = "A reply to a customer" if mail.customer_id else f"A notification to {mail.address}"
+    alerts.failing(mail.tenant_id, _UNDELIVERED, f"{what} was not delivered by mail: {cause}.")
+
+
+def _cause(error: OSError) -> str:
+    """The server's own words are left out, since they may name the recipient."""
+    match error:
+        case smtplib.SMTPAuthenticationError():
+            return "the mail server refused the user name or password"
+        case smtplib.SMTPSenderRefused():
+            return f"the mail server refused the sender, with code {error.smtp_code}"
+        case smtplib.SMTPResponseException():
+            return f"the mail server answered with code {error.smtp_code}"
+        case smtplib.SMTPNotSupportedError():
+            return "the mail server does not offer the encryption or login that was asked for"
+    return f"the mail server cannot be reached ({error.strerror or type(error).__name__})"

@@ -2,6 +2,7 @@ from django.db.models import Q
 
 from chatsite.tenants import privacy
 from chatsite.tenants.models import (
+    Alert,
     ApiKey,
     Change,
     Customer,
@@ -18,4 +19,4 @@ privacy.register(Customer, "pk")
 privacy.register(ApiKey, secret=["digest"])
 privacy.register(EmailCode, lambda customer: Q(guest=customer.pk) | Q(address=customer.email), secret=["digest"])
 privacy.register(OutgoingMail, lambda customer: Q(customer=customer.pk) | Q(address=customer.email), secret=["body"])
-privacy.impersonal(Tenant, Membership, Storefront, TokenIssuer, Job, Change)
+privacy.impersonal(Tenant, Membership, Storefront, TokenIssuer, Job, Change, Alert)

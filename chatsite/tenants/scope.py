@@ -18,6 +18,13 @@ def all_tenants() -> AbstractContextManager[None]:
     return entered
 
 
+def tenant_in_scope() -> int | None:
+    """The tenant, if the scope is that of exactly one."""
+    current = get_scope()
+    tenant_id = current.get("tenant")
+    return tenant_id if isinstance(tenant_id, int) and current.get("_enabled", True) else None
+
+
 def current_tenant() -> int:
     if not isinstance(tenant_id := get_scope().get("tenant"), int):
         raise ScopeError("This needs the scope of one tenant.")

@@ -3,7 +3,6 @@
 from datetime import timedelta
 from urllib.parse import urlencode
 
-from django.conf import settings
 from django.core import signing
 from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import rotate_token
@@ -16,14 +15,10 @@ from chatsite.tenants.callers import SESSION_CUSTOMER
 from chatsite.tenants.error_pages import notice_page
 from chatsite.tenants.models import Customer
 from chatsite.tenants.scope import all_tenants
+from chatsite.tenants.site import site_url as site_url
 
 LINK_LIFETIME = timedelta(hours=12)
 _SALT = "chatsite.signin"
-
-
-def site_url(path: str = "", request: HttpRequest | None = None) -> str:
-    local = f"{request.scheme}://{request.get_host()}" if request else f"http://127.0.0.1:{settings.PORT}"
-    return (settings.PUBLIC_URL or local) + path
 
 
 def signin_path(customer: Customer) -> str:

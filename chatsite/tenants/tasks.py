@@ -1,90 +1,66 @@
-"""Background work, on huey. The queue is a table, so a task is saved with the change that asks for it.
+"""Declaring and queueing background work. `workers` runs it.
 
-Every server process works through it. A task whose process dies is run again, so it must be safe to repeat.
+The queue is a table, so a job is saved in the same transaction as the change that asks for it. A job whose process
+dies is run again, so every task must be safe to repeat.
 """
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
-from django.db import connections, transaction
 from django.utils import timezone
-from huey import Huey
-from huey.serializer import JSONSerializer
-from huey.storage import BlackHoleStorage
 
-from chatsite.tenants.lifecycle import Timer
-from chatsite.tenants.models import Change, Job
-from chatsite.tenants.scope import all_tenants
+from chatsite.tenants.models import Job
+from chatsite.tenants.scope import tenant_in_scope
 
-WORKERS = 3
-LEASE = timedelta(minutes=2)
+LONGEST_RETRY_DELAY = timedelta(hours=3)
 
 
-class _JobTable(BlackHoleStorage):
-    """No results or revocations are kept."""
+@dataclass(frozen=True)
+class Task:
+    """A kind of background work. Calling it queues a job for the tenant in scope, which runs in that scope.
 
-    def enqueue(self, data: bytes, priority: int | None = None) -> None:
-        Job.objects.create(data=data.decode(), due_at=timezone.now())
+    Arguments are stored as JSON. Pass ids, never anyone's words, since erasure does not look at them.
+    """
 
-    def add_to_schedule(self, data: bytes, ts: datetime, priority: int | None = None) -> None:
-        Job.objects.create(data=data.decode(), due_at=ts.replace(tzinfo=UTC))
+    name: str
+    run: Callable[..., None]
+    retries: int = 0
+    retry_delay: float = 10
+    """Seconds before the first retry. Each later one waits twice as long, up to `longest_retry_delay`."""
+    longest_retry_delay: timedelta = LONGEST_RETRY_DELAY
+    is_urgent: bool = False
+    """A person is waiting for it, so it goes first and has workers kept free for it."""
+    every: timedelta | None = None
+    at_start: bool = False
+    """A periodic task that also runs when a server starts."""
 
-    def reserve(self) -> tuple[bytes | None, int | None]:
-        for job in Job.objects.filter(due_at__lte=timezone.now()).order_by("due_at")[:10]:
-            if Job.objects.filter(pk=job.pk, due_at=job.due_at).update(due_at=timezone.now() + LEASE):
-                return job.data.encode(), job.pk
-        return None, None
+    def __call__(self, *arguments: Any) -> None:
+        self.later(timedelta(), *arguments)
 
-    def ack(self, receipt: int) -> None:
-        Job.objects.filter(pk=receipt).delete()
+    def later(self, delay: timedelta, *arguments: Any) -> None:
+        due_at = timezone.now() + delay
+        Job.objects.create(name=self.name, tenant_id=tenant_in_scope(), arguments=list(arguments), due_at=due_at)
 
+    def unless_queued(self) -> None:
+        """For a task without arguments that brings something up to date, so that its jobs cannot pile up."""
+        if not Job.objects.filter(name=self.name, tenant=tenant_in_scope()).exists():
+            self()
 
-queue: Any = Huey("chatsite", results=False, serializer=JSONSerializer(), storage_class=_JobTable)
-
-_threads = ThreadPoolExecutor(WORKERS, "tasks")
-_working: set[asyncio.Future[None]] = set()
-
-
-def work() -> None:
-    """Run tasks until none is due."""
-    try:
-        with all_tenants():
-            while task := queue.dequeue():
-                queue.execute(task)
-                queue.ack(task)
-    finally:
-        connections.close_all()
-
-
-def _enqueue_periodic() -> None:
-    """Of all the processes, the first to see a new minute does it."""
-    now = timezone.now()
-    minute = f"{now:%Y-%m-%dT%H:%M}"
-    try:
-        if due := queue.read_periodic(now):
-            Change.objects.get_or_create(topic="schedule")
-            with transaction.atomic():
-                for task in (
-                    due if Change.objects.filter(topic="schedule", token__lt=minute).update(token=minute) else ()
-                ):
-                    queue.enqueue(task)
-    finally:
-        connections.close_all()
+    def delay_after(self, attempts: int) -> timedelta:
+        seconds = self.retry_delay * 2 ** min(attempts - 1, 30)
+        return timedelta(seconds=min(seconds, self.longest_retry_delay.total_seconds()))
 
 
-async def _add_worker() -> None:
-    """Another joins in only while the others are busy, so one slow mail server holds up nothing else."""
-    for finished in [worker for worker in _working if worker.done()]:
-        _working.remove(finished)
-        finished.result()
-    if len(_working) < WORKERS:
-        _working.add(asyncio.get_running_loop().run_in_executor(_threads, work))
+tasks: dict[str, Task] = {}
 
 
-async def _schedule() -> None:
-    await asyncio.to_thread(_enqueue_periodic)
+def task(name: str, **options: Any) -> Callable[[Callable[..., None]], Task]:
+    """Declare a task, with any of `Task`'s options. Queued jobs hold `name`, so it must never change."""
 
+    def declare(run: Callable[..., None]) -> Task:
+        tasks[name] = Task(name, run, **options)
+        return tasks[name]
 
-timers = (Timer(1, _add_worker), Timer(20, _schedule))
+    return declare

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.urls import reverse
 
 from agents.models import Article, Budget, ModelSettings
+from chatsite.tenants import mail
 from chatsite.tenants.models import Storefront, TokenIssuer
 from chatsite.tenants.scope import tenant_scope
 from conversations.models import HandoffSettings
@@ -43,4 +44,6 @@ def steps_to_go_live(tenant_id: int) -> list[Step]:
             ("Put the widget on your site", "tenants_storefront", bool(storefront.origins)),
         ]
     steps = [Step(text, reverse(f"admin:{page}_changelist"), is_done) for text, page, is_done in states]
+    mail_step = "Have the operator set up mail (EMAIL_URL). Guests' codes, e-mailed replies and alerts need it"
+    steps.append(Step(mail_step, "", mail.works()))
     return [] if all(step.is_done for step in steps) else steps

@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from agents import spending
 from agents.models import Budget
+from chatsite.tenants.alert_pages import alerts_for
 from chatsite.tenants.models import Role
 from chatsite.tenants.staff import has_role, tenants_for
 from conversations import figures
@@ -125,6 +126,7 @@ def add_dashboard(request: HttpRequest, context: dict[str, Any]) -> dict[str, An
     return context | {
         "title": "Dashboard",
         "tenants": tenants,
+        "alerts": alerts_for(request, [tenant] if tenant else list(tenants)),
         "periods": PERIODS,
         "view": view,
         "measures": MEASURES,

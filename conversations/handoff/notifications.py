@@ -3,14 +3,16 @@
 import asyncio
 from typing import Any
 
+import httpx
 from django.db import connections
 from django.urls import reverse
 
-from chatsite.tenants import mail, outbound
+from chatsite.tenants import alerts, mail, outbound
 from chatsite.tenants.models import Role
-from chatsite.tenants.signin import site_url
+from chatsite.tenants.sealing import UnreadableSecret
 from chatsite.tenants.signing import post_signed
-from chatsite.tenants.tasks import queue
+from chatsite.tenants.site import site_url
+from chatsite.tenants.tasks import task
 from chatsite.tenants.text import entries
 from conversations.models import Handoff, HandoffSettings, Message
 
@@ -32,7 +34,7 @@ def forward_reply(handoff: Handoff, reply: Message) -> None:
         mail.send([handoff.contact_email], f"A reply from {handoff.tenant}", body, handoff.conversation.customer_id)
 
 
-@queue.task(name="post_handoff_webhook", retries=12, retry_delay=5, retry_backoff=2)
+@task("post_handoff_webhook", retries=12, retry_delay=5)
 def post_webhook(handoff_id: int) -> None:
     handoff = Handoff.objects.select_related("tenant", "conversation__customer").filter(pk=handoff_id).first()
     settings = handoff and HandoffSettings.objects.filter(tenant=handoff.tenant_id).exclude(webhook_url="").first()
@@ -46,17 +48,27 @@ def post_webhook(handoff_id: int) -> None:
         }
         event = {"type": "handoff.requested", "timestamp": handoff.created_at, "data": data}
         connections.close_all()
-        asyncio.run(_post(settings, f"handoff-{handoff.conversation_id}-{handoff.pk}", event))
+        if fault := asyncio.run(_post(settings, f"handoff-{handoff.conversation_id}-{handoff.pk}", event)):
+            text = f"The handoff webhook {fault}. Each call is tried again for about 6 hours."
+            alerts.failing(handoff.tenant_id, "webhook", text, "admin:conversations_handoffsettings_changelist")
+            raise OSError(f"The webhook of tenant {handoff.tenant.slug} {fault}.")
+        alerts.working(handoff.tenant_id, "webhook")
 
 
-async def _post(settings: HandoffSettings, message_id: str, event: dict[str, Any]) -> None:
+async def _post(settings: HandoffSettings, message_id: str, event: dict[str, Any]) -> str:
+    """Return what went wrong, if anything did."""
     try:
         async with asyncio.timeout(WEBHOOK_SECONDS):
             response = await post_signed(settings.webhook_url, settings.secret, message_id, event)
+    except TimeoutError:
+        return f"gave no answer within {WEBHOOK_SECONDS} s"
+    except httpx.HTTPError as error:
+        return f"cannot be reached ({error})"
+    except UnreadableSecret:
+        return "cannot be signed, since its secret was encrypted under another SECRET_KEY"
     finally:
         await outbound.close_connections()
-    if not response.is_success:
-        raise OSError(f"The webhook of tenant {settings.tenant_id} answered with {response.status_code}.")
+    return "" if response.is_success else f"answered with status {response.status_code}"
 
 
 def _inbox_url(handoff: Handoff) -> str:

@@ -165,8 +165,10 @@ def test_the_webhook_is_signed_and_retried(shop, alice, upstream, settings):
     secret = shop.set(HandoffSettings, webhook_url=upstream.url).secret
     upstream.will(Response([], 500), Response([]))
     conversation = ask_for_person(alice)
-    eventually(lambda: Job.objects.filter(data__contains='"retries": 11').update(due_at=timezone.now()))
-    eventually(lambda: len(upstream.received) == 2 and not Job.objects.all())
+    eventually(
+        lambda: Job.objects.filter(name="post_handoff_webhook", attempts=1, lease="").update(due_at=timezone.now())
+    )
+    eventually(lambda: len(upstream.received) == 2 and not Job.objects.filter(is_periodic=False))
     first, call = upstream.received
     signed = "{webhook-id}.{webhook-timestamp}.".format(**call.headers).encode() + call.data
     signature = base64.b64encode(hmac.digest(base64.b64decode(secret[6:]), signed, "sha256")).decode()

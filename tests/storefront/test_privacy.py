@@ -12,13 +12,13 @@ from agents.models import KnowledgeGap, ModelCall, ToolAudit
 from chatsite.tenants import mail, privacy
 from chatsite.tenants.cards import mask_cards
 from chatsite.tenants.housekeeping import clear_up
-from chatsite.tenants.models import Customer, Storefront
+from chatsite.tenants.models import Customer, Job, Storefront
 from chatsite.tenants.scope import tenant_scope
 from conversations.models import Conversation, DailyFigures, Message
 from orders.models import Order
 from tests.shop.conftest import manage
 from tests.storefront.test_handoff import act, ask_for_person
-from tests.support.client import Client, assert_problem, until
+from tests.support.client import Client, assert_problem, eventually, until
 from tests.support.fakes import Gate, calls, says
 from tests.support.staff import admin_client, staff_user
 from tests.test_admin import url
@@ -140,11 +140,12 @@ def test_retention_is_off_until_set_and_spares_what_is_recent_or_waiting(shop, a
     long_ago = timezone.now() - timedelta(31)
     Conversation.objects.update(updated_at=long_ago), ToolAudit.objects.update(created_at=long_ago)
     alice.ask("Recent")
-    clear_up.call_local()
+    clear_up.run()
     assert Conversation.objects.count() == 4
     shop.tenant.retention_days = 30
     shop.tenant.save()
-    clear_up.call_local()
+    clear_up.run()
+    eventually(lambda: not Job.objects.filter(name="enforce_retention"))
     assert set(Conversation.objects.values_list("title", flat=True)) == {"Other tenant", "Waiting", "Recent"}
     assert ToolAudit.objects.values_list("arguments", "customer").get() == ("", None) and Order.objects.count() == 3
 

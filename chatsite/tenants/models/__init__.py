@@ -1,9 +1,10 @@
 from chatsite.tenants.models.accounts import ApiKey, Customer, Membership, Role, Tenant, TenantOwned, validate_slug
-from chatsite.tenants.models.background import Job, OutgoingMail
+from chatsite.tenants.models.background import Alert, Job, OutgoingMail
 from chatsite.tenants.models.changes import Change
 from chatsite.tenants.models.storefront import EmailCode, Storefront, TokenIssuer
 
 __all__ = [
+    "Alert",
     "ApiKey",
     "Change",
     "Customer",

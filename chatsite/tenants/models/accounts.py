@@ -13,6 +13,8 @@ from chatsite.tenants.models.changes import Announcing, AnnouncingManager
 from chatsite.tenants.rates import Rate
 from chatsite.tenants.scope import check_write
 
+DEMO_SLUG = "demo"
+
 validate_slug = RegexValidator(r"^[a-z0-9][a-z0-9_-]*\Z", "Use lower-case letters, digits, hyphens and underscores.")
 
 
@@ -66,6 +68,11 @@ class Tenant(Announcing):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_the_demo(self) -> bool:
+        """Whether this is the sample shop that the `demo` command makes."""
+        return self.is_demo and self.slug == DEMO_SLUG
 
     @property
     def request_rate(self) -> Rate:
