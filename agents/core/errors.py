@@ -28,5 +28,9 @@ class ContentFiltered(ProviderError):
     allows_fallback = False
 
 
+class RanOutOfTokens(ProviderError):
+    """The reply reached its limit before any of it was said, which is how hidden reasoning shows."""
+
+
 class PromptTooLong(ProviderError):
     pass

@@ -17,6 +17,8 @@ class Usage(Struct, frozen=True):
     cached_input_tokens: int = 0
     reasoning_tokens: int = 0
     estimated: bool = False
+    cache_write_tokens: int = 0
+    """Like the cached tokens, these are a part of the input's count. Reasoning is a part of the output's."""
 
     @property
     def total(self) -> int:
@@ -29,6 +31,7 @@ class Usage(Struct, frozen=True):
             self.cached_input_tokens + other.cached_input_tokens,
             self.reasoning_tokens + other.reasoning_tokens,
             self.estimated or other.estimated,
+            self.cache_write_tokens + other.cache_write_tokens,
         )
 
 

@@ -9,7 +9,7 @@ from time import monotonic
 from msgspec.structs import astuple, replace
 
 from agents.core import ChatClient, ChatRequest, Finish, ProviderError, TextDelta, ToolCall, Update, Usage
-from agents.core.errors import ContentFiltered, ModelTimeout
+from agents.core.errors import ContentFiltered, ModelTimeout, RanOutOfTokens
 from agents.core.updates import CallProgress, ReasoningDelta
 from chatsite.tenants.text import storable
 
@@ -95,6 +95,8 @@ async def supervise(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[U
     yield finish if _is_plausible(finish.usage) else replace(finish, usage=None)
     if not answered and finish.reason == "content_filter":
         raise ContentFiltered("The provider's content filter withheld the reply.")
+    if not answered and finish.reason == "length":
+        raise RanOutOfTokens("The reply was empty (finish reason: length).")
     if not answered:
         raise ProviderError(f"The reply was empty (finish reason: {finish.reason}).", retries=1)
 

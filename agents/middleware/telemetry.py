@@ -97,6 +97,7 @@ def _usage(usage: Usage) -> dict[str, Any]:
             "usage.input_tokens": usage.input_tokens,
             "usage.output_tokens": usage.output_tokens,
             "usage.cache_read.input_tokens": usage.cached_input_tokens or None,
+            "usage.cache_write.input_tokens": usage.cache_write_tokens or None,
             "usage.reasoning.output_tokens": usage.reasoning_tokens or None,
         }
     )

@@ -6,21 +6,23 @@ from contextlib import aclosing
 from msgspec.structs import replace
 
 from agents.core import ChatClient, ChatRequest, Finish, ModelSpec, TextDelta, Update
-from agents.core.errors import PromptTooLong
+from agents.core.errors import PromptTooLong, RanOutOfTokens
 from agents.core.history import recent_turns
 from agents.core.tokens import message_tokens, prompt_tokens
 from agents.core.updates import ReasoningDelta
 from agents.routing import provider_for
 
 REASONING_TOKENS = 2048
+RETRIES_WITH_MORE_ROOM = 3
+"""One more than an outage gets, since retries after an outage count too."""
 
 _seen_reasoning: set[str] = set()
 
 
 async def fit_window(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[Update, None]:
-    model = request.model
+    model, allowance = request.model, reasoning_allowance(request.model)
     if reply_tokens := request.options.max_output_tokens:
-        reply_tokens += _reasoning_allowance(model)
+        reply_tokens += allowance
         request = request.replace(options=replace(request.options, max_output_tokens=reply_tokens))
     if window := model.profile.context_window or getattr(provider_for(model), "default_context_window", None):
         system = [message for message in request.messages if message.role == "system"]
@@ -38,6 +40,11 @@ async def fit_window(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[
                         _seen_reasoning.add(model.source)
                     yield update
             return
+        except RanOutOfTokens as error:
+            _seen_reasoning.add(model.source)
+            # With no more room than before, asking again would only cost the same again.
+            error.retries = RETRIES_WITH_MORE_ROOM if reasoning_allowance(model) > allowance else 0
+            raise
         except PromptTooLong:
             # The window is smaller than we were told, or we were not told.
             shorter = tuple(recent_turns(request.messages, (len(request.messages) - 1) // 2))
@@ -46,7 +53,7 @@ async def fit_window(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[
             request = request.replace(messages=shorter)
 
 
-def _reasoning_allowance(model: ModelSpec) -> int:
+def reasoning_allowance(model: ModelSpec) -> int:
     """Providers count reasoning against the reply's limit. A model gets more once it is seen to reason."""
     if model.profile.reasoning_tokens is not None:
         return model.profile.reasoning_tokens

@@ -15,6 +15,7 @@ from chatsite.tenants.text import storable
 OUTAGE_RETRIES = 2
 
 _OURS_TO_SET = {"model", "messages", "input", "tools", "stream", "n"}
+_POLICY_CODES = ("content_filter", "invalid_prompt")
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long|too many tokens", re.IGNORECASE)
 
 
@@ -87,7 +88,7 @@ def error_from(body: Any, status: int | None = None, retry_after: str | None = N
     detail = storable(f"{fields.get('message') or body} {fields.get('param') or ''}")[:600]
     status = status or (int(code) if code.isdecimal() and len(code) == 3 else None)
     message = f"{f'HTTP {status}' if status else 'Error in the stream'}: {' '.join(detail.split())}"
-    if code in ("content_filter", "content_policy_violation"):
+    if _is_policy_refusal(code, fields):
         return ContentFiltered(message)
     if code == "tool_use_failed":
         return ProviderError(message, retries=1)  # The model's mistake, not an outage.
@@ -99,6 +100,13 @@ def error_from(body: Any, status: int | None = None, retry_after: str | None = N
         return ProviderError(message)
     wait = float(retry_after) if retry_after and retry_after.replace(".", "", 1).isdecimal() else 0
     return ProviderError(message, retries=OUTAGE_RETRIES, retry_after=wait)
+
+
+def _is_policy_refusal(code: str, fields: dict[str, Any]) -> bool:
+    if code in _POLICY_CODES or code.endswith(("_policy", "_policy_violation")):
+        return True
+    metadata = fields.get("metadata")
+    return isinstance(metadata, dict) and "flagged_input" in metadata  # OpenRouter's code is only the status.
 
 
 def unreachable(error: BaseException) -> ProviderError:

@@ -222,7 +222,7 @@ class LiveRun:
                 elif type(update) is core.ToolRound:
                     transcript.add_round(update)
                 elif type(update) is core.Finish:
-                    reason = update.reason
+                    reason, transcript.replay = update.reason, update.replay
         return None if self._stop_reason else "handoff" if self._escalation.reason else reason
 
     async def _close(self, ending: Done | Failed, settled: approvals.Settled) -> list[Event]:

@@ -3,6 +3,7 @@
 from time import perf_counter
 
 from agents import core
+from agents.core.messages import Replay
 from chatsite.tenants.journal import Journal
 from chatsite.tenants.text import storable
 from conversations.engine import approvals
@@ -20,6 +21,8 @@ class Transcript:
         self._pieces: list[str] = []
         self._announced: set[str] = set()
         self._paused: list[core.ToolResult] = []
+        self.replay: Replay | None = None
+        """What the model wants sent back with its last message."""
         self.first_token_ms: int | None = None
         self.texts: list[str] = []
         """Of each assistant message."""
@@ -50,7 +53,7 @@ class Transcript:
     def end(self, finish_reason: str, approval_minutes: int) -> list[Event]:
         """Return what the client is asked to do. It must not hear of that before the run is saved."""
         if (text := self._take_text()).strip():
-            self._store(core.Message("assistant", text))
+            self._store(core.Message("assistant", text, replay=self.replay))
         requests: list[Event] = []
         for result in self._paused:
             call = result.call

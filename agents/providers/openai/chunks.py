@@ -10,6 +10,7 @@ from agents.core.updates import CallProgress, FinishReason, ReasoningDelta
 from agents.providers import common
 from agents.providers.framing import Decoder
 from agents.providers.openai.calls import CallAssembler, CallFragment
+from agents.providers.openai.usage import ReportedUsage
 from agents.providers.think_tags import ThinkTags
 
 _REASONS: dict[str, FinishReason] = {
@@ -35,23 +36,11 @@ class _Choice(msgspec.Struct):
     error: Any = None
 
 
-class UsageDetails(msgspec.Struct):
-    cached_tokens: int | None = None
-    reasoning_tokens: int | None = None
-
-
-class _Usage(msgspec.Struct):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    prompt_tokens_details: UsageDetails | None = None
-    completion_tokens_details: UsageDetails | None = None
-
-
 class _Chunk(msgspec.Struct):
     choices: list[_Choice] | None = None
     id: Any = None
     model: str | None = None
-    usage: _Usage | None = None
+    usage: ReportedUsage | None = None
     error: Any = None
 
 
@@ -67,7 +56,7 @@ class ChunkReader:
         self._reasoning_blocks: dict[str, dict[str, Any]] = {}
         self._first: _Chunk | None = None
         self._reason: str | None = None
-        self._usage: _Usage | None = None
+        self._usage: Usage | None = None
         self._saw_chunk = False
 
     def read(self, event: bytes) -> list[Update]:
@@ -77,8 +66,8 @@ class ChunkReader:
             raise common.error_from(chunk.error)
         if self._first is None and chunk.model:
             self._first = chunk
-        if chunk.usage and (chunk.usage.prompt_tokens is not None or chunk.usage.completion_tokens is not None):
-            self._usage = chunk.usage
+        if chunk.usage:
+            self._usage = chunk.usage.read() or self._usage
         if not chunk.choices:
             return []
         choice = chunk.choices[0]
@@ -105,13 +94,16 @@ class ChunkReader:
         if not self._saw_chunk:
             raise common.nothing_streamed("it usually ends in /v1")
         calls = self._calls.calls(self._source)
-        reason = _REASONS.get(self._reason, "tool_calls" if calls else "stop") if self._reason else "unconfirmed"
+        reason: FinishReason = "unconfirmed"
+        if self._reason:
+            # Gemini adds the cause, as in "content_filter: PROHIBITED_CONTENT".
+            reason = _REASONS.get(self._reason.partition(":")[0], "tool_calls" if calls else "stop")
         kept: dict[str, Any] = {name: "".join(pieces) for name, pieces in self._reasoning.items()}
         if self._reasoning_blocks:
             kept["reasoning_details"] = list(self._reasoning_blocks.values())
         first = self._first or _Chunk()
         replay = Replay(self._source, kept) if calls and kept else None
-        finish = Finish(reason, self._final_usage(), first.model or "", str(first.id or ""), replay)
+        finish = Finish(reason, self._usage, first.model or "", str(first.id or ""), replay)
         return [*self._tags.flush(), *calls, finish]
 
     def _reasoning_of(self, delta: _Delta) -> ReasoningDelta:
@@ -129,10 +121,3 @@ class ChunkReader:
             self._reasoning.setdefault(field, []).append(text)
             return ReasoningDelta(text)
         return ReasoningDelta(" " * size)
-
-    def _final_usage(self) -> Usage | None:
-        if (usage := self._usage) is None:
-            return None
-        cached = (usage.prompt_tokens_details or UsageDetails()).cached_tokens
-        reasoning = (usage.completion_tokens_details or UsageDetails()).reasoning_tokens
-        return Usage(usage.prompt_tokens or 0, usage.completion_tokens or 0, cached or 0, reasoning or 0)

@@ -9,6 +9,9 @@ from agents.providers.openai.chunks import ChunkReader
 from agents.providers.openai.connection import Connection
 from agents.providers.openai.quirks import Quirks
 
+# The value that Google documents for a call that Gemini did not make.
+_NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+
 
 class OpenAIChat:
     def __init__(self, spec: ModelSpec) -> None:
@@ -41,6 +44,8 @@ class OpenAIChat:
             fields["tool_call_id"] = message.call_id
         if message.calls:
             fields |= {"content": message.text or None, "tool_calls": [self._call(call) for call in message.calls]}
+            if self._quirks.wants_signatures:
+                fields["tool_calls"][0].setdefault("extra_content", _NO_SIGNATURE)  # Only the first is ever signed.
             kept = common.replayed(message.replay, self._spec)
             fields |= {name: value for name, value in kept.items() if self._quirks.replays.get(name, True)}
             fields |= {name: "" for name in self._quirks.demanded if name not in fields}

@@ -25,6 +25,8 @@ class Quirks:
         self.replays = {name: name == "reasoning_content" if forced is None else forced for name in REASONING_FIELDS}
         self.demanded: set[str] = set()
         """Sent even if empty, as for calls that another model made."""
+        self.wants_signatures = False
+        """Gemini 3 refuses a turn whose calls it did not sign, as after a fallback from another model."""
 
     def applied(self, body: dict[str, Any]) -> dict[str, Any]:
         """With the model's own options, and without what the server has refused."""
@@ -37,6 +39,9 @@ class Quirks:
         """Change what `refusal` names in `body`. False if there is nothing left to try for this call."""
         refusal = refusal.lower()
         named = set(re.findall(r"[a-z_]+", refusal)) - tried
+        if re.search(r"thought.?signature", refusal) and "thought_signature" not in tried:
+            self.wants_signatures = True
+            return self._changed(tried, "marking the calls that other models made", "thought_signature")
         sent_limit = next((name for name in _LIMIT_FIELDS if name in body), None)
         if sent_limit in named and not re.search(r"too (large|high)|at most|less than|exceed", refusal):
             self.limit_field = _LIMIT_FIELDS[sent_limit == _LIMIT_FIELDS[0]]

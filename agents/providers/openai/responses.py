@@ -5,30 +5,23 @@ from typing import Any
 
 import msgspec
 
-from agents.core import ChatRequest, Finish, Message, ModelSpec, ToolCall, Update, Usage
+from agents.core import ChatRequest, Finish, Message, ModelSpec, ToolCall, Update
 from agents.core.messages import Replay
 from agents.core.updates import CallProgress, FinishReason, ReasoningDelta
 from agents.providers import common
 from agents.providers.framing import Decoder
-from agents.providers.openai.chunks import UsageDetails
 from agents.providers.openai.connection import Connection
 from agents.providers.openai.quirks import Quirks
+from agents.providers.openai.usage import ReportedUsage
 from agents.providers.think_tags import ThinkTags
 
 LEAST_OUTPUT_TOKENS = 16
 
 
-class _Usage(msgspec.Struct):
-    input_tokens: int = 0
-    output_tokens: int = 0
-    input_tokens_details: UsageDetails | None = None
-    output_tokens_details: UsageDetails | None = None
-
-
 class _Response(msgspec.Struct):
     id: str = ""
     model: str = ""
-    usage: _Usage | None = None
+    usage: ReportedUsage | None = None
     error: Any = None
     incomplete_details: dict[str, Any] | None = None
     output: list[dict[str, Any]] | None = None
@@ -91,12 +84,12 @@ class _Reader:
                 "content_filter" if (response.incomplete_details or {}).get("reason") == "content_filter" else "length"
             )
         reasoning = [item for item in items if item.get("type") == "reasoning" and item.get("encrypted_content")]
-        replay = Replay(self._source, {"items": reasoning}) if calls and reasoning else None
-        return [
-            *self._tags.flush(),
-            *calls,
-            Finish(reason, _usage(response.usage), response.model, response.id, replay),
-        ]
+        kept: dict[str, Any] = {"items": reasoning} if calls and reasoning else {}
+        if phases := _phases(items):
+            kept["phases"] = phases
+        replay = Replay(self._source, kept) if kept else None
+        usage = response.usage.read() if response.usage else None
+        return [*self._tags.flush(), *calls, Finish(reason, usage, response.model, response.id, replay)]
 
 
 class OpenAIResponses:
@@ -132,18 +125,36 @@ class OpenAIResponses:
     def _items(self, message: Message) -> list[dict[str, Any]]:
         if message.role == "tool":
             return [{"type": "function_call_output", "call_id": message.call_id, "output": message.text}]
-        items = list(common.replayed(message.replay, self._spec).get("items", ()))
-        if message.text:
-            items.append({"type": "message", "role": message.role, "content": message.text})
+        kept = common.replayed(message.replay, self._spec)
+        items = list(kept.get("items", ()))
+        for phase, text in _in_phases(message.text, kept.get("phases", [])):
+            if text:
+                fields = {"type": "message", "role": message.role, "content": text, "phase": phase}
+                items.append(common.without_nulls(fields))
         for call in message.calls:
             function = {"name": common.replayed_name(call), "arguments": common.replayed_arguments(call)}
             items.append({"type": "function_call", "call_id": call.id, **function})
         return items
 
 
-def _usage(usage: _Usage | None) -> Usage | None:
-    if usage is None:
-        return None
-    cached = (usage.input_tokens_details or UsageDetails()).cached_tokens
-    reasoning = (usage.output_tokens_details or UsageDetails()).reasoning_tokens
-    return Usage(usage.input_tokens, usage.output_tokens, cached or 0, reasoning or 0)
+def _phases(items: list[dict[str, Any]]) -> list[tuple[str | None, int]]:
+    """The phase and the length of each message. Its text is not kept here, since it may yet be withheld."""
+    phases = []
+    for item in items:
+        if item.get("type") == "message":
+            parts = [part for part in item.get("content") or () if isinstance(part, dict)]
+            phases.append((item.get("phase"), sum(len(part.get("text") or "") for part in parts)))
+    return phases if any(phase for phase, _ in phases) else []
+
+
+def _in_phases(text: str, phases: list[tuple[str | None, int]]) -> list[tuple[str | None, str]]:
+    """Split a reply into the messages that it came as. One that was altered stays whole, in its last phase."""
+    if not phases:
+        return [(None, text)]
+    *earlier, (last_phase, _) = phases
+    pieces = []
+    if len(text.rstrip()) <= sum(length for _, length in phases) <= len(text):
+        for phase, length in earlier:
+            pieces.append((phase, text[:length]))
+            text = text[length:]
+    return [*pieces, (last_phase, text)]
