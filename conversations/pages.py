@@ -24,6 +24,7 @@ from chatsite.tenants.throttle import spend_permit
 from conversations import strings
 from conversations.engine import lookups
 from conversations.engine.events import Receipt
+from conversations.engine.turn import digest
 from conversations.protocols.calls import Call
 from conversations.protocols.native import start_decision
 
@@ -41,6 +42,7 @@ def chat_page(request: HttpRequest) -> HttpResponse:
         "csrfToken": get_token(request),
         "showFigures": caller.tenant.is_demo,
         "email": customer.email,
+        "owner": digest(customer.pk),
     }
     return render(request, "chat/page.html", context | {"customer": customer})
 

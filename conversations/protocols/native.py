@@ -30,6 +30,8 @@ from conversations.protocols.calls import Call, admit
 class Delivery(msgspec.Struct, kw_only=True, rename="camel"):
     stream: bool | None = None
     resumable: bool = False
+    background: bool = False
+    """Resumable, and the run goes on to its end with nobody watching."""
 
 
 class ChatBody(Delivery):
@@ -86,7 +88,9 @@ async def start_decision(call: Call, approval_id: str, approve: bool, unwatched_
     return await call.start(served, conversation=conversation, decisions=decisions, unwatched_seconds=unwatched_seconds)
 
 
-def _patience(body: Delivery) -> float:
+def _patience(body: Delivery) -> float | None:
+    if body.background:
+        return None
     return RESUMABLE_SECONDS if body.resumable else 0
 
 
@@ -94,7 +98,9 @@ async def _deliver(call: Call, watch: Watch, body: Delivery) -> HttpResponseBase
     if body.stream is False or body.stream is None and call.request.META.get("HTTP_ACCEPT") == "application/json":
         return http.json_response(_whole(await watch.collect(), call.origin))
     origin = call.origin
-    return http.stream(watch, _numbered(call) if body.resumable else lambda event: translate(event, origin))
+    if body.resumable or body.background:
+        return http.stream(watch, _numbered(call))
+    return http.stream(watch, lambda event: translate(event, origin))
 
 
 def _numbered(call: Call) -> http.Translate:

@@ -67,7 +67,6 @@ def test_a_refused_or_unsent_message_is_explained_and_not_lost(chat, shop, model
     chat.get_by_role("button", name="Try again").click()
     expect(chat.locator(".note.error")).to_contain_text("Check your connection")
     chat.context.set_offline(False)
-    chat.get_by_role("button", name="Try again").click()
     expect(chat.locator(".markdown")).to_have_text("Hello there.")
     expect(chat.locator(".question")).to_have_count(1)
 

@@ -2,6 +2,9 @@ import { t } from "./config.js";
 import { identity } from "./identity.js";
 import { createParser } from "./vendor/eventsource-parser-4.1.5/parse.js";
 
+// A stream has a heartbeat every 10 s, so a longer silence is a connection that died unnoticed.
+export const SILENCE = 12_500;
+
 export class Refused extends Error {
   constructor(status, problem) {
     super(t(`error_${problem.code}`) ?? problem.detail);
@@ -30,19 +33,19 @@ export async function request(path, options = {}) {
 // Only the path of a `next` link is used, since a proxy may have changed its origin.
 export async function readPage(link) {
   const { pathname, search } = new URL(link, location);
-  return (await request(pathname + search)).json();
+  return (await request(pathname + search, { signal: AbortSignal.timeout(SILENCE) })).json();
 }
 
-// Ends when the stream does, or after `silence` milliseconds without a byte.
-export async function* readEvents(response, silence) {
+// `onLife` is called for each event and each heartbeat.
+export async function* readEvents(response, onLife) {
   const events = [];
-  const parser = createParser({ onEvent: (event) => events.push(event) });
+  const parser = createParser({ onEvent: (event) => events.push(event), onComment: onLife });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   for (;;) {
-    const timer = setTimeout(() => reader.cancel(), silence);
-    const piece = await reader.read().finally(() => clearTimeout(timer));
+    const piece = await reader.read();
     if (piece.done) return;
     parser.feed(piece.value);
+    if (events.length) onLife();
     for (const { id, event, data } of events.splice(0)) yield { id, type: event, data: JSON.parse(data) };
   }
 }

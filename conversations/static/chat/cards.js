@@ -1,36 +1,46 @@
 // Confirmation cards. Their words come from the server's data, never from the model.
 import { formatTime, t } from "./config.js";
-import { element } from "./dom.js";
-import { renderMarkdown } from "./markdown.js";
+import { byId, element } from "./dom.js";
+import { directionOf, renderMarkdown } from "./markdown.js";
 
-const cardOf = (approvalId) => document.getElementById(`approval-${approvalId}`);
+export const cardOf = (approvalId) => byId(`approval-${approvalId}`);
+export const hasOpenCard = () => !!document.querySelector(".card:is(.pending, .deciding)");
+
+let locked = false;
 
 export function card(approval, onDecide) {
-  const { approvalId, summary, expiresAt, status = "pending" } = approval;
-  // A later run asks again about what is still undecided.
-  if (cardOf(approvalId)) return null;
+  const { approvalId, summary, expiresAt } = approval;
   const choice = (label, className, approve) =>
-    element("button", { type: "button", className, onclick: () => onDecide(approvalId, approve) }, label);
+    element("button", { type: "button", className, disabled: locked, onclick: () => onDecide(approvalId, approve) }, label);
   const node = element(
     "div",
     { id: `approval-${approvalId}`, className: "card pending", role: "group", ariaLabel: summary, tabIndex: -1 },
     element("h2", {}, t("card_pending")),
-    element("p", { dir: "auto" }, summary),
-    element("div", { className: "choices" }, choice(t("confirm"), "button primary", true), choice(t("decline"), "button", false)),
-    element("p", { className: "quiet" }, t("confirm_by", { time: formatTime(expiresAt, { timeStyle: "short" }) })),
+    element("p", { dir: directionOf(summary) }, summary),
   );
-  if (status !== "pending") settle(approval, node);
+  node.offer = () => [
+    element("div", { className: "choices" }, choice(t("confirm"), "button primary", true), choice(t("decline"), "button", false)),
+    element("p", { className: "quiet" }, t("confirm_by", { time: formatTime(expiresAt, { timeStyle: "short" }) }), " ", t("card_warning")),
+  ];
+  node.append(...node.offer());
+  settle({ status: "pending", ...approval }, node);
   return node;
 }
 
-export function settle({ approvalId, status, text }, node = cardOf(approvalId)) {
-  if (!node) return;
+// Beside the server's statuses there is `deciding`: a decision has been sent, and its outcome is not known yet.
+export function settle({ approvalId, status, reason, text }, node = cardOf(approvalId)) {
+  if (!node || node.classList.contains(status)) return;
+  // A closed card never opens again, whatever a slow response says.
+  if (["pending", "deciding"].includes(status) && !node.matches(".pending, .deciding")) return;
   const [title, summary] = node.children;
   node.className = `card ${status}`;
-  title.textContent = t(`card_${status}`);
-  node.replaceChildren(title, summary, element("div", { className: "receipt markdown" }, renderMarkdown(text)));
+  title.textContent = t(reason ? "card_closed" : `card_${status}`);
+  if (status === "pending") return node.replaceChildren(title, summary, ...node.offer());
+  const outcome = t(`outcome_${reason || status}`) ?? text;
+  node.replaceChildren(title, summary, element("div", { className: "receipt markdown", dir: directionOf(outcome) }, renderMarkdown(outcome)));
 }
 
-export function lockCards(locked) {
-  for (const button of document.querySelectorAll(".card button")) button.disabled = locked;
+export function lockCards(lock) {
+  locked = lock;
+  for (const button of document.querySelectorAll(".card button")) button.disabled = lock;
 }

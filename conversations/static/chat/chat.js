@@ -1,32 +1,28 @@
 // Ties the page together. The open conversation's id is the URL's fragment.
-import { Refused, readPage, request } from "./api.js";
-import { card, lockCards, settle } from "./cards.js";
+import { readPage } from "./api.js";
+import { card, cardOf, hasOpenCard, lockCards, settle } from "./cards.js";
 import { Composer } from "./composer.js";
 import { config, t } from "./config.js";
-import { byId } from "./dom.js";
+import { explain, write } from "./delivery.js";
+import { byId, isComposing } from "./dom.js";
 import { loadHistory, markCurrent } from "./history.js";
 import { identity } from "./identity.js";
 import { listen } from "./pings.js";
 import { offerVerification, showHandoff } from "./prompts.js";
-import { ratingButtons } from "./rating.js";
-import { Run, newKey } from "./runs.js";
+import { Run } from "./runs.js";
+import { NOTES, conclude, runningTurn, showStored } from "./stored.js";
+import { onPossibleChange, tellOtherTabs } from "./tabs.js";
 import * as thread from "./thread.js";
+import { forget, leftOver } from "./unsent.js";
 
 const composer = new Composer({ maxLength: config.maxLength, onSend: send, onStop: () => current?.stop() });
-
-const NOTES = {
-  length: t("cut_short"),
-  unconfirmed: t("unconfirmed"),
-  content_filter: t("unconfirmed"),
-  stopped: t("stopped"),
-};
 
 let conversationId = null;
 let current = null;
 let handoff = null;
 let pings = null;
-// The ids of the replies and notices on screen, which arrive outside any turn.
-let shown = new Set();
+// What is known of the open conversation. Opening one replaces it, which outdates the responses still on their way.
+let view = null;
 
 function setCurrent(run) {
   current = run;
@@ -40,69 +36,102 @@ function keepState() {
   identity.save({ conversationId, active: !!(current || handoff) });
 }
 
-function send(text, key = newKey()) {
-  if (current) return;
-  const asked = thread.question(text);
-  const run = new Run({ path: "/api/chat", body: { message: text, conversationId }, key });
-  thread.append(asked);
-  play(run, (answer) => {
-    if (!run.id) [asked, answer.node].forEach((node) => node.remove());
-    composer.focus();
-    send(text, run.id ? newKey() : key);
-  });
+function send(message) {
+  if (!current) play(new Run({ message, conversationId }));
 }
 
 function decide(approvalId, approve) {
   if (current) return;
   composer.focus();
-  play(new Run({ path: `/api/approvals/${approvalId}`, body: { approve } }));
+  play(new Run({ approvalId, approve, conversationId }));
 }
 
-async function play(run, retry) {
+async function play(run) {
+  const { message, approvalId } = run.asked;
   const answer = new thread.Answer();
+  const nodes = [...(message ? [thread.question(message)] : []), answer.node];
   const started = performance.now();
-  let [firstToken, ending] = [null, null];
-  thread.append(answer.node);
+  let [firstToken, ending, hasReceipt, askedAgain] = [null, null, false, null];
+  view.turns++;
+  if (approvalId) settle({ approvalId, status: "deciding" });
+  thread.appendLive(...nodes);
   setCurrent(run);
-  try {
-    for await (const { type, data } of run.events()) {
-      if (current !== run) return;
-      if (type === "conversation") remember(data.conversationId);
-      else if (type === "tool") answer.addTool(config.toolLabels[data.tool] ?? t("working"));
-      else if (type === "approval") answer.addCard(card(data, decide));
-      else if (type === "receipt") settle(data);
-      else if (type === "done") ending = { ...data, note: NOTES[data.finishReason] };
-      else if (type === "error") ending = { note: t(`error_${data.code}`) ?? data.message, error: true };
-      else if (type === "delta") {
-        firstToken ??= performance.now();
-        answer.addText(data.text);
-      }
+
+  function show({ type, data }) {
+    if (current !== run) return lookAgain();
+    if (type === "conversation") {
+      // A request that was repeated after a reload finds its turn on screen already.
+      for (const part of thread.partsOf(run.id)) part.remove();
+      if (message) thread.put(`question:${run.id}`, nodes[0]);
+      thread.put(`answer:${run.id}`, answer.node);
+      remember(data.conversationId);
+    } else if (type === "tool") answer.addTool(config.toolLabels[data.tool] ?? t("working"));
+    else if (type === "approval" && cardOf(data.approvalId)) askedAgain ??= cardOf(data.approvalId);
+    else if (type === "approval") answer.addCard(card(data, decide));
+    else if (type === "receipt") {
+      hasReceipt ||= !["declined", "expired"].includes(data.status) || !!approvalId;
+      settle(data);
+    } else if (type === "done") ending = { ...data, note: NOTES[data.finishReason] };
+    // The card says what was done. Only the words after it are missing, which must not look as if the action failed.
+    else if (type === "error" && hasReceipt) ending = { note: t("no_reply") };
+    else if (type === "error") ending = { note: t(`error_${data.code}`) ?? data.message, error: true };
+    else if (type === "delta") {
+      firstToken ??= performance.now();
+      answer.addText(data.text);
     }
-  } catch (error) {
-    // It was decided in another tab, or has expired: the stored card says which.
-    if (current === run && ["already_decided", "approval_expired"].includes(error.code)) return open();
-    ending = { note: explain(error, run.id), error: true };
   }
-  if (current !== run) return;
+
+  const refusal = await run.follow(show).catch((error) => error);
+  if (current !== run) {
+    if (refusal && message && !run.id) composer.restore(message);
+    return refusal && showFault(explain(refusal));
+  }
   setCurrent(null);
-  thread.announce(`${answer.finish()} ${ending.note ?? ""}`);
-  conclude(answer, run.id, ending, retry && (() => retry(answer)));
-  if (answer.isEmpty) answer.node.remove();
-  pings?.check();
-  if (ending.finishReason === "stop" && config.showFigures && firstToken && run.path) {
+  thread.rest(...nodes);
+  const said = answer.finish();
+  if (refusal) showRefusal(run, refusal, answer, nodes);
+  else conclude(answer, run.id, ending, message && (() => send(message)));
+  thread.announce(`${said} ${refusal ? explain(refusal) : (ending.note ?? "")}`);
+  if (ending?.finishReason === "stop" && config.showFigures && firstToken && (message || approvalId)) {
     const since = (time) => Math.round(time - started);
     answer.addNote(t("figures", { first: since(firstToken), total: since(performance.now()), ...ending.usage }));
   }
+  if (answer.isEmpty) answer.node.remove();
+  if (askedAgain) thread.leadTo(askedAgain);
+  changed();
 }
 
-function conclude(answer, runId, { note, error, finishReason, rating }, retry) {
-  if (note) answer.addNote(note, { error, retry: error || finishReason === "stopped" ? retry : null });
-  else if (finishReason === "stop") answer.addBlock(ratingButtons(runId, rating));
+function showRefusal(run, refusal, answer, nodes) {
+  const { message, approvalId } = run.asked;
+  // It was decided elsewhere, or has expired. The stored card says which.
+  if (["already_decided", "approval_expired"].includes(refusal.code)) return;
+  if (run.id) return answer.addNote(explain(refusal), { error: true, retry: open });
+  // After a doubt, only the stored card can say that nothing was changed.
+  if (approvalId && !refusal.afterDoubt) settle({ approvalId, status: "pending" });
+  if (message && refusal.status === 404) composer.restore(message);
+  offerAgain(run, explain(refusal), answer, nodes);
 }
 
-function explain(error, stored) {
-  if (!(error instanceof Refused)) return stored ? t("interrupted") : t("offline");
-  return [401, 403].includes(error.status) ? t("signed_out") : error.message || t("failed");
+// It goes under the same key, in case an earlier attempt did arrive.
+function offerAgain({ key, asked }, note, answer, nodes) {
+  function retry() {
+    if (current) return;
+    for (const node of nodes) node.remove();
+    composer.focus();
+    play(new Run({ ...asked, key }));
+  }
+  answer.node.classList.add("unsent");
+  answer.addNote(note, { error: true, retry: asked.message && retry });
+}
+
+function changed() {
+  pings?.check();
+  tellOtherTabs();
+}
+
+function lookAgain() {
+  pings?.check();
+  loadHistory();
 }
 
 function remember(id) {
@@ -113,50 +142,75 @@ function remember(id) {
   }
   keepState();
   loadHistory();
+  tellOtherTabs();
 }
 
 function watch() {
   pings?.close();
-  const options = { token: () => identity.token, polls: () => handoff };
+  const options = { token: () => identity.token, polls: () => handoff || view.isBehind || hasOpenCard() };
   pings = conversationId && listen(`/ws/conversations/${conversationId}`, catchUp, options);
 }
 
 function setHandoff(state) {
   handoff = state;
-  showHandoff(conversationId, handoff, () => pings.check());
+  showHandoff(conversationId, handoff, { onChange: changed, onFault: showFault });
   keepState();
 }
 
-// A turn under way is left to end first, and then asks for this itself.
+// Asks the server what has happened, and shows whatever is missing. A turn that is running is followed.
 async function catchUp() {
-  const id = conversationId;
-  const page = !current && (await readPage(`/api/conversations/${id}/messages?order=newest`));
-  if (!page || id !== conversationId || current) return;
+  const [asking, turns] = [view, view.turns];
+  asking.isBehind = true;
+  const page = await readNews(asking.newest).catch((error) => {
+    if (error.status !== 404) throw error;
+    if (asking === view) location.replace("#");
+  });
+  if (!page || asking !== view) return;
+  // The page may be older than this tab's own turn, or hold it under an id that is not known yet. That turn's end asks again.
+  if (view.newest && (turns !== view.turns || (current && !current.id))) return;
+  const running = runningTurn(page);
+  const news = showStored(page.results, { isRunning: !!running, onDecide: decide, onRetry: send });
+  if (!view.newest) offerEarlier(page.next);
+  else if (news.length) thread.announce(news.map((item) => item.textContent).join(" "));
+  view.loadFault?.remove();
+  Object.assign(view, { isBehind: false, newest: Number(page.results[0]?.id ?? 0) });
   setHandoff(page.handoff);
-  for (const message of page.results.reverse()) {
-    if (message.runId || shown.has(message.id)) continue;
-    const item = fromStaff(message);
-    thread.append(item);
-    thread.announce(item.textContent);
-  }
-  for (const { approval } of page.results) if (approval && approval.status !== "pending") settle(approval);
+  if (running && !current && !thread.has(`answer:${running}`)) play(new Run({ id: running }));
 }
 
-function fromStaff(message) {
-  shown.add(message.id);
-  if (message.role !== "staff") return thread.notice(t(`notice_${message.notice}`, { name: message.author }) ?? message.text);
-  identity.tell("replied", { id: message.id });
-  return thread.staffReply(message);
+// The latest page, and as many more as it takes to reach the message `known`.
+async function readNews(known) {
+  const page = await readPage(`/api/conversations/${conversationId}/messages?order=newest`);
+  while (known && page.next && page.results.at(-1).id > known) {
+    const { results, next } = await readPage(page.next);
+    Object.assign(page, { results: [...page.results, ...results], next });
+  }
+  return page;
+}
+
+function offerEarlier(link) {
+  const asking = view;
+  byId("earlier").hidden = !link;
+  byId("earlier").onclick = async (event) => {
+    const page = event.detail < 2 && (await readPage(link).catch(() => thread.announce(t("load_failed"))));
+    if (!page || asking !== view) return;
+    thread.keepingPosition(() => showStored(page.results, { onDecide: decide, onRetry: send }));
+    offerEarlier(page.next);
+  };
 }
 
 async function askForPerson() {
+  const asking = view;
   byId("person").disabled = true;
   try {
-    remember((await (await request("/api/handoffs", { body: { conversationId } })).json()).conversationId);
-    pings.check();
+    const answer = await write("/api/handoffs", { body: { conversationId } });
+    // The customer may have opened or begun another conversation meanwhile.
+    if (asking === view && !conversationId) remember(answer.conversationId);
+    else loadHistory();
   } catch (error) {
     showFault(explain(error));
   }
+  changed();
   byId("person").disabled = false;
   composer.focus();
 }
@@ -165,6 +219,7 @@ function showFault(text, retry) {
   const answer = new thread.Answer();
   thread.append(answer.node);
   answer.addNote(text, { error: true, retry });
+  return answer.node;
 }
 
 function showAccount() {
@@ -172,59 +227,39 @@ function showAccount() {
   byId("account-name").textContent = identity.state.email;
 }
 
-// Builds the items of stored messages, oldest first. How a turn ended is shown after its last message.
-function stored(messages, laterRunId) {
-  return messages.flatMap((message, index) => {
-    const { role, runId, runStatus } = message;
-    if (!runId) return [fromStaff(message)];
-    const answer = new thread.Answer();
-    if (role === "assistant") answer.addText(message.text);
-    if (role === "approval") answer.addCard(card(message.approval, decide));
-    answer.finish();
-    const next = messages.slice(index + 1).find((other) => other.runId);
-    if ((next?.runId ?? laterRunId) !== runId && runStatus !== "running") {
-      const error = ["failed", "interrupted"].includes(runStatus);
-      const asked = messages.find((other) => other.role === "user" && other.runId === runId);
-      const retry = !laterRunId && index === messages.length - 1 && asked && (() => send(asked.text));
-      conclude(answer, runId, { ...message, error, note: error ? t("failed") : NOTES[message.finishReason] }, retry);
-    }
-    return [...(role === "user" ? [thread.question(message.text)] : []), ...(answer.isEmpty ? [] : [answer.node])];
-  });
-}
-
-async function loadMessages(id, link, laterRunId) {
-  const page = await readPage(link);
-  if (id !== conversationId) return;
-  // What the running turn has said so far arrives with its events.
-  const running = (!laterRunId && page.runningRunId) || undefined;
-  if (!laterRunId) setHandoff(page.handoff);
-  const messages = page.results.filter(({ role, runId }) => runId !== running || role === "user").reverse();
-  thread.prepend(...stored(messages.map((message) => (message.runId === running ? { ...message, runStatus: "running" } : message)), laterRunId));
-  byId("earlier").hidden = !page.next;
-  byId("earlier").onclick = () => loadMessages(id, page.next, messages.find((message) => message.runId)?.runId ?? "none");
-  if (running && !current) play(new Run({ id: running }));
-}
-
 async function open() {
   current?.leave();
+  conversationId = /^#[\da-f-]{36}$/.test(location.hash) ? location.hash.slice(1) : null;
+  const opened = (view = { newest: 0, turns: 0 });
   setCurrent(null);
-  const id = (conversationId = /^#[\da-f-]{36}$/.test(location.hash) ? location.hash.slice(1) : null);
-  thread.clear({ welcome: !id });
-  shown = new Set();
+  thread.clear({ welcome: !conversationId });
   pings?.close();
   pings = null;
   setHandoff(null);
   markCurrent();
   composer.focus();
-  if (!id) return;
-  try {
-    await loadMessages(id, `/api/conversations/${id}/messages?order=newest`);
-    if (id === conversationId) watch();
-  } catch (error) {
-    if (id !== conversationId) return;
-    if (error.status === 404) return location.replace("#");
-    showFault(t(error.status === 401 ? "signed_out" : "load_failed"), open);
+  if (!conversationId) return;
+  const error = await catchUp().catch((error) => error);
+  if (opened !== view) return;
+  if (error) view.loadFault = showFault(t(error.status === 401 ? "signed_out" : "load_failed"), open);
+  watch();
+}
+
+// The last page was left before the server had answered its message or decision.
+function resume({ isFresh, key, ...asked }) {
+  const run = new Run({ ...asked, key });
+  const isHere = asked.conversationId === conversationId;
+  if (isFresh && isHere && !current) return play(run);
+  if (isFresh) {
+    run.leave();
+    return run.follow(lookAgain).catch(() => asked.message && composer.restore(asked.message));
   }
+  forget(key);
+  if (!asked.message || !isHere) return;
+  const answer = new thread.Answer();
+  const nodes = [thread.question(asked.message), answer.node];
+  thread.append(...nodes);
+  offerAgain(run, t("unknown_fault"), answer, nodes);
 }
 
 addEventListener("hashchange", open);
@@ -247,7 +282,7 @@ if (config.embedding) {
   document.body.inert = config.embedding.isPreview;
   document.body.classList.toggle("locked-out", !identity.mayChat && !config.embedding.isPreview);
   byId("close").addEventListener("click", () => identity.tell("close"));
-  addEventListener("keydown", (event) => event.key === "Escape" && !event.defaultPrevented && identity.tell("close"));
+  addEventListener("keydown", (event) => event.key === "Escape" && !isComposing(event) && !event.defaultPrevented && identity.tell("close"));
   addEventListener("focus", () => document.activeElement === document.body && composer.focus());
   byId("forget").addEventListener("click", () => identity.forget());
   showAccount();
@@ -260,5 +295,7 @@ if (config.embedding) {
     composer.focus();
   });
 }
-open();
+onPossibleChange(lookAgain);
+const unsent = leftOver();
+open().then(() => unsent && resume(unsent));
 loadHistory();

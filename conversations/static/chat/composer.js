@@ -1,8 +1,12 @@
 // The message box, with its Send and Stop buttons.
 import { t } from "./config.js";
-import { byId } from "./dom.js";
+import { byId, isComposing } from "./dom.js";
+import { directionOf } from "./markdown.js";
 
 const [form, box, send, stop] = ["composer", "message", "send", "stop"].map(byId);
+
+// Stop takes the place of Send, where the second tap of a double tap would hit it.
+const DOUBLE_TAP = 700;
 
 export class Composer {
   #busy = false;
@@ -11,13 +15,12 @@ export class Composer {
     this.maxLength = maxLength;
     box.addEventListener("input", () => this.#refresh());
     box.addEventListener("keydown", (event) => {
-      // Safari ends composition before the Enter that confirms it, which only the key code reveals.
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+      if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
       event.preventDefault();
       form.requestSubmit();
     });
     form.addEventListener("keydown", (event) => {
-      if (event.key !== "Escape" || !this.#busy) return;
+      if (event.key !== "Escape" || isComposing(event) || !this.#busy) return;
       event.preventDefault();
       onStop();
     });
@@ -30,6 +33,11 @@ export class Composer {
       this.focus();
       onSend(text);
     });
+    send.addEventListener("click", (event) => {
+      if (event.detail > 1) return event.preventDefault();
+      stop.disabled = true;
+      setTimeout(() => (stop.disabled = false), DOUBLE_TAP);
+    });
     stop.addEventListener("click", onStop);
     this.#refresh();
   }
@@ -38,6 +46,12 @@ export class Composer {
     if (document.activeElement === stop && !busy) this.focus();
     this.#busy = send.hidden = busy;
     stop.hidden = !busy;
+  }
+
+  // Puts back a message that could not be sent, ahead of whatever has been typed since.
+  restore(text) {
+    box.value = `${text}\n${box.value}`.trim();
+    this.#refresh();
   }
 
   // On a touch screen, focus would raise the keyboard over the answer. A frame must not take it from its page.
@@ -49,6 +63,7 @@ export class Composer {
     const length = [...box.value.trim()].length;
     byId("too-long").textContent = length > this.maxLength ? t("too_long", { count: length - this.maxLength }) : "";
     send.disabled = !length || length > this.maxLength;
+    box.dir = directionOf(box.value);
     box.style.height = "auto";
     box.style.height = `${box.scrollHeight}px`;
   }

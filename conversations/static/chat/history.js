@@ -1,8 +1,11 @@
 // The list of past conversations, which is a drawer on a narrow screen.
-import { readPage, request } from "./api.js";
+import { readPage } from "./api.js";
 import { formatTime, t } from "./config.js";
+import { explain, write } from "./delivery.js";
 import { byId, element, icon } from "./dom.js";
 import { identity } from "./identity.js";
+import { directionOf } from "./markdown.js";
+import { tellOtherTabs } from "./tabs.js";
 
 const BIN = "M5 7h14M10 7V4h4v3M7 7l1 13h8l1-13";
 const [panel, list, more, toggle] = ["history", "history-list", "history-more", "history-toggle"].map(byId);
@@ -42,20 +45,28 @@ export function markCurrent() {
 async function remove(id, title) {
   if (!confirm(t("remove_for_good", { title }))) return;
   try {
-    await request(`/api/conversations/${id}`, { method: "DELETE" });
+    // The drawer would hide the notice that the outcome is unknown.
+    await write(`/api/conversations/${id}`, { method: "DELETE", onDoubt: () => setOpen(false) });
   } catch (error) {
-    return alert(error.status ? error.message : t("remove_failed"));
+    // If it is not there, an earlier attempt or another tab has deleted it.
+    if (error.status !== 404) return alert(explain(error));
   }
+  tellOtherTabs();
   if (location.hash === `#${id}`) location.replace("#");
   loadHistory();
 }
 
+// Only the latest request is shown, so a double tap adds one page and a slow response undoes nothing.
+let latest = 0;
+
 export async function loadHistory(next) {
+  const number = ++latest;
   const page = identity.isKnown && await readPage(next ?? "/api/conversations?limit=30").catch(() => null);
+  if (number !== latest) return;
   if (!page) return void (byId("history-empty").hidden = identity.isKnown);
   const items = page.results.map(({ id, title, updatedAt }) => {
     const time = element("time", { dateTime: updatedAt }, formatTime(updatedAt, { dateStyle: "medium", timeStyle: "short" }));
-    const link = element("a", { href: `#${id}` }, element("span", { dir: "auto" }, title), time);
+    const link = element("a", { href: `#${id}` }, element("span", { dir: directionOf(title) }, title), time);
     const properties = { type: "button", className: "small-button", ariaLabel: t("remove", { title }) };
     return element("li", {}, link, element("button", { ...properties, onclick: () => remove(id, title) }, icon(BIN)));
   });

@@ -1,6 +1,7 @@
 // The strips above the message box: where a handoff stands, and a guest's way to their orders.
 import { request } from "./api.js";
 import { config, t } from "./config.js";
+import { explain, write } from "./delivery.js";
 import { byId, element } from "./dom.js";
 import { identity } from "./identity.js";
 
@@ -15,7 +16,7 @@ function ask(label, properties, action, submit) {
   async function onsubmit(event) {
     event.preventDefault();
     button.disabled = true;
-    await submit(input.value.trim()).catch((error) => (fault.textContent = error.status ? error.message : t("offline")));
+    await submit(input.value.trim()).catch((error) => (fault.textContent = error.status ? error.message : t("unknown_fault")));
     button.disabled = false;
   }
   return element("form", { className: "ask", onsubmit }, element("label", {}, label, input), button, fault);
@@ -28,20 +29,25 @@ function show(id, ...parts) {
 
 let shown;
 
-export function showHandoff(conversationId, handoff, onChange) {
+export function showHandoff(conversationId, handoff, { onChange, onFault }) {
   if (shown === (shown = JSON.stringify([conversationId, handoff]))) return;
   byId("person").hidden = !!handoff?.agentIsQuiet || !identity.mayChat;
   byId("disclosure").textContent = t(handoff?.agentIsQuiet ? "disclosure_staff" : "disclosure");
   byId("subtitle").hidden = handoff?.status === "joined";
   document.body.classList.toggle("with-staff", !!handoff);
   if (!handoff) return show("handoff");
-  const change = (options) => request(`/api/conversations/${conversationId}/handoff`, options).then(onChange);
+  const change = (options) => write(`/api/conversations/${conversationId}/handoff`, options).then(onChange);
   const leave = (email) => change({ method: "PATCH", body: { email } });
   const form = () => ask(t("leave_address"), { ...EMAIL, value: config.email ?? identity.state.email ?? "" }, t("save"), leave);
   const parts = [element("p", {}, t(`status_${handoff.status}`))];
   if (handoff.status !== "joined") {
     const offer = link(t("reply_by_email"), () => offer.replaceWith(form()));
-    parts.push(link(t("back_to_assistant"), () => change({ method: "DELETE" }).catch(onChange)));
+    const back = link(t("back_to_assistant"), async () => {
+      back.disabled = true;
+      await change({ method: "DELETE" }).catch((error) => onFault(explain(error)));
+      back.disabled = false;
+    });
+    parts.push(back);
     if (!handoff.email) parts.push(handoff.status === "away" ? form() : offer);
   }
   show("handoff", ...parts);

@@ -1,54 +1,73 @@
-// One turn's events, picked up again whenever the connection drops.
-import { Refused, readEvents, request } from "./api.js";
-
-const PAUSES = [100, 400, 1000, 1500, 2000, 3000, 3000, 3000];
-const SEND_ATTEMPTS = 3;
-// The server sends a heartbeat every 10 s, so a longer silence is a connection that died unnoticed.
-const SILENCE = 12_500;
-
-export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+// One turn, from the request that starts it to its last event, over as many connections as that takes.
+import { readEvents, request } from "./api.js";
+import { t } from "./config.js";
+import { insist, newKey, write } from "./delivery.js";
+import { forget, keep } from "./unsent.js";
 
 export class Run {
-  #leave = new AbortController();
+  #over = new AbortController();
+  #lastId = "";
+  #isLeft = false;
   #stopWanted = false;
 
-  // With a `path`, the turn is started. Its key makes sending again safe.
-  constructor({ id, path, body, key = newKey() }) {
-    Object.assign(this, { id, path, body, key });
+  // With an `id`, a turn is followed. Otherwise one is started, by a `message` or by a decision on `approvalId`.
+  constructor({ id, key = newKey(), ...asked }) {
+    Object.assign(this, { id, key, asked });
   }
 
-  async *events() {
-    let [lastId, failures] = ["", 0];
-    while (!this.#leave.signal.aborted) {
-      try {
-        for await (const event of readEvents(await this.#connect(lastId), SILENCE)) {
-          [lastId, failures] = [event.id ?? lastId, 0];
-          if (event.type === "conversation") this.id = event.data.runId;
-          if (this.#stopWanted) this.stop();
-          yield event;
-          if (["done", "error"].includes(event.type)) return;
-        }
-      } catch (error) {
-        if (error instanceof Refused && (!this.id || error.status < 500)) throw error;
+  // Returns after the last event, or once the turn has been left. Throws if the server refuses.
+  async follow(onEvent) {
+    const attempt = async ({ signal, heard }) => {
+      const response = await this.#connect(signal);
+      if (this.id && response.headers.get("Content-Type")?.includes("event-stream")) heard();
+      for await (const event of readEvents(response, heard)) {
+        if (signal.aborted) break;
+        this.#lastId = event.id ?? this.#lastId;
+        if (event.type === "conversation") this.#accept(event.data.runId);
+        onEvent(event);
+        if (this.#isLeft || ["done", "error"].includes(event.type)) return;
       }
-      if (failures + 1 >= (this.id ? PAUSES.length : SEND_ATTEMPTS)) throw new Error("The connection was lost.");
-      await new Promise((resolve) => setTimeout(resolve, PAUSES[failures++]));
+      throw new Error("The stream was cut.");
+    };
+    const unknown = () => t(this.id ? "unknown_answer" : this.asked.message ? "unknown_message" : "unknown_request");
+    if (!this.id) keep({ ...this.asked, key: this.key });
+    try {
+      await insist(attempt, { unknown, signal: this.#over.signal });
+    } finally {
+      forget(this.key);
+      if (this.#isLeft) this.#over.abort();
     }
   }
 
+  // The turn's own events say whether it was stopped, so the answer to this request is not needed.
   stop() {
-    this.#stopWanted = !this.id;
-    if (this.id) request(`/api/runs/${this.id}/stop`, { method: "POST" }).catch(() => (this.#stopWanted = true));
+    if (this.#stopWanted) return;
+    this.#stopWanted = true;
+    if (this.id) this.#sendStop();
   }
 
+  // The server finishes the turn by itself. A request that has not been answered yet is still seen through.
   leave() {
-    this.#leave.abort();
+    this.#isLeft = true;
+    if (this.id) this.#over.abort();
   }
 
-  #connect(lastId) {
-    const { signal } = this.#leave;
-    if (this.id) return request(`/api/runs/${this.id}/events`, { signal, headers: { "Last-Event-ID": lastId } });
-    const body = { ...this.body, resumable: true };
-    return request(this.path, { signal, body, headers: { "Idempotency-Key": this.key } });
+  #accept(id) {
+    if (this.id) return;
+    this.id = id;
+    forget(this.key);
+    if (this.#stopWanted) this.#sendStop();
+  }
+
+  #sendStop() {
+    write(`/api/runs/${this.id}/stop`, { method: "POST" }).catch(() => (this.#stopWanted = false));
+  }
+
+  #connect(signal) {
+    if (this.id) return request(`/api/runs/${this.id}/events`, { signal, headers: { "Last-Event-ID": this.#lastId } });
+    const { message, conversationId, approvalId, approve } = this.asked;
+    const [path, fields] = approvalId ? [`/api/approvals/${approvalId}`, { approve }] : ["/api/chat", { message, conversationId }];
+    const headers = { "Idempotency-Key": this.key, "Accept-Language": t("lang") };
+    return request(path, { signal, headers, body: { ...fields, background: true } });
   }
 }

@@ -1,7 +1,7 @@
 // The messages on screen.
 import { t } from "./config.js";
 import { byId, element } from "./dom.js";
-import { renderMarkdown } from "./markdown.js";
+import { directionOf, renderMarkdown } from "./markdown.js";
 
 const scroller = byId("scroll");
 const list = byId("thread");
@@ -25,7 +25,7 @@ export function announce(text) {
 const speaker = (text) => element("span", { className: "hidden-visually" }, `${text} `);
 
 export function question(text) {
-  return element("li", { className: "question" }, speaker(t("you")), element("div", { dir: "auto" }, text));
+  return element("li", { className: "question" }, speaker(t("you")), element("div", { dir: directionOf(text) }, text));
 }
 
 export function notice(text) {
@@ -33,29 +33,80 @@ export function notice(text) {
 }
 
 export function staffReply({ author, text }) {
-  const body = element("div", { className: "markdown", dir: "auto" }, renderMarkdown(text));
+  const body = element("div", { className: "markdown", dir: directionOf(text) }, renderMarkdown(text));
   return element("li", { className: "staff" }, element("p", { className: "author" }, t("staff", { name: author })), body);
 }
 
+// An item has a key, so that it is shown once, and an order, which follows the server's message ids.
+const items = new Map();
+const orders = new WeakMap();
+const LAST = Number.MAX_SAFE_INTEGER;
+let newest = 0;
+
+export const has = (key) => items.has(key);
+export const partsOf = (runId) => [...list.children].filter((item) => item.dataset.run === runId);
+
 export function clear({ welcome }) {
   list.replaceChildren();
+  items.clear();
+  newest = 0;
   byId("welcome").hidden = !welcome;
   byId("earlier").hidden = true;
   following = true;
 }
 
-export function append(...items) {
-  byId("welcome").hidden = true;
-  for (const button of list.querySelectorAll(".retry")) button.remove();
-  list.append(...items);
+// It takes the place of an item that has the same key.
+export function put(key, item) {
+  items.get(key)?.remove();
+  items.set(key, item);
+  if (!item.isConnected) list.append(item);
+  return item;
+}
+
+export function place(key, order) {
+  if (!has(key)) return;
+  orders.set(items.get(key), order);
+  newest = Math.max(newest, order);
+}
+
+// Items stay last while their turn runs.
+export function appendLive(...added) {
   following = true;
+  list.append(...added);
+  arrange();
+}
+
+// Items that the server has not placed stay after the messages that are on screen now.
+export function rest(...ended) {
+  for (const item of ended) if (!orders.has(item)) orders.set(item, newest);
+}
+
+export function append(...added) {
+  rest(...added);
+  appendLive(...added);
+}
+
+export function arrange() {
+  const orderOf = (item) => orders.get(item) ?? LAST;
+  const sorted = [...list.children].sort((one, other) => orderOf(one) - orderOf(other));
+  sorted.forEach((item, index) => list.children[index] === item || list.children[index].before(item));
+  for (const button of list.querySelectorAll("li:not(:last-child, .unsent) .retry")) button.remove();
+  if (sorted.length) byId("welcome").hidden = true;
   follow();
 }
 
-export function prepend(...items) {
+// For a change above what is being read.
+export function keepingPosition(change) {
   const fromEnd = scroller.scrollHeight - scroller.scrollTop;
-  list.prepend(...items);
+  change();
   scroller.scrollTop = scroller.scrollHeight - fromEnd;
+}
+
+// The card takes the focus, not its button, so that a second Enter confirms nothing.
+export function leadTo(card) {
+  following = false;
+  card.focus({ preventScroll: true });
+  card.scrollIntoView({ block: "nearest" });
 }
 
 export class Answer {
@@ -69,7 +120,7 @@ export class Answer {
 
   addText(text) {
     if (!this.#body) {
-      this.#add((this.#body = element("div", { className: "markdown", dir: "auto" })));
+      this.#add((this.#body = element("div", { className: "markdown" })));
     }
     this.#text += text;
     this.#frame ||= requestAnimationFrame(() => this.#draw());
@@ -81,7 +132,6 @@ export class Answer {
   }
 
   addCard(node) {
-    if (!node) return;
     this.node.querySelector(".working")?.remove(); // Nothing has been done yet.
     this.addBlock(node);
   }
@@ -122,7 +172,10 @@ export class Answer {
 
   #draw() {
     cancelAnimationFrame(this.#frame);
-    if (this.#frame) this.#body.replaceChildren(renderMarkdown(this.#text));
+    if (this.#frame) {
+      this.#body.dir = directionOf(this.#text);
+      this.#body.replaceChildren(renderMarkdown(this.#text));
+    }
     this.#frame = 0;
     follow();
   }

@@ -1,0 +1,81 @@
+// Brings the thread into line with the server's messages. Showing the same ones again changes nothing.
+import { card, cardOf, settle } from "./cards.js";
+import { t } from "./config.js";
+import { identity } from "./identity.js";
+import { ratingButtons } from "./rating.js";
+import * as thread from "./thread.js";
+import { leftOver } from "./unsent.js";
+
+export const NOTES = {
+  length: t("cut_short"),
+  unconfirmed: t("unconfirmed"),
+  content_filter: t("unconfirmed"),
+  stopped: t("stopped"),
+};
+
+export function conclude(answer, runId, { note, error, finishReason, rating }, retry) {
+  if (note) answer.addNote(note, { error, retry: error || finishReason === "stopped" ? retry : null });
+  else if (finishReason === "stop") answer.addBlock(ratingButtons(runId, rating));
+}
+
+// The page names the running turn before it reads the messages, which may know better.
+export function runningTurn({ results, runningRunId }) {
+  const running = results.find(({ runStatus }) => runStatus === "running");
+  return running?.runId ?? (results.some(({ runId }) => runId === runningRunId) ? null : runningRunId);
+}
+
+// `messages` are the latest first. Returns the replies and notices that are new on screen.
+export function showStored(messages, { isRunning, onDecide, onRetry }) {
+  const news = [];
+  for (const message of messages) {
+    const { id, role, runId, approval } = message;
+    const order = Number(id);
+    if (approval) settle(stateOf(approval, isRunning));
+    if (!runId) {
+      if (!thread.has(`message:${id}`)) news.unshift(thread.put(`message:${id}`, fromStaff(message)));
+      thread.place(`message:${id}`, order);
+      continue;
+    }
+    if (role === "user") {
+      if (!thread.has(`question:${runId}`)) thread.put(`question:${runId}`, thread.question(message.text));
+      thread.place(`question:${runId}`, order);
+    }
+    // What a turn says is drawn from its events if it is running, or was followed while it ran.
+    if (thread.has(`answer:${runId}`)) thread.place(`answer:${runId}`, order + 0.5);
+    else if (message.runStatus !== "running" && !thread.has(`message:${id}`)) {
+      const asked = messages.find((other) => other.role === "user" && other.runId === runId);
+      const answer = storedAnswer(message, isRunning, onDecide);
+      if (!thread.partsOf(runId).length) concludeStored(answer, message, asked && (() => onRetry(asked.text)));
+      answer.node.dataset.run = runId;
+      if (!answer.isEmpty) thread.put(`message:${id}`, answer.node);
+      thread.place(`message:${id}`, order + 0.5);
+    }
+  }
+  thread.arrange();
+  return news;
+}
+
+// A decision may still be on its way from this tab, and a confirmed action is under way while its turn runs.
+function stateOf(approval, isRunning) {
+  const isSent = approval.status === "pending" && leftOver()?.approvalId === approval.approvalId;
+  return isSent || (approval.status === "approved" && isRunning) ? { ...approval, status: "deciding" } : approval;
+}
+
+function storedAnswer({ role, text, approval }, isRunning, onDecide) {
+  const answer = new thread.Answer();
+  if (role === "assistant") answer.addText(text);
+  if (role === "approval" && !cardOf(approval.approvalId)) answer.addCard(card(stateOf(approval, isRunning), onDecide));
+  answer.finish();
+  return answer;
+}
+
+function concludeStored(answer, message, retry) {
+  const error = ["failed", "interrupted"].includes(message.runStatus);
+  conclude(answer, message.runId, { ...message, error, note: error ? t("failed") : NOTES[message.finishReason] }, retry);
+}
+
+function fromStaff(message) {
+  if (message.role !== "staff") return thread.notice(t(`notice_${message.notice}`, { name: message.author }) ?? message.text);
+  identity.tell("replied", { id: message.id });
+  return thread.staffReply(message);
+}
