@@ -6,6 +6,9 @@ x-chatsite: &chatsite
     DATABASE_URL: postgresql://chatsite:${POSTGRES_PASSWORD:?}@postgres/chatsite
     REDIS_URL: redis://redis:6379/0
     SECRET_KEY: ${SECRET_KEY:?}
+    # A proxy on the host reaches a container from the bridge's gateway, which is in one of these networks. The port
+    # is published on the loopback address only, so nobody else can connect.
+    TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
 
 services:
   migrate:

@@ -2,12 +2,14 @@ from django.apps import AppConfig
 from django.core import checks
 
 from chatsite import telemetry
-from chatsite.checks import check_streaming_setup
 
 
 class SiteConfig(AppConfig):
     name = "chatsite"
 
     def ready(self) -> None:
+        from chatsite.checks import check_demo_is_gone, check_streaming_setup
+
         checks.register(check_streaming_setup)
+        checks.register(check_demo_is_gone, checks.Tags.security, deploy=True)
         telemetry.configure()

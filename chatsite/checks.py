@@ -1,9 +1,13 @@
-"""Settings that look harmless and break streaming."""
+"""System checks: settings that break streaming, and a demo that was left on a published site."""
 
 from typing import Any
 
 from django.conf import settings
-from django.core.checks import CheckMessage, Error
+from django.core.checks import CheckMessage, Error, Warning
+from django.db import Error as DatabaseError
+
+from chatsite.tenants.models import Tenant
+from chatsite.tenants.scope import all_tenants
 
 
 def check_streaming_setup(**kwargs: Any) -> list[CheckMessage]:
@@ -15,3 +19,13 @@ def check_streaming_setup(**kwargs: Any) -> list[CheckMessage]:
         message = "daphne must be first in INSTALLED_APPS, or runserver sends each answer in one piece."
         errors.append(Error(message, id="chatsite.E002"))
     return errors
+
+
+def check_demo_is_gone(**kwargs: Any) -> list[CheckMessage]:
+    try:
+        with all_tenants():
+            has_demo = any(tenant.is_the_demo for tenant in Tenant.objects.filter(is_demo=True))
+    except DatabaseError:  # It has not been set up yet.
+        return []
+    message = "The demo shop is still installed. The key and links that it printed can use the default model."
+    return [Warning(message, hint="Run the command `demo --remove`.", id="chatsite.W001")] if has_demo else []

@@ -42,8 +42,11 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 TRUSTED_PROXIES = env.names("TRUSTED_PROXIES", env.network)
 if SESSION_COOKIE_SECURE:
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
-    # Only a trusted proxy can say that a request came by HTTPS. Without one, a redirect would never end.
+    # Without a proxy that says which requests came by HTTPS, a redirect would never end.
     SECURE_SSL_REDIRECT = bool(TRUSTED_PROXIES)
+    # This header is believed from any peer, or a proxy that is listed under the wrong address would loop for ever.
+    # A client that lies with it only spares itself the redirect.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     # Whether subdomains and browsers' built-in lists are bound too is for the domain's owner to decide.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021", *([] if TRUSTED_PROXIES else ["security.W008"])]
 ALLOWED_PRIVATE_HOSTS = env.names("ALLOWED_PRIVATE_HOSTS", env.host)

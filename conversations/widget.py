@@ -21,7 +21,7 @@ from chatsite.tenants.models import Storefront, TokenIssuer
 from chatsite.tenants.problems import Problem
 from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.signin import site_url
-from chatsite.tenants.storefronts import storefronts
+from chatsite.tenants.storefronts import admits_guests, storefronts
 from conversations import strings
 from conversations.pages import chat_context
 
@@ -51,7 +51,7 @@ def frame(request: HttpRequest, tenant: str) -> HttpResponse:
     if not _is_allowed(request, storefront):
         return _refusal()
     context = chat_context(request, storefront)
-    embedding = {"origins": storefront.origins, "allowsGuests": storefront.allows_guests, "tenant": tenant}
+    embedding = {"origins": storefront.origins, "allowsGuests": admits_guests(storefront, request), "tenant": tenant}
     context["config"]["embedding"] = embedding | {"isPreview": "preview" in request.GET}
     response = render(request, "chat/page.html", context)
     vars(response)["_csp_replace"] = {"frame-ancestors": [SELF, *storefront.origins]}

@@ -33,6 +33,7 @@ from conversations.engine import admission, supervisor
 from orders.demo import add_demo_orders
 from tests.support.client import Client, eventually
 from tests.support.fakes import FakeModel, FakeServer
+from tests.support.smtp import MailServer
 
 ONE_DATABASE = tuple(
     f"tests/{name}"
@@ -229,3 +230,11 @@ def ollama_server(upstream, site, settings):
     settings.AI_PROVIDER, settings.AI_MODEL, settings.AI_OPTIONS = "ollama", "mock", {}
     settings.AI_ENDPOINT = upstream.url
     return upstream
+
+
+@pytest.fixture
+def smtp(settings):
+    with MailServer() as server:
+        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+        settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", server.port
+        yield server

@@ -146,6 +146,7 @@ def test_no_route_serves_an_outsider_or_another_tenant(shop, other_shop, victim,
 def test_no_admin_page_serves_an_outsider_or_another_tenant(shop, other_shop, victim, site):
     rival, before = admin_client(site, staff_user("rival", other_shop)), stored_for(shop)
     outsider = admin_client(site, User.objects.create_user("not staff"))
+    alert = Alert.objects.create(tenant=shop.tenant, key="model:1", text="A secret model fails.")
     rows = {User: User.objects.get(username="demo clerk"), Tenant: shop.tenant}
     for route in (route for route in EVERY_ROUTE if route.startswith("admin/") and route != "admin/logout/"):
         named = [
@@ -156,7 +157,12 @@ def test_no_admin_page_serves_an_outsider_or_another_tenant(shop, other_shop, vi
             if named
             else Article.objects.get()
         )
-        values = {"object_id": row.pk, "id": row.pk, "agent_id": AgentConfig.objects.get(tenant=shop.tenant).pk}
+        values = {
+            "object_id": row.pk,
+            "id": row.pk,
+            "alert_id": alert.pk,
+            "agent_id": AgentConfig.objects.get(tenant=shop.tenant).pk,
+        }
         values |= {
             "app_label": "orders",
             "url": uuid4(),

@@ -10,6 +10,7 @@ from django.urls import Resolver404, re_path, resolve
 from django.utils.module_loading import import_string
 
 from chatsite import telemetry
+from chatsite.server.cors import with_cors
 from chatsite.server.health import PROBES
 from chatsite.server.limits import BoundedHandler
 from chatsite.server.static import with_static_files
@@ -35,7 +36,9 @@ def build_application() -> Application:
             await pages(scope, receive, send)
 
     sockets = URLRouter([*import_string(settings.WEBSOCKET_ROUTES), re_path("", _refuse_websocket)])  # type: ignore[arg-type]
-    router = ProtocolTypeRouter({"http": with_static_files(route), "websocket": sockets, "lifespan": _lifespan})
+    router = ProtocolTypeRouter(
+        {"http": with_static_files(with_cors(route)), "websocket": sockets, "lifespan": _lifespan}
+    )
     has_started = False
 
     async def application(scope: Scope, receive: Receive, send: Send) -> None:

@@ -13,13 +13,15 @@ from chatsite.tenants.memo import Memo
 from chatsite.tenants.models import ApiKey, Customer, Tenant
 from chatsite.tenants.problems import Problem, invalid
 from chatsite.tenants.scope import all_tenants, tenant_scope
-from chatsite.tenants.storefronts import storefronts
+from chatsite.tenants.storefronts import admits_guests, storefronts
 from chatsite.tenants.text import is_storable
 
 Credential = Literal["session", "customer", "delegate", "service", "token", "guest"]
 
 SESSION_CUSTOMER = "customer"
 CUSTOMER_HEADER = "X-Customer-Id"
+CALLER_IN_SCOPE = "chatsite.caller"
+"""Where the ASGI layers find who a request turned out to be from."""
 
 _MEANS = {"session": "signed in", "token": "signed in by the shop", "guest": "verified by e-mail"}
 
@@ -48,15 +50,26 @@ class Caller:
 
 async def identify(request: HttpRequest) -> Caller:
     """Raises a `Problem` if the caller is unknown."""
+    caller = await _by_request(request)
+    getattr(request, "scope", {})[CALLER_IN_SCOPE] = caller
+    return caller
+
+
+async def _by_request(request: HttpRequest) -> Caller:
     meta = request.META
     scheme, _, bearer = meta.get("HTTP_AUTHORIZATION", "").partition(" ")
     if secret := (bearer if scheme.lower() == "bearer" else "").strip() or meta.get("HTTP_X_API_KEY", "").strip():
         # Header bytes arrive as Latin-1, and a customer id is UTF-8.
         customer_id = meta.get("HTTP_X_CUSTOMER_ID", "").encode("latin-1").decode(errors="surrogateescape")
-        return await by_secret(secret, customer_id.strip())
+        caller = await by_secret(secret, customer_id.strip())
+        if caller.credential == "guest" and not admits_guests(await storefronts.get(caller.tenant.slug), request):
+            raise _unknown()
+        return caller
     caller = await by_session(request.COOKIES.get(settings.SESSION_COOKIE_NAME, ""))
     _csrf.process_request(request)
-    _csrf.process_view(request, identify, (), {})  # type: ignore[arg-type]
+    if _csrf.process_view(request, identify, (), {}) is not None:  # type: ignore[arg-type]
+        detail = "The request was refused as a possible forgery: its CSRF token or its origin is missing or wrong."
+        raise Problem(403, "csrf_failed", detail)
     return caller
 
 
@@ -133,12 +146,7 @@ def _unknown() -> Problem:
     return Problem(401, "unauthenticated", "The API key or session is unknown, expired or revoked.")
 
 
-class _CsrfCheck(CsrfViewMiddleware):
-    def _reject(self, request: HttpRequest, reason: str) -> HttpResponse:
-        raise Problem(403, "csrf_failed", f"The request was refused as a possible forgery: {reason}")
-
-
-_csrf = _CsrfCheck(lambda request: HttpResponse())
+_csrf = CsrfViewMiddleware(lambda request: HttpResponse())
 _keys = Memo(_key_holder, "credentials")
 _vouched_for = Memo(_token_holder, "credentials")
 _guests = Memo(_guest_holder, "credentials")

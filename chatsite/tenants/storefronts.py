@@ -1,7 +1,10 @@
+from django.http import HttpRequest
+
 from chatsite.tenants.memo import Memo
 from chatsite.tenants.models import Storefront, Tenant
 from chatsite.tenants.problems import not_found
 from chatsite.tenants.scope import all_tenants
+from chatsite.tenants.site import is_local
 
 
 def storefront_of(slug: str) -> Storefront:
@@ -12,6 +15,11 @@ def storefront_of(slug: str) -> Storefront:
         storefront = Storefront.objects.filter(tenant=tenant).first() or Storefront()
     storefront.tenant = tenant
     return storefront
+
+
+def admits_guests(storefront: Storefront, request: HttpRequest) -> bool:
+    """The demo has no budget and is easily forgotten, so strangers must never reach it."""
+    return storefront.allows_guests and (not storefront.tenant.is_the_demo or is_local(request))
 
 
 storefronts = Memo(storefront_of, "settings", "credentials")

@@ -1,16 +1,12 @@
 """The short-lived JWTs with which a shop vouches for a signed-in customer."""
 
-import asyncio
-import logging
 import time
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import httpx
 import jwt
 from django.conf import settings
 
-from chatsite.tenants import outbound
+from chatsite.tenants import alerts, key_sets
 from chatsite.tenants.memo import Memo
 from chatsite.tenants.models import TokenIssuer
 from chatsite.tenants.problems import Problem, unavailable
@@ -18,12 +14,10 @@ from chatsite.tenants.scope import all_tenants
 from chatsite.tenants.sealing import UnreadableSecret
 from chatsite.tenants.text import is_storable
 
-logger = logging.getLogger(__name__)
-
 MAX_LENGTH = 8000
 MAX_LIFE_SECONDS = 24 * 3600 + 300
 PUBLIC_KEY_ALGORITHMS = ("RS256", "PS256", "ES256", "EdDSA")
-KEYS_FRESH_SECONDS, KEYS_RETRY_SECONDS, KEYS_STALE_SECONDS = 300, 10, 3600
+CLOCK_SKEW_SECONDS = 60
 
 # A numeric `sub` is accepted, and a clock that runs a little fast must not lock customers out.
 _CHECKS: Any = {"require": ["iss", "sub", "exp"], "verify_sub": False, "verify_iat": False, "verify_aud": False}
@@ -51,15 +45,17 @@ async def verify(token: str) -> Vouched:
         issuer = await _issuers.get(slug if isinstance(slug, str) and is_storable(slug) else "")
         for key, algorithm in await _keys(issuer, header):
             try:
-                return _vouched(issuer, jwt.decode(token, key, [algorithm], _CHECKS))
-            except jwt.InvalidSignatureError:
+                return _vouched(issuer, jwt.decode(token, key, [algorithm], _CHECKS, leeway=CLOCK_SKEW_SECONDS))
+            except (jwt.InvalidSignatureError, jwt.InvalidKeyError):
                 continue
     except jwt.ExpiredSignatureError:
         raise refused("it has expired") from None
+    except jwt.ImmatureSignatureError:
+        raise refused(f"`nbf` is more than {CLOCK_SKEW_SECONDS} s ahead of this server's clock") from None
     except jwt.MissingRequiredClaimError as error:
         raise refused(f"it has no {error.claim}") from None
     except (jwt.PyJWTError, RecursionError, ValueError, TypeError, OverflowError):
-        raise refused("it is malformed or not yet valid") from None
+        raise refused("it is malformed") from None
     raise _not_the_shops()
 
 
@@ -69,6 +65,8 @@ def _not_the_shops() -> Problem:
 
 def _vouched(issuer: TokenIssuer, claims: dict[str, Any]) -> Vouched:
     subject, email, audience = claims["sub"], claims.get("email"), claims.get("aud", "chatsite")
+    if int(claims["exp"]) <= time.time():  # The allowance for clocks does not lengthen a token's life.
+        raise jwt.ExpiredSignatureError
     if int(claims["exp"]) > time.time() + MAX_LIFE_SECONDS:
         raise refused("`exp` is more than 24 hours away")
     if not {"chatsite", settings.PUBLIC_URL or "chatsite"} & set(
@@ -97,49 +95,24 @@ _issuers = Memo(_issuer_named, "settings", "credentials")
 
 async def _keys(issuer: TokenIssuer, header: dict[str, Any]) -> list[tuple[Any, str]]:
     """The issuer's settings decide the kind of key, so a public key can never be taken for a secret."""
-    algorithm = header.get("alg")
-    if issuer.jwks_url:
-        if algorithm not in PUBLIC_KEY_ALGORITHMS:
-            return []
-        keys = await _key_sets.setdefault(issuer.jwks_url, _KeySet(issuer.jwks_url)).find(header.get("kid"))
-        return [(key, algorithm) for key in keys if key.algorithm_name == algorithm]
+    algorithm = header.get("alg", "")
+    if algorithm not in (PUBLIC_KEY_ALGORITHMS if issuer.jwks_url else ("HS256",)):
+        return []
+    keys: list[Any]
     try:
-        return [(secret, "HS256") for secret in issuer.accepted_secrets if algorithm == "HS256"]
-    except UnreadableSecret as error:
-        logger.error("The sign-in secret of tenant %s: %s", issuer.tenant_id, error)
-        raise unavailable() from None
+        if issuer.jwks_url:
+            keys = await key_sets.keys_for(issuer.jwks_url, header.get("kid"), algorithm)
+        else:
+            keys = issuer.accepted_secrets
+    except key_sets.KeysUnavailable as error:
+        raise _cannot_sign_in(issuer, f"The JWKS URL cannot be read: {error}.") from None
+    except UnreadableSecret:
+        raise _cannot_sign_in(issuer, "The signing secret was encrypted under another SECRET_KEY.") from None
+    alerts.working(issuer.tenant_id, "sign-in")
+    return [(key, algorithm) for key in keys]
 
 
-@dataclass
-class _KeySet:
-    url: str
-    keys: list[jwt.PyJWK] = field(default_factory=list)
-    fetched_at: float = -KEYS_STALE_SECONDS
-    tried_at: float = -KEYS_STALE_SECONDS
-    fetching: asyncio.Task[None] | None = None
-
-    async def find(self, key_id: str | None) -> list[jwt.PyJWK]:
-        """An unknown id may be a new key, but anyone can send one, so fetches are spaced out."""
-        now, is_known = time.monotonic(), bool(self._named(key_id))
-        if (not is_known or now - self.fetched_at > KEYS_FRESH_SECONDS) and now - self.tried_at > KEYS_RETRY_SECONDS:
-            self.tried_at, self.fetching = now, asyncio.create_task(self._fetch())
-        if self.fetching and not self.fetching.done():
-            await asyncio.wait([self.fetching])
-        if time.monotonic() - self.fetched_at > KEYS_STALE_SECONDS:
-            raise unavailable()
-        return self._named(key_id)
-
-    def _named(self, key_id: str | None) -> list[jwt.PyJWK]:
-        return [key for key in self.keys[:20] if key_id in (None, key.key_id)]
-
-    async def _fetch(self) -> None:
-        try:
-            async with asyncio.timeout(5):
-                response = await outbound.Client().get(self.url)
-            self.keys = jwt.PyJWKSet.from_dict(response.raise_for_status().json()).keys
-            self.fetched_at = time.monotonic()
-        except (httpx.HTTPError, TimeoutError, ValueError, TypeError, AttributeError, jwt.PyJWTError) as error:
-            logger.warning("The keys at %s could not be read: %r", self.url, error)
-
-
-_key_sets: dict[str, _KeySet] = {}
+def _cannot_sign_in(issuer: TokenIssuer, cause: str) -> Problem:
+    text = f"Customers cannot be signed in to the chat. {cause}"
+    alerts.failing(issuer.tenant_id, "sign-in", text, "admin:tenants_tokenissuer_changelist")
+    return unavailable()

@@ -13,7 +13,7 @@ from chatsite.tenants.models import Customer, Storefront
 from chatsite.tenants.problems import Problem
 from chatsite.tenants.rest import AddressSerializer, TenantView, Text, validated
 from chatsite.tenants.scope import tenant_scope
-from chatsite.tenants.storefronts import storefronts
+from chatsite.tenants.storefronts import admits_guests, storefronts
 from chatsite.tenants.throttle import throttle_guest
 from conversations import strings
 from conversations.engine import storage
@@ -39,7 +39,7 @@ def _token_response(customer: Customer) -> Response:
 
 async def _admit(request: HttpRequest, slug: str, action: str, guest_id: int | None) -> Storefront:
     storefront = await storefronts.get(slug)
-    if not storefront.allows_guests:
+    if not admits_guests(storefront, request):
         raise Problem(404, "not_found", "There is no such shop that allows guests.")
     await throttle_guest(request, action, storefront, guest_id)
     return storefront

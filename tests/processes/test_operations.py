@@ -110,8 +110,10 @@ def test_rotating_the_secret_key(install, upstream):
 
 
 @pytest.mark.one_database
-def test_the_deployment_check_is_clean_behind_https(install):
+def test_the_deployment_check_is_clean_behind_https_once_the_demo_is_gone(install):
     env = {"PUBLIC_URL": "https://chat.example.com", "TRUSTED_PROXIES": "127.0.0.1", "SECRET_KEY": "abcdefghij" * 5}
+    assert "demo --remove" in install.attempt("check", "--deploy", **env).stderr
+    assert "Removed the demo shop, and its admin login" in install.manage("demo", "--remove")
     assert "no issues" in install.manage("check", "--deploy", "--fail-level", "WARNING", **env)
 
 

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from django.core import mail
 from django.utils import timezone
 
-from chatsite.tenants import tokens
+from chatsite.tenants import key_sets
 from chatsite.tenants.models import Customer, EmailCode, Storefront, TokenIssuer
 from orders.models import Order
 from tests.protocols.drivers import DRIVERS
@@ -76,7 +76,7 @@ def test_rotation_overlaps_and_replacing_does_not(shop):
 
 def test_jwks(shop, upstream, settings, monkeypatch):
     settings.ALLOWED_PRIVATE_HOSTS = ["127.0.0.1"]
-    monkeypatch.setattr(tokens, "KEYS_RETRY_SECONDS", 0)
+    monkeypatch.setattr(key_sets, "RETRY_SECONDS", 0)
     keys = {"RS256": rsa.generate_private_key(65537, 2048), "ES256": ec.generate_private_key(ec.SECP256R1())}
     claims = {"iss": "demo", "sub": "alice", "exp": int(time.time()) + 60}
     signed = {name: jwt.encode(claims, key, name, {"kid": name}) for name, key in keys.items()}

@@ -1,9 +1,19 @@
-from chatsite.tenants.models.accounts import ApiKey, Customer, Membership, Role, Tenant, TenantOwned, validate_slug
+from chatsite.tenants.models.accounts import (
+    DEMO_SLUG,
+    ApiKey,
+    Customer,
+    Membership,
+    Role,
+    Tenant,
+    TenantOwned,
+    validate_slug,
+)
 from chatsite.tenants.models.background import Alert, Job, OutgoingMail
 from chatsite.tenants.models.changes import Change
 from chatsite.tenants.models.storefront import EmailCode, Storefront, TokenIssuer
 
 __all__ = [
+    "DEMO_SLUG",
     "Alert",
     "ApiKey",
     "Change",

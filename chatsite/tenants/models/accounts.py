@@ -198,8 +198,8 @@ class ApiKey(TenantOwned):
         # A slow hash would add nothing to 256 random bits.
         return hashlib.sha256(secret.encode()).hexdigest()
 
-    def generate_secret(self) -> str:
-        """Give the key a new secret and return it. Only its hash is kept."""
-        secret = self.PREFIX + secrets.token_urlsafe(32)
+    def generate_secret(self, unguessable: str = "") -> str:
+        """Give the key a new secret, by default a random one, and return it. Only its hash is kept."""
+        secret = self.PREFIX + (unguessable or secrets.token_urlsafe(32))
         self.hint, self.digest = secret[:9], self.digest_of(secret)
         return secret

@@ -1,31 +1,41 @@
+import itertools
 import secrets
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.core.management import CommandError
+from django.core.management import CommandError, CommandParser
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
+from django.utils.http import urlsafe_base64_encode
 
 from chatsite.tenants.commands import SiteCommand, describe_storage
-from chatsite.tenants.credentials import ensure_customer, issue_key
-from chatsite.tenants.models import Storefront, Tenant, TokenIssuer
+from chatsite.tenants.credentials import ensure_customer
+from chatsite.tenants.models import DEMO_SLUG, ApiKey, Customer, Storefront, Tenant, TokenIssuer
 from chatsite.tenants.scope import all_tenants, tenant_scope
-from chatsite.tenants.signin import LINK_LIFETIME, signin_path, site_url
+from chatsite.tenants.signin import LINK_LIFETIME, signin_path
+from chatsite.tenants.site import site_url
+from conversations.models import Conversation
 from orders.demo import add_demo_articles, add_demo_orders
 
 
 class Command(SiteCommand):
-    help = "Set up the demo shop and print the ways in. Safe to repeat."
+    help = "Set up the demo shop and print the ways in, or remove it. Safe to repeat."
     upgrades_database = True
 
-    def handle(self, **options: Any) -> None:
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--remove", action="store_true", help="delete the demo shop and all that it holds")
+
+    def handle(self, *, remove: bool, **options: Any) -> None:
+        if remove:
+            return self.stdout.write(_remove())
         with transaction.atomic():
             with all_tenants():
                 shop, is_new = Tenant.objects.get_or_create(
-                    slug="demo", defaults={"name": "Demo Shop", "is_demo": True}
+                    slug=DEMO_SLUG, defaults={"name": "Demo Shop", "is_demo": True}
                 )
-            if not shop.is_demo:
-                raise CommandError("The tenant `demo` is not marked as a demo, so it is left as it is.")
+            _check_is_the_demo(shop)
             with tenant_scope(shop.pk):
                 customers = {
                     name: ensure_customer(shop, name, f"{name}@example.com") for name in ("alice", "bob", "carol")
@@ -36,7 +46,7 @@ class Command(SiteCommand):
                     suggestions = "Where is ORD-1001?\nShow me my orders\nWhat is your return policy?"
                     Storefront.objects.create(tenant=shop, suggestions=suggestions, allows_guests=True)
                     TokenIssuer.objects.create(tenant=shop)
-                key = issue_key(shop, customers["alice"], label="Printed by the demo command")
+                key = _key_for(customers["alice"])
             login = _admin_login()
 
         write = self.stdout.write
@@ -51,10 +61,45 @@ class Command(SiteCommand):
         )
 
 
+def _check_is_the_demo(shop: Tenant) -> None:
+    if not shop.is_the_demo:
+        raise CommandError("The tenant `demo` is not marked as a demo, so it is left as it is.")
+
+
+def _key_for(customer: Customer) -> str:
+    """Each run prints the same key until it is revoked. It is derived from SECRET_KEY, since keys are not stored."""
+    for generation in itertools.count():
+        key = ApiKey(tenant_id=customer.tenant_id, customer=customer, label="Printed by the demo command")
+        seed = salted_hmac("chatsite.demo", f"{customer.created_at.timestamp()} {generation}", algorithm="sha256")
+        secret = key.generate_secret(urlsafe_base64_encode(seed.digest()))
+        stored = ApiKey.objects.filter(digest=key.digest).first()
+        if stored is None:
+            key.save()
+        if stored is None or not stored.revoked_at:
+            break
+    return secret
+
+
+def _remove() -> str:
+    with all_tenants():
+        if (shop := Tenant.objects.filter(slug=DEMO_SLUG).first()) is None:
+            return "There is no demo shop."
+        _check_is_the_demo(shop)
+        with transaction.atomic():
+            Conversation.objects.filter(tenant=shop).delete()
+            shop.delete()
+            unused, _ = _unused_admin().delete()
+    return "Removed the demo shop" + (", and its admin login, which nobody had used." if unused else ".")
+
+
+def _unused_admin() -> QuerySet[User]:
+    return User.objects.filter(username="admin", first_name="Demo", is_superuser=True, last_login=None)
+
+
 def _admin_login() -> str:
     """A password that someone has signed in with is left alone. One that nobody used is replaced and shown."""
-    admin = User.objects.filter(is_superuser=True).order_by("pk").first()
-    if admin and (admin.last_login or admin.first_name != "Demo") or not admin and User.objects.exists():
+    admin = _unused_admin().first()
+    if not admin and User.objects.exists():
         return "Sign in as before. The `changepassword` and `createsuperuser` commands set a new password."
     admin = admin or User(username="admin", first_name="Demo", is_staff=True, is_superuser=True)
     admin.set_password(password := secrets.token_urlsafe(12))

@@ -28,7 +28,9 @@ async def agent_card(request: HttpRequest, tenant: str = "", agent: str = "") ->
     path = f"/agents/{config.tenant.slug}/{config.slug}/a2a"
     card = _card(config, request.build_absolute_uri(path) if own_host else site_url(path, request))
     etag = f'"{digest(card)}"'
-    response = http.json_response(card, headers={"Cache-Control": "public, max-age=300", "ETag": etag})
+    response = http.json_response(
+        card, headers={"Cache-Control": "public, max-age=300", "ETag": etag, "Vary": "Origin"}
+    )
     return get_conditional_response(request, etag, response=response) or response
 
 
