@@ -1,10 +1,81 @@
+"""Markdown as HTML. `chat/markdown.js` follows the same rules, so staff read what the customer read."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.rules_inline.state_inline import Delimiter
+from markdown_it.token import Token
+
+_ASTERISKS = re.compile(r"\*+")
+_TIMES_SIGN = re.compile(r"""(?:(?<=[^\W_])|(?<=[)%])|(?<=\d["'”″]))\*(?=[^\W_]|[($€£])""")
+_WITHIN_A_CODE = re.compile(r"(?<=[A-Za-z0-9])\*+[A-Za-z0-9@]")
+_BLANKED_OUT = re.compile(r"\*{4,}|(?<!\S)\*{2,}(?:[-/.]\*{2,})+")
+
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_NOT_PROSE = re.compile(r"`[^`\n]*`|(?:https?://|www\.)[!-~]+", re.IGNORECASE)
+_WORD = re.compile(r"[\w@.\u0300-\u036f\u0591-\u05c7\u064b-\u065f-]+")
+_DIRECTION_SAMPLE = 10_000
+
+
+def _read_asterisks(state: StateInline, silent: bool) -> bool:
+    """CommonMark's rule would lose those of `30*20*10`, and would not see bold in `は**「重要」**です`."""
+    text, start = state.src, state.pos
+    if silent or not (run := _ASTERISKS.match(text, start, state.posMax)):
+        return False
+    if literal := _BLANKED_OUT.match(text, start, state.posMax) or _TIMES_SIGN.match(text, start):
+        state.pending += literal[0]
+        state.pos = literal.end()
+        return True
+    can_open, can_close, length = state.scanDelims(start, True)
+    if length > 1:
+        before, after = text[start - 1 : start] or " ", text[run.end() : run.end() + 1] or " "
+        can_open = not after.isspace()
+        can_close = can_close or not (before.isspace() or unicodedata.category(before) in ("Ps", "Pi"))
+    can_open = can_open and not _WITHIN_A_CODE.match(text, start)
+    for _ in range(length):
+        state.push("text", "", 0).content = "*"
+        state.delimiters.append(Delimiter(ord("*"), length, len(state.tokens) - 1, -1, can_open, can_close))
+    state.pos += length
+    return True
+
+
+def _keep_item_number(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
+    """Lines that begin `3. Januar` and `7. Januar` must not be counted anew. `1.` on every line asks for that."""
+    if (number := tokens[index].info) not in ("", "1"):
+        tokens[index].attrSet("value", int(number))
+    return str(renderer.renderToken(tokens, index, options, env))
+
+
+def _parser(*disabled: str, breaks: bool) -> MarkdownIt:
+    parser = MarkdownIt("js-default", {"breaks": breaks}).disable(list(disabled))
+    parser.inline.ruler.before("emphasis", "asterisks", _read_asterisks)
+    return parser
+
 
 # With raw HTML, images and links off, a model's text can load nothing and lead nowhere.
-_inert = MarkdownIt("js-default").disable(["image", "link", "autolink", "reference"])
-_linked = MarkdownIt("js-default").disable(["image"])
+_inert = _parser("image", "link", "autolink", "reference", breaks=True)
+_inert.add_render_rule("list_item_open", _keep_item_number)
+_linked = _parser("image", breaks=False)
 
 
 def render_markdown(text: str, *, links: bool = False) -> SafeString:
     return SafeString((_linked if links else _inert).render(text))
+
+
+def plain_text(text: str) -> str:
+    """A line of Markdown without its marks, for a place that does not render them."""
+    pieces = _inert.parseInline(text)[0].children or []
+    return "".join(" " if piece.type.endswith("break") else piece.content for piece in pieces)
+
+
+def direction_of(text: str) -> str:
+    """A browser would go by the first letter, which is often a carrier's or a product's. Order numbers do not count."""
+    words = _WORD.findall(_NOT_PROSE.sub(" ", text[:_DIRECTION_SAMPLE]))
+    others = [word for word in words if not _RIGHT_TO_LEFT.search(word)]
+    left_to_right = sum(any(map(str.isalpha, word)) and not re.search("[0-9@]", word) for word in others)
+    return "rtl" if len(words) - len(others) >= max(left_to_right, 1) else "ltr"
