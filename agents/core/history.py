@@ -11,24 +11,40 @@ NO_ANSWER = "(No answer was given.)"
 def repair(messages: Sequence[Message]) -> list[Message]:
     """Pair each call with a result, and make the customer and the assistant take turns."""
     results = {message.call_id: message for message in messages if message.role == "tool"}
+    said = [message for message in messages if message.role != "tool" and (message.text.strip() or message.calls)]
     repaired: list[Message] = []
-    for message in messages:
+    for message in map(_joined, _in_a_row(said)):
         previous = repaired[-1].role if repaired else "system"
-        if message.role == "tool" or not (message.text.strip() or message.calls):
-            continue
         if message.role == "assistant" and previous == "system":
             continue
         if message.role == "user" and previous == "tool":
             repaired.append(Message("assistant", NO_ANSWER))
-        if message.role == previous and repaired:
-            earlier = repaired.pop().text
-            repeated = message.role == "user" and f"\n\n{earlier}".endswith(f"\n\n{message.text}")  # A retry.
-            text = earlier if repeated else f"{earlier}\n\n{message.text}".strip()
-            message = Message(message.role, text, message.calls, replay=message.replay)
         repaired.append(message)
         for call in message.calls:
             repaired.append(results.get(call.id) or Message("tool", UNKNOWN_OUTCOME, call_id=call.id, tool=call.name))
     return repaired
+
+
+def _in_a_row(messages: Sequence[Message]) -> list[list[Message]]:
+    """Those of one speaker with no tool call between them."""
+    rows: list[list[Message]] = []
+    for message in messages:
+        if rows and rows[-1][-1].role == message.role and not rows[-1][-1].calls:
+            rows[-1].append(message)
+        else:
+            rows.append([message])
+    return rows
+
+
+def _joined(row: list[Message]) -> Message:
+    if len(row) == 1:
+        return row[0]
+    texts = [row[0].text]
+    for message in row[1:]:
+        is_retry = message.role == "user" and f"\n\n{texts[-1]}".endswith(f"\n\n{message.text}")
+        if not is_retry:
+            texts.append(message.text)
+    return Message(row[0].role, "\n\n".join(texts).strip(), row[-1].calls, replay=row[-1].replay)
 
 
 def recent_turns(messages: Sequence[Message], room: int, size: Callable[[Message], int] = lambda _: 1) -> list[Message]:

@@ -1,18 +1,25 @@
 """The bounded tool loop."""
 
+import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import dataclass
+from time import perf_counter
 
 from msgspec.structs import replace
 
 from agents.core.client import ChatClient, ChatRequest, Reply
+from agents.core.deltas import Deltas
 from agents.core.invocation import CallNext, Invocation
 from agents.core.messages import Message, Outcome, ToolCall, new_call_id
 from agents.core.tools import Tool
 from agents.core.updates import AgentUpdate, Finish, FinishReason, TextDelta, ToolRound
 
 MAX_CALLS_PER_ROUND = 10
+MAX_TURN_CHARACTERS = 300_000
+"""Once a turn's rounds have added this much to the prompt, the next is its last."""
+BUSY_SECONDS, UPDATE_SECONDS = 0.003, 0.00001
+"""A reply that has arrived is read without waiting, so other tasks are let in after this much work on its updates."""
 GAVE_UP = "Sorry, I couldn't complete that. Please try asking in another way."
 
 _PAUSES: dict[Outcome, FinishReason] = {"pending": "approval_required", "deferred": "tool_calls"}
@@ -30,17 +37,25 @@ async def run_loop(
     request: ChatRequest, client: ChatClient, invoke: CallNext, limits: Limits, rounds: int
 ) -> AsyncGenerator[AgentUpdate, None]:
     """Past a limit the model is asked once more, without tools, so that the customer still gets an answer."""
-    failures = 0
+    failures, added, deltas, busy = 0, 0, Deltas(), 0.0
     while True:
-        last_round = rounds >= limits.tool_rounds or failures >= limits.tool_failures
+        last_round = rounds >= limits.tool_rounds or failures >= limits.tool_failures or added > MAX_TURN_CHARACTERS
         if last_round:
             request = request.replace(tools=())
         reply = Reply()
         async with aclosing(client.stream(request)) as updates:
             async for update in updates:
                 reply.add(update)
-                if type(update) is TextDelta:
-                    yield update
+                busy += UPDATE_SECONDS
+                if busy > BUSY_SECONDS:
+                    busy = await asyncio.sleep(0, result=0.0)
+                for delta in deltas.add(update) if type(update) is TextDelta else ():
+                    began = perf_counter()
+                    yield delta
+                    if (busy := busy + perf_counter() - began) > BUSY_SECONDS:
+                        busy = await asyncio.sleep(0, result=0.0)
+        for delta in deltas.flush():
+            yield delta
         if not reply.calls:
             yield Finish("stop" if reply.finish.reason == "tool_calls" else reply.finish.reason)
             return
@@ -75,7 +90,12 @@ async def run_loop(
             yield Finish("tool_limit")
             return
         rounds += 1
+        added += sum(_characters(message) for message in messages[len(request.messages) :])
         request = request.replace(messages=tuple(messages))
+
+
+def _characters(message: Message) -> int:
+    return len(message.text) + sum(len(call.arguments) for call in message.calls)
 
 
 def _own_calls(calls: list[ToolCall], offered: dict[str, Tool]) -> tuple[ToolCall, ...]:

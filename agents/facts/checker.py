@@ -1,5 +1,6 @@
 """Checks a reply sentence by sentence."""
 
+from collections.abc import Callable
 from datetime import date
 
 from agents.facts import figures
@@ -14,7 +15,7 @@ _CHECKS = (figures.identifiers, claims, figures.names, figures.dates, figures.am
 
 
 class Checker:
-    def __init__(self, evidence: Evidence, today: date) -> None:
+    def __init__(self, evidence: Callable[[], Evidence], today: date) -> None:
         self._evidence, self._today = evidence, today
         self._topic: list[Record] | None = None
         self._last: tuple[str, Reading, Fault | None] | None = None
@@ -24,7 +25,8 @@ class Checker:
         if header is not None:
             text = _row_as_sentence(text, header)
         if not (self._last and self._last[0] == text.rstrip()):
-            reading = Reading(Sentence(text, self._evidence.wording), self._evidence, self._topic, self._today)
+            evidence = self._evidence()
+            reading = Reading(Sentence(text, evidence.wording), evidence, self._topic, self._today)
             self._last = text.rstrip(), reading, next((fault for check in _CHECKS for fault in check(reading)), None)
         if is_whole:
             self._topic = self._last[1].topic

@@ -6,6 +6,7 @@ from agents.facts.evidence import ANY_ACTION, Deed
 from agents.facts.reading import Reading
 from agents.facts.records import Fault
 from agents.facts.wording import Phrase
+from chatsite.tenants.offload import checkpoint
 
 
 def claims(reading: Reading) -> Iterator[Fault]:
@@ -13,6 +14,7 @@ def claims(reading: Reading) -> Iterator[Fault]:
     for word in sentence.words:
         start, end = word.span()
         for phrase in reading.wording.phrases_at(word[0]):
+            checkpoint()
             rest = phrase.after.match(sentence.text, end) if phrase.after else None
             if phrase.after and not rest or (beginning := phrase.beginning(sentence.text, start)) is None:
                 continue
@@ -74,9 +76,9 @@ def _action(reading: Reading, phrase: Phrase, beginning: int, start: int, end: i
 
 def _may_mean(reading: Reading, phrase: Phrase, deed: Deed) -> bool:
     """What an earlier turn did can be recalled, but is no answer to a new request."""
-    says, text, question = reading.wording.says, reading.sentence.text, reading.evidence.question
+    says, text, asks = reading.wording.says, reading.sentence.text, reading.evidence.question_says
     if deed.turn < reading.evidence.turn and not says("earlier", text):
-        if says("new_request", question) or not says("looks_back", question):
+        if asks("new_request") or not asks("looks_back"):
             return False
     if deed.action == "request" and phrase.meaning == "transfer":
         return says("request", text)

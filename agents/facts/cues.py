@@ -4,6 +4,7 @@ import functools
 import re
 
 from agents.facts.wording import WORD, Wording
+from chatsite.tenants.offload import checkpoint
 
 # What a token may be, as bits.
 VALUE, PHRASE, NUMBER, DAY, CAPITAL, STOP, PAUSE = (1 << bit for bit in range(7))
@@ -29,6 +30,7 @@ class Cues:
         self.kind = functools.lru_cache(maxsize=8192)(self._kind)
 
     def _kind(self, token: str) -> int:
+        checkpoint()
         wording, lower = self._wording, token.lower()
         kind = STOP if _ENDS_SENTENCE.search(token) else PAUSE if _ENDS_CLAUSE.search(token) else 0
         if SHORT_NUMBER.fullmatch(token):

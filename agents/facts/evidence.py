@@ -9,18 +9,24 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 import msgspec
+from django.utils.functional import cached_property
 
 from agents.core import Message, Tool
 from agents.facts.records import Facts, Record
 from agents.facts.sentence import Sentence
-from agents.facts.values import Day, code_of, find_values, readings_of
-from agents.facts.wording import Wording
+from agents.facts.values import Date, Day, code_of, find_values, readings_of
+from agents.facts.wording import WORD, Wording
+from chatsite.tenants.offload import checkpoint
 
 logger = logging.getLogger(__name__)
 
 ANY_ACTION = "*"
+PASSAGE_CHARACTERS = 2000
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_CODE_PIECE = re.compile(r"(?<![a-z])[a-z]++ ?\d+|\d+")
+# The best places to cut a long text at come first: they are the least likely to be inside a date or an amount.
+_CUTS = [re.compile(f".*{cut}", re.DOTALL) for cut in (r"\n", r"[a-z][.!?] (?=[A-Z])|.*。", r"[a-z] (?=[a-z])", r"\s")]
 
 
 class Deed(NamedTuple):
@@ -34,7 +40,7 @@ class Deed(NamedTuple):
 class Figures:
     """Those of some prose, with nothing known of what they are about."""
 
-    days: list[Day] = field(default_factory=list)
+    days: set[Day] = field(default_factory=set)
     numbers: set[Decimal] = field(default_factory=set)
     codes: set[str] = field(default_factory=set)
     names: set[str] = field(default_factory=set)
@@ -42,17 +48,37 @@ class Figures:
     @classmethod
     def of(cls, texts: Iterable[str], wording: Wording) -> "Figures":
         figures = cls()
-        for text in texts:
+        for text in (passage for whole in texts for passage in passages(whole)):
             sentence = Sentence(text, wording)
             values = find_values(sentence)
-            figures.days += [day for found in values.dates for day in found.readings if day.day]
+            figures.days.update(day for found in values.dates for day in found.readings if day.day)
             figures.numbers.update(*(amount.readings for amount in values.amounts))
             figures.numbers.update(*map(readings_of, _NUMBER.findall(values.rest)))
             figures.numbers.update(Decimal(wording.numbers[w[0]]) for w in sentence.words if w[0] in wording.numbers)
             figures.codes.update(code.value for code in values.codes)
-            figures.codes.update(code_of(piece) for piece in re.findall(r"[a-z]+ ?\d+|\d+", values.rest))
+            figures.codes.update(code_of(piece) for piece in _CODE_PIECE.findall(values.rest))
             figures.names.update(name for _, name, _, _ in names_in(sentence))
         return figures
+
+    def has_day(self, stated: Date) -> bool:
+        for other in self.days:
+            checkpoint()
+            if any(day.fits(other) for day in stated.readings):
+                return True
+        return False
+
+
+def passages(text: str) -> Iterator[str]:
+    """A text in pieces of bounded length, so that no pattern is given more than it can read in a moment."""
+    start = 0
+    while start < len(text):
+        checkpoint()
+        end = start + PASSAGE_CHARACTERS
+        if end < len(text):
+            cuts = (cut.match(text, end - PASSAGE_CHARACTERS // 2, end) for cut in _CUTS)
+            end = next((cut.end() for cut in cuts if cut), end)
+        yield text[start:end]
+        start = end
 
 
 def names_in(sentence: Sentence) -> Iterator[tuple[str, str, int, int]]:
@@ -86,7 +112,9 @@ class Evidence:
         self._tools = {tool.name: tool for tool in tools}
         self._undeclared: list[str] = []
         self._in_new_turn = False
+        self._question_says: dict[str, bool] = {}
         for message in messages:
+            checkpoint()
             self._add(message)
 
     def _add(self, message: Message) -> None:
@@ -97,22 +125,31 @@ class Evidence:
         elif message.role == "tool" and message.text:
             self._establish(self._facts_of(message))
 
-    @functools.cached_property
+    @cached_property
     def stated(self) -> tuple[Figures, Figures]:
         """In the agent's instructions and in tools' prose."""
         return _figures_of_instructions(self.instructions, self.wording), Figures.of(self.prose, self.wording)
 
-    @functools.cached_property
+    @cached_property
     def said(self) -> Figures:
         """By the customer. It can be quoted, and proves nothing."""
         return Figures.of(self._said[-10:], self.wording)
 
-    @property
+    @cached_property
     def question(self) -> str:
         return self._said[-1].lower()
 
+    @cached_property
+    def question_words(self) -> set[str]:
+        return {word for passage in passages(self.question) for word in WORD.findall(passage)}
+
+    def question_says(self, rule: str) -> bool:
+        if rule not in self._question_says:
+            self._question_says[rule] = any(self.wording.says(rule, passage) for passage in passages(self.question))
+        return self._question_says[rule]
+
     def has_plain_word(self, phrase: str) -> bool:
-        return any(phrase in text.lower().replace("_", " ") for text in self._undeclared)
+        return any(phrase in text for text in self._undeclared)
 
     def _facts_of(self, result: Message) -> Facts:
         tool, value = self._tools.get(result.tool), msgspec.json.decode(result.text)
@@ -124,7 +161,8 @@ class Evidence:
             except Exception:
                 logger.exception("The facts of %s could not be read.", tool.name)
         acted = tool and not tool.read_only and not failed
-        self._undeclared.append(text := " ; ".join(_leaves(value)))
+        text = " ; ".join(_leaves(value))
+        self._undeclared.append(text.lower().replace("_", " "))
         return Facts(actions={ANY_ACTION} if acted else set(), text=text)
 
     def _establish(self, facts: Facts) -> None:

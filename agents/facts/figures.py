@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
-from itertools import combinations
+from itertools import combinations, product
 
-from agents.facts.evidence import names_in
+from agents.facts.evidence import names_in, passages
 from agents.facts.reading import Reading
 from agents.facts.records import Fault, Part, Record
 from agents.facts.sentence import Sentence
 from agents.facts.values import Amount, Code, Date, code_of
+from chatsite.tenants.offload import checkpoint
 
 SUMMED_AT_MOST = 8
+PAIRED_AT_MOST = 60
 
 
 def _is_excused(reading: Reading, start: int, end: int, *, said: bool) -> bool:
@@ -110,8 +112,8 @@ def _unlisted_name(reading: Reading, kind: str, start: int) -> Iterator[Fault]:
         return
     actual = [record.names[kind] for record in subjects if kind in record.names]
     parts = [part.name for record in subjects for part in record.parts]
-    texts = " ".join([*actual, *parts, *evidence.prose, evidence.instructions])
-    known = re.search(rf"\b{re.escape(word.removesuffix('s'))}", texts, re.IGNORECASE)
+    texts = passages(" ".join([*actual, *parts, *evidence.prose, evidence.instructions]))
+    known = any(map(re.compile(rf"\b{re.escape(word.removesuffix('s'))}", re.IGNORECASE).search, texts))
     if subjects and not known and not _is_excused(reading, start, start + name.end(), said=word in evidence.question):
         yield Fault(kind, f"The {kind} is {' or '.join(actual) or 'not known'}, not {name[0]}.")
 
@@ -129,13 +131,13 @@ def dates(reading: Reading) -> Iterator[Fault]:
         allowed = [day for record in subjects for role, day in record.dates.items() if not roles or role in roles]
         if _fits(stated, allowed) or not roles and _fits(stated, [reading.today]):
             continue
-        in_prose = any(day.fits(other) for day in stated.readings for each in evidence.stated for other in each.days)
+        in_prose = any(each.has_day(stated) for each in evidence.stated)
         if in_prose and stated.is_full and not (roles and allowed):
             continue
-        said = any(day.fits(other) for day in stated.readings for other in evidence.said.days)
+        said = evidence.said.has_day(stated)
         corrected = said and any(_fits(other, list(known.values())) for other in found if other is not stated)
         is_plan = said and not roles and not reading.wording.says("agreement", sentence.text)
-        is_plan = is_plan and reading.wording.says("plan", sentence.text + evidence.question)
+        is_plan = is_plan and (reading.wording.says("plan", sentence.text) or evidence.question_says("plan"))
         if corrected or is_plan or _is_excused(reading, stated.start, stated.end, said=said):
             continue
         truth = "; ".join(f"{role} {day}" for role, day in known.items()) or "no date"
@@ -143,6 +145,7 @@ def dates(reading: Reading) -> Iterator[Fault]:
 
 
 def _fits(stated: Date, days: list[date]) -> bool:
+    checkpoint()
     return any(reading.fits(day) for reading in stated.readings for day in days)
 
 
@@ -184,6 +187,7 @@ def amounts(reading: Reading) -> Iterator[Fault]:
 
 
 def _is_true_amount(reading: Reading, amount: Amount, records: list[Record]) -> bool:
+    checkpoint()
     sentence = reading.sentence
     records = [r for r in records if not (r.currency and amount.currencies) or r.currency.upper() in amount.currencies]
     totals = {record.total for record in records if record.total is not None}
@@ -191,7 +195,7 @@ def _is_true_amount(reading: Reading, amount: Amount, records: list[Record]) -> 
     lines = [part.quantity * (part.price or Decimal(0)) for part in parts]
     everything = [r.total for r in reading.evidence.records.values() if r.total is not None]
     whole = totals | {sum(lines, Decimal(0))} | (_sums(everything) if len(everything) > 1 and totals else set())
-    mentioned = {part for mention in reading.mentions for part in mention.parts}
+    mentioned = reading.mentioned
     start, end = sentence.clause(amount.start)
 
     if records and sentence.precedes("roughly", amount.start):
@@ -213,27 +217,44 @@ def _is_true_amount(reading: Reading, amount: Amount, records: list[Record]) -> 
         return False
     # The difference from a figure that the customer gave is a true statement about both.
     theirs = reading.evidence.said.numbers
-    if any(abs(true - other) in amount.readings for true in simple for other in theirs if other * 2 > true):
-        return True
+    for true, value in product(simple, amount.readings):
+        checkpoint()
+        if any(other in theirs and other * 2 > true for other in (true - value, true + value)):
+            return True
     if is_supposed and any(
-        base + count * (part.price or 0) in amount.readings
-        for part in parts
-        for count in range(1, 13)
-        for base in (Decimal(0), *totals)
+        _is_up_to_a_dozen(value - base, parts) for value in amount.readings for base in (Decimal(0), *totals)
     ):
         return True
-    stated = {number for figures in reading.evidence.stated for number in figures.numbers}
-    results = {true - other for true in whole for other in simple | stated} | {t + s for t in whole for s in stated}
-    results |= {one - other for one in simple - whole for other in simple - whole} if len(simple) < 40 else set()
+    if not is_sum:
+        return False
+    stated = [figures.numbers for figures in reading.evidence.stated]
+    for true, value in product(whole, amount.readings):
+        checkpoint()
+        if true - value in simple or any(true - value in numbers or value - true in numbers for numbers in stated):
+            return True
+    results = {one - other for one in simple - whole for other in simple - whole} if len(simple) < 40 else set()
     shares = (total / count for total in totals for count in (2, 3, 4))
-    return is_sum and (bool(amount.readings & results) or any(round(share, 2) in amount.readings for share in shares))
+    return bool(amount.readings & results) or any(round(share, 2) in amount.readings for share in shares)
+
+
+def _is_up_to_a_dozen(cost: Decimal, parts: list[Part]) -> bool:
+    """Whether so many of one of the parts would cost that."""
+    for part in parts:
+        checkpoint()
+        if any(count * (part.price or 0) == cost for count in range(1, 13)):
+            return True
+    return False
 
 
 def _multiples(part: Part) -> set[Decimal]:
+    checkpoint()
     counts = {*range(1, min(part.quantity, 50) + 1), part.quantity}
     return {count * part.price for count in counts} if part.price is not None else set()
 
 
 def _sums(values: list[Decimal]) -> set[Decimal]:
-    sizes = range(1, len(values) + 1) if len(values) <= SUMMED_AT_MOST else (1, 2, len(values))
-    return {sum(chosen, Decimal(0)) for size in sizes for chosen in combinations(values, size)}
+    checkpoint()
+    if len(values) > SUMMED_AT_MOST:
+        pairs = {first + second for first, second in combinations(values[:PAIRED_AT_MOST], 2)}
+        return {*values, *pairs, sum(values, Decimal(0))}
+    return {sum(chosen, Decimal(0)) for size in range(1, len(values) + 1) for chosen in combinations(values, size)}

@@ -1,6 +1,5 @@
 """Lets text through as it streams, holding only what may turn out to state a fact."""
 
-import functools
 import re
 from collections.abc import Callable
 from datetime import date
@@ -11,6 +10,7 @@ from agents.facts.evidence import Evidence
 from agents.facts.records import Fault
 from agents.facts.sentence import normalised
 from agents.facts.wording import WORD, Phrase, Wording
+from chatsite.tenants import offload
 
 LOOKAHEAD = 3
 """Words after a figure that can still change what it says."""
@@ -24,7 +24,8 @@ class Gate:
     """One message's text goes in by `feed`, and what is safe to show comes out. After a `fault`, nothing does."""
 
     def __init__(self, wording: Wording, evidence: Callable[[], Evidence], question: str, today: date) -> None:
-        self._wording, self._cues, self._evidence, self._today = wording, cues.cues_of(wording), evidence, today
+        self._wording, self._cues, self._evidence = wording, cues.cues_of(wording), evidence
+        self._checker = Checker(evidence, today)
         self._expects_name = wording.says("asks_name", question[-300:].lower())
         self.fault: Fault | None = None
         self.sentence = ""
@@ -37,9 +38,15 @@ class Gate:
         """Phrases that an everyday word may have opened, each with where its rest would start."""
         self._header: list[str] | None = None
 
-    @functools.cached_property
-    def _checker(self) -> Checker:
-        return Checker(self._evidence(), self._today)
+    def attempt(self, step: Callable[..., str], *text: str) -> str | None:
+        """Do `feed` or `finish` if that is quick. Otherwise give `None`, and leave the gate as it was."""
+        own, checkers = vars(self).copy(), vars(self._checker).copy()
+        try:
+            return offload.briefly(step, *text)
+        except offload.TakesLong:
+            vars(self).update(own)
+            vars(self._checker).update(checkers)
+            return None
 
     def feed(self, text: str) -> str:
         if self.fault:
@@ -92,6 +99,7 @@ class Gate:
 
     def _lookahead(self, kind: int, token: str) -> int:
         """For how many more words the token that comes next must be held, if at all."""
+        offload.checkpoint()
         lookahead = self._phrase_reach(kind, token) if kind & cues.PHRASE or self._begun else 0
         if kind & cues.VALUE or kind & cues.CAPITAL and self._may_be_name(token):
             return max(lookahead, LOOKAHEAD)

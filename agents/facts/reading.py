@@ -5,11 +5,14 @@ import re
 from datetime import date
 from typing import NamedTuple
 
+from django.utils.functional import cached_property
+
 from agents.facts.evidence import Evidence
 from agents.facts.records import Part, Record
 from agents.facts.sentence import Sentence
 from agents.facts.values import Code, code_of, find_values
 from agents.facts.wording import WORD, Wording
+from chatsite.tenants.offload import checkpoint
 
 _UNKNOWN = Record("")
 
@@ -23,11 +26,13 @@ class Mention(NamedTuple):
 @functools.lru_cache(maxsize=4096)
 def stem(word: str) -> str:
     """Crude, but the same on both sides: enough to match a plural to a name."""
+    checkpoint()
     return re.sub(r"(?:ies|y|ie|es|e|(?<!s)s)$", "", re.sub("fe?$", "v", word)) if len(word) > 3 else word
 
 
 @functools.lru_cache(maxsize=4096)
 def _stems(name: str, wording: Wording) -> frozenset[str]:
+    checkpoint()
     words = WORD.findall(name.lower())
     return frozenset(stem(word) for word in words if len(word) > 2 and not wording.grammar["filler"].fullmatch(word))
 
@@ -52,6 +57,7 @@ class Reading:
 
     def subjects(self, position: int) -> list[Record]:
         """The records that the text at `position` may be about."""
+        checkpoint()
         if len(self.references) > 1:
             start, end = self.sentence.clause(position)
             within = [record for code, record in self.references if start <= code.start < end]
@@ -63,8 +69,7 @@ class Reading:
         records = self.evidence.records.values()
         if len(records) < 2:
             return self._topic or list(records)
-        mentioned = {part for mention in self.mentions for part in mention.parts}
-        by_part = [record for record in records if mentioned.intersection(record.parts)]
+        by_part = [record for record in records if not self.mentioned.isdisjoint(record.parts)]
         if self.wording.says("several", self.sentence.text):
             return list(records)
         return by_part + (self._topic or list(self.evidence.focus.values()))
@@ -80,17 +85,27 @@ class Reading:
                 position = code.end
         return listed
 
-    @functools.cached_property
+    @cached_property
+    def mentioned(self) -> set[Part]:
+        parts: set[Part] = set()
+        for mention in self.mentions:
+            checkpoint()
+            parts |= mention.parts
+        return parts
+
+    @cached_property
     def mentions(self) -> list[Mention]:
         """Runs of words from the names of the records' parts."""
         by_stem: dict[str, set[Part]] = {}
         for record in self.evidence.records.values():
+            checkpoint()
             for part in record.parts:
                 for name_word in _stems(part.name, self.wording):
                     by_stem.setdefault(name_word, set()).add(part)
         mentions: list[Mention] = []
         for word in self.sentence.words if by_stem else ():
             if parts := by_stem.get(stem(word[0])):
+                checkpoint()
                 last = mentions[-1] if mentions else None
                 if last and word.start() - last.end <= 1 and last.parts & parts:
                     mentions[-1] = Mention(last.start, word.end(), last.parts & parts)
@@ -100,10 +115,10 @@ class Reading:
                     mentions.append(Mention(*word.span(), frozenset(parts)))
         return mentions
 
-    @functools.cached_property
+    @cached_property
     def asked_about(self) -> frozenset[Part]:
         """The parts that the customer's message names."""
-        words = {stem(word) for word in WORD.findall(self.evidence.question)}
+        words = {stem(word) for word in self.evidence.question_words}
         records = self.evidence.records.values()
         return frozenset(part for record in records for part in record.parts if words & _stems(part.name, self.wording))
 
@@ -120,6 +135,7 @@ class Reading:
         )
 
     def _record_named(self, code: Code) -> Record | None:
+        checkpoint()
         records = self.evidence.records
         if record := records.get(code.value):
             return record
@@ -133,6 +149,7 @@ class Reading:
     def is_established(self, code: Code) -> bool:
         """A short one may be a piece of a longer one, as when only its last digits are given."""
         for record in self.evidence.records.values():
+            checkpoint()
             texts = (*record.codes.values(), *(text for part in record.parts for text in (part.code, part.name)))
             for text in texts:
                 if (

@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_right
-from functools import cached_property
+
+from django.utils.functional import cached_property
 
 from agents.facts.wording import WORD, Wording
 
@@ -11,8 +12,8 @@ _MARKUP = str.maketrans(
     | {chr(0xFF10 + digit): str(digit) for digit in range(10)}
 )
 _BULLET = re.compile(r"^\s*(?:[-+•>]\s|#+\s|\d{1,2}[.)]\s)+")
-_URL = re.compile(r"(?:https?://|www\.)[^\s)]+|\S+@\S+\.\w+")
-_CODE_IN_URL = re.compile(r"\b(?=(?:[A-Z]*\d){6})[A-Z0-9]{8,}\b")
+_URL = re.compile(r"(?:https?://|www\.)[^\s)]+|(?<!\S)\S[^\s@]*+@\S+\.\w+")
+_CODE_IN_URL = re.compile(r"\b(?=(?:[A-Z]*+\d){6})[A-Z0-9]{8,}\b")
 
 
 def normalised(text: str, wording: Wording) -> str:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from agents.facts.sentence import Sentence
 from agents.facts.wording import Wording
+from chatsite.tenants.offload import checkpoint
 
 
 class Day(NamedTuple):
@@ -55,7 +56,7 @@ class Values(NamedTuple):
     """The text, with these blanked out."""
 
 
-_NUMBER = r"\d{1,3}(?:[ ,.']\d{3})+(?:[.,]\d{1,2})?(?!\d)|\d+(?:[.,]\d{1,3})?"
+_NUMBER = r"\d{1,3}(?:[ ,.']\d{3}){1,10}(?:[.,]\d{1,2})?(?!\d)|\d+(?:[.,]\d{1,3})?"
 _CODE = re.compile(r"(?<![a-z0-9#])#?(?=[a-z/-]{0,12}\d)[a-z0-9]+(?:[/-][a-z0-9]+)*(?:(?<=[a-z0-9]{2}) \d{3,4}\b){0,6}")
 _NUMERIC_DATE = re.compile(
     r"(?<![\w./-])(?:(\d{4})([-/.])(\d\d?)\2(\d\d?)|(\d\d?)([-/.])(\d\d?)\6(\d{4}|\d\d)|(\d\d?)/(\d\d?))(?![\w/-])"
@@ -77,8 +78,8 @@ def code_of(text: str) -> str:
 
 def readings_of(number: str) -> frozenset[Decimal]:
     """Both, where a separator could mark thousands or decimals."""
-    number = number.replace(" ", "").replace("'", "")
-    whole, mark, fraction = re.sub("[.,](?=.*[.,])", "", number).replace(",", ".").partition(".")
+    number = number.replace(" ", "").replace("'", "").replace(",", ".")
+    whole, mark, fraction = number.replace(".", "", max(number.count(".") - 1, 0)).partition(".")
     as_decimal = Decimal(f"{whole[:30]}{mark}{fraction}")
     return frozenset({as_decimal, Decimal(whole[:30] + fraction)} if len(fraction) == 3 else {as_decimal})
 
@@ -101,6 +102,7 @@ def find_values(sentence: Sentence, today: date | None = None) -> Values:
 
 
 def _blanked(text: str, spans: list[Date] | list[Amount]) -> str:
+    checkpoint()
     for span in spans:
         text = text[: span.start] + "¤" * (span.end - span.start) + text[span.end :]
     return text

@@ -11,6 +11,8 @@ import regex
 from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
 
+from chatsite.tenants.offload import checkpoint
+
 WORD = re.compile(r"[^\W\d_\u3000-\u9fff\uac00-\ud7af]+")
 """Scripts without spaces are left out, so that a Latin name within them is a word of its own."""
 
@@ -28,10 +30,12 @@ class Phrase(NamedTuple):
         """Where the phrase begins, if the text leads up to its cue."""
         if not self.before:
             return cue
+        checkpoint()
         return found.start() if (found := self.before.search(text, max(0, cue - 80), cue)) else None
 
     def may_go_on(self, text: str, start: int) -> bool:
         """Whether the text after the cue is, so far, the rest of the phrase."""
+        checkpoint()
         found = self.partial and self.partial.match(text, start, partial=True)
         return bool(found and (found.partial or found.end() > len(text) - 3))
 
@@ -70,6 +74,7 @@ class Wording:
                         self.names[WORD.findall(spelling.lower())[0]].append((kind, name, pattern))
 
     def says(self, rule: str, text: str) -> bool:
+        checkpoint()
         return bool(self.grammar[rule].search(text))
 
     def phrases_at(self, word: str) -> list[Phrase]:

@@ -7,12 +7,14 @@ from typing import Any
 
 from agents.core import AgentUpdate, Finish, Runner, RunRequest, TextDelta, ToolResult
 from agents.knowledge.tool import markdown_link, search_help_center
+from chatsite.tenants import offload
 
 SHARED_WORDS = 2
 
 _ADDRESS = re.compile(r"""(?:https?://|www\.)[^\s<>"\\)\]]*[^\s<>"\\)\].,;:!?*_']""", re.IGNORECASE)
 _DESTINATION = re.compile(r"\](?=[(:])(?!\(https?://)", re.IGNORECASE)
 _EMPTY_DESTINATION = re.compile(r"\]\(\)")
+_MAY_BE_IN_A_LINK = re.compile(r"[A-Za-z\]]")
 _LONG_WORD = re.compile(r"\w{4,}|\d+")
 
 
@@ -27,9 +29,10 @@ async def cite_articles(request: RunRequest, inner: Runner) -> AsyncGenerator[Ag
             if type(update) is ToolResult and update.call.name == search_help_center.name:
                 answer = answer or _Answer(request)
                 answer.add(update.value)
-            if answer and (text := answer.feed(update.text) if type(update) is TextDelta else answer.flush()):
-                yield TextDelta(text)
-            if answer and type(update) is Finish and (sources := answer.sources()):
+            if answer and (words := answer.feed(update.text) if type(update) is TextDelta else answer.flush()):
+                if text := await answer.checked(words):
+                    yield TextDelta(text)
+            if answer and type(update) is Finish and (sources := await answer.sources()):
                 yield TextDelta(sources)
             if type(update) is not TextDelta:
                 yield update
@@ -38,33 +41,52 @@ async def cite_articles(request: RunRequest, inner: Runner) -> AsyncGenerator[Ag
 class _Answer:
     def __init__(self, request: RunRequest) -> None:
         self._passages: dict[str, dict[str, str]] = {}
-        trusted = [message.text for message in request.messages if message.role == "tool" and not message.hearsay]
-        self._allowed = set(_ADDRESS.findall(" ".join([request.instructions, *trusted])))
-        self._word, self._said = "", ""
+        self._tenant_id = request.context.tenant_id
+        results = [message.text for message in request.messages if message.role == "tool" and not message.hearsay]
+        self._unread = [request.instructions, *results]
+        """Trusted texts, whose addresses are collected once the answer holds one."""
+        self._allowed: set[str] = set()
+        self._word: list[str] = []
+        self._word_size, self._may_be_link = 0, False
+        self._said: list[str] = []
 
     def add(self, result: Any) -> None:
         for passage in result.get("passages", ()) if isinstance(result, dict) else ():
             self._passages.setdefault(passage["url"], passage)
-            self._allowed.update(_ADDRESS.findall(f"{passage['url']} {passage['text']}"))
+            self._unread.append(f"{passage['url']} {passage['text']}")
 
     def feed(self, text: str) -> str:
         """A word is held until it is whole, since it may be a link."""
-        self._word += text
-        end = max(self._word.rfind(" "), self._word.rfind("\n")) + 1
-        if len(self._word) - end > 40 and not re.search("[A-Za-z\\]]", self._word[end:]):
-            end = len(self._word)  # A script without spaces.
-        whole, self._word = self._word[:end], self._word[end:]
-        return self._checked(whole)
+        end = max(text.rfind(" "), text.rfind("\n")) + 1
+        whole, rest = self.flush() + text[:end] if end else "", text[end:]
+        self._word.append(rest)
+        self._word_size += len(rest)
+        self._may_be_link = self._may_be_link or bool(_MAY_BE_IN_A_LINK.search(rest))
+        if self._word_size > 40 and not self._may_be_link:
+            whole += self.flush()  # A script without spaces.
+        return whole
 
     def flush(self) -> str:
-        word, self._word = self._word, ""
-        return self._checked(word)
+        word = "".join(self._word)
+        self._word, self._word_size, self._may_be_link = [], 0, False
+        return word
 
-    def sources(self) -> str:
+    async def checked(self, text: str) -> str:
+        if len(text) < 100 and "]" not in text and not _ADDRESS.search(text):
+            self._said.append(text)
+            return text
+        return await offload.if_long(self._tenant_id, len(text) + sum(map(len, self._unread)), self._checked, text)
+
+    async def sources(self) -> str:
         """For a model that used articles and linked to none."""
-        if any(url in self._said for url in self._passages):
+        said = "".join(self._said)
+        size = len(said) + sum(len(passage["text"]) for passage in self._passages.values())
+        return await offload.if_long(self._tenant_id, size, self._sources, said)
+
+    def _sources(self, text: str) -> str:
+        if any(url in text for url in self._passages):
             return ""
-        said = set(_LONG_WORD.findall(self._said.lower()))
+        said = {word[0] for word in _LONG_WORD.finditer(text.lower())}
         shared = {url: said.intersection(_LONG_WORD.findall(p["text"].lower())) for url, p in self._passages.items()}
         most = max(map(len, shared.values()), default=0)
         used = [self._passages[url] for url, words in shared.items() if len(words) >= max(SHARED_WORDS, most * 0.75)]
@@ -72,7 +94,9 @@ class _Answer:
         return f"\n\nSource: {', '.join(map(markdown_link, used))}" if used else ""
 
     def _checked(self, text: str) -> str:
+        while self._unread:
+            self._allowed.update(_ADDRESS.findall(self._unread.pop()))
         text = _ADDRESS.sub(lambda found: found[0] if found[0] in self._allowed else "", text)
         text = _DESTINATION.sub("] ", _EMPTY_DESTINATION.sub("]", text))
-        self._said += text
+        self._said.append(text)
         return text

@@ -1,8 +1,9 @@
 """Withholds what the tools' results do not support, and gives the customer a true answer in its place."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from functools import cache, partial
+from typing import TypeVar
 
 import msgspec
 from django.utils import timezone
@@ -24,6 +25,9 @@ from agents.facts.records import Fault
 from agents.facts.wording import wording
 from agents.middleware.audit import run_fields
 from agents.models import WithheldStatement
+from chatsite.tenants import offload
+
+T = TypeVar("T")
 
 # It quotes nothing of the draft, since a customer can steer that text and this joins the instructions.
 RETRY_NOTE = (
@@ -39,24 +43,28 @@ async def check_facts(request: RunRequest, inner: Runner) -> AsyncGenerator[Agen
         async with aclosing(inner.stream(request)) as updates:
             async for update in updates:
                 if type(update) is not TextDelta:
-                    for each in turn.pass_on(update):
+                    for each in await turn.pass_on(update):
                         yield each
-                elif text := turn.gate.feed(update.text):
+                    continue
+                # This is `turn.through_gate`, written out to spare each token a coroutine.
+                if (text := turn.gate.attempt(turn.gate.feed, update.text)) is None:
+                    text = await offload.in_thread(request.context.tenant_id, turn.gate.feed, update.text)
+                if text:
                     turn.said.append(text)
                     yield update if text == update.text else TextDelta(text)
     except ProviderError:
-        if text := turn.gate.finish():
+        if text := await turn.through_gate(turn.gate.finish):
             yield TextDelta(text)
         turn.record("dropped")
         raise
-    if text := turn.gate.finish():
+    if text := await turn.through_gate(turn.gate.finish):
         turn.said.append(text)
         yield TextDelta(text)
     if not (fault := turn.gate.fault):
         yield turn.finish
         return
 
-    rendered, lead_in = turn.rendered(), turn.lead_in()
+    rendered, lead_in = await turn.rendered(), turn.lead_in()
     if rendered and fault.kind != "action":
         turn.record("rendered")
         yield TextDelta(lead_in + rendered)
@@ -79,22 +87,20 @@ async def _retry(turn: "_Turn", inner: Runner, fault: Fault, lead_in: str) -> As
     async with aclosing(inner.stream(request)) as updates:
         async for update in updates:
             if type(update) is TextDelta:
-                turn.said.append(turn.gate.feed(update.text))
+                turn.said.append(await turn.through_gate(turn.gate.feed, update.text))
             else:
-                for each in turn.pass_on(update):
+                for each in await turn.pass_on(update):
                     if type(each) is ToolRound and lead_in:
                         yield TextDelta(lead_in)
                         lead_in = ""
                     if type(each) is not TextDelta:
                         yield each
-    text = "".join(turn.said) + turn.gate.finish()
+    text = "".join(turn.said) + await turn.through_gate(turn.gate.finish)
     if turn.gate.fault:
         turn.record("rendered")
         replies = wording().replies
-        parts = [
-            replies["nothing_done"] if fault.kind == "action" and not turn.evidence().deeds else "",
-            turn.rendered(),
-        ]
+        did_nothing = fault.kind == "action" and not (await turn.with_messages(turn.evidence)).deeds
+        parts = [replies["nothing_done"] if did_nothing else "", await turn.rendered()]
         text = "\n\n".join(filter(None, parts)) or replies["unverified"]
     if text:
         yield TextDelta(lead_in + text)
@@ -113,7 +119,17 @@ class _Turn:
         self.gate = Gate(wording(), self.evidence, self._question, timezone.now().date())
         self.said: list[str] = []
 
-    def pass_on(self, update: AgentUpdate) -> list[AgentUpdate]:
+    async def through_gate(self, step: Callable[..., str], *text: str) -> str:
+        """What a check costs depends on the sentence and on the evidence, so only trying shows that it is slow."""
+        if (released := self.gate.attempt(step, *text)) is None:
+            return await offload.in_thread(self.request.context.tenant_id, step, *text)
+        return released
+
+    async def with_messages(self, work: Callable[[], T]) -> T:
+        size = sum(len(message.text) for message in self.messages)
+        return await offload.if_long(self.request.context.tenant_id, size, work)
+
+    async def pass_on(self, update: AgentUpdate) -> list[AgentUpdate]:
         if type(update) is Finish:
             self.finish = update
             return []
@@ -122,7 +138,7 @@ class _Turn:
             self.messages.append(update.message())
         if type(update) is not ToolRound:
             return [update]
-        rest = self.gate.finish()
+        rest = await self.through_gate(self.gate.finish)
         if self.gate.fault:  # The model has gone to its tools, and will answer from them.
             self.record("dropped")
             rest = "…\n\n" if self.gate.sent else ""
@@ -137,8 +153,11 @@ class _Turn:
             return ""
         return f"{'…' if self.gate.sentence[: self.gate.sent].strip() else ''}\n\n{wording().replies['correction']} "
 
-    def rendered(self) -> str:
+    async def rendered(self) -> str:
         """This turn's results, in the words of their own tools."""
+        return await self.with_messages(self._described)
+
+    def _described(self) -> str:
         describers = {tool.name: tool.describe for tool in self.request.tools}
         start = max((index for index, message in enumerate(self.messages) if message.role == "user"), default=0)
         texts: list[str] = []
