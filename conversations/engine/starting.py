@@ -12,6 +12,7 @@ from chatsite.tenants.problems import Problem
 from chatsite.tenants.scope import tenant_scope
 from conversations.engine import approvals, lookups, storage, supervisor
 from conversations.engine.admission import gauge
+from conversations.engine.masking import without_cards
 from conversations.engine.run import LiveRun
 from conversations.engine.turn import Attempt, Turn, scoped_key
 from conversations.engine.watching import Watch
@@ -61,6 +62,7 @@ async def withdraw_approvals(caller: Caller, conversation: Conversation) -> None
 
 async def _start(turn: Turn) -> Watch:
     turn.validate()
+    turn = await without_cards(turn)
     if len(supervisor.live) >= settings.CHAT_MAX_RUNS or gauge.is_overloaded():
         raise Problem(503, "overloaded", "The assistant is very busy. Please try again shortly.", retry_after=2)
     supervisor.adopt(run := LiveRun(turn))

@@ -8,7 +8,6 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from chatsite.tenants.cards import mask_cards
 from chatsite.tenants.models import Membership, Role
 from chatsite.tenants.problems import Problem
 from chatsite.tenants.scope import all_tenants
@@ -16,6 +15,7 @@ from conversations import figures, strings
 from conversations.handoff import notifications
 from conversations.handoff.pings import ping
 from conversations.handoff.tool import transfer_to_human
+from conversations.known_numbers import mask_cards_in
 from conversations.models import Conversation, Handoff, HandoffSettings, Message, Run
 from orders.models import OrderRequest
 
@@ -74,7 +74,7 @@ def reply(conversation_id: UUID, user: User, text: str) -> None:
     conversation, handoff = _locked(conversation_id)
     if handoff is None or handoff.claimed_by_id != user.pk:
         raise Problem(409, "not_claimed", "This conversation is no longer yours. Claim it to reply.")
-    message = _add(conversation, Message.Role.STAFF, mask_cards(text), author=public_name(user))
+    message = _add(conversation, Message.Role.STAFF, mask_cards_in(conversation, text), author=public_name(user))
     handoff.needs_reply = False
     handoff.save()
     notifications.forward_reply(handoff, message)
@@ -82,7 +82,8 @@ def reply(conversation_id: UUID, user: User, text: str) -> None:
 
 def add_note(conversation_id: UUID, user: User, text: str) -> None:
     conversation = Conversation.objects.get(pk=conversation_id)
-    _add(conversation, Message.Role.NOTE, mask_cards(text), author=user.get_username(), hidden_from_model=True)
+    text = mask_cards_in(conversation, text)
+    _add(conversation, Message.Role.NOTE, text, author=user.get_username(), hidden_from_model=True)
 
 
 def leave_address(conversation_id: UUID, address: str) -> None:

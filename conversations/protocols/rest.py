@@ -9,12 +9,12 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from chatsite.tenants.cards import mask_cards
 from chatsite.tenants.problems import Problem, not_found
 from chatsite.tenants.rest import Pages, TenantView, Text, validated
 from conversations import figures
 from conversations.engine import lookups, storage
 from conversations.handoff import records
+from conversations.known_numbers import mask_cards_in
 from conversations.models import Approval, Conversation, Message, Run
 from conversations.models.approvals import attach_approvals
 
@@ -35,7 +35,7 @@ class ConversationSerializer(serializers.Serializer[Conversation]):
     updatedAt = serializers.DateTimeField(source="updated_at", read_only=True)
 
     def update(self, conversation: Conversation, fields: dict[str, Any]) -> Conversation:
-        conversation.title = mask_cards(fields.get("title", conversation.title))[:200]
+        conversation.title = mask_cards_in(conversation, fields.get("title", conversation.title))[:200]
         Conversation.objects.filter(pk=conversation.pk).update(title=conversation.title)
         return conversation
 
@@ -176,7 +176,7 @@ class RatingView(ConversationsView):
             raise not_found("run")
         if run.status == Run.Status.RUNNING:
             raise storage.busy()
-        runs.update(rating=rating, rating_comment=mask_cards(rating_comment))
+        runs.update(rating=rating, rating_comment=mask_cards_in(run.conversation, rating_comment))
         change = {f"rated_{way}": (rating == way) - (run.rating == way) for way in ("up", "down")}
         figures.count(
             run.tenant_id, run.conversation.agent.slug, run.model, change, run.conversation_id, run.started_at.date()
