@@ -5,9 +5,12 @@ import sqlite3
 import ssl
 import time
 from contextlib import closing
+from ipaddress import ip_address, ip_network
 
+import httpx
 import psutil
 import pytest
+import yaml
 from websockets.sync.client import connect
 
 from tests import services
@@ -63,6 +66,32 @@ def test_a_releases_database_migrates_whole(tmp_path, release):
         for row in before[table]:
             assert any(row.items() <= kept.items() for kept in after[table]), (table, row)
     assert_usable(site, facts)
+
+
+@pytest.mark.one_database
+def test_mail_that_was_queued_by_0_1_0_is_sent_after_the_upgrade(tmp_path, smtp):
+    site, path, _ = restored(tmp_path, RELEASES[0])
+    with closing(sqlite3.connect(path)) as database, database:
+        ((mail,),) = database.execute("UPDATE tenants_outgoingmail SET created_at = datetime() RETURNING id")
+        job = {"id": "1", "name": "chatsite.tenants.mail.deliver_mail", "retries": 8, "args": [mail], "kwargs": {}}
+        data = json.dumps({"__huey__": "message", "value": job})
+        database.execute("INSERT INTO tenants_job (data, due_at) VALUES (?, datetime())", [data])
+    site.env["EMAIL_URL"] = f"smtp://127.0.0.1:{smtp.port}"
+    site.manage("migrate")
+    with site.serving():
+        assert eventually(lambda: smtp.to("guest@example.com"))[0]["Subject"] == "A reply"
+
+
+@pytest.mark.one_database
+def test_a_proxy_that_arrives_from_an_unlisted_address_is_not_sent_in_circles(install):
+    """As with Docker, whose gateway stands between the host's nginx and the container."""
+    install.env |= {"PUBLIC_URL": "https://chat.example.com", "TRUSTED_PROXIES": "127.0.0.1"}
+    with install.serving() as direct, httpx.Client(transport=httpx.HTTPTransport(local_address="127.0.0.2")) as proxy:
+        for scheme, status in (("https", 200), ("http", 301)):
+            headers = {"Host": "chat.example.com", "X-Forwarded-Proto": scheme, "X-Api-Key": install.key}
+            assert proxy.get(direct.base_url.join("/v1/models"), headers=headers).status_code == status
+    trusted = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]["web"]["environment"]["TRUSTED_PROXIES"]
+    assert any(ip_address("172.18.0.1") in ip_network(network) for network in trusted.split(","))
 
 
 @pytest.mark.postgresql
