@@ -3,10 +3,11 @@ from urllib.parse import urlencode
 
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
 
+from agents.knowledge.markup import cut_into_passages
 from agents.models import Article, KnowledgeGap
 from chatsite.tenants.admin_base import RecordAdmin, TenantAdmin, transcript_link
 from chatsite.tenants.models import Role
@@ -24,6 +25,25 @@ class ArticleAdmin(TenantAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         return super().get_queryset(request).defer("body")
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        """The view is one transaction, so the body is cut before it."""
+        body = request.POST.get("body", "").strip()
+        vars(request)["passages_by_body"] = {body: cut_into_passages(body)} if body else {}
+        response: HttpResponse = super().changeform_view(request, *args, **kwargs)
+        return response
+
+    def save_model(self, request: HttpRequest, obj: Article, form: Any, change: bool) -> None:
+        obj.save(passages=vars(request)["passages_by_body"].get(obj.body))
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Django would load and list every passage."""
+        titles = [str(article) for article in objs]
+        return titles, {Article._meta.verbose_name_plural: len(titles)}, set(), []
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        for article in queryset:  # Each in a short transaction of its own.
+            article.delete()
 
     def view_on_site(self, article: Article) -> str:
         return reverse("article", args=[article.public_id])

@@ -1,18 +1,19 @@
-"""A document's title and Markdown text."""
+"""A document's title and Markdown text. It is read in a child process."""
 
 import io
 import re
-import zipfile
 from collections.abc import Callable
 from typing import NamedTuple
 
+from agents.knowledge.front_matter import FrontMatter, split_front_matter
+from agents.knowledge.markup import cut_into_passages, without_comments
 from chatsite.tenants.text import storable
 
 MAX_BYTES = 100 * 1024 * 1024
 MAX_CHARACTERS = 2_000_000
 
-_FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---\n", re.DOTALL)
-_HEADING = re.compile(r"\A\s*(?:#+ +(.+?)[ #]*|(.+)\n=+ *)(?:\n|\Z)")
+_HEADING = re.compile(r"\A\s*+(?:#++ ++(.+?)(?:(?<![ #])[ #]*+)|(.++)\n=++ *+)(?:\n|\Z)")
+_LEADING_COMMENTS = re.compile(r"(?:\s*+<!--.*?-->)*+", re.DOTALL)
 
 
 class Unreadable(Exception):
@@ -22,43 +23,75 @@ class Unreadable(Exception):
 class Document(NamedTuple):
     title: str
     body: str
+    is_draft: bool
+    passages: list[str]
+
+
+class _Text(NamedTuple):
+    title: str
+    body: str
+    is_draft: bool = False
 
 
 def read_document(data: bytes, kind: str, name: str) -> Document:
     """`kind` is a key of `READERS`, and `name` the title of a document that has none."""
     try:
-        title, body = READERS[kind](data)
+        title, text, is_draft = READERS[kind](data)
     except UnicodeDecodeError:
         raise Unreadable("It is not UTF-8 text. Save it as UTF-8.") from None
     except Unreadable:
         raise
     except Exception as error:  # The parsers raise all sorts for a damaged file.
         raise Unreadable(f"It cannot be read as {kind}: {error}") from None
+    title, body = without_comments(title), without_comments(text)
+    has_comments = body != text
     if heading := _HEADING.match(body):
-        title, body = title if kind == ".md" and title else heading[1] or heading[2], body[heading.end() :]
+        body = body[heading.end() :]
+        if not title or kind == ".pdf":
+            title = heading[1] or heading[2]
     if not body.strip():
-        raise Unreadable(
-            "It has no text. A scan needs text recognition first." if kind == ".pdf" else "It has no text."
-        )
-    if len(body) > MAX_CHARACTERS:
+        # Text that was commented out must not stay published from an earlier import.
+        if not (is_draft := is_draft or has_comments):
+            raise Unreadable(
+                "It has no text. A scan needs text recognition first." if kind == ".pdf" else "It has no text."
+            )
+    _check_length(len(body))
+    title = " ".join(title.split()) or name
+    body = storable(re.sub(r"\n{3,}", "\n\n", body).strip())
+    return Document(storable(title)[:300], body, is_draft, cut_into_passages(body))
+
+
+def _check_length(characters: int) -> None:
+    if characters > MAX_CHARACTERS:
         raise Unreadable(f"It has over {MAX_CHARACTERS:,} characters.")
-    return Document(
-        storable(" ".join((title or name).split()))[:300], storable(re.sub(r"\n{3,}", "\n\n", body).strip())
-    )
 
 
-def _markdown(data: bytes) -> Document:
-    text = "\n".join(data.decode("utf-8-sig").splitlines())
-    front = _FRONT_MATTER.match(text)
-    title = front and re.search(r"""^title: *["']?(.+?)["']? *$""", front[1], re.MULTILINE)
-    return Document(title[1] if title else "", text[front.end() :] if front else text)
+def _front_matter(text: str) -> FrontMatter:
+    text = "\n".join(text.splitlines())
+    comments = _LEADING_COMMENTS.match(text)
+    start = comments.end() if comments else 0
+    front = split_front_matter(text[start:])
+    return front._replace(rest=text[:start] + front.rest)
 
 
-def _html(data: bytes | str) -> Document:
+def _markdown(data: bytes) -> _Text:
+    front = _front_matter(data.decode("utf-8-sig"))
+    return _Text(front.title, front.rest, front.is_draft)
+
+
+def _html_file(data: bytes) -> _Text:
+    from bs4 import UnicodeDammit
+
+    front = _front_matter(UnicodeDammit(data, is_html=True).unicode_markup or "")
+    return _Text(front.title, _html(front.rest), front.is_draft)
+
+
+def _html(markup: str) -> str:
     from bs4 import BeautifulSoup
     from markdownify import MarkdownConverter
 
-    page = BeautifulSoup(data, "html.parser")
+    # A browser hides all that follows a comment which is left open, but Python's parser would take it for text.
+    page = BeautifulSoup(markup.replace("--!>", "-->") + "<!---->", "html.parser")
     title = page.title.get_text() if page.title else ""
     articles = page.find_all("article")
     main = articles[0] if len(articles) == 1 else page.find("main") or page.body or page
@@ -70,32 +103,35 @@ def _html(data: bytes | str) -> Document:
     if heading := main.find("h1"):
         title = heading.extract().get_text(" ")
     text = MarkdownConverter(heading_style="ATX", escape_misc=False, bullets="-").convert_soup(main)
-    return Document(title, f"# {' '.join(title.split())}\n{text}" if title.strip() else text)
+    return f"# {' '.join(title.split())}\n{text}" if title.strip() else text
 
 
-def _pdf(data: bytes) -> Document:
+def _pdf(data: bytes) -> _Text:
     from pypdf import PdfReader
 
     reader = PdfReader(io.BytesIO(data))
-    text = "\n\n".join(page.extract_text() for page in reader.pages).strip()
+    pages, characters = [], 0
+    for page in reader.pages:
+        pages.append(page.extract_text())
+        characters += len(pages[-1])
+        _check_length(characters)
+    text = "\n\n".join(pages).strip()
     first_line = text.partition("\n")[0]
     stated = str(reader.metadata and reader.metadata.title or "").strip()
     is_real = stated and not re.search(r"^untitled|^microsoft word|\.docx?$", stated, re.IGNORECASE)
-    return Document(stated if is_real else first_line if len(first_line) <= 80 else "", text)
+    return _Text(stated if is_real else first_line if len(first_line) <= 80 else "", text)
 
 
-def _docx(data: bytes) -> Document:
+def _docx(data: bytes) -> _Text:
     import mammoth
 
-    if sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_BYTES * 2:
-        raise Unreadable("It is over 200 MB unpacked.")
     options = {"style_map": "p[style-name='Title'] => h1:fresh", "convert_image": lambda image: []}
-    return _html(mammoth.convert_to_html(io.BytesIO(data), **options).value)
+    return _Text("", _html(mammoth.convert_to_html(io.BytesIO(data), **options).value))
 
 
-READERS: dict[str, Callable[[bytes], Document]] = {
+READERS: dict[str, Callable[[bytes], _Text]] = {
     **dict.fromkeys((".md", ".markdown", ".txt"), _markdown),
-    **dict.fromkeys((".html", ".htm"), _html),
+    **dict.fromkeys((".html", ".htm"), _html_file),
     ".pdf": _pdf,
     ".docx": _docx,
 }

@@ -6,23 +6,27 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from agents.knowledge.documents import Document, Unreadable
-from agents.knowledge.sources import Entry, Gone, read_source
+from agents.knowledge.sources import Gone, read_source
 from agents.models import Article
 from chatsite.tenants import database
+from chatsite.tenants.isolation.parent import Child
 from chatsite.tenants.scope import current_tenant
 
-BATCH = 20
+BATCH_ARTICLES = 20
+BATCH_CHARACTERS = 200_000
 
 
 @dataclass
 class Report:
+    """It counts only what has been committed, so it is also true of an import that failed."""
+
     counts: Counter[str] = field(default_factory=Counter)
     faults: list[str] = field(default_factory=list)
+    drafts: list[str] = field(default_factory=list)
 
 
-async def import_articles(origin: str, advance: Callable[[int, int], None]) -> Report:
+async def import_articles(origin: str, report: Report, advance: Callable[[int, int], None]) -> None:
     """An article whose document cannot be read is left as it was. Raises `Unreadable` for the origin itself."""
-    total, entries = await read_source(origin)
     stored = await database.read(list, Article.objects.exclude(source="").values_list("source", "pk", "origin"))
     known = {source: pk for source, pk, _ in stored}
     missing = {
@@ -30,38 +34,52 @@ async def import_articles(origin: str, advance: Callable[[int, int], None]) -> R
         for source, _, first in stored
         if first == origin or source.startswith(origin + os.sep) and not first.startswith("http")
     }
-    report, batch, done = Report(), [], 0
-    async for entry in entries:
-        if not isinstance(entry.content, Gone):
-            missing.discard(entry.source)
-        if isinstance(entry.content, Unreadable):
-            report.faults += [] if isinstance(entry.content, Gone) else [f"{entry.source}: {entry.content}"]
-            report.counts["gone"] += isinstance(entry.content, Gone)
-        else:
-            batch.append(entry)
-        advance(done := done + 1, total)
-        if len(batch) == BATCH or done == total:
-            report.counts += await database.write(_save, batch, known, origin)
-            batch = []
-    if report.counts["gone"] == total:
+    batch: dict[str, Document] = {}
+    done = gone = 0
+    with Child() as child:
+        total, entries = await read_source(origin, child)
+        async for source, content in entries:
+            if isinstance(content, Gone):
+                gone += 1
+            else:
+                missing.discard(source)
+                if isinstance(content, Unreadable):
+                    report.faults.append(f"{source}: {content}")
+                else:
+                    batch[source] = content
+            done += 1
+            advance(done, total)
+            if done == total or _is_full(batch):
+                report.counts += await database.write(_save, batch, known, origin)
+                report.drafts += [source for source, document in batch.items() if document.is_draft]
+                batch = {}
+    if gone == total:
         raise Unreadable("None of its pages exists.")
     for source in missing:
         await database.write(Article.objects.filter(pk=known[source], source=source).delete)
-    report.counts["removed"] = len(missing)
-    return report
+        report.counts["removed"] += 1
 
 
-def _save(entries: list[Entry], known: dict[str, int], origin: str) -> Counter[str]:
+def _is_full(batch: dict[str, Document]) -> bool:
+    return len(batch) == BATCH_ARTICLES or sum(len(document.body) for document in batch.values()) >= BATCH_CHARACTERS
+
+
+def _save(documents: dict[str, Document], known: dict[str, int], origin: str) -> Counter[str]:
     counts: Counter[str] = Counter()
-    stored = Article.objects.in_bulk([known[entry.source] for entry in entries if entry.source in known])
-    for source, content in entries:
-        assert isinstance(content, Document)  # noqa: S101
+    stored = Article.objects.select_for_update().in_bulk([known[source] for source in documents if source in known])
+    for source, document in documents.items():
         article = stored.get(known.get(source, 0)) or Article(tenant_id=current_tenant(), source=source)
-        if (article.title, article.body, article.origin) == (*content, origin):
+        before = (article.title, article.body, article.origin, article.is_published)
+        article.title, article.body, article.origin = document.title, document.body, origin
+        if document.is_draft and article.is_published:
+            article.is_published, article.is_held_as_draft = False, True
+        elif article.is_held_as_draft and not document.is_draft:
+            article.is_published = True
+        if before == (article.title, article.body, article.origin, article.is_published):
             counts["unchanged"] += 1
             continue
         counts["updated" if article.pk else "added"] += 1
-        article.title, article.body, article.origin = *content, origin
-        article.url = article.url or source if source.startswith("http") else article.url
-        article.save()
+        if source.startswith("http") and not article.url:
+            article.url = source
+        article.save(passages=document.passages)
     return counts

@@ -3,6 +3,8 @@
 import asyncio
 import logging
 from collections import OrderedDict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import Context
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,6 +17,7 @@ from agents.knowledge.embeddings import Embedder, current_embedder, embed_missin
 from agents.knowledge.words import Scores, WordIndex
 from agents.models import Article, Passage
 from chatsite.tenants import database
+from chatsite.tenants.isolation.parent import Child, Limits, Refused
 from chatsite.tenants.memo import Memo
 from chatsite.tenants.scope import tenant_scope
 
@@ -25,7 +28,9 @@ GOOD_IN_HYBRID = 0.18
 MEANING_WEIGHT = 0.6
 QUESTION_SECONDS = 5
 REBUILD_PATIENCE = 1.5
+REPLACEMENT_PATIENCE = 10
 KEPT_PASSAGES = 200_000
+PASSAGES_INDEXED_HERE = 200
 
 
 class Hit(NamedTuple):
@@ -81,6 +86,7 @@ def _stamp(tenant_id: int) -> _Stamp:
 
 
 _stamps = Memo(_stamp, "articles", "settings", run=database.blocking)
+_indexers = ThreadPoolExecutor(3, "indexing")  # A tenant has one build at a time.
 _indexes: OrderedDict[int, _Index] = OrderedDict()
 _builds: dict[int, tuple[tuple[object, ...], asyncio.Task[None]]] = {}
 
@@ -95,14 +101,32 @@ async def search(tenant_id: int, question: str, limit: int = 3, *, patient: bool
         except ProviderError as error:
             logger.warning("A question was searched by words alone: %s", error)
 
-    def find() -> list[Hit]:
-        ranked = index.rank(question, meaning, limit)
-        rows = Passage.objects.filter(article__is_published=True).select_related("article")
-        found = rows.defer("vector", "article__body").in_bulk([pk for pk, _, _ in ranked])
-        return [Hit(found[pk], score, is_good) for pk, score, is_good in ranked if pk in found]
-
     with tenant_scope(tenant_id):
-        return await database.blocking(find)
+        hits, is_complete = await database.blocking(_find, index, question, meaning, limit)
+        if not is_complete:  # A matching article was replaced meanwhile, and must not seem to be missing.
+            index = await _newer_index(tenant_id, index)
+            hits, _ = await database.blocking(_find, index, question, meaning, limit)
+    return hits
+
+
+def _find(index: _Index, question: str, meaning: Scores | None, limit: int) -> tuple[list[Hit], bool]:
+    ranked = index.rank(question, meaning, limit)
+    rows = Passage.objects.filter(article__is_published=True).select_related("article")
+    found = rows.defer("vector", "article__body").in_bulk([pk for pk, _, _ in ranked])
+    return [Hit(found[pk], score, is_good) for pk, score, is_good in ranked if pk in found], len(found) == len(ranked)
+
+
+async def _newer_index(tenant_id: int, outdated: _Index) -> _Index:
+    """Or the same one, if a new one takes too long. The change may be too recent to have been announced."""
+    stamp, index = await database.blocking(_stamp, tenant_id), outdated
+    with suppress(TimeoutError):
+        async with asyncio.timeout(REPLACEMENT_PATIENCE):
+            while (index := await _index_for(tenant_id, stamp, 0.05)) is outdated:
+                version, build = _builds.get(tenant_id, (None, None))
+                if build and build.done() and version == stamp.version:
+                    break
+                await asyncio.sleep(0.05)
+    return index
 
 
 async def prepare(tenant_id: int) -> None:
@@ -128,7 +152,12 @@ async def _index_for(tenant_id: int, stamp: _Stamp, patience: float | None) -> _
 
 async def _build(tenant_id: int, embedder: Embedder | None) -> None:
     with tenant_scope(tenant_id):
-        index = _indexes[tenant_id] = await database.blocking(_by_words)
+        try:
+            index = _indexes[tenant_id] = await _by_words()
+        except Refused as refusal:
+            logger.error("The help centre of tenant %s could not be indexed: %s", tenant_id, refusal)
+            asyncio.get_running_loop().call_later(60, _builds.pop, tenant_id, None)
+            raise
         while len(_indexes) > 1 and sum(len(each.passage_ids) + 100 for each in _indexes.values()) > KEPT_PASSAGES:
             _indexes.pop(next(other for other in _indexes if other != tenant_id))
         if embedder and index.passage_ids:
@@ -140,12 +169,30 @@ async def _build(tenant_id: int, embedder: Embedder | None) -> None:
                 asyncio.get_running_loop().call_later(60, _builds.pop, tenant_id, None)
 
 
-def _by_words() -> _Index:
+async def _by_words() -> _Index:
+    index, texts = await database.blocking(_read_passages)
+    if len(texts) > PASSAGES_INDEXED_HERE:
+        index.words = await asyncio.get_running_loop().run_in_executor(_indexers, _index_in_child, texts)
+    elif texts:
+        index.words = await database.blocking(WordIndex, texts)
+    return index
+
+
+def _read_passages() -> tuple[_Index, list[tuple[str, str]]]:
     passages = Passage.objects.filter(article__is_published=True).order_by("pk")
-    rows = list(passages.values_list("pk", "article_id", "article__title", "text"))
-    return _Index(
-        [row[0] for row in rows], [row[1] for row in rows], WordIndex([row[2:] for row in rows]) if rows else None
-    )
+    index, texts = _Index([], [], None), []
+    for pk, article_id, title, text in passages.values_list("pk", "article_id", "article__title", "text"):
+        index.passage_ids.append(pk)
+        index.article_ids.append(article_id)
+        texts.append((title, text))
+    return index, texts
+
+
+def _index_in_child(texts: list[tuple[str, str]]) -> WordIndex:
+    """In a thread of this process, it would take the interpreter from every tenant's chats for seconds."""
+    limits = Limits(megabytes=1024 + len(texts) // 10, seconds=30 + len(texts) // 100)
+    with Child() as child:
+        return child.call(limits, WordIndex, texts)
 
 
 def _vectors(passage_ids: list[int], name: str) -> Scores | None:

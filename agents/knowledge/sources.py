@@ -1,19 +1,19 @@
 """The documents in a file, a folder, a web page or a sitemap."""
 
 import asyncio
-import gzip
-import io
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
-from xml.etree import ElementTree
+from typing import Any, NamedTuple, TypeVar
 
 import httpx
 
 from agents.knowledge.documents import MAX_BYTES, READERS, Document, Unreadable, read_document
+from agents.knowledge.sitemaps import check_page_count, parse_sitemap
 from chatsite.tenants import outbound
+from chatsite.tenants.isolation.parent import Child, Limits, Refused
 
-MAX_PAGES = 20_000
+T = TypeVar("T")
+
 MAX_REDIRECTS = 5
 AT_ONCE = 4
 PAGE_SECONDS = 30
@@ -30,17 +30,17 @@ class Entry(NamedTuple):
     content: Document | Unreadable
 
 
-async def read_source(origin: str) -> tuple[int, AsyncIterator[Entry]]:
+async def read_source(origin: str, child: Child) -> tuple[int, AsyncIterator[Entry]]:
     """How many entries there are, and each in turn. Raises `Unreadable` if the origin itself is."""
     if not origin.startswith(("http://", "https://")):
         files = await asyncio.to_thread(_files, Path(origin))
-        return len(files), _read_files(files)
+        return len(files), _read_files(files, child)
     response = await _get(origin)
-    if (pages := await _sitemap(response, 0)) is None:
-        return 1, _read_pages([origin], response)
+    if (pages := await _sitemap(response, 0, child)) is None:
+        return 1, _read_pages([origin], child, response)
     if not pages:
         raise Unreadable("The sitemap lists no page.")
-    return len(pages), _read_pages(pages)
+    return len(pages), _read_pages(pages, child)
 
 
 def _files(path: Path) -> list[Path]:
@@ -58,70 +58,76 @@ def _files(path: Path) -> list[Path]:
     return files
 
 
-async def _read_files(files: list[Path]) -> AsyncIterator[Entry]:
+async def _read_files(files: list[Path], child: Child) -> AsyncIterator[Entry]:
     for file in files:
-        yield Entry(str(file), _read_file(file))
+        yield Entry(str(file), await asyncio.to_thread(_read_file, file, child))
 
 
-def _read_file(file: Path) -> Document | Unreadable:
+def _read_file(file: Path, child: Child) -> Document | Unreadable:
     try:
         if file.stat().st_size > MAX_BYTES:
             return Unreadable("It is over 100 MB.")
-        return read_document(file.read_bytes(), file.suffix.lower(), _as_title(file.stem))
+        document = _parse(child, read_document, file.read_bytes(), file.suffix.lower(), _as_title(file.stem))
     except OSError as error:
         return Unreadable(f"{error.strerror}.")
     except Unreadable as error:
         return error
+    return document._replace(is_draft=True) if "_drafts" in file.parts else document  # Jekyll's folder for them.
 
 
-async def _read_pages(urls: list[str], fetched: httpx.Response | None = None) -> AsyncIterator[Entry]:
-    async def read(url: str) -> Entry:
+async def _read_pages(urls: list[str], child: Child, fetched: httpx.Response | None = None) -> AsyncIterator[Entry]:
+    async def fetch(url: str) -> httpx.Response | Unreadable:
         try:
-            response, path = fetched or await _get(url), PurePosixPath(httpx.URL(url).path)
-            stated = response.headers.get("content-type", "")
-            kind = (
-                path.suffix.lower()
-                if path.suffix.lower() in (".md", ".pdf", ".docx") and "html" not in stated
-                else None
-            )
-            if not (kind := kind or next((kind for sign, kind in _KINDS.items() if sign in stated), None)):
-                raise Unreadable(f"It is {stated or 'of no stated type'}, which is not a document.")
-            data = (
-                response.text.encode("utf-8-sig") if response.charset_encoding and kind == ".html" else response.content
-            )
-            return Entry(url, read_document(data, kind, _as_title(path.stem) or url))
+            return fetched or await _get(url)
         except Unreadable as error:
-            return Entry(url, error)
+            return error
 
     for start in range(0, len(urls), AT_ONCE):
-        for entry in await asyncio.gather(*map(read, urls[start : start + AT_ONCE])):
-            yield entry
+        group = urls[start : start + AT_ONCE]
+        for url, response in zip(group, await asyncio.gather(*map(fetch, group)), strict=True):
+            if isinstance(response, Unreadable):
+                yield Entry(url, response)
+            else:
+                yield Entry(url, await asyncio.to_thread(_read_page, url, response, child))
 
 
-async def _sitemap(response: httpx.Response, depth: int) -> list[str] | None:
-    data = response.content
+def _read_page(url: str, response: httpx.Response, child: Child) -> Document | Unreadable:
+    path, stated = PurePosixPath(httpx.URL(url).path), response.headers.get("content-type", "")
+    if path.suffix.lower() in (".md", ".pdf", ".docx") and "html" not in stated:
+        kind = path.suffix.lower()
+    elif not (kind := next((kind for sign, kind in _KINDS.items() if sign in stated), "")):
+        return Unreadable(f"It is {stated or 'of no stated type'}, which is not a document.")
+    data = response.text.encode("utf-8-sig") if response.charset_encoding and kind == ".html" else response.content
     try:
-        if data.startswith(b"\x1f\x8b"):
-            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(outbound.MAX_RESPONSE_BYTES)
-        if b"<urlset" not in data[:2000] and b"<sitemapindex" not in data[:2000]:
-            return None
-        root = ElementTree.fromstring(data.strip())  # noqa: S314  (it loads no external entities)
-    except (ElementTree.ParseError, OSError, EOFError) as error:
-        raise Unreadable(f"The sitemap {response.url} cannot be read: {error}.") from None
-    locations = [
-        (child.text or "").strip() for entry in root for child in entry if child.tag.rpartition("}")[2] == "loc"
-    ]
-    pages = locations
-    if root.tag.endswith("sitemapindex"):
-        pages = []
-        for url in locations:
-            if depth > 1 or (listed := await _sitemap(await _get(url), depth + 1)) is None:
-                raise Unreadable(f"{url} is not a sitemap, or lies too deep.")
-            if len(pages := pages + listed) > MAX_PAGES:
-                break
-    if len(pages) > MAX_PAGES:
-        raise Unreadable(f"The sitemap lists over {MAX_PAGES:,} pages.")
+        return _parse(child, read_document, data, kind, _as_title(path.stem) or url)
+    except Unreadable as error:
+        return error
+
+
+async def _sitemap(response: httpx.Response, depth: int, child: Child) -> list[str] | None:
+    sitemap = await asyncio.to_thread(_parse, child, parse_sitemap, response.content, str(response.url))
+    if sitemap is None:
+        return None
+    pages = [] if sitemap.is_index else sitemap.locations
+    for url in sitemap.locations if sitemap.is_index else ():
+        if depth > 1 or (listed := await _sitemap(await _get(url), depth + 1, child)) is None:
+            raise Unreadable(f"{url} is not a sitemap, or lies too deep.")
+        pages += listed
+        check_page_count(pages)
     return list(dict.fromkeys(pages))
+
+
+def _parse(child: Child, parser: Callable[..., T], data: bytes, *arguments: Any) -> T:
+    try:
+        return child.call(limits_for(len(data)), parser, data, *arguments)
+    except Refused as refusal:
+        raise Unreadable(str(refusal)) from None
+
+
+def limits_for(size: int) -> Limits:
+    """A small file that needs much has been made to expand, so the allowance grows with the size."""
+    megabytes = size / 2**20
+    return Limits(megabytes=int(min(512 + 512 * megabytes, 2048)), seconds=int(min(12 + 15 * megabytes, 300)))
 
 
 async def _get(url: str) -> httpx.Response:

@@ -7,10 +7,9 @@ from django.urls import reverse
 from django.utils import timezone
 from django_scopes import ScopedManager
 
+from agents.knowledge.markup import cut_into_passages
 from chatsite.tenants.models import Customer, TenantOwned
 from chatsite.tenants.signin import site_url
-
-PASSAGE_CHARACTERS = 1200
 
 
 class Article(TenantOwned):
@@ -26,6 +25,9 @@ class Article(TenantOwned):
         help_text="Where citations lead. Empty for a page on this site.",
     )
     is_published = models.BooleanField("published", default=True)
+    is_held_as_draft = models.BooleanField(
+        default=False, editable=False, help_text="An import unpublished it, so a later one may publish it."
+    )
     public_id = models.UUIDField(default=uuid4, unique=True, editable=False)
     source = models.CharField(max_length=1000, blank=True, editable=False)
     origin = models.CharField(max_length=1000, blank=True, editable=False, help_text="What was imported to get it.")
@@ -37,16 +39,17 @@ class Article(TenantOwned):
     def __str__(self) -> str:
         return self.title
 
-    def save(self, *args: Any, **kwargs: Any) -> None:
-        from semantic_text_splitter import MarkdownSplitter
-
-        texts = MarkdownSplitter(PASSAGE_CHARACTERS).chunks(self.body) or [self.title]
+    def save(self, *args: Any, passages: list[str] | None = None, **kwargs: Any) -> None:
+        """A caller that holds a transaction cuts the body into `passages` before it begins."""
+        texts = (cut_into_passages(self.body) if passages is None else passages) or [self.title]
+        if self.is_published:
+            self.is_held_as_draft = False
         with transaction.atomic():
             is_new = self._state.adding
             super().save(*args, **kwargs)
             if not is_new:
                 self.passages.all().delete()
-            Passage.objects.bulk_create(Passage(article=self, text=text) for text in texts)
+            Passage.objects.bulk_create(Passage(article_id=self.pk, text=text) for text in texts)
 
     @property
     def link(self) -> str:

@@ -1,15 +1,20 @@
-"""Django's ASGI handler, with a bound on what comes in and an end to what goes out."""
+"""Django's ASGI handler, with bounds on what comes in and on the pages at work, and an end to what goes out."""
 
 import asyncio
 import logging
 from collections.abc import Mapping
-from typing import Any
+from typing import IO, Any, cast
 
+from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
+from django.db import connections
+from django.http import HttpRequest, HttpResponseBase, parse_cookie
 
 from chatsite.server.types import Receive, Scope, Send
-from chatsite.tenants.problems import Problem
+from chatsite.tenants import page_slots
+from chatsite.tenants.problems import Problem, unavailable
+from chatsite.tenants.uploads import UploadLost
 
 logger = logging.getLogger(__name__)
 
@@ -49,9 +54,12 @@ class BoundedHandler(ASGIHandler):
             unfinished = message["type"] == "http.response.start" or message.get("more_body", False)
             await send(message)
 
+        slot = page_slots.PageSlot(_client(scope), _section(scope))
+        token = page_slots.current.set(slot)
         try:
             await super().handle(scope, limited(scope, receive), send_and_track)
         except Problem as problem:
+            slot.close()
             await self.send_response(problem.response(), send)
         except Exception:
             if not unfinished:
@@ -59,3 +67,59 @@ class BoundedHandler(ASGIHandler):
             # An error that escapes a started response stops daphne's clean-up for the whole process.
             logger.exception("A response failed after it had started.")
             await send({"type": "http.response.body"})
+        finally:
+            slot.close()
+            page_slots.current.reset(token)
+
+    async def read_body(self, receive: Receive) -> IO[bytes]:
+        """The slot is taken next: a slow sender holds none, and a page that waits has no thread yet."""
+        body = await self._spool(receive)
+        try:
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                await _own_slot().take()
+        except TimeoutError:
+            body.close()
+            raise unavailable() from None
+        return body
+
+    async def run_get_response(self, request: HttpRequest) -> HttpResponseBase:
+        """Django would keep the connection until the response is sent, however slowly the client reads."""
+        try:
+            return await super().run_get_response(request)
+        finally:
+            await sync_to_async(connections.close_all)()
+            _own_slot().close()
+
+    async def _spool(self, receive: Receive) -> IO[bytes]:
+        has_more = True
+
+        async def receive_and_track() -> Mapping[str, Any]:
+            nonlocal has_more
+            message = await receive()
+            has_more = message.get("more_body", False)
+            return message
+
+        try:
+            return await super().read_body(receive_and_track)
+        except OSError as error:
+            while has_more:  # A browser reads no answer until it has sent everything.
+                await receive_and_track()
+            raise UploadLost(error) from None
+
+
+def _own_slot() -> page_slots.PageSlot:
+    return cast(page_slots.PageSlot, page_slots.current.get())
+
+
+def _client(scope: Scope) -> str:
+    """Who the request says it is from. Checking that would take the database, and a false claim is soon refused."""
+    headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
+    session = parse_cookie(headers.get(b"cookie", "")).get(settings.SESSION_COOKIE_NAME)
+    address, _ = scope.get("client") or ("", 0)
+    return str(headers.get(b"authorization") or headers.get(b"x-api-key") or session or address)
+
+
+def _section(scope: Scope) -> str:
+    """Such as admin, api or help."""
+    path: str = scope["path"].removeprefix(scope.get("root_path", ""))
+    return path.lstrip("/").partition("/")[0]

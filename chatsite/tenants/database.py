@@ -6,8 +6,9 @@ Django's async ORM would tie a thread and a connection to each open stream.
 import asyncio
 import math
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import copy_context
 from time import monotonic
 from typing import Any, ParamSpec, TypeVar
@@ -15,6 +16,8 @@ from typing import Any, ParamSpec, TypeVar
 from asgiref.sync import async_to_sync
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connections, transaction
+
+from chatsite.tenants import page_slots
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -141,8 +144,19 @@ def blocking(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> asyn
     return asyncio.get_running_loop().run_in_executor(_others, copy_context().run, unit)
 
 
-def wait_for(work: Callable[P, Awaitable[T]], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    """Run async code from a request's thread, which first gives back the connection that the code may need."""
+@contextmanager
+def waiting() -> Iterator[None]:
+    """For a thread that waits for something else. It gives back its connection and, in a page, the page's slot."""
+    if connections[DEFAULT_DB_ALIAS].in_atomic_block:
+        yield  # Whoever took its place might wait for the locks that it holds.
+        return
     if _POOLED:
         connections.close_all()
-    return async_to_sync(work)(*args, **kwargs)
+    with page_slots.paused():
+        yield
+
+
+def wait_for(work: Callable[P, Awaitable[T]], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """Run async code from a request's thread."""
+    with waiting():
+        return async_to_sync(work)(*args, **kwargs)

@@ -1,9 +1,12 @@
 """Django's last-resort error views: a page for browsers, a problem document for programs."""
 
+import sys
+
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
-from chatsite.tenants import problems
+from chatsite.tenants import disk, problems
+from chatsite.tenants.uploads import UploadLost
 
 
 def notice_page(title: str, text: str, status: int = 200) -> HttpResponse:
@@ -26,6 +29,12 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    error = sys.exception()
+    if isinstance(error, UploadLost):
+        return _answer(request, "Sorry", error)
+    if disk.is_full(error):
+        problem = problems.Problem(507, "disk_full", "The server's disk is full, so this could not be finished.")
+        return _answer(request, "Sorry", problem)
     return _answer(request, "Sorry", problems.internal_error())
 
 

@@ -31,7 +31,7 @@ async def throttle_guest(request: HttpRequest, action: str, storefront: Storefro
     own, tenant = Rate.parse(storefront.guest_limit), storefront.tenant_id
     limits = {
         **({f"guest {guest_id}": own} if guest_id else {}),
-        f"{tenant} {_network(request)}": Rate(own.amount * GUESTS_PER_ADDRESS, own.seconds),
+        f"{tenant} {network_of(request)}": Rate(own.amount * GUESTS_PER_ADDRESS, own.seconds),
         f"{tenant}": Rate.parse(storefront.all_guests_limit),
     }
     for key, rate in limits.items():
@@ -51,7 +51,7 @@ async def throttle(request: HttpRequest, group: str, key: str, rate: Rate) -> bo
     return True
 
 
-def _network(request: HttpRequest) -> str:
+def network_of(request: HttpRequest) -> str:
     address = request.META.get("REMOTE_ADDR", "")
     try:
         parsed = ipaddress.IPv6Address(address)

@@ -3,12 +3,13 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError, CommandParser
+from django.db import InterfaceError, OperationalError
 
 from agents.core import ModelMisconfigured, ProviderError
 from agents.knowledge import search
 from agents.knowledge.documents import Unreadable
-from agents.knowledge.importing import import_articles
-from chatsite.tenants import outbound
+from agents.knowledge.importing import Report, import_articles
+from chatsite.tenants import database, disk, outbound
 from chatsite.tenants.commands import SiteCommand, find_tenant, progress_bar
 from chatsite.tenants.scope import tenant_scope
 
@@ -22,26 +23,47 @@ class Command(SiteCommand):
 
     def handle(self, *, source: str, tenant: str, **options: Any) -> None:
         origin = source if source.startswith(("http://", "https://")) else str(Path(source).expanduser().resolve())
-        with tenant_scope(tenant_id := find_tenant(tenant).pk):
-            if faults := asyncio.run(self._import(origin, tenant_id)):
+        with tenant_scope(tenant_id := find_tenant(tenant).pk), database.waiting():
+            if faults := asyncio.run(self._run(origin, tenant_id)):
                 raise CommandError("\n".join(faults))
 
-    async def _import(self, origin: str, tenant_id: int) -> list[str]:
+    async def _run(self, origin: str, tenant_id: int) -> list[str]:
+        report = Report()
+        try:
+            faults = await self._import(origin, report) or await self._embed(tenant_id)
+        finally:
+            await outbound.close_connections()
+        return [*faults, "These were not imported:", *report.faults] if report.faults else faults
+
+    async def _import(self, origin: str, report: Report) -> list[str]:
         try:
             with progress_bar() as bar:
                 reading = bar.add_task("Reading", total=None)
-                report = await import_articles(
-                    origin, lambda done, total: bar.update(reading, completed=done, total=total)
+                await import_articles(
+                    origin, report, lambda done, total: bar.update(reading, completed=done, total=total)
                 )
-            counts = (f"{report.counts[name]:,} {name}" for name in ("added", "updated", "unchanged", "removed"))
-            self.stdout.write(f"Articles: {', '.join(counts)}.")
+        except Unreadable as error:
+            return [f"{origin}: {error} Nothing was changed."]
+        except (OperationalError, InterfaceError) as error:
+            rest = "A few more may have been saved." if disk.is_in_doubt(error) else "Nothing else was changed."
+            return [f"{disk.database_fault(error)} Articles so far: {_counts(report)}. {rest} Import again to finish."]
+        self.stdout.write(f"Articles: {_counts(report)}.")
+        if report.drafts:
+            self.stdout.write("\n".join(["These are drafts, so they are not published:", *report.drafts]))
+        return []
+
+    async def _embed(self, tenant_id: int) -> list[str]:
+        outcome = "The articles are searched by words alone, since they could not be embedded."
+        try:
             with progress_bar() as bar:
                 bar.add_task("Embedding", total=None)
                 await search.prepare(tenant_id)
-            return ["These were not imported:", *report.faults] if report.faults else []
-        except Unreadable as error:
-            return [f"{origin}: {error} Nothing was changed."]
         except (ModelMisconfigured, ProviderError) as error:
-            return [f"The articles are searched by words alone, since they could not be embedded. {error}"]
-        finally:
-            await outbound.close_connections()
+            return [f"{outcome} {error}"]
+        except (OperationalError, InterfaceError) as error:
+            return [f"{outcome} {disk.database_fault(error)}"]
+        return []
+
+
+def _counts(report: Report) -> str:
+    return ", ".join(f"{report.counts[name]:,} {name}" for name in ("added", "updated", "unchanged", "removed"))

@@ -11,10 +11,25 @@ form.addEventListener("submit", async (event) => {
   outcome.textContent = "Working…";
   form.inert = true;
   try {
-    const page = new DOMParser().parseFromString(await (await fetch("", { method: "POST", body })).text(), "text/html");
-    outcome.replaceChildren(...page.getElementById("outcome").childNodes);
+    await show(await fetch("", { method: "POST", body }));
   } catch {
-    outcome.textContent = "The file couldn't be sent. If you have changed it, choose it again.";
+    showFault(
+      body.get("step") === "import"
+        ? "No answer came, so some or all of the orders may have been imported. It is safe to choose the file and import it again."
+        : "The file couldn't be sent. If you have changed it, choose it again.",
+    );
   }
   form.inert = false;
 });
+
+async function show(response) {
+  if (response.headers.get("Content-Type") === "application/problem+json") {
+    return showFault((await response.json()).detail);
+  }
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  outcome.replaceChildren(...page.getElementById("outcome").childNodes);
+}
+
+function showFault(text) {
+  outcome.replaceChildren(Object.assign(document.createElement("p"), { className: "panel fault", textContent: text }));
+}

@@ -1,0 +1,114 @@
+"""The settings that site generators put at the top of a page: its title, and whether it is meant to be public."""
+
+import json
+import re
+import tomllib
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+import yaml
+
+_FENCED = re.compile(
+    r"(?P<fence>---|\+\+\+|;;;)[-+;]*+[ \t]*+\w*+[ \t]*+\n(?P<settings>.*?)^(?:(?P=fence)[-+;]*+|\.\.\.)[ \t]*+$",
+    re.DOTALL | re.MULTILINE,
+)
+_BRACED = re.compile(r"\{[ \t]*+\n.*?^\}", re.DOTALL | re.MULTILINE)
+_SETTING = re.compile(r"""^[ \t{]*+["']?([A-Za-z][\w-]*+)["']?[ \t]*+[:=][ \t]*+(.*)""", re.MULTILINE)
+_BARE = re.compile(r"(?P<fence>(?:---|\+\+\+)[ \t]*+\n)?(?:[A-Za-z][\w-]*+[ \t]*+[:=].*+\n(?:[ \t]++\S.*+\n)*+)++")
+
+_NO = {"false", "no", "n", "off", "0"}
+_EMPTY = {"", "null", "none", "~"}
+_HIDING_FLAGS = {"draft", "unpublished", "private", "hidden", "unlisted", "internal", "archived", "headless", "wip"}
+_SHOWING_FLAGS = {"published", "publish", "public", "visible", "live", "enabled", "active"}
+_STATES = {"status", "poststatus", "publishstatus", "publicationstatus", "state", "visibility"}
+_PUBLIC_STATES = {
+    *("published", "publish", "public", "live", "active", "visible", "everyone", "all", "true", "final"),
+    *("approved", "released", "complete", "done", "stable", "current", "new", "updated", "beta", "deprecated"),
+}
+_START_DATES = {"date", "publishdate", "pubdate", "publishedat", "published"}
+_END_DATES = {"expirydate", "unpublishdate", "expires"}
+_NESTED = {"params", "extra", "meta", "metadata"}
+
+
+class FrontMatter(NamedTuple):
+    title: str
+    is_draft: bool
+    rest: str
+
+
+def split_front_matter(text: str) -> FrontMatter:
+    """Reads YAML, TOML and JSON, with or without fences. The text's lines must end in a line feed."""
+    settings, rest = _split(text.lstrip() + "\n")
+    if settings is None:
+        return FrontMatter("", False, text)
+    values = _flattened(settings)
+    return FrontMatter(dict(reversed(values)).get("title", ""), any(_hides(*each) for each in values), rest)
+
+
+def _split(text: str) -> tuple[dict[Any, Any] | None, str]:
+    if fenced := _FENCED.match(text):
+        block = fenced["settings"]
+        # Prose between two rules is no front matter, but a block with only a remark is.
+        is_empty = all(line.strip()[:1] in ("", "#") for line in block.splitlines())
+        return _parse(block) or ({} if is_empty else None), text[fenced.end() :]
+    if text.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            settings, end = json.JSONDecoder().raw_decode(text)
+            return settings, text[end:]
+        if braced := _BRACED.match(text):
+            return _line_by_line(braced[0]) or None, text[braced.end() :]
+    if bare := _BARE.match(text):
+        # As Pelican and MultiMarkdown write it. An article may also just begin with "Note: …".
+        settings = _line_by_line(bare[0])
+        values = dict(_flattened(settings))
+        is_marked = values.keys() & {"title", "draft", "published"} or "draft" in values.get("status", "").lower()
+        if bare["fence"] or is_marked:
+            return settings, text[bare.end() :]
+    return None, text
+
+
+def _parse(block: str) -> dict[Any, Any]:
+    with suppress(ValueError, RecursionError):
+        return tomllib.loads(block)
+    with suppress(yaml.YAMLError, RecursionError):
+        # The base loader builds only text, lists and mappings. It reads JSON too.
+        if isinstance(settings := yaml.load(block, yaml.BaseLoader), dict):  # noqa: S506
+            return settings
+    return _line_by_line(block)  # A slip elsewhere in the block must not publish a draft.
+
+
+def _line_by_line(block: str) -> dict[str, str]:
+    return {name: value.partition(" #")[0].strip(" \t,}").strip("\"'") for name, value in _SETTING.findall(block)}
+
+
+def _flattened(settings: dict[Any, Any]) -> list[tuple[str, str]]:
+    """The page's own values come first. `isDraft`, `is_draft` and `Draft` all become `draft`."""
+    nested = [group for name, group in settings.items() if name in _NESTED and isinstance(group, dict)]
+    values = []
+    for group in (settings, *nested):
+        for name, given in group.items():
+            plain_name = re.sub("[^a-z]", "", name.lower()).removeprefix("is")
+            for value in given if isinstance(given, list) else [given]:
+                if not isinstance(value, dict | list):
+                    values.append((plain_name, str(value).strip()))
+    return values
+
+
+def _hides(name: str, value: str) -> bool:
+    """A state that is not known to be public is taken as not public."""
+    word = value.lower()
+    if word in _EMPTY:
+        return False
+    if name in _HIDING_FLAGS:
+        return word not in _NO
+    if name in _SHOWING_FLAGS and word in _NO | {"draft"}:
+        return True
+    if name in _STATES:
+        return word not in _PUBLIC_STATES
+    if name in _START_DATES | _END_DATES and (day := re.match(r"\d{4}-\d\d-\d\d", value)):
+        now = datetime.now(UTC)
+        if name in _END_DATES:
+            return day[0] <= f"{now:%Y-%m-%d}"
+        return day[0] > f"{now + timedelta(hours=14):%Y-%m-%d}"  # It is not yet that day in any time zone.
+    return False

@@ -1,0 +1,39 @@
+"""Telling a full disk from other failures to write."""
+
+import errno
+import sqlite3
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_POSTGRESQL_DISK_FULL = "53100"
+
+
+def is_full(error: BaseException | None) -> bool:
+    """Django wraps a driver's error, and a failed rollback may hide it, so the whole chain is searched."""
+    while error is not None:
+        if (
+            getattr(error, "errno", None) in _NO_ROOM
+            or getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+            or getattr(error, "sqlstate", None) == _POSTGRESQL_DISK_FULL
+        ):
+            return True
+        error = error.__cause__ or error.__context__
+    return False
+
+
+def temporary_file_fault(error: Exception) -> str:
+    if is_full(error):
+        return "The disk for temporary files is full."
+    return f"A temporary file cannot be written: {getattr(error, 'strerror', error)}. The disk may be full."
+
+
+def database_fault(error: Exception) -> str:
+    if is_full(error):
+        return "The database's disk is full."
+    if isinstance(error.__cause__, sqlite3.Error):
+        return f"The database cannot be written: {error}."
+    return "The database is unavailable."  # PostgreSQL's own words name its address, which staff need not see.
+
+
+def is_in_doubt(error: Exception) -> bool:
+    """Whether the transaction may have been committed all the same, as when the connection broke."""
+    return not isinstance(error.__cause__, sqlite3.Error) and not is_full(error)
