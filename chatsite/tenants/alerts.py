@@ -121,9 +121,10 @@ def _apply(subject: Subject, finding: Finding | None) -> None:
 
 def _save(tenant_id: int | None, finding: Finding, *, is_standing: bool) -> None:
     with all_tenants(), transaction.atomic():
-        if tenant_id and not Tenant.objects.filter(pk=tenant_id, is_sandbox=False).exists():
+        tenant = Tenant.objects.filter(pk=tenant_id, is_sandbox=False).first() if tenant_id else None
+        if tenant_id and not tenant:
             return
-        alert, _ = Alert.objects.select_for_update().get_or_create(tenant_id=tenant_id, key=finding.key)
+        alert, _ = Alert.objects.select_for_update().get_or_create(tenant=tenant, key=finding.key)
         alert.text, alert.page, alert.is_standing = _shown_text(finding), finding.page, is_standing
         alert.seen_at = timezone.now()
         if alert.ended_at:

@@ -1,11 +1,12 @@
 import json
+from typing import Any
 
 import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
 
-def unpack_jobs(apps, schema_editor):
+def unpack_jobs(apps: Any, schema_editor: Any) -> None:
     """Each was stored as one message of the huey library, with the task's module before its name."""
     for job in apps.get_model("tenants", "Job").objects.using(schema_editor.connection.alias).iterator():
         message = json.loads(job.data)["value"]
