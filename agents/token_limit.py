@@ -41,7 +41,9 @@ def reserve(customer: Customer, tokens: int, limit: Rate) -> None:
         window.spent, window.ends_at = 0, now + limit.seconds
     window.ends_at = min(window.ends_at, now + limit.seconds)  # The period may have been shortened.
     if window.spent + window.reserved >= limit.amount:
-        wait = window.ends_at - now if window.spent >= limit.amount else 5
+        if window.spent < limit.amount:
+            raise Problem(429, "token_limit", "Please wait until your other questions are answered.", retry_after=5)
+        wait = window.ends_at - now
         raise Problem(429, "token_limit", "You have reached your usage limit. Please try later.", retry_after=wait)
     window.reserved += tokens
     window.save()

@@ -57,7 +57,8 @@ async def run_loop(
         for delta in deltas.flush():
             yield delta
         if not reply.calls:
-            yield Finish("stop" if reply.finish.reason == "tool_calls" else reply.finish.reason)
+            reason = "stop" if reply.finish.reason == "tool_calls" else reply.finish.reason
+            yield Finish(reason, replay=reply.finish.replay)
             return
 
         if (text := reply.text) and not text[-1].isspace():

@@ -1,5 +1,7 @@
 """Token estimates, for when a provider's own count is missing or not yet known."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 import msgspec
@@ -19,3 +21,29 @@ def message_tokens(message: Message) -> int:
 def prompt_tokens(messages: Iterable[Message], tools: Iterable[Tool]) -> int:
     definitions = msgspec.json.encode([(tool.name, tool.description, tool.parameters) for tool in tools])
     return sum(map(message_tokens, messages)) + len(definitions) // BYTES_PER_TOKEN
+
+
+def most_tokens(text: str) -> int:
+    """No tokenizer makes more of it: a token holds at least a byte, of the text as it is or once normalised."""
+    if text.isascii():
+        return len(text)
+    # One character at a time, since normalising a long run of combining marks takes quadratic time.
+    return sum(
+        count
+        * max(len(form.encode(errors="replace")) for form in (character, unicodedata.normalize("NFKC", character)))
+        for character, count in Counter(text).items()
+    )
+
+
+def cautious_prompt_tokens(messages: Iterable[Message], tools: Iterable[Tool]) -> int:
+    """An estimate that a customer cannot cheat: whatever they can steer is taken at the most that it can be."""
+    tokens = 0
+    for message in messages:
+        if message.role == "system":
+            tokens += message_tokens(message)
+        else:
+            tokens += 4 + most_tokens(message.text) + sum(most_tokens(call.arguments) + 20 for call in message.calls)
+    for tool in tools:
+        definition = msgspec.json.encode((tool.name, tool.description, tool.parameters))
+        tokens += len(definition) if tool.on_client else len(definition) // BYTES_PER_TOKEN
+    return tokens

@@ -73,7 +73,8 @@ async def check_facts(request: RunRequest, inner: Runner) -> AsyncGenerator[Agen
         async with aclosing(_retry(turn, inner, fault, lead_in)) as updates:
             async for update in updates:
                 yield update
-    yield turn.finish if turn.finish.reason in ("approval_required", "tool_calls") else Finish("stop")
+    is_paused = turn.finish.reason in ("approval_required", "tool_calls")
+    yield turn.finish if is_paused else Finish("stop", replay=turn.finish.replay)
 
 
 async def _retry(turn: "_Turn", inner: Runner, fault: Fault, lead_in: str) -> AsyncGenerator[AgentUpdate, None]:

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from agents import core, spending, token_limit
 from agents.core.loop import MAX_CALLS_PER_ROUND
-from agents.core.tokens import prompt_tokens
+from agents.core.tokens import cautious_prompt_tokens
 from agents.models import ModelCall
 from chatsite.tenants import prepared
 from chatsite.tenants.cards import mask_cards
@@ -93,7 +93,7 @@ def _open(turn: Turn, run: Run) -> Opening:
 
     agent = turn.agent
     prompt = [core.Message("system", agent.instructions), *history[-agent.limits.history_messages :]]
-    run.reserved_tokens = prompt_tokens(prompt, agent.tools) + (agent.options.max_output_tokens or 0)
+    run.reserved_tokens = cautious_prompt_tokens(prompt, agent.tools) + (agent.options.max_output_tokens or 0)
     prepared.insert([*([] if turn.conversation else [_new_conversation(turn, run)]), run, *new])
     # Last, since a customer's turns queue on this row until the commit.
     token_limit.reserve(turn.caller.customer, run.reserved_tokens, turn.caller.tenant.token_rate)

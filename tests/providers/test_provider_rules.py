@@ -5,7 +5,7 @@ import json
 import pytest
 
 from agents.models import ModelCall
-from tests.providers.test_openai_responses import COMPLETED, event, text
+from tests.providers.test_openai_responses import CALL, COMPLETED, event, text
 from tests.support.fakes import Response, chunk, refusal, sse, sse_call, sse_text
 
 
@@ -93,3 +93,28 @@ def test_gemini_takes_over_a_turn_whose_calls_it_did_not_sign(alice, openai_serv
 
     openai_server.will(serve)
     assert alice.ask("Where is ORD-1001?").text == "It has shipped."
+
+
+def said(words, phase):
+    item = {"type": "message", "role": "assistant", "phase": phase, "content": [{"type": "output_text", "text": words}]}
+    return text(words), event("output_item.done", item=item)
+
+
+def test_each_messages_phase_is_replayed_to_its_model_alone(alice, responses_server, settings):
+    responses_server.will(
+        sse(*said("Let me look.", "commentary"), event("output_item.done", item=CALL), COMPLETED),
+        sse(*said("Found it. ", "commentary"), *said("It has shipped.", "final_answer"), COMPLETED),
+        sse(text("Bye"), COMPLETED),
+    )
+
+    def replayed():
+        items = responses_server.bodies[-1]["input"]
+        return [(item["content"].strip(), item.get("phase")) for item in items if item.get("role") == "assistant"]
+
+    conversation = alice.ask("Where is ORD-1001?").conversation
+    alice.ask("Thanks", conversation)
+    phases = [("Let me look.", "commentary"), ("Found it.", "commentary"), ("It has shipped.", "final_answer")]
+    assert replayed() == phases
+    settings.AI_MODEL = "another"
+    alice.ask("Still there?", conversation)
+    assert {phase for _, phase in replayed()} == {None}
