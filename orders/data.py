@@ -14,13 +14,41 @@ Status = Literal[
 ]
 
 DATE_FIELDS = ("placed_at", "shipped_at", "estimated_delivery", "delivered_at")
-LARGEST_AMOUNT = Decimal(10) ** 11
+FIRST_YEAR, LAST_YEAR = 1970, 2200
+LARGEST_AMOUNT = Decimal("99999999999.999")
 MAX_ITEMS = 1000
 
+_THOUSANDTH = Decimal("0.001")
+_ROUNDS_TO_TOO_MUCH = LARGEST_AMOUNT + _THOUSANDTH / 2
+_LONGEST = {
+    "customer_id": 200,
+    "email": 254,
+    "carrier": 100,
+    "tracking_number": 100,
+    "shipping_address": 1000,
+    "delivery_note": 10_000,
+}
 
-def _check_amount(amount: Decimal | None, name: str) -> None:
-    if amount is not None and not (amount.is_finite() and abs(amount) < LARGEST_AMOUNT):
-        raise ValueError(f"{name} is not an amount of money")
+
+def checked_amount(name: str, amount: Decimal | None) -> Decimal | None:
+    """Rounded to the three decimals that are stored. Like the other checks, it raises a `ValueError`."""
+    if amount is None:
+        return None
+    if not amount.is_finite() or amount.copy_abs() >= _ROUNDS_TO_TOO_MUCH:
+        raise ValueError(f"`{name}` must be an amount of at most {LARGEST_AMOUNT}")
+    return amount if amount.as_tuple().exponent in (0, -1, -2, -3) else amount.quantize(_THOUSANDTH)
+
+
+def is_plausible_date(day: date) -> bool:
+    """A placeholder such as 9999-12-31 is no date to count from, or to tell a customer."""
+    return FIRST_YEAR <= day.year <= LAST_YEAR
+
+
+def _check_text(name: str, text: str, longest: int) -> None:
+    if len(text) > longest:
+        raise ValueError(f"`{name}` would be stored with {len(text)} characters, and may have {longest}")
+    if not is_storable(text):
+        raise ValueError(f"`{name}` holds a NUL character")
 
 
 class ItemData(Struct, omit_defaults=True):
@@ -31,9 +59,9 @@ class ItemData(Struct, omit_defaults=True):
     final_sale: bool | None = None
 
     def __post_init__(self) -> None:
-        _check_amount(self.price, "price")
-        if not is_storable(self.name + self.sku):
-            raise ValueError("an item holds a NUL character")
+        self.price = checked_amount("price", self.price)
+        _check_text("name", self.name, 300)
+        _check_text("sku", self.sku, 100)
 
     @property
     def quantity(self) -> int:
@@ -60,23 +88,20 @@ class OrderData(Struct, omit_defaults=True):
     items: Annotated[list[ItemData], Meta(max_length=MAX_ITEMS)] = []
 
     def __post_init__(self) -> None:
+        """Values are checked as they will be stored: rounding and a change of case can make them longer."""
         if not numbers.is_plausible(self.number):
-            raise ValueError(f"{self.number!r} is not an order number: {numbers.RULE}")
-        _check_amount(self.total, "total")
+            raise ValueError(f"`number` {self.number!r} is not an order number: {numbers.RULE}")
+        self.total = checked_amount("total", self.total)
         # WooCommerce writes 0 for a guest.
         self.customer_id = None if (owner := str(self.customer_id or "").strip()) in ("", "0") else owner
         self.email = self.email and self.email.strip().lower()
         self.currency = self.currency and self.currency.strip().upper()
-        texts = (
-            self.customer_id,
-            self.email,
-            self.carrier,
-            self.tracking_number,
-            self.shipping_address,
-            self.delivery_note,
-        )
-        if not is_storable("".join(filter(None, texts))):
-            raise ValueError("a field holds a NUL character")
+        for name, longest in _LONGEST.items():
+            if text := getattr(self, name):
+                _check_text(name, text, longest)
+        for name in DATE_FIELDS:
+            if (day := getattr(self, name)) and not is_plausible_date(day):
+                raise ValueError(f"`{name}` must be a date from {FIRST_YEAR} to {LAST_YEAR}, or be left out")
 
     @property
     def status_in_words(self) -> str:
@@ -86,3 +111,16 @@ class OrderData(Struct, omit_defaults=True):
         if self.customer_id:
             return self.customer_id == customer
         return bool(verified_email) and self.email == verified_email
+
+
+class StoredItem(ItemData):
+    def __post_init__(self) -> None:
+        """What is stored must stay readable, whatever was checked when it was written."""
+
+
+class StoredOrder(OrderData):
+    def __post_init__(self) -> None:
+        """As for `StoredItem`. A date that cannot be counted from is taken as not known."""
+        for name in DATE_FIELDS:
+            if (day := getattr(self, name)) and not is_plausible_date(day):
+                setattr(self, name, None)

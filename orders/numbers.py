@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-RULE = "it needs a digit, and otherwise has only letters, spaces and # . / - _"
+RULE = "it needs a digit, and otherwise has only letters, spaces and # . / - _, up to 64 characters"
+MAX_KEY_LENGTH = 128
 
 _PLAUSIBLE = re.compile(r"(?=.*\d)[\w #./-]{1,64}")
 _PIECE = re.compile(r"\d+|[^\W\d_]+")
@@ -11,7 +12,8 @@ _FILLERS = {"ORD", "ORDER", "NO", "NR", "NUM", "NUMBER"}
 
 
 def is_plausible(number: str) -> bool:
-    return bool(_PLAUSIBLE.fullmatch(number))
+    """Some letters become several in upper case, so the key is measured too."""
+    return bool(_PLAUSIBLE.fullmatch(number)) and (number.isascii() or len(lookup_key(number)) <= MAX_KEY_LENGTH)
 
 
 def lookup_key(number: str) -> str:

@@ -4,7 +4,6 @@ from collections import Counter
 from typing import Annotated
 
 import msgspec
-from django.db import transaction
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -31,11 +30,15 @@ class SentOrder(OrderData, forbid_unknown_fields=True):
 
 class OrderBatch(msgspec.Struct):
     orders: Annotated[list[SentOrder], msgspec.Meta(max_length=MAX_ORDERS)]
+    replace: Annotated[
+        bool, msgspec.Meta(description="Delete a stored order whose number now belongs to another customer.")
+    ] = False
 
 
 class UpsertedSerializer(serializers.Serializer[None]):
     created = serializers.IntegerField()
     updated = serializers.IntegerField()
+    replaced = serializers.IntegerField(required=False, help_text="Given if `replace` was set.")
 
 
 class OrdersView(ServiceView):
@@ -46,17 +49,17 @@ class OrdersView(ServiceView):
         responses=UpsertedSerializer,
     )
     def post(self, request: Request) -> Response:
-        orders = parse(request._request, OrderBatch).orders
-        keys = [numbers.lookup_key(order.number) for order in orders]
-        counts = Counter(keys)
-        with transaction.atomic():
-            stored = store.stored(keys)
-            for position, (key, order) in enumerate(zip(keys, orders, strict=True)):
-                if counts[key] > 1:
-                    raise invalid(f"orders[{position}]: {order.number} is given twice.")
-                if key not in stored and not order.status:
-                    raise invalid(f"orders[{position}].status: a new order needs one.")
-                if key in stored and (conflict := stored[key].owner_conflict(order)):
-                    raise invalid(f"orders[{position}].email: {conflict}")
-            store.upsert(orders)
-        return Response({"created": len(keys) - len(stored), "updated": len(stored)})
+        batch = parse(request._request, OrderBatch)
+        keys = Counter(numbers.lookup_key(order.number) for order in batch.orders)
+        for position, order in enumerate(batch.orders):
+            if keys[numbers.lookup_key(order.number)] > 1:
+                raise invalid(f"orders[{position}]: {order.number} is given twice.")
+        try:
+            changes = store.upsert(batch.orders, replace=batch.replace)
+        except store.Refused as refusal:
+            advice = ' To delete the stored order and put this one in its place, send "replace": true.'
+            detail = f"orders[{refusal.position}].{refusal.field}: {refusal}"
+            raise invalid(detail + advice if isinstance(refusal, store.NumberTaken) else detail) from None
+        counts = Counter(change.kind for change in changes)
+        answer = {"created": counts["created"], "updated": counts["updated"]}
+        return Response(answer | {"replaced": counts["replaced"]} if batch.replace else answer)

@@ -3,16 +3,18 @@
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.utils import timezone
 
+from chatsite.tenants import locks
 from chatsite.tenants.models import Customer
 from chatsite.tenants.scope import current_tenant
 from orders import numbers
-from orders.data import DATE_FIELDS, ItemData, OrderData
-from orders.models import Order, OrderItem
+from orders.data import DATE_FIELDS, OrderData, StoredItem, StoredOrder
+from orders.models import Order, OrderItem, OrderRequest
+from orders.ownership import Owner
 
 BATCH = 400
 
@@ -46,48 +48,111 @@ def money(amount: Decimal | None) -> Decimal | None:
 def as_data(order: Order) -> OrderData:
     """Without its customer's id. Prefetch the items."""
     items = [
-        ItemData(item.name, item.sku, item.quantity, money(item.price), item.final_sale or None)
+        StoredItem(item.name, item.sku, item.quantity, money(item.price), item.final_sale or None)
         for item in sorted(order.items.all(), key=lambda item: item.pk)
     ]
     fields: dict[str, Any] = {name: getattr(order, name) or None for name in ("status", *DATE_FIELDS, *_TEXTS)}
-    return OrderData(order.number, total=money(order.total), items=items, **fields)
+    return StoredOrder(order.number, total=money(order.total), items=items, **fields)
 
 
 class Stored(NamedTuple):
+    pk: int
     status: str
-    customer_id: int | None
-    email: str
-
-    def owner_conflict(self, update: OrderData) -> str | None:
-        """The number may have been used again, for someone else's order, which the old owner must not see."""
-        if self.customer_id and not update.customer_id and update.email and self.email not in ("", update.email):
-            return (
-                f"{update.number} belongs to a customer under another address. "
-                "Give its customer_id, or change or delete the order in the admin."
-            )
-        return None
+    owner: Owner
 
 
-def stored(keys: Collection[str]) -> dict[str, Stored]:
-    query = f"SELECT lookup_key, status, customer_id, email FROM {_ORDERS} WHERE tenant_id = %s AND lookup_key IN"  # noqa: S608
-    return {key: Stored(*fields) for key, *fields in _select(query, keys)}
+class Change(NamedTuple):
+    """What writing an order would do."""
+
+    kind: Literal["created", "updated", "replaced"]
+    stored: Stored | None
 
 
-def upsert(orders: Sequence[OrderData], *, is_copy: bool = True) -> None:
-    """Add or update orders with distinct numbers, in one transaction. A new one needs a status."""
+class Refused(Exception):
+    def __init__(self, position: int, field: str, reason: str) -> None:
+        super().__init__(reason)
+        self.position, self.field = position, field
+
+
+class NumberTaken(Refused):
+    """Each way in adds how to ask for a replacement."""
+
+
+def stored(keys: Collection[str], *, lock: bool = False) -> dict[str, Stored]:
+    query = (
+        "SELECT o.lookup_key, o.id, o.status, coalesce(c.external_id, ''), o.email, coalesce(c.email, '') "  # noqa: S608
+        f"FROM {_ORDERS} o LEFT JOIN {_CUSTOMERS} c ON c.id = o.customer_id WHERE o.tenant_id = %s AND o.lookup_key IN"
+    )
+    ending = "FOR UPDATE OF o" if lock and connections[DEFAULT_DB_ALIAS].features.has_select_for_update else ""
+    return {key: Stored(pk, status, Owner(*owner)) for key, pk, status, *owner in _select(query, keys, ending)}
+
+
+def plan(orders: Sequence[OrderData], *, replace: bool = False, lock: bool = False) -> list[Change]:
+    """What `upsert` would do with each order as things are now. Raises `Refused`."""
+    keys = [numbers.lookup_key(order.number) for order in orders]
+    known = stored(keys, lock=lock)
+    named = {str(order.customer_id) for order in orders if order.customer_id} if known else set()
+    query = f"SELECT external_id, email FROM {_CUSTOMERS} WHERE tenant_id = %s AND external_id IN"  # noqa: S608
+    verified = dict(_select(query, named))
+    changes = []
+    for position, (key, order) in enumerate(zip(keys, orders, strict=True)):
+        customer_id, old = str(order.customer_id or ""), known.get(key)
+        owner = Owner(customer_id, order.email or "", verified.get(customer_id, ""))
+        if old is None:
+            change = Change("created", None)
+        elif not old.owner.is_someone_else(owner):
+            change = Change("updated", old)
+        elif replace:
+            change = Change("replaced", old)
+        else:
+            reason = f"{order.number} is another customer's order: neither the id nor the address matches its owner's."
+            raise NumberTaken(position, "customer_id" if customer_id else "email", reason)
+        if change.kind != "updated" and not order.status:
+            raise Refused(position, "status", f"the new order {order.number} has no status.")
+        changes.append(change)
+    return changes
+
+
+def upsert(orders: Sequence[OrderData], *, is_copy: bool = True, replace: bool = False) -> list[Change]:
+    """Add or update orders with distinct numbers, all or none. Raises `Refused`.
+
+    With `replace`, a stored order whose number now names someone else is deleted to make way.
+    """
+    with transaction.atomic():
+        locks.take_turns("orders")
+        customers = _customers({str(order.customer_id) for order in orders if order.customer_id})
+        changes = plan(orders, replace=replace, lock=True)
+        if replaced := [change.stored.pk for change in changes if change.stored and change.kind == "replaced"]:
+            part_from_requests(replaced)
+            Order.objects.filter(pk__in=replaced).delete()
+        _write(orders, customers, is_copy)
+    return changes
+
+
+def part_from_requests(order_pks: Collection[int]) -> None:
+    """For orders that leave their owner. Open requests stay with staff, in the name of the customer who made them."""
+    requests = OrderRequest.objects.filter(order__in=order_pks)
+    requests.exclude(closed_at=None).delete()
+    requests.update(order=None)
+
+
+def _write(orders: Sequence[OrderData], customers: dict[str, int], is_copy: bool) -> None:
     tenant_id, connection = current_tenant(), connections[DEFAULT_DB_ALIAS]
     keys = [numbers.lookup_key(order.number) for order in orders]
-    customers = _customers({str(order.customer_id) for order in orders if order.customer_id})
     rows = [
         (
             *(tenant_id, key, order.number, numbers.digits(order.number), is_copy),
-            *(customers.get(str(order.customer_id)), order.status or "", _amount(order.total)),
+            *(
+                customers[str(order.customer_id)] if order.customer_id else None,
+                order.status or "",
+                _amount(order.total),
+            ),
             *((day := getattr(order, name)) and day.isoformat() for name in DATE_FIELDS),
             *(getattr(order, name) or "" for name in _TEXTS),
         )
         for key, order in zip(keys, orders, strict=True)
     ]
-    with transaction.atomic(), connection.cursor() as cursor:
+    with connection.cursor() as cursor:
         cursor.executemany(
             f"INSERT INTO {_ORDERS} AS old ({', '.join(_COLUMNS)}) VALUES ({_marks(_COLUMNS)}) "  # noqa: S608
             f"ON CONFLICT (tenant_id, lookup_key) DO UPDATE SET is_copy = excluded.is_copy, {_KEPT_IF_EMPTY}",
@@ -126,21 +191,20 @@ def _replace_items(cursor: Any, orders: dict[int, OrderData]) -> None:
 
 def _customers(external_ids: set[str]) -> dict[str, int]:
     """Missing ones are created with no address, since an order's is not verified."""
-    query = f"SELECT external_id, id FROM {_CUSTOMERS} WHERE tenant_id = %s AND external_id IN"  # noqa: S608
-    known = dict(_select(query, external_ids))
-    if missing := external_ids - known.keys():
+    known = locks.hold_customers(external_ids)
+    while missing := external_ids - known.keys():
         now = timezone.now()
         new = [Customer(tenant_id=current_tenant(), external_id=name, created_at=now) for name in missing]
         Customer.objects.bulk_create(new, ignore_conflicts=True)
-        known |= dict(_select(query, missing))
+        known |= locks.hold_customers(missing)
     return known
 
 
-def _select(query: str, values: Collection[str]) -> list[Any]:
+def _select(query: str, values: Collection[str], ending: str = "") -> list[Any]:
     if not values:
         return []
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(f"{query} ({_marks(values)})", [current_tenant(), *values])
+        cursor.execute(f"{query} ({_marks(values)}) {ending}", [current_tenant(), *values])
         return list(cursor.fetchall())
 
 

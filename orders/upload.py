@@ -33,6 +33,12 @@ class UploadForm(forms.Form):
         required=False,
         widget=widgets.UnfoldAdminSelectWidget,
     )
+    replace = forms.BooleanField(
+        label="Replace other customers' orders",
+        required=False,
+        widget=widgets.UnfoldBooleanWidget,
+        help_text="If a number in the file is already another customer's order, delete that order for good.",
+    )
 
     def __init__(self, tenants: Any, *args: Any) -> None:
         super().__init__(*args)
@@ -41,11 +47,13 @@ class UploadForm(forms.Form):
     def run(self, *, write: bool) -> dict[str, Any]:
         given = self.cleaned_data
         spelling = Spelling(given["dates"] or None, given["decimal"] or None)
+        path, staged = Path(given["file"].temporary_file_path()), None
         try:
-            with tenant_scope(given["tenant"].pk), stage(Path(given["file"].temporary_file_path()), spelling) as staged:
+            with tenant_scope(given["tenant"].pk), stage(path, spelling, replace=given["replace"]) as staged:
                 if write:
                     staged.write()
-                summary = {"updated": staged.count - staged.new, "statuses": staged.statuses.most_common()}
-                return {"staged": staged, "orders": staged.first(PREVIEWED), "written": write, **summary}
+                statuses = staged.statuses.most_common()
+                return {"staged": staged, "orders": staged.first(PREVIEWED), "written": write, "statuses": statuses}
         except FileFault as fault:
-            return {"fault": str(fault).partition(", with --")[0].removesuffix(".") + "."}
+            cause = str(fault).partition(", with --")[0].removesuffix(".")
+            return {"fault": f"{cause}. {staged.progress_in_words if staged else 'Nothing was imported.'}"}

@@ -1,5 +1,6 @@
 """Reads a whole file into a scratch database first: a fault anywhere then imports nothing, and memory stays flat."""
 
+import re
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -17,7 +18,10 @@ from orders.importing.cells import FileFault, Reader, Spelling
 from orders.importing.layouts import LAYOUTS, PLAIN_COLUMNS, CellFault, Fields, Layout
 from orders.importing.sheets import Sheet, read_sheets
 
+NAMED_REPLACEMENTS = 20
+
 Progress = Callable[[int], None]
+Batch = list[tuple[str, int, bool, OrderData]]
 
 _encode, _decode = msgspec.msgpack.encode, msgspec.msgpack.Decoder(OrderData).decode
 
@@ -25,13 +29,26 @@ _encode, _decode = msgspec.msgpack.encode, msgspec.msgpack.Decoder(OrderData).de
 @dataclass
 class Staged:
     scratch: sqlite3.Connection
+    replace: bool = False
     layout: str = ""
     count: int = 0
     new: int = 0
+    replaced: int = 0
+    first_replaced: list[str] = field(default_factory=list)
+    written: int = 0
     ownerless: int = 0
     statuses: Counter[str] = field(default_factory=Counter)
 
-    def batches(self) -> Iterator[list[tuple[str, int, bool, OrderData]]]:
+    @property
+    def updated(self) -> int:
+        return self.count - self.new - self.replaced
+
+    @property
+    def progress_in_words(self) -> str:
+        """For after a fault, since an order can change owner between the check and the writing."""
+        return f"The first {self.written:,} orders were imported." if self.written else "Nothing was imported."
+
+    def batches(self) -> Iterator[Batch]:
         rows = self.scratch.execute("SELECT key, row, knows_delivery, data FROM staged ORDER BY rowid")
         while batch := rows.fetchmany(store.BATCH):
             yield [(key, row, knows_delivery, _decode(data)) for key, row, knows_delivery, data in batch]
@@ -42,38 +59,57 @@ class Staged:
     def write(self, advance: Progress = lambda count: None) -> None:
         """In short transactions, so that chats go on. Needs the tenant's scope."""
         for batch in self.batches():
-            unsure = [
-                key for key, _, knows_delivery, order in batch if order.status == "shipped" and not knows_delivery
-            ]
-            stored = store.stored(unsure)
-            for key, *_, order in batch:
-                if key in stored and stored[key].status in (
-                    "delivered",
-                    "returned",
-                ):  # Further than this export can tell.
-                    order.status = None
-            store.upsert([order for *_, order in batch])
+            orders = [order for *_, order in batch]
+            with self._naming_the_row(batch):
+                if not all(knows_delivery for _, _, knows_delivery, _ in batch):
+                    self._keep_later_statuses(batch)
+                store.upsert(orders, replace=self.replace)
+            self.written += len(batch)
             advance(len(batch))
 
     def survey(self) -> None:
         for batch in self.batches():
-            stored = store.stored([key for key, *_ in batch])
-            for key, row, _, order in batch:
-                if key not in stored and not order.status:
-                    raise FileFault(f"Row {row}, column status: the new order {order.number} has no status.")
-                if key in stored and (conflict := stored[key].owner_conflict(order)):
-                    raise FileFault(f"Row {row}, column email: {conflict}")
-                self.count, self.new = self.count + 1, self.new + (key not in stored)
-                self.ownerless += not (key in stored or order.customer_id or order.email)
-                self.statuses[order.status or stored[key].status] += 1
+            orders = [order for *_, order in batch]
+            with self._naming_the_row(batch):
+                changes = store.plan(orders, replace=self.replace)
+            for order, (kind, stored) in zip(orders, changes, strict=True):
+                self.count += 1
+                self.new += kind == "created"
+                self.replaced += kind == "replaced"
+                if kind == "replaced" and self.replaced <= NAMED_REPLACEMENTS:
+                    self.first_replaced.append(order.number)
+                self.ownerless += not (stored or order.customer_id or order.email)
+                self.statuses[order.status or (stored.status if stored else "")] += 1
+
+    def _keep_later_statuses(self, batch: Batch) -> None:
+        """An export that knows nothing of delivery must not take an order back to "shipped"."""
+        changes = store.plan([order for *_, order in batch], replace=self.replace)
+        for (*_, knows_delivery, order), (kind, stored) in zip(batch, changes, strict=True):
+            is_further = kind == "updated" and stored and stored.status in ("delivered", "returned")
+            if is_further and order.status == "shipped" and not knows_delivery:
+                order.status = None
+
+    @contextmanager
+    def _naming_the_row(self, batch: Batch) -> Iterator[None]:
+        try:
+            yield
+        except store.Refused as refusal:
+            text = f"Row {batch[refusal.position][1]}, column {refusal.field}: {refusal}"
+            if isinstance(refusal, store.NumberTaken):
+                text += (
+                    " To delete such orders and put the file's in their place, choose to replace them, with --replace."
+                )
+            raise FileFault(text) from None
 
 
 @contextmanager
-def stage(path: Path, spelling: Spelling, on_row: Callable[[float], None] = lambda share: None) -> Iterator[Staged]:
+def stage(
+    path: Path, spelling: Spelling, on_row: Callable[[float], None] = lambda share: None, *, replace: bool = False
+) -> Iterator[Staged]:
     """Needs the tenant's scope. Raises `FileFault`."""
     with closing(sqlite3.connect("")) as scratch:
         scratch.execute("CREATE TABLE staged (key TEXT PRIMARY KEY, row INTEGER, knows_delivery INTEGER, data BLOB)")
-        staged, size = Staged(scratch), path.stat().st_size
+        staged, size = Staged(scratch, replace), path.stat().st_size
         with path.open("rb") as file:
             for layout, sheet in _layouts(file, Reader(spelling, lambda kind: _samples(path, kind))):
                 staged.layout = layout.title
@@ -187,7 +223,8 @@ class _Stager:
             return msgspec.convert(fields, OrderData)
         except msgspec.ValidationError as error:
             cause, _, path = str(error).partition(" - at `$.")
-            name = "item_" * path.startswith("items[") + path.strip("`").rpartition(".")[2]
+            named = re.match(r"`(\w+)`", cause)  # The checks of a whole order or item begin with the field.
+            name = "item_" * path.startswith("items[") + (named[1] if named else path.strip("`").rpartition(".")[2])
             cause = "it must be a code of three letters, such as EUR" if name == "currency" else cause
             raise FileFault(f"Row {self._first_row}{f', column {name}' if name else ''}: {cause}.") from None
 

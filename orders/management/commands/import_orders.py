@@ -21,10 +21,14 @@ class Command(SiteCommand):
             "--dates", choices=["dmy", "mdy"], help="how to read 01/02/2027, if the file does not show it"
         )
         parser.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="how to read 1,234, likewise")
+        parser.add_argument(
+            "--replace", action="store_true", help="delete a stored order whose number the file gives to someone else"
+        )
         parser.add_argument("--dry-run", action="store_true", help="check the file and change nothing")
 
-    def handle(self, *, file: Path, tenant: str, dry_run: bool, **options: Any) -> None:
+    def handle(self, *, file: Path, tenant: str, dry_run: bool, replace: bool, **options: Any) -> None:
         spelling = Spelling(options["dates"], options["decimal"])
+        staged = None
         try:
             with tenant_scope(find_tenant(tenant).pk), progress_bar() as bar, ExitStack() as stack:
                 if file.is_fifo():  # It may have to be read twice.
@@ -33,17 +37,22 @@ class Command(SiteCommand):
                     copy.flush()
                     file = Path(copy.name)
                 reading = bar.add_task("Checking", total=1)
-                staged = stack.enter_context(stage(file, spelling, lambda share: bar.update(reading, completed=share)))
+                staged = stack.enter_context(
+                    stage(file, spelling, lambda share: bar.update(reading, completed=share), replace=replace)
+                )
                 bar.update(reading, completed=1)
                 writing = bar.add_task("Importing", total=staged.count)
                 if not dry_run:
                     staged.write(lambda count: bar.advance(writing, count))
         except FileFault as fault:
-            raise CommandError(f"{fault} Nothing was imported.") from None
+            raise CommandError(f"{fault} {staged.progress_in_words if staged else 'Nothing was imported.'}") from None
         except OSError as error:
             raise CommandError(f"{file}: {error.strerror}.") from None
-        verb, updated = "Would import" if dry_run else "Imported", staged.count - staged.new
-        self.stdout.write(f"{verb} {staged.count:,} orders ({staged.layout}): {staged.new:,} new, {updated:,} updated.")
+        counts = f"{staged.new:,} new, {staged.updated:,} updated"
+        if staged.replaced:
+            counts += f", {staged.replaced:,} replaced"
+        verb = "Would import" if dry_run else "Imported"
+        self.stdout.write(f"{verb} {staged.count:,} orders ({staged.layout}): {counts}.")
         if staged.ownerless:
             self.stdout.write(
                 f"{staged.ownerless:,} have neither a customer id nor an e-mail address, so no one will see them."
