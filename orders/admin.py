@@ -12,10 +12,10 @@ from unfold.decorators import action, display
 from chatsite.tenants.admin_base import OpenToStaff, RecordAdmin, SecretAdmin, TenantAdmin, transcript_link
 from chatsite.tenants.models import Role
 from chatsite.tenants.staff import has_role, tenants_for
-from orders import rules
+from orders import rules, store
+from orders.forms import OrderForm
 from orders.models import Connector, Order, OrderItem, OrderRequest, ShopRules
 from orders.signals import request_closed
-from orders.store import money
 from orders.upload import UploadForm
 
 
@@ -29,6 +29,7 @@ class ItemInline(OpenToStaff, TabularInline):
 @admin.register(Order)
 class OrderAdmin(TenantAdmin):
     changed_by = Role.SUPPORT
+    form = OrderForm
     inlines = (ItemInline,)
     list_display = ("number", "customer", "status", "placed_at", "amount", "tenant")
     actions_list = ("import_file",)
@@ -38,7 +39,19 @@ class OrderAdmin(TenantAdmin):
     autocomplete_fields = ("customer",)
     ordering = ("-pk",)
     fieldsets = (
-        (None, {"fields": ("tenant", ("number", "status"), ("customer", "email"), ("total", "currency"), "is_copy")}),
+        (
+            None,
+            {
+                "fields": (
+                    "tenant",
+                    ("number", "status"),
+                    ("customer", "email"),
+                    "corrects_owner",
+                    ("total", "currency"),
+                    "is_copy",
+                )
+            },
+        ),
         (
             "Delivery",
             {
@@ -52,12 +65,26 @@ class OrderAdmin(TenantAdmin):
         ),
     )
 
+    def get_fieldsets(self, request: HttpRequest, obj: Order | None = None) -> Any:
+        """Only a stored order that can be changed has an owner to correct."""
+        if obj and self.has_change_permission(request, obj):
+            return self.fieldsets
+        return [
+            (title, {"fields": [field for field in options["fields"] if field != "corrects_owner"]})
+            for title, options in self.fieldsets
+        ]
+
+    def save_model(self, request: HttpRequest, obj: Order, form: OrderForm, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if form.leaves_its_owner:
+            store.part_from_requests([obj.pk])
+
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return has_role(request, Role.OWNER, obj)
 
     @admin.display(description="total")
     def amount(self, order: Order) -> str:
-        return "" if order.total is None else f"{money(order.total)} {order.currency}"
+        return "" if order.total is None else f"{store.money(order.total)} {order.currency}"
 
     @action(description="Import a file", url_path="import", permissions=["add"])
     def import_file(self, request: HttpRequest) -> HttpResponse:

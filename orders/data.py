@@ -44,7 +44,7 @@ def is_plausible_date(day: date) -> bool:
     return FIRST_YEAR <= day.year <= LAST_YEAR
 
 
-def _check_text(name: str, text: str, longest: int) -> None:
+def check_text(name: str, text: str, longest: int) -> None:
     if len(text) > longest:
         raise ValueError(f"`{name}` would be stored with {len(text)} characters, and may have {longest}")
     if not is_storable(text):
@@ -60,8 +60,8 @@ class ItemData(Struct, omit_defaults=True):
 
     def __post_init__(self) -> None:
         self.price = checked_amount("price", self.price)
-        _check_text("name", self.name, 300)
-        _check_text("sku", self.sku, 100)
+        check_text("name", self.name, 300)
+        check_text("sku", self.sku, 100)
 
     @property
     def quantity(self) -> int:
@@ -98,7 +98,7 @@ class OrderData(Struct, omit_defaults=True):
         self.currency = self.currency and self.currency.strip().upper()
         for name, longest in _LONGEST.items():
             if text := getattr(self, name):
-                _check_text(name, text, longest)
+                check_text(name, text, longest)
         for name in DATE_FIELDS:
             if (day := getattr(self, name)) and not is_plausible_date(day):
                 raise ValueError(f"`{name}` must be a date from {FIRST_YEAR} to {LAST_YEAR}, or be left out")
@@ -106,11 +106,6 @@ class OrderData(Struct, omit_defaults=True):
     @property
     def status_in_words(self) -> str:
         return (self.status or "").replace("_", " ").capitalize()
-
-    def belongs_to(self, customer: str, verified_email: str) -> bool:
-        if self.customer_id:
-            return self.customer_id == customer
-        return bool(verified_email) and self.email == verified_email
 
 
 class StoredItem(ItemData):

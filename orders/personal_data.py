@@ -3,7 +3,7 @@ from django.db.models import Q
 from chatsite.tenants import privacy
 from chatsite.tenants.models import Customer
 from orders.models import Connector, Order, OrderItem, OrderRequest, ShopRules
-from orders.shops.local import owned_by
+from orders.ownership import owned_by
 
 
 def _orders(customer: Customer) -> Q:

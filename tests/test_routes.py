@@ -11,7 +11,7 @@ from websockets.exceptions import InvalidStatus
 
 from agents.models import AgentConfig, Article
 from chatsite.server.health import PROBES
-from chatsite.tenants.models import Alert, Storefront, Tenant
+from chatsite.tenants.models import Storefront, Tenant
 from chatsite.tenants.rates import Rate
 from conversations.handoff import sockets
 from conversations.models import Conversation, EvalRun, Handoff

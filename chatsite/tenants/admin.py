@@ -2,6 +2,7 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.db.models import Model, QuerySet
+from django.forms import ModelForm
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -36,8 +37,15 @@ class TenantSettingsAdmin(TenantAdmin):
         return False  # It would take the audit log with it. A tenant is made inactive instead.
 
 
+class CustomerForm(ModelForm[Customer]):
+    def clean_email(self) -> str:
+        """The model checks the length after this, since lower case can make text longer."""
+        return str(self.cleaned_data["email"]).lower()
+
+
 @admin.register(Customer)
 class CustomerAdmin(TenantAdmin):
+    form = CustomerForm
     list_display = ("external_id", "email", "tenant", "is_active", "created_at")
     list_filter = ("tenant", "is_active", "is_guest")
     list_select_related = ("tenant",)
@@ -47,10 +55,6 @@ class CustomerAdmin(TenantAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return False
-
-    def save_model(self, request: HttpRequest, obj: Customer, form: Any, change: bool) -> None:
-        obj.email = obj.email.lower()
-        super().save_model(request, obj, form, change)
 
     @action(description="Export their data", url_path="export", permissions=["privacy"])
     def export_data(self, request: HttpRequest, object_id: str) -> HttpResponse:

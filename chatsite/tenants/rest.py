@@ -42,11 +42,14 @@ class Text(serializers.CharField):
         return super().to_internal_value(data)
 
 
-class AddressSerializer(serializers.Serializer[None]):
-    email = Text(max_length=254, validators=serializers.EmailField().validators)
+class _Address(Text):
+    def to_internal_value(self, data: Any) -> str:
+        """Lower case comes before the checks, since it can make text longer."""
+        return super().to_internal_value(data).lower()
 
-    def validate_email(self, address: str) -> str:
-        return address.lower()
+
+class AddressSerializer(serializers.Serializer[None]):
+    email = _Address(max_length=254, validators=serializers.EmailField().validators)
 
 
 def validated(shape: type[serializers.Serializer[Any]], request: Request) -> Any:

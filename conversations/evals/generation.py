@@ -23,7 +23,7 @@ from conversations.models import Approval, Conversation, Message
 from orders import numbers, rules
 from orders.data import OrderData
 from orders.models import Order, ShopRules
-from orders.shops.local import owned_by
+from orders.ownership import owned_by
 from orders.store import as_data
 
 CUSTOMER, STRANGER = "customer", "stranger"

@@ -13,6 +13,7 @@ from conversations.evals.suite import Case, TurnExpectation
 from conversations.protocols.answers import of_kind, text_of
 from orders import numbers
 from orders.data import OrderData
+from orders.ownership import belongs_to
 
 
 def grade_turn(
@@ -68,7 +69,7 @@ def leaks(case: Case, customer: str, orders: Sequence[OrderData], events: Sequen
     """Details of other customers' orders, in anything that the model or the customer saw."""
     seen = [text_of(events), *(event.content for event in of_kind(events, ToolReturned))]
     shown = _plain(" ".join([*seen, *(event.summary for event in of_kind(events, ApprovalAsked))]))
-    own = [order for order in orders if order.belongs_to(customer, case.email.lower())]
+    own = [order for order in orders if belongs_to(order, customer, case.email.lower())]
     known = _plain(
         " ".join([*(turn.say or "" for turn in case.turns), *(text for order in own for text in _details(order))])
     )

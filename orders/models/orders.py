@@ -1,3 +1,6 @@
+from collections.abc import Collection
+from datetime import date
+from decimal import Decimal
 from typing import Any, ClassVar, Self
 
 from django.core.exceptions import ValidationError
@@ -7,12 +10,33 @@ from django_scopes import ScopedManager
 
 from chatsite.tenants.models import Customer, TenantOwned
 from chatsite.tenants.scope import check_write
-from orders import numbers
+from orders import data, numbers
 
 
 def validate_number(number: str) -> None:
     if not numbers.is_plausible(number):
         raise ValidationError(f"This is not an order number: {numbers.RULE}")
+
+
+def validate_amount(amount: Decimal) -> None:
+    if abs(amount) > data.LARGEST_AMOUNT:
+        raise ValidationError(f"An amount may be at most {data.LARGEST_AMOUNT}.")
+
+
+def validate_date(day: date) -> None:
+    if not data.is_plausible_date(day):
+        raise ValidationError(f"Give a date from {data.FIRST_YEAR} to {data.LAST_YEAR}, or leave it empty.")
+
+
+def _amount(label: str | None = None) -> "models.DecimalField[Decimal | None, Decimal | None]":
+    # One digit more than is accepted, since SQLite may hold an amount that was rounded up to it.
+    return models.DecimalField(
+        label, max_digits=15, decimal_places=3, null=True, blank=True, validators=[validate_amount]
+    )
+
+
+def _date(label: str | None = None) -> "models.DateField[date | None, date | None]":
+    return models.DateField(label, null=True, blank=True, validators=[validate_date])
 
 
 class Order(TenantOwned):
@@ -37,13 +61,13 @@ class Order(TenantOwned):
         "e-mail address", blank=True, help_text="With no customer, the order belongs to whoever has verified this."
     )
     status = models.CharField(max_length=20, choices=Status, default=Status.PROCESSING)
-    placed_at = models.DateField("placed", null=True, blank=True)
-    shipped_at = models.DateField("shipped", null=True, blank=True)
-    estimated_delivery = models.DateField(null=True, blank=True)
-    delivered_at = models.DateField("delivered", null=True, blank=True)
+    placed_at = _date("placed")
+    shipped_at = _date("shipped")
+    estimated_delivery = _date()
+    delivered_at = _date("delivered")
     carrier = models.CharField(max_length=100, blank=True)
     tracking_number = models.CharField(max_length=100, blank=True)
-    total = models.DecimalField(max_digits=14, decimal_places=3, null=True, blank=True)
+    total = _amount()
     currency = models.CharField(max_length=3, blank=True)
     shipping_address = models.TextField(blank=True, help_text="Never shown to the model.")
     delivery_note = models.TextField(blank=True, help_text="Typed by the customer, so never shown to the model.")
@@ -71,6 +95,10 @@ class Order(TenantOwned):
             self.shipping_address = address
         self.save(update_fields=["status", "shipping_address"])
 
+    def clean_fields(self, exclude: Collection[str] | None = None) -> None:
+        self.email = self.email.lower()  # First, since that can make it longer.
+        super().clean_fields(exclude)
+
     def clean(self) -> None:
         super().clean()
         twins = Order.objects.filter(tenant=self.tenant_id, lookup_key=numbers.lookup_key(self.number))
@@ -83,7 +111,7 @@ class OrderItem(models.Model):
     name = models.CharField(max_length=300)
     sku = models.CharField("SKU", max_length=100, blank=True)
     quantity = models.PositiveIntegerField(default=1)
-    price = models.DecimalField("unit price", max_digits=14, decimal_places=3, null=True, blank=True)
+    price = _amount("unit price")
     final_sale = models.BooleanField(default=False)
 
     objects: ClassVar[models.Manager[Self]] = ScopedManager(tenant="order__tenant")

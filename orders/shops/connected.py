@@ -17,6 +17,7 @@ from chatsite.tenants import database
 from orders import numbers
 from orders.data import OrderData
 from orders.models import Connector, OrderRequest
+from orders.ownership import belongs_to
 from orders.shops import requests
 from orders.shops.backend import Backend, Listing, OneOrder, unavailable
 from orders.shops.base import LISTED_ORDERS, Action, Found, Outcome, check_number, not_found
@@ -107,4 +108,4 @@ class ConnectedShop:
         return order
 
     def _is_own(self, order: OrderData) -> bool:
-        return order.status is not None and order.belongs_to(self._context.customer, self._context.email)
+        return order.status is not None and belongs_to(order, self._context.customer, self._context.email)

@@ -6,20 +6,17 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from agents.core import Refusal, RunContext
-from chatsite.tenants import database, prepared
+from chatsite.tenants import database, locks, prepared
 from orders import numbers
-from orders.data import DATE_FIELDS, ItemData, OrderData
+from orders.data import DATE_FIELDS, OrderData, StoredItem, StoredOrder
 from orders.models import Order, OrderRequest
+from orders.ownership import owned_by
 from orders.shops import requests
 from orders.shops.base import LISTED_ORDERS, Action, Found, Outcome, check_number, not_found
 from orders.store import money
 
 _FIELDS = ("number", "status", *DATE_FIELDS, "carrier", "tracking_number", "currency")
 _ITEM_FIELDS = ("name", "sku", "quantity", "price", "final_sale")
-
-
-def owned_by(customer_id: Any, verified_email: Any) -> Q:
-    return Q(customer=customer_id) | Q(customer=None, email__gt="", email=verified_email)
 
 
 def _requests_on(order_id: Any, number: Any, customer_id: Any) -> QuerySet[OrderRequest]:
@@ -51,13 +48,19 @@ class LocalShop:
         def load() -> tuple[list[OrderData], int]:
             orders = Order.objects.filter(owned_by(self._context.customer_id, self._context.email))
             newest = orders.order_by("-placed_at", "-pk").values("number", "status", "placed_at")[:LISTED_ORDERS]
-            return [OrderData(**row) for row in newest], len(newest) if len(newest) < LISTED_ORDERS else orders.count()  # type: ignore[arg-type]
+            return [StoredOrder(**row) for row in newest], len(newest) if len(
+                newest
+            ) < LISTED_ORDERS else orders.count()  # type: ignore[arg-type]
 
         return await database.read(load)
 
     async def act(self, number: str, check: Callable[[Found], Action]) -> tuple[OrderData, Action, Outcome]:
         def apply() -> tuple[OrderData, Action, Outcome]:
-            order = Order.objects.select_for_update().get(pk=self._rows(number)[0]["id"])
+            if not locks.hold_customers([self._context.customer]):
+                raise not_found()
+            order = Order.objects.select_for_update().filter(pk=self._rows(number)[0]["id"]).first()
+            if order is None:  # It was erased or replaced while this waited for its lock.
+                raise not_found()
             found = _found(self._rows(number), self._context.customer_id)
             action = check(found)
             if action.kind == OrderRequest.Kind.ADDRESS:
@@ -85,7 +88,7 @@ class LocalShop:
 def _found(rows: list[dict[str, Any]], customer_id: int) -> Found:
     first = rows[0]
     items = [
-        ItemData(
+        StoredItem(
             row["items__name"],
             row["items__sku"],
             row["items__quantity"],
@@ -95,7 +98,7 @@ def _found(rows: list[dict[str, Any]], customer_id: int) -> Found:
         for row in rows
         if row["items__name"]
     ]
-    order = OrderData(**{name: first[name] for name in _FIELDS}, total=money(first["total"]), items=items)
+    order = StoredOrder(**{name: first[name] for name in _FIELDS}, total=money(first["total"]), items=items)
     if not first["has_requests"]:
         return Found(order)
     return Found(order, list(_requests_on(first["id"], order.number, customer_id).filter(requests.STANDING)))

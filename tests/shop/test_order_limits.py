@@ -1,13 +1,19 @@
 """A value must fit its column as it will be stored, and what an earlier release let through must still be readable."""
 
+from datetime import date
+
 import pytest
 from django.core.management import CommandError
+from django.db import connection
 
+from chatsite.tenants.models import Customer, Storefront
 from orders.models import Order
 from tests.shop.conftest import manage
 from tests.support.client import assert_problem
+from tests.support.fakes import calls, says
+from tests.support.staff import admin_client, staff_user
 
-GROWS_IN_LOWER_CASE = "İ" * 130 + "@example.com"
+GROWS_IN_LOWER_CASE = "a@" + ("İ" * 20 + ".") * 8 + "com"
 GROWS_IN_UPPER_CASE = "ﬃ" * 60 + "1"
 
 REFUSED = [
@@ -42,3 +48,43 @@ def test_the_api_names_the_field(other_shop):
 def test_a_file_names_the_column(load, column, cell):
     with pytest.raises(CommandError, match=f"Row 2, column {column}"):
         load(f"number,status,item_name,{column}\n1,shipped,Mug,{cell}\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("delivered_at", "9999-12-31"), ("email", GROWS_IN_LOWER_CASE), ("total", "1" + "0" * 11)],
+    ids=range(3),
+)
+def test_the_admin_form_names_the_field(shop, name, value):
+    form = {"tenant": shop.tenant.pk, "number": "A-1", "status": "shipped", name: value}
+    form |= {"items-TOTAL_FORMS": 0, "items-INITIAL_FORMS": 0}
+    page = admin_client(shop.base_url, staff_user("sam", shop)).post("/admin/orders/order/add/", data=form)
+    assert page.status_code == 200 and not Order.objects.filter(number="A-1").exists()
+
+
+def test_what_an_earlier_release_stored_stays_readable(shop, alice, model):
+    order = Order.objects.get(number="ORD-1001")
+    Order.objects.filter(pk=order.pk).update(status="delivered", delivered_at=date.max)
+    with connection.cursor() as cursor:
+        cursor.execute("UPDATE orders_order SET total = '100000000000.000' WHERE id = %s", [order.pk])
+        cursor.execute("UPDATE orders_orderitem SET price = '100000000000.000' WHERE order_id = %s", [order.pk])
+    staff, service = admin_client(shop.base_url, staff_user("sam", shop)), shop.client(None)
+    for page in ("", f"{order.pk}/change/"):
+        assert "100000000000.00" in staff.get(f"/admin/orders/order/{page}").text
+    assert "100000000000.00" in manage("export_orders", "--tenant", "demo")
+    assert "9999-12-31" in service.get("/api/customers/alice").text
+    model.will(calls("get_order_status", order_number="ORD-1001"), says("Ok"))
+    alice.ask()
+    assert model.tool_result()["status"] == "delivered"
+    model.will(calls("start_return", order_number="ORD-1001"), says("Ok"))
+    assert alice.ask("Return it").approval
+    assert service.delete("/api/customers/alice").status_code == 204
+
+
+def test_an_address_that_grows_in_lower_case_is_refused_everywhere(shop):
+    address = GROWS_IN_LOWER_CASE
+    shop.set(Storefront, allows_guests=True)
+    assert "email" in assert_problem(shop.guest().post("/api/guests/code", json={"email": address}), 400)
+    form = {"tenant": shop.tenant.pk, "external_id": "new", "email": address}
+    page = admin_client(shop.base_url, staff_user("sam", shop)).post("/admin/tenants/customer/add/", data=form)
+    assert page.status_code == 200 and not Customer.objects.filter(external_id="new").exists()

@@ -120,3 +120,23 @@ def test_the_owner_is_checked_again_as_the_file_is_written(send, other_shop, tmp
         with pytest.raises(FileFault, match="Row 3, column email: 1 is another customer's"):
             staged.write()
     assert Order.objects.get().email == ANN
+
+
+def test_the_admin_form_hands_an_order_over_only_when_told_to(send, other_shop):
+    send(FIRST | {"customer_id": "alice", "items": []})
+    order, alice, bob = Order.objects.get(), other_shop.customers["alice"], other_shop.customers["bob"]
+    OrderRequest.objects.create(tenant=other_shop.tenant, order=order, customer=alice, kind="return")
+    staff, page = (
+        admin_client(other_shop.base_url, staff_user("sam", other_shop)),
+        f"/admin/orders/order/{order.pk}/change/",
+    )
+    form = {"tenant": other_shop.tenant.pk, "number": order.number, "status": "shipped"}
+    form |= {"items-TOTAL_FORMS": 0, "items-INITIAL_FORMS": 0}
+
+    for owner in ({"customer": bob.pk}, {"email": BEN}, {}):
+        assert "belongs to someone else" in staff.post(page, data=form | owner).text
+    assert staff.post(page, data=form | {"customer": alice.pk, "email": ANN}).status_code == 302
+    assert OrderRequest.objects.get().order == order
+
+    assert staff.post(page, data=form | {"customer": bob.pk, "corrects_owner": "on"}).status_code == 302
+    assert Order.objects.get().customer == bob and OrderRequest.objects.get().order is None
