@@ -2,14 +2,13 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Q
 from django.dispatch import receiver
 from django.utils import timezone
 
 from agents import models, spending
 from agents.middleware import cache
-from chatsite.tenants import privacy
+from chatsite.tenants import batches, privacy
 from chatsite.tenants.models import Customer
 from chatsite.tenants.tasks import task
 
@@ -39,8 +38,9 @@ privacy.impersonal(models.ModelSettings, models.ModelSettings.history.model)
 @receiver(privacy.erasing)
 def _prepare(customers: Sequence[Customer], **kwargs: Any) -> None:
     cache.forget_replies(customers[0].tenant_id)  # First too, so that nothing is erased if the cache is out of reach.
-    with transaction.atomic():
-        spending.release(models.ModelCall.objects.filter(customer__in=[customer.pk for customer in customers]))
+    theirs = models.ModelCall.objects.filter(customer__in=[customer.pk for customer in customers])
+    if under_way := list(theirs.filter(outcome=spending.RESERVED).values_list("pk", flat=True)):
+        batches.step(lambda: spending.release(models.ModelCall.objects.filter(pk__in=under_way)))
 
 
 @receiver(privacy.erased)
@@ -50,4 +50,4 @@ def _finish(tenant_id: int, **kwargs: Any) -> None:
 
 @task("drop_old_sums", every=timedelta(hours=1))
 def drop_old_sums() -> None:
-    models.Spend.objects.filter(starts_on__lt=timezone.localdate() - timedelta(35)).delete()
+    batches.delete(models.Spend.objects.filter(starts_on__lt=timezone.localdate() - timedelta(35)))

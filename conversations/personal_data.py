@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.dispatch import receiver
 from django.utils import timezone
 
-from chatsite.tenants import guests, privacy
+from chatsite.tenants import batches, guests, people, privacy
 from chatsite.tenants.models import Customer
 from chatsite.tenants.tasks import task
 from conversations import models, sandbox
@@ -18,18 +18,16 @@ STOP_SECONDS = 10
 
 def _idle_since(cutoff: datetime) -> Q:
     """One that is still waiting for staff is kept."""
-    waiting = models.Handoff.objects.filter(closed_at=None).values("conversation")
-    return Q(updated_at__lt=cutoff) & ~Q(pk__in=waiting)
-
-
-def _left_for_staff(address: str) -> Q:
-    return Q(email="", pk__in=models.Handoff.objects.filter(contact_email=address).values("conversation__customer"))
+    waiting = models.Handoff.objects.filter(conversation=OuterRef("pk"), closed_at=None)
+    return Q(updated_at__lt=cutoff) & ~Q(Exists(waiting))
 
 
 for _model in (models.Message, models.Approval, models.Handoff, models.Mark, models.Run):
     privacy.register(_model, "conversation__customer", secret=["replay", "author", "claimed_by", "decided_by"])
 privacy.register(models.Conversation, expired=_idle_since)
-privacy.guest_finders.append(_left_for_staff)
+people.register_address(
+    models.Handoff, "contact_email", customer="conversation__customer", kind="conversation", name="conversation"
+)
 privacy.register(models.EvalCase)
 privacy.register(models.EvalAttempt)
 privacy.impersonal(models.EvalRun, models.DailyFigures, models.HandoffSettings)
@@ -39,8 +37,9 @@ privacy.impersonal(models.EvalRun, models.DailyFigures, models.HandoffSettings)
 def _stop_their_runs(customers: Sequence[Customer], **kwargs: Any) -> None:
     """One that outlasts the wait finds its rows gone, and can save nothing."""
     theirs = models.Run.objects.filter(conversation__customer__in=[customer.pk for customer in customers])
+    running = models.Run.objects.filter(pk__in=list(theirs.filter(status="running").values_list("pk", flat=True)))
     deadline = time.monotonic() + STOP_SECONDS
-    while storage.request_stop(theirs) and time.monotonic() < deadline:
+    while batches.step(lambda: storage.request_stop(running)) and time.monotonic() < deadline:
         time.sleep(0.2)
 
 
@@ -49,4 +48,4 @@ def drop_leftovers() -> None:
     sandbox.remove_forgotten()
     silent = ~Exists(models.Conversation.objects.filter(customer=OuterRef("pk")))
     expired = timezone.now() - guests.ANONYMOUS_FOR - timedelta(days=1)
-    privacy.stores[Customer].clear(Customer.objects.filter(silent, is_guest=True, email="", created_at__lt=expired))
+    batches.delete(Customer.objects.filter(silent, is_guest=True, email="", created_at__lt=expired))

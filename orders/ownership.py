@@ -17,9 +17,10 @@ def belongs_to(order: OrderData, customer_id: str, verified_email: str) -> bool:
     return bool(verified_email) and order.email == verified_email
 
 
-def owned_by(customer_pk: Any, verified_email: Any) -> Q:
-    """The same rule, as a filter of stored orders."""
-    return Q(customer=customer_pk) | Q(customer=None, email__gt="", email=verified_email)
+def owned_by(customer_pk: Any, verified_email: Any, path: str = "") -> Q:
+    """The same rule, as a filter of stored orders, or of rows that reach theirs by a `path` such as `order__`."""
+    by_address = {f"{path}customer": None, f"{path}email__gt": "", f"{path}email": verified_email}
+    return Q(**{f"{path}customer": customer_pk}) | Q(**by_address)
 
 
 class Owner(NamedTuple):

@@ -1,6 +1,6 @@
 from django.db.models import Q
 
-from chatsite.tenants import privacy
+from chatsite.tenants import people, privacy
 from chatsite.tenants.models import Customer
 from orders.models import Connector, Order, OrderItem, OrderRequest, ShopRules
 from orders.ownership import owned_by
@@ -10,7 +10,17 @@ def _orders(customer: Customer) -> Q:
     return owned_by(customer.pk, customer.email)
 
 
-privacy.register(OrderRequest, expired=lambda cutoff: Q(closed_at__lt=cutoff))
-privacy.register(OrderItem, lambda customer: Q(order__in=Order.objects.filter(_orders(customer))))
+def _items(customer: Customer) -> Q:
+    return owned_by(customer.pk, customer.email, "order__")
+
+
+def _requests(customer: Customer) -> Q:
+    """A request on their order may have been made when they were a guest."""
+    return Q(customer=customer.pk) | owned_by(customer.pk, customer.email, "order__")
+
+
+privacy.register(OrderRequest, _requests, expired=lambda cutoff: Q(closed_at__lt=cutoff), logins=["closed_by"])
+privacy.register(OrderItem, _items)
 privacy.register(Order, _orders)
+people.register_address(Order, "email", customer="customer", kind="order", name="number")
 privacy.impersonal(Connector, ShopRules)

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import admin, messages
+from django.db import DatabaseError
 from django.db.models import Model, QuerySet
 from django.forms import ModelForm
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
@@ -58,7 +59,10 @@ class CustomerAdmin(TenantAdmin):
 
     @action(description="Export their data", url_path="export", permissions=["privacy"])
     def export_data(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        document = privacy.export(self._identities(request, object_id))
+        customers = self._identities(request, object_id)
+        if "download" not in request.GET and (left := privacy.left_out(customers, of_export=True)):
+            return self._page(request, "Export", "admin/export.html", left=left)
+        document = privacy.export(customers)
         headers = {"Content-Disposition": f'attachment; filename="customer-{int(object_id)}.json"'}
         return JsonResponse(document, headers=headers, json_dumps_params={"indent": 2, "ensure_ascii": False})
 
@@ -66,15 +70,24 @@ class CustomerAdmin(TenantAdmin):
     def erase_data(self, request: HttpRequest, object_id: str) -> HttpResponse:
         customers = self._identities(request, object_id)
         if request.method != "POST":
-            context = {**self.admin_site.each_context(request), "title": "Erase", "opts": self.opts}
-            return TemplateResponse(request, "admin/erase.html", {**context, "customers": customers})
+            left = privacy.left_out(customers)
+            return self._page(request, "Erase", "admin/erase.html", customers=customers, left=left)
         try:
-            privacy.erase(customers)
-            self.log_deletions(request, customers[:1])
-            messages.success(request, "The customer has been erased.")
+            left = privacy.erase(customers).left
         except Problem as problem:
-            messages.error(request, problem.detail)
+            messages.error(request, f"The erasure is not complete. {problem.detail}")
+        except DatabaseError:
+            messages.error(request, "The erasure is not complete, since the database failed. Erase them again.")
+        else:
+            self.log_deletions(request, customers[:1])
+            if left:  # A page of its own: a flash message would put the addresses in a cookie.
+                return self._page(request, "Erase", "admin/erased.html", customers=customers, left=left)
+            messages.success(request, "The customer has been erased.")
         return redirect("admin:tenants_customer_changelist")
+
+    def _page(self, request: HttpRequest, title: str, template: str, **context: Any) -> HttpResponse:
+        shared = {**self.admin_site.each_context(request), "title": title, "opts": self.opts}
+        return TemplateResponse(request, template, shared | context)
 
     def has_privacy_permission(self, request: HttpRequest, object_id: str | None = None) -> bool:
         return self.has_work_permission(request, self.get_object(request, object_id) if object_id else None)

@@ -1,12 +1,11 @@
 """Deletes what has outlived its use, or its tenant's retention period."""
 
 from datetime import timedelta
-from importlib import import_module
 
-from django.conf import settings
+from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from chatsite.tenants import mail, privacy
+from chatsite.tenants import batches, mail, privacy
 from chatsite.tenants.models import EmailCode, OutgoingMail, Tenant
 from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.tasks import task
@@ -18,10 +17,10 @@ def clear_up() -> None:
         with tenant_scope(tenant_id):
             enforce_retention.unless_queued()
     now = timezone.now()
-    EmailCode.objects.filter(created_at__lt=now - timedelta(days=1)).delete()
+    batches.delete(EmailCode.objects.filter(created_at__lt=now - timedelta(days=1)))
     # Its own job gives a mail up first, and reports that.
-    OutgoingMail.objects.filter(created_at__lt=now - mail.GIVEN_UP_AFTER - timedelta(hours=1)).delete()
-    import_module(settings.SESSION_ENGINE).SessionStore.clear_expired()
+    batches.delete(OutgoingMail.objects.filter(created_at__lt=now - mail.GIVEN_UP_AFTER - timedelta(hours=1)))
+    batches.delete(Session.objects.filter(expire_date__lt=now))
 
 
 @task("enforce_retention")

@@ -3,7 +3,7 @@
 A transaction takes what it needs in this order, so that no two can wait for each other:
 
 1. the tenant's orders as a whole (`take_turns`), to write several of them
-2. customers (`hold_customers`), to add rows in their name
+2. customers (`hold_active_customer`, `hold_customers`), to add rows in their name
 3. a conversation and its run, or an order and its requests
 4. counters: the budget, the token window, the dashboard's figures
 
@@ -24,6 +24,14 @@ def take_turns(subject: str) -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [zlib.crc32(f"{subject} {current_tenant()}".encode())])
+
+
+def hold_active_customer(pk: int) -> bool:
+    """Whether they may still add rows. If so, an erasure waits for this transaction, and then finds what it added."""
+    lock = " FOR SHARE" if connection.vendor == "postgresql" else ""
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT 1 FROM {Customer._meta.db_table} WHERE id = %s AND is_active{lock}", [pk])  # noqa: S608
+        return cursor.fetchone() is not None
 
 
 def hold_customers(external_ids: Collection[str]) -> dict[str, int]:

@@ -15,7 +15,7 @@ from chatsite.tenants.models import (
     TokenIssuer,
 )
 
-privacy.register(Customer, "pk")
+privacy.register(Customer, "pk", goes_last=True)
 privacy.register(ApiKey, secret=["digest"])
 privacy.register(EmailCode, lambda customer: Q(guest=customer.pk) | Q(address=customer.email), secret=["digest"])
 privacy.register(OutgoingMail, lambda customer: Q(customer=customer.pk) | Q(address=customer.email), secret=["body"])

@@ -3,25 +3,24 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from django.apps import apps
-from django.db import connection, transaction
+from django.contrib.auth import get_user_model
 from django.db.models import Model, Q, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
+from chatsite.tenants import batches, people, wal
 from chatsite.tenants.models import Customer, Tenant
-from chatsite.tenants.problems import Problem
 from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.text import is_storable
-
-BATCH = 200
 
 erasing = Signal()
 """Sent with `customers` before their rows go. They can no longer start a turn. An exception calls the erasure off."""
 erased = Signal()
-"""Sent with `tenant_id` afterwards."""
+"""Sent with `tenant_id` once only the customers' own rows remain. After an exception, it can all be run again."""
 
 
 @dataclass(frozen=True)
@@ -31,25 +30,26 @@ class Store:
     blanks: Mapping[str, Any] = field(default_factory=dict)
     expired: Callable[[datetime], Q] | None = None
     secret: Sequence[str] = ()
+    logins: Sequence[str] = ()
+    goes_last: bool = False
+    """For what an erasure needs to find its way again. It is deleted with the customer's own row."""
 
     def rows_of(self, customer: Customer) -> QuerySet[Any]:
         theirs = Q(**{self.owner: customer.pk}) if isinstance(self.owner, str) else self.owner(customer)
         rows: QuerySet[Any] = self.model._default_manager.filter(theirs)
         return rows
 
-    def clear(self, rows: QuerySet[Any]) -> None:
-        keys = list(rows.values_list("pk", flat=True))
-        for start in range(0, len(keys), BATCH):
-            with transaction.atomic():
-                # Filtered again, and locked: a conversation may have been resumed since the keys were read.
-                still = rows.filter(pk__in=keys[start : start + BATCH]).select_for_update(of=["self"])
-                chosen = self.model._default_manager.filter(pk__in=list(still.values_list("pk", flat=True)))
-                chosen.update(**self.blanks) if self.blanks else chosen.delete()
+    def clear(self, rows: QuerySet[Any]) -> int:
+        return batches.update(rows, **self.blanks) if self.blanks else batches.delete(rows)
+
+
+class Erasure(NamedTuple):
+    left: list[people.Left]
+    is_overwritten: bool
+    """False while a long read keeps SQLite from overwriting what was deleted."""
 
 
 stores: dict[type[Model], Store] = {}
-guest_finders: list[Callable[[str], Q]] = []
-"""Each gives the filter for guests who have left an address without verifying it."""
 _impersonal: set[type[Model]] = set()
 
 
@@ -57,7 +57,7 @@ def register(model: type[Model], owner: str | Callable[[Customer], Q] = "custome
     """`owner` is the path to the customer, or a function that gives their rows' filter.
 
     With `blanks`, a row is kept and given those values. `expired` gives the filter for rows that are past a date of
-    retention. The fields in `secret` are not exported.
+    retention. The fields in `secret` are not exported, and of a staff login in `logins` only the first name is.
     """
     stores[model] = Store(model, owner, **options)
 
@@ -77,63 +77,101 @@ def uncovered() -> list[type[Model]]:
 
 
 def identities(tenant: Tenant, name: str) -> list[Customer]:
-    """The customer with this id, and the guests with their address. An address alone stands for those guests."""
+    """The customers who are the person with this id, or else with this address. Raises a `Problem`."""
     if not is_storable(name):
         return []
     with tenant_scope(tenant.pk):
-        named = list(Customer.objects.filter(external_id=name))
-        if not (address := named[0].email if named else name.strip().lower() * ("@" in name)):
-            return named
-        others = Customer.objects.exclude(external_id=name)
-        accounts = list(others.filter(email=address, is_guest=False).values_list("external_id", flat=True)[:5])
-        if accounts and not named:
-            raise Problem(409, "not_a_guest", f"This address is a customer's. Give their id: {', '.join(accounts)}.")
-        gave_it = Q(Q(email=address), *(finder(address) for finder in guest_finders), _connector=Q.OR)
-        # Of an address that several customers share, no one can say whose the guest was.
-        found = named + ([] if accounts else list(others.filter(gave_it, is_guest=True)))
-        if not any(each.email for each in found):
-            stand_in = Customer(pk=0, tenant=tenant, email=address)  # For orders whose address nobody has verified.
-            found += [stand_in] * any(store.rows_of(stand_in).exists() for store in stores.values())
-    return found
+        if named := Customer.objects.filter(external_id=name).first():
+            return people.with_id(named)
+        if "@" not in name:
+            return []
+        found = people.with_address(name.strip().lower())
+        if any(each.pk for each in found) or any(store.rows_of(found[0]).exists() for store in stores.values()):
+            return found
+        people.refuse_for([customer_id for left in people.left_out(found) for customer_id in left.customers])
+    return []
+
+
+def left_out(customers: Sequence[Customer], *, of_export: bool = False) -> list[people.Left]:
+    with tenant_scope(customers[0].tenant_id):
+        return people.left_out(_proven(customers) if of_export else customers)
 
 
 def export(customers: Sequence[Customer]) -> dict[str, list[dict[str, Any]]]:
-    """Anyone can type a customer's address, so a guest who only did that is left out."""
-    if any(each.pk and each.email for each in customers):
-        customers = [each for each in customers if each.email]
+    """The document is for the person, so it says what is left out without naming that or its owners."""
     document = {}
     with tenant_scope(customers[0].tenant_id):
         for model, store in stores.items():
             fields = [field.attname for field in model._meta.concrete_fields if field.name not in store.secret]
-            key = model._meta.pk.attname
-            rows = {row[key]: row for each in customers for row in store.rows_of(each).order_by("pk").values(*fields)}
+            rows = {}
+            for customer in _proven(customers):
+                theirs = store.rows_of(customer).order_by("pk").values(*fields)
+                rows.update({row[model._meta.pk.attname]: row for row in theirs})
+            for name in store.logins:
+                _hide_logins(list(rows.values()), name)
             document[model._meta.label_lower] = list(rows.values())
+    if left := left_out(customers, of_export=True):
+        document["left_out"] = [
+            {"kind": each.kind, "address": each.address, "count": each.count, "reason": each.reason} for each in left
+        ]
     return document
 
 
-def erase(customers: Sequence[Customer]) -> None:
+def _proven(customers: Sequence[Customer]) -> list[Customer]:
+    """Without the guests who only typed the address. They may be strangers, whose words the person must not get."""
+    return [customers[0], *(customer for customer in customers[1:] if customer.email)]
+
+
+def _hide_logins(rows: list[dict[str, Any]], name: str) -> None:
+    staff = get_user_model().objects.filter(username__in={row[name] for row in rows})
+    first_names = dict(staff.values_list("username", "first_name"))
+    for row in rows:
+        if row[name]:
+            row[name] = first_names.get(row[name]) or "Support"
+
+
+def erase(customers: Sequence[Customer]) -> Erasure:
+    """In short transactions. The customers' own rows go last, so an erasure that is interrupted can be run again."""
     with tenant_scope(tenant_id := customers[0].tenant_id):
         active = Customer.objects.filter(pk__in=[customer.pk for customer in customers if customer.is_active])
-        active.update(is_active=False)
+        batches.update(active, is_active=False)
         try:
             erasing.send(None, customers=customers)
-            with transaction.atomic():
-                for store in sorted(stores.values(), key=lambda store: store.model is Customer):
-                    for customer in customers:
-                        store.clear(store.rows_of(customer))
         except BaseException:
-            active.update(is_active=True)
+            batches.update(active, is_active=True)
             raise
-    erased.send(None, tenant_id=tenant_id)
-    if connection.vendor == "sqlite":
-        with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # The log would hold the old pages for a while.
+        left = people.left_out(customers)
+        while _sweep(customers) > batches.SIZE:
+            pass  # More may have come meanwhile, from an import. The last step must find little.
+        erased.send(None, tenant_id=tenant_id)
+        for customer in reversed(customers):
+            batches.step(partial(_remove, customer))
+        return Erasure(left, wal.empty())
+
+
+def _sweep(customers: Sequence[Customer]) -> int:
+    theirs = [store for store in stores.values() if not store.goes_last]
+    return sum(store.clear(store.rows_of(customer)) for store in theirs for customer in customers)
+
+
+def _remove(customer: Customer) -> None:
+    """Along with whatever was added since the sweep. Under the lock, nothing more can be."""
+    row = Customer.objects.filter(pk=customer.pk)
+    if not row.select_for_update().exists():
+        return
+    for relation in batches.dependents(Customer):
+        if (store := stores.get(relation.field.model)) and store.blanks:
+            store.model._base_manager.filter(**{relation.field.name: customer.pk}).update(**store.blanks)
+    row.delete()
 
 
 def enforce_retention(tenant: Tenant) -> None:
-    if tenant.retention_days:
-        with tenant_scope(tenant.pk):
-            for store in stores.values():
-                if store.expired:
-                    cutoff = timezone.now() - timedelta(tenant.retention_days)
-                    store.clear(store.model._default_manager.filter(store.expired(cutoff)))
+    if not tenant.retention_days:
+        return
+    cutoff, cleared = timezone.now() - timedelta(tenant.retention_days), 0
+    with tenant_scope(tenant.pk):
+        for store in stores.values():
+            if store.expired:
+                cleared += store.clear(store.model._default_manager.filter(store.expired(cutoff)))
+        if cleared:
+            wal.empty()

@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 from agents import registry
 from chatsite.tenants.text import is_storable
 from orders import numbers
-from orders.data import DATE_FIELDS, ItemData, OrderData, Status
+from orders.data import DATE_FIELDS, ItemData, OrderData, Status, check_text
 
 T = TypeVar("T")
 
@@ -91,6 +91,10 @@ class Case(_Strict):
     orders: list[OrderData] = []
     expect: CaseExpectation = msgspec.field(default_factory=CaseExpectation)
 
+    def __post_init__(self) -> None:
+        check_text("customer", self.customer, 200)
+        check_text("email", self.email.lower(), 254)
+
 
 class Suite(_Strict):
     name: str = ""
@@ -100,6 +104,9 @@ class Suite(_Strict):
     orders_are_copies: bool = False
     orders: list[OrderData] = []
     cases: list[Case] = []
+
+    def __post_init__(self) -> None:
+        check_text("customer", self.customer, 200)
 
     def orders_for(self, case: Case) -> list[OrderData]:
         return list({numbers.lookup_key(order.number): order for order in (*self.orders, *case.orders)}.values())

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from agents.core import Refusal, RunContext
-from chatsite.tenants import database, locks, prepared
+from chatsite.tenants import database, prepared
 from orders import numbers
 from orders.data import DATE_FIELDS, OrderData, StoredItem, StoredOrder
 from orders.models import Order, OrderRequest
@@ -48,16 +48,13 @@ class LocalShop:
         def load() -> tuple[list[OrderData], int]:
             orders = Order.objects.filter(owned_by(self._context.customer_id, self._context.email))
             newest = orders.order_by("-placed_at", "-pk").values("number", "status", "placed_at")[:LISTED_ORDERS]
-            return [StoredOrder(**row) for row in newest], len(newest) if len(
-                newest
-            ) < LISTED_ORDERS else orders.count()  # type: ignore[arg-type]
+            count = len(newest) if len(newest) < LISTED_ORDERS else orders.count()
+            return [StoredOrder(**row) for row in newest], count  # type: ignore[arg-type]
 
         return await database.read(load)
 
     async def act(self, number: str, check: Callable[[Found], Action]) -> tuple[OrderData, Action, Outcome]:
         def apply() -> tuple[OrderData, Action, Outcome]:
-            if not locks.hold_customers([self._context.customer]):
-                raise not_found()
             order = Order.objects.select_for_update().filter(pk=self._rows(number)[0]["id"]).first()
             if order is None:  # It was erased or replaced while this waited for its lock.
                 raise not_found()

@@ -126,10 +126,8 @@ def test_the_admin_form_hands_an_order_over_only_when_told_to(send, other_shop):
     send(FIRST | {"customer_id": "alice", "items": []})
     order, alice, bob = Order.objects.get(), other_shop.customers["alice"], other_shop.customers["bob"]
     OrderRequest.objects.create(tenant=other_shop.tenant, order=order, customer=alice, kind="return")
-    staff, page = (
-        admin_client(other_shop.base_url, staff_user("sam", other_shop)),
-        f"/admin/orders/order/{order.pk}/change/",
-    )
+    staff = admin_client(other_shop.base_url, staff_user("sam", other_shop))
+    page = f"/admin/orders/order/{order.pk}/change/"
     form = {"tenant": other_shop.tenant.pk, "number": order.number, "status": "shipped"}
     form |= {"items-TOTAL_FORMS": 0, "items-INITIAL_FORMS": 0}
 

@@ -2,8 +2,9 @@ import sys
 from typing import Any
 
 from django.core.management import CommandError, CommandParser
+from django.db import DatabaseError
 
-from chatsite.tenants import privacy
+from chatsite.tenants import people, privacy
 from chatsite.tenants.commands import SiteCommand, find_customer
 
 
@@ -17,10 +18,20 @@ class Command(SiteCommand):
 
     def handle(self, *, customer: str, tenant: str, no_input: bool, **options: Any) -> None:
         found = find_customer(tenant, customer)
-        names = " and ".join(each.external_id or each.email for each in found)
+        names = " and ".join(people.names(found))
         if not no_input and not (sys.stdin.isatty() and input(f"Erase {names} for good? [y/N] ").lower() == "y"):
             raise CommandError("Nothing was erased. Answer y, or pass --no-input.")
-        privacy.erase(found)
-        self.stdout.write(f"Erased {names}.")
+        try:
+            left, is_overwritten = privacy.erase(found)
+        except DatabaseError as error:
+            raise CommandError(f"The erasure is not complete: {error}. Run this command again.") from None
+        self.stdout.write(f"Erased {names}, but left what may also be theirs:" if left else f"Erased {names}.")
+        for each in left:
+            self.stdout.write(f"- {each}")
+        if not is_overwritten:
+            self.stdout.write(
+                "A long read, such as a backup, keeps the deleted text in the database's files. "
+                "The server overwrites it once that has ended."
+            )
         for model in privacy.uncovered():
             self.stderr.write(f"{model._meta.label} is not registered as personal data or as impersonal: check it.")

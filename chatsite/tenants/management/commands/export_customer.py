@@ -16,5 +16,8 @@ class Command(SiteCommand):
         parser.add_argument("--tenant", required=True)
 
     def handle(self, *, customer: str, tenant: str, **options: Any) -> None:
-        document = privacy.export(find_customer(tenant, customer))
+        found = find_customer(tenant, customer)
+        document = privacy.export(found)
         self.stdout.write(json.dumps(document, cls=DjangoJSONEncoder, indent=2, ensure_ascii=False))
+        for left in privacy.left_out(found, of_export=True):
+            self.stderr.write(f"Left out: {left}")

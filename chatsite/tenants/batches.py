@@ -1,0 +1,97 @@
+"""Deleting and changing any number of rows, in short transactions that give way to other work."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, TypeVar
+
+from django.db import DatabaseError, connection, transaction
+from django.db.models import CASCADE, SET_NULL, Exists, ForeignObjectRel, Model, OuterRef, QuerySet
+
+from chatsite.tenants.models.changes import announce
+
+T = TypeVar("T")
+
+SIZE = 200
+PATIENCE_SECONDS = 60
+
+# PostgreSQL's codes for a lock that was not granted in time, a deadlock, and a row that another has begun to refer to.
+_WORTH_REPEATING = ("55P03", "40P01", "23503")
+
+
+def step(work: Callable[[], T]) -> T:
+    """Run one short transaction of a long job. It may be run more than once."""
+    if connection.in_atomic_block:
+        return work()
+    if connection.vendor == "sqlite":
+        with transaction.atomic():
+            began = time.monotonic()
+            result = work()
+        # SQLite's waiting writers only poll for the lock, so it is left free for as long as it was held.
+        time.sleep(time.monotonic() - began)
+        return result
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            with transaction.atomic(), connection.cursor() as cursor:
+                # It lets go long before PostgreSQL would see a deadlock, and perhaps end the other transaction.
+                cursor.execute("SET LOCAL lock_timeout = '100ms'")
+                return work()
+        except DatabaseError as error:
+            if getattr(error.__cause__, "sqlstate", None) not in _WORTH_REPEATING or time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
+
+
+def delete(rows: QuerySet[Any]) -> int:
+    """What depends on the rows goes first, so that no cascade is long. Returns how many of `rows` were deleted."""
+    count = 0
+    for keys in _pages(rows):
+        for relation in dependents(rows.model):
+            name = relation.field.name
+            of_these = relation.field.model._base_manager.filter(**{f"{name}__in": keys})
+            dependent = of_these.filter(Exists(rows.filter(pk=OuterRef(name))))
+            if relation.on_delete is CASCADE:
+                delete(dependent)
+            elif relation.on_delete is SET_NULL:
+                update(dependent, **{name: None})
+        count += step(partial(_delete_page, rows, keys))
+    return count
+
+
+def update(rows: QuerySet[Any], **values: Any) -> int:
+    return sum(step(partial(_update_page, rows, keys, values)) for keys in _pages(rows))
+
+
+def dependents(model: type[Model]) -> list[ForeignObjectRel]:
+    """The relations by which other rows refer to the model's."""
+    fields = model._meta.get_fields(include_hidden=True)
+    return [field for field in fields if isinstance(field, ForeignObjectRel) and not field.many_to_many]
+
+
+def _pages(rows: QuerySet[Any]) -> Iterator[list[Any]]:
+    """The keys are read once, outside any transaction. Searching again for each page would be quadratic."""
+    keys = sorted(rows.order_by().values_list("pk", flat=True))
+    for start in range(0, len(keys), SIZE):
+        yield keys[start : start + SIZE]
+
+
+def _delete_page(rows: QuerySet[Any], keys: list[Any]) -> int:
+    return _still_among(rows, keys).delete()[1].get(rows.model._meta.label, 0)
+
+
+def _update_page(rows: QuerySet[Any], keys: list[Any], values: dict[str, Any]) -> int:
+    return _still_among(rows, keys).update(**values)
+
+
+def _still_among(rows: QuerySet[Any], keys: list[Any]) -> QuerySet[Any]:
+    """Locks the page and filters it again: a conversation may have been resumed since its key was read."""
+    page = rows.model._base_manager.filter(pk__in=keys).values_list("pk", flat=True)
+    if connection.features.has_select_for_update:
+        list(page.select_for_update())
+    # As a subquery by key, the filter cannot lead the database to an index that covers far more than the page.
+    still = list(page.filter(Exists(rows.filter(pk=OuterRef("pk")))))
+    if still and (topic := getattr(rows.model, "topic", "")):
+        announce(topic)
+    chosen: QuerySet[Any] = rows.model._base_manager.filter(pk__in=still)
+    return chosen
