@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.apps import AppConfig
-from django.db.models.signals import post_delete, post_save
+from django.db.models.signals import post_delete, post_save, pre_delete
 
 
 class ConversationsConfig(AppConfig):
@@ -10,9 +10,10 @@ class ConversationsConfig(AppConfig):
     def ready(self) -> None:
         from agents.models import AgentConfig
         from chatsite.tenants.lifecycle import server_started, server_stopping
+        from conversations import deleting  # noqa: F401  (declares a task)
         from conversations.engine import storage, supervisor
         from conversations.engine.admission import gauge
-        from conversations.handoff.records import release_claims, tell_outcome
+        from conversations.handoff.records import release_claims, release_every_claim, tell_outcome
         from conversations.models import Run
         from orders.signals import request_closed
 
@@ -22,6 +23,7 @@ class ConversationsConfig(AppConfig):
 
         post_save.connect(stop_if_switched_off, AgentConfig, weak=False)
         post_save.connect(release_claims, "auth.User")
+        pre_delete.connect(release_every_claim, "auth.User")
         for signal in (post_save, post_delete):
             signal.connect(release_claims, "tenants.Membership")
         request_closed.connect(tell_outcome)

@@ -3,7 +3,7 @@
 from typing import Any, TypeVar
 from uuid import UUID
 
-from django.db.models import Model, QuerySet
+from django.db.models import F, Model, Q, QuerySet
 
 from agents.assembly import ServedAgent
 from chatsite.tenants import database, prepared
@@ -41,7 +41,13 @@ def named(rows: QuerySet[Row], row_id: object) -> Row | None:
 
 def _owned(caller: Caller, path: str = "") -> dict[str, Any]:
     """Another party's agent reaches only the conversations that it began."""
-    return {f"{path}customer": caller.customer} | ({f"{path}delegate": caller.delegate} if caller.delegate else {})
+    own = {f"{path}customer": caller.customer, f"{path}is_hidden": False}
+    return own | ({f"{path}delegate": caller.delegate} if caller.delegate else {})
+
+
+def not_deleted(time_field: str) -> Q:
+    """The filter for those of a conversation's rows that are newer than the customer's deletion of it, if any."""
+    return Q(conversation__deleted_at=None) | Q(**{f"{time_field}__gt": F("conversation__deleted_at")})
 
 
 def not_the_delegates() -> Problem:
@@ -55,12 +61,14 @@ def conversations_of(caller: Caller) -> QuerySet[Conversation]:
 
 def runs_of(caller: Caller) -> QuerySet[Run]:
     with tenant_scope(caller.tenant.pk):
-        return Run.objects.filter(**_owned(caller, "conversation__")).select_related("conversation__agent")
+        runs = Run.objects.filter(not_deleted("started_at"), **_owned(caller, "conversation__"))
+        return runs.select_related("conversation__agent")
 
 
 def approvals_of(caller: Caller) -> QuerySet[Approval]:
     with tenant_scope(caller.tenant.pk):
-        return Approval.objects.filter(conversation__customer=caller.customer).select_related("conversation__agent")
+        approvals = Approval.objects.filter(not_deleted("created_at"), conversation__customer=caller.customer)
+        return approvals.select_related("conversation__agent")
 
 
 async def first(rows: QuerySet[Row]) -> Row | None:

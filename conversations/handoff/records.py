@@ -7,7 +7,9 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.text import Truncator
 
+from agents.models import AgentConfig
 from chatsite.tenants.models import Membership, Role
 from chatsite.tenants.problems import Problem
 from chatsite.tenants.scope import all_tenants
@@ -20,6 +22,8 @@ from conversations.models import Conversation, Handoff, HandoffSettings, Message
 from orders.models import OrderRequest
 
 Reason = Handoff.Reason
+
+TITLE_CHARACTERS = 80
 
 
 def current(conversation_id: UUID) -> Handoff | None:
@@ -75,6 +79,7 @@ def reply(conversation_id: UUID, user: User, text: str) -> None:
     if handoff is None or handoff.claimed_by_id != user.pk:
         raise Problem(409, "not_claimed", "This conversation is no longer yours. Claim it to reply.")
     message = _add(conversation, Message.Role.STAFF, mask_cards_in(conversation, text), author=public_name(user))
+    _bring_back(conversation, message)
     handoff.needs_reply = False
     handoff.save()
     notifications.forward_reply(handoff, message)
@@ -113,10 +118,9 @@ def end(conversation_id: UUID, how: str, *, by_customer: bool = False) -> None:
 
 def tell_outcome(request: OrderRequest, **signal: object) -> None:
     """Of an action that was left to staff. The customer was told that it was requested."""
-    if request.conversation_id and (conversation := Conversation.objects.filter(pk=request.conversation_id).first()):
-        Conversation.lock(conversation.pk)
-        _notice(conversation, request.status, request.order_number)
-        transaction.on_commit(lambda: async_to_sync(ping)(conversation.tenant_id, conversation.pk))
+    conversation = _conversation_about(request)
+    _bring_back(conversation, _notice(conversation, request.status, request.order_number))
+    transaction.on_commit(lambda: async_to_sync(ping)(conversation.tenant_id, conversation.pk))
 
 
 def release_claims(instance: Membership | User, raw: bool = False, **signal: object) -> None:
@@ -129,9 +133,38 @@ def release_claims(instance: Membership | User, raw: bool = False, **signal: obj
             claimed.exclude(tenant__in=still_theirs.values("tenant")).update(claimed_by=None, needs_reply=True)
 
 
+def release_every_claim(instance: User, **signal: object) -> None:
+    """Before the account is deleted, since afterwards nothing says which conversations were theirs."""
+    with all_tenants():
+        Handoff.objects.filter(claimed_by=instance, closed_at=None).update(claimed_by=None, needs_reply=True)
+
+
 def public_name(user: User) -> str:
     """A login name is half of a credential, so customers never see it."""
     return user.first_name or "Support"
+
+
+def _conversation_about(request: OrderRequest) -> Conversation:
+    """Locked. If the one in which it was asked for is gone, the customer gets a new one."""
+    if conversation := Conversation.objects.filter(pk=request.conversation_id).select_for_update().first():
+        Conversation.lock(conversation.pk)
+        return conversation
+    conversation = Conversation.objects.create(
+        tenant_id=request.tenant_id,
+        customer_id=request.customer_id,
+        agent=AgentConfig.objects.get(tenant=request.tenant_id, is_default=True),
+        protocol="chat",
+        is_hidden=True,
+    )
+    OrderRequest.objects.filter(pk=request.pk).update(conversation_id=conversation.pk)
+    return conversation
+
+
+def _bring_back(conversation: Conversation, news: Message) -> None:
+    """Shows the customer a conversation that they deleted. Its old title would quote what they deleted."""
+    if conversation.is_hidden:
+        title = Truncator(" ".join(news.text.split())).chars(TITLE_CHARACTERS)
+        Conversation.objects.filter(pk=conversation.pk).update(is_hidden=False, title=title)
 
 
 def _taken(user: User) -> Problem:
@@ -143,9 +176,9 @@ def _locked(conversation_id: UUID) -> tuple[Conversation, Handoff | None]:
     return Conversation.objects.select_related("tenant", "agent").get(pk=conversation_id), current(conversation_id)
 
 
-def _notice(conversation: Conversation, code: str, name: str = "", *, is_for_model: bool = False) -> None:
+def _notice(conversation: Conversation, code: str, name: str = "", *, is_for_model: bool = False) -> Message:
     fields = {"notice": code, "author": name, "hidden_from_model": not is_for_model}
-    _add(conversation, Message.Role.NOTICE, notice_text(code, name), **fields)
+    return _add(conversation, Message.Role.NOTICE, notice_text(code, name), **fields)
 
 
 def _add(conversation: Conversation, role: str, text: str, **fields: object) -> Message:

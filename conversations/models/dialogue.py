@@ -32,12 +32,16 @@ class Conversation(TenantOwned):
     fingerprint = models.CharField(max_length=32, blank=True, help_text="Of the history that its client would resend.")
     created_at = models.DateTimeField("started", default=timezone.now)
     updated_at = models.DateTimeField("last message", default=timezone.now)
+    # The customer has deleted it, but staff still need it. When they have news, the customer sees only what is newer.
+    deleted_at = models.DateTimeField(null=True)
+    is_hidden = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         indexes = (
             models.Index(fields=["customer", "updated_at"], name="conversations_by_customer"),
             models.Index(fields=["tenant", "id"], name="conversations_by_tenant"),
             models.Index(fields=["fingerprint"], condition=Q(fingerprint__gt=""), name="conversations_by_history"),
+            models.Index(fields=["updated_at"], condition=Q(is_hidden=True), name="hidden_conversations"),
         )
         constraints = (
             models.UniqueConstraint(

@@ -13,6 +13,7 @@ from chatsite.tenants.outbound import NotSent
 from chatsite.tenants.sealing import UnreadableSecret
 from chatsite.tenants.signing import post_signed
 from chatsite.tenants.text import storable
+from orders import alerts
 from orders.data import OrderData
 from orders.models import Connector, OrderRequest
 from orders.shops.base import Action, Outcome, not_found
@@ -67,7 +68,7 @@ class Backend:
         except _Failure as failure:
             self._failing(name, failure)
             raise unavailable() from None
-        self._working(name)
+        alerts.call_worked(self._context.tenant_id, name)
         return reply
 
     async def send(self, order_number: str, action: Action) -> Outcome:
@@ -81,7 +82,7 @@ class Backend:
         except _Failure as failure:
             self._failing(name, failure)
             raise (OutcomeUnknown() if failure.may_have_acted else unavailable()) from None
-        self._working(name)
+        alerts.call_worked(self._context.tenant_id, name)
         if not response.is_success:
             raise _refusal(response)
         return "requested" if response.status_code == 202 else "done"
@@ -114,9 +115,7 @@ class Backend:
     def _failing(self, name: str, failure: _Failure) -> None:
         tenant = self._context.tenant
         logger.warning("The connector of tenant %s failed: %s %s. %r", tenant, name, failure, failure.__cause__)
-
-    def _working(self, name: str) -> None:
-        pass
+        alerts.call_failed(self._context.tenant_id, name, str(failure))
 
 
 def _decoded(response: httpx.Response, shape: type[Reply]) -> Reply:
