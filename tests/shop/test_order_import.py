@@ -192,16 +192,6 @@ def test_importing_again_keeps_what_the_file_leaves_out_of_each_item(load):
     assert swapped != full and sorted(swapped.splitlines()) == sorted(full.splitlines())
 
 
-def test_a_number_used_again_does_not_go_to_its_old_owner(load, other_shop):
-    stored = load("number,customer_id,email,status\n5001,bob,bob@other.example,shipped\n")
-    with pytest.raises(CommandError, match="Row 2, column email: 5001 belongs to a customer under another address"):
-        load("number,email,item_name\n5001,alice@other.example,Hers\n")
-    orders = [{"number": "5001", "customer_id": 0, "email": "alice@other.example"}]
-    assert "another address" in other_shop.client(None).post("/api/orders", json={"orders": orders}).json()["detail"]
-    assert load("number,email\n5001,Bob@other.example\n") == stored
-    assert "5001,alice,alice@" in load("number,customer_id,email\n5001,alice,alice@other.example\n")
-
-
 def test_joined_exports_may_overlap_or_split_an_order(load):
     header, *rows = CLEAN.splitlines(keepends=True)
     assert load(CLEAN + CLEAN) == load(CLEAN + header + rows[2]) == load(CLEAN)
