@@ -11,7 +11,14 @@ from chatsite.tenants import offload
 
 SHARED_WORDS = 2
 
-_ADDRESS = re.compile(r"""(?:https?://|www\.)[^\s<>"\\)\]]*[^\s<>"\\)\].,;:!?*_']""", re.IGNORECASE)
+_SCHEME, _NEVER, _NOT_LAST = r"(?:https?://|www\.)", r"""\s<>"\\)\]""", ".,;:!?*_'"
+# Scripts and punctuation that follow an address with no space between.
+_UNSPACED = "\u060c\u061b\u061f\u0e00-\u0eff\u2018-\u2026\u2e80-\ud7af\uff00-\uffef"
+_WHOLE = f"{_SCHEME}[^{_NEVER}]*[^{_NEVER}{_NOT_LAST}]"
+_IN_PROSE = f"{_SCHEME}[^{_NEVER}{_UNSPACED}]*[^{_NEVER}{_UNSPACED}{_NOT_LAST}]"
+_WHOLE_ADDRESS = re.compile(_WHOLE, re.IGNORECASE)
+_ADDRESS = re.compile(rf"(?<=\]\(){_WHOLE}|{_IN_PROSE}|{_WHOLE}", re.IGNORECASE)
+_RUNS_ON = re.compile(f"[{_NOT_LAST}]*[{_UNSPACED}]")
 _DESTINATION = re.compile(r"\](?=[(:])(?!\(https?://)", re.IGNORECASE)
 _EMPTY_DESTINATION = re.compile(r"\]\(\)")
 _MAY_BE_IN_A_LINK = re.compile(r"[A-Za-z\]]")
@@ -95,8 +102,16 @@ class _Answer:
 
     def _checked(self, text: str) -> str:
         while self._unread:
-            self._allowed.update(_ADDRESS.findall(self._unread.pop()))
-        text = _ADDRESS.sub(lambda found: found[0] if found[0] in self._allowed else "", text)
+            trusted = self._unread.pop()
+            self._allowed.update(_ADDRESS.findall(trusted), _WHOLE_ADDRESS.findall(trusted))
+        text = _ADDRESS.sub(self._if_allowed, text)
         text = _DESTINATION.sub("] ", _EMPTY_DESTINATION.sub("]", text))
         self._said.append(text)
         return text
+
+    def _if_allowed(self, found: re.Match[str]) -> str:
+        if (address := found[0]) not in self._allowed:
+            return ""
+        # Without a path, a client could read the text after it as more of the host's name.
+        ends_in_host = "/" not in address.rpartition("//")[2]
+        return f"{address} " if ends_in_host and _RUNS_ON.match(found.string, found.end()) else address

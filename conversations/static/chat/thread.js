@@ -71,6 +71,7 @@ export function place(key, order) {
 
 // Items stay last while their turn runs.
 export function appendLive(...added) {
+  announce(""); // What was last read out may no longer be true.
   following = true;
   list.append(...added);
   arrange();
