@@ -5,7 +5,7 @@ import sys
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
-from chatsite.tenants import disk, problems
+from chatsite.tenants import disk, locks, problems
 from chatsite.tenants.uploads import UploadLost
 
 
@@ -32,6 +32,8 @@ def server_error(request: HttpRequest) -> HttpResponse:
     error = sys.exception()
     if isinstance(error, UploadLost):
         return _answer(request, "Sorry", error)
+    if locks.lost_to_a_deletion(error):
+        return _answer(request, "Not saved", problems.deleted_meanwhile())
     if disk.is_full(error):
         problem = problems.Problem(507, "disk_full", "The server's disk is full, so this could not be finished.")
         return _answer(request, "Sorry", problem)

@@ -13,7 +13,7 @@ Erasure and the other sweeps must cut across that order, so they never wait: see
 import zlib
 from collections.abc import Collection
 
-from django.db import connection
+from django.db import IntegrityError, connection
 
 from chatsite.tenants.models import Customer
 from chatsite.tenants.scope import current_tenant
@@ -44,3 +44,11 @@ def hold_customers(external_ids: Collection[str]) -> dict[str, int]:
     with connection.cursor() as cursor:
         cursor.execute(query + lock, [current_tenant(), *external_ids])
         return dict(cursor.fetchall())
+
+
+def lost_to_a_deletion(error: BaseException | None) -> bool:
+    """Whether a transaction was undone because a row that it referred to, and had not locked, was deleted meanwhile."""
+    if not isinstance(error, IntegrityError):
+        return False
+    code = getattr(error.__cause__, "sqlstate", None) or getattr(error.__cause__, "sqlite_errorname", None)
+    return code in ("23503", "SQLITE_CONSTRAINT_FOREIGNKEY")

@@ -38,6 +38,10 @@ def not_found(thing: str) -> Problem:
     return Problem(404, "not_found", f"There is no such {thing}.")
 
 
+def deleted_meanwhile() -> Problem:
+    return Problem(409, "deleted_meanwhile", "What this refers to has just been deleted, so it was not saved.")
+
+
 def unavailable() -> Problem:
     return Problem(503, "unavailable", "The service is briefly unavailable. Please try again.", retry_after=5)
 

@@ -5,15 +5,15 @@ from contextlib import ExitStack
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db import InterfaceError, OperationalError
+from django.db import IntegrityError, InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponseBase
 from rest_framework import exceptions, negotiation, pagination, serializers
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 
-from chatsite.tenants import database
+from chatsite.tenants import database, locks
 from chatsite.tenants.callers import Caller, identify
-from chatsite.tenants.problems import Problem, invalid, not_found, unavailable
+from chatsite.tenants.problems import Problem, deleted_meanwhile, invalid, not_found, unavailable
 from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.throttle import spend_permit
 
@@ -103,6 +103,8 @@ def answer_with_problem(error: Exception, context: dict[str, Any]) -> HttpRespon
             return error.response()
         case OperationalError() | InterfaceError():
             return unavailable().response()
+        case IntegrityError() if locks.lost_to_a_deletion(error):
+            return deleted_meanwhile().response()
         case Http404():
             return not_found("resource").response()
         case exceptions.ValidationError():

@@ -14,7 +14,7 @@ from agents import core, spending, token_limit
 from agents.core.loop import MAX_CALLS_PER_ROUND
 from agents.core.tokens import cautious_prompt_tokens
 from agents.models import ModelCall
-from chatsite.tenants import prepared
+from chatsite.tenants import locks, prepared
 from chatsite.tenants.cards import mask_cards
 from chatsite.tenants.problems import Problem, invalid
 from chatsite.tenants.scope import all_tenants, tenant_scope
@@ -75,6 +75,9 @@ def open_run(turn: Turn, run: Run) -> Opening:
 
 
 def _open(turn: Turn, run: Run) -> Opening:
+    # Credentials are remembered for a moment, in which another process may have begun to erase the customer.
+    if not locks.hold_active_customer(turn.caller.customer.pk):
+        raise Problem(401, "unauthenticated", "The API key or session is unknown, expired or revoked.")
     earlier: list[Message] = []
     settled, handoff = approvals.Settled([], [], []), None
     if turn.conversation:
