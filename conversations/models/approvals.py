@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from agents import core
 from chatsite.tenants.models import TenantOwned
+from conversations import strings
 from conversations.models.dialogue import Conversation, Message, Run
 
 
@@ -19,6 +20,14 @@ class Approval(TenantOwned):
         DECLINED = "declined"
         EXPIRED = "expired"
 
+    class Reason(models.TextChoices):
+        """Why one was declined, if the customer did not decline it themselves."""
+
+        NEW_MESSAGE = "new_message", "The customer sent another message"
+        STAFF = "staff", "Staff stepped in"
+        HANDOFF = "handoff", "The customer asked for a person"
+        WITHDRAWN = "withdrawn", "The client withdrew it"
+
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="approvals")
     run = models.ForeignKey(Run, models.CASCADE, related_name="approvals")
@@ -27,6 +36,7 @@ class Approval(TenantOwned):
     arguments = models.TextField()
     summary = models.TextField()
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    reason = models.CharField(max_length=12, choices=Reason, blank=True, default="", db_default="")
     receipt = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField()
@@ -47,7 +57,8 @@ class Approval(TenantOwned):
 
     @property
     def outcome_text(self) -> str:
-        return self.receipt or _OUTCOMES.get(self.state, "")
+        fallback = _WITHOUT_RECEIPT.get(self.state, "")
+        return self.receipt or strings.english().get(f"outcome_{self.reason or self.state}", fallback)
 
 
 def attach_approvals(messages: list[Message]) -> None:
@@ -58,10 +69,7 @@ def attach_approvals(messages: list[Message]) -> None:
         vars(message)["approval"] = found.get(message.call_id) if message.role == Message.Role.APPROVAL else None
 
 
-_OUTCOMES: dict[str, str] = {
-    Approval.Status.APPROVED: "You confirmed this, but its outcome is not known. Please check before you ask again.",
+_WITHOUT_RECEIPT: dict[str, str] = {
     Approval.Status.COMPLETED: "Done.",
     Approval.Status.REFUSED: "This couldn't be done.",
-    Approval.Status.DECLINED: "This was declined, so nothing was changed.",
-    Approval.Status.EXPIRED: "This was not confirmed in time, so nothing was changed.",
 }

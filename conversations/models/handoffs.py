@@ -29,6 +29,7 @@ class Handoff(TenantOwned):
     contact_email = models.EmailField(blank=True, help_text="As the customer typed it, so not verified.")
     claimed_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     needs_reply = models.BooleanField(default=True)
+    idempotency_key = models.CharField(max_length=32, blank=True, default="", db_default="")
     created_at = models.DateTimeField(default=timezone.now)
     closed_at = models.DateTimeField(null=True)
 
@@ -38,6 +39,9 @@ class Handoff(TenantOwned):
         indexes = (models.Index(fields=["tenant", "id"], condition=Q(closed_at=None), name="open_handoffs"),)
         constraints = (
             models.UniqueConstraint(fields=["conversation"], condition=Q(closed_at=None), name="one_open_handoff"),
+            models.UniqueConstraint(
+                fields=["idempotency_key"], condition=Q(idempotency_key__gt=""), name="one_handoff_per_key"
+            ),
         )
 
     def __str__(self) -> str:
