@@ -9,7 +9,7 @@ class AgentsConfig(AppConfig):
     name = "agents"
 
     def ready(self) -> None:
-        from agents import assembly, models
+        from agents import assembly, models, standing_checks  # noqa: F401  (registers its checks)
         from chatsite.tenants.lifecycle import server_started
         from chatsite.tenants.models import Tenant
 

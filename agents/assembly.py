@@ -2,20 +2,22 @@
 
 import logging
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from django.conf import settings
 
-from agents import registry
+from agents import registry, spending
 from agents.core import Agent, ChatOptions, Limits, ModelMisconfigured, ModelSpec, Profile
 from agents.facts.cues import cues_of
 from agents.facts.wording import wording
+from agents.health import MODELS_PAGE
 from agents.middleware.fact_check import check_facts
 from agents.models import AgentConfig, Budget, ModelSettings
 from agents.prices import priced
 from agents.routing import ProviderRouter, provider_for
 from chatsite.tenants import database
+from chatsite.tenants.alerts import Finding
 from chatsite.tenants.memo import Memo
 from chatsite.tenants.models import Tenant
 from chatsite.tenants.problems import Problem, not_found
@@ -23,6 +25,11 @@ from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.text import is_storable
 
 logger = logging.getLogger(__name__)
+
+NONE_IN_USE = (
+    "None of this shop's models is in use, so the assistant cannot answer. "
+    "Tick “In use” on one, or delete them all to use the server's default model."
+)
 
 
 @dataclass(frozen=True)
@@ -85,25 +92,56 @@ def operator_models() -> list[ModelSpec]:
     return list(map(priced, specs))
 
 
+class LineUp(NamedTuple):
+    models: list[ModelSpec]
+    """The one that answers, then its fallbacks."""
+    faults: list[Finding]
+    """Why any others were left out."""
+
+
+def line_up(config: AgentConfig) -> LineUp:
+    """The models that an agent can use. Needs the tenant's scope."""
+    models, faults = _own_models(config, rows) if (rows := list(ModelSettings.objects.all())) else _default_models()
+    if (unpriced := [spec for spec in models if not spec.prices]) and spending.has_cap_in_dollars():
+        faults += [Finding(f"price:{spec.source}", spending.no_price(spec.model), MODELS_PAGE) for spec in unpriced]
+        # With no other model, the ledger refuses each call, which passes the customer to staff.
+        models = [spec for spec in models if spec.prices] or unpriced
+    return LineUp(models, faults)
+
+
 def models_of(config: AgentConfig) -> list[ModelSpec]:
-    """The agent's model, then its fallbacks. Needs the tenant's scope; raises `ModelMisconfigured`."""
-    rows = [row for row in ModelSettings.objects.all() if row.in_use or row.pk == config.model_id]
-    rows.sort(key=lambda row: row.pk != config.model_id)
-    if not rows:
-        # Only then: a tenant that chose its own model has not agreed to send its data to the operator's.
-        specs = operator_models()
-        provider_for(specs[0])
-        return specs
-    specs = []
-    for row in rows:
+    """Like `line_up`, but it raises `ModelMisconfigured` if there are none."""
+    models, faults = line_up(config)
+    if not models:
+        raise ModelMisconfigured(" ".join(fault.text for fault in faults))
+    for fault in faults:
+        logger.warning("Tenant %s: %s", config.tenant_id, fault.text)
+    return models
+
+
+def _own_models(config: AgentConfig, rows: list[ModelSettings]) -> LineUp:
+    """A tenant with a model of its own, in use or not, has not agreed to send its data to the operator's."""
+    chosen = [row for row in rows if row.in_use or row.pk == config.model_id]
+    if not chosen:
+        return LineUp([], [Finding("models in use", NONE_IN_USE, MODELS_PAGE)])
+    models, faults = [], []
+    for row in sorted(chosen, key=lambda row: row.pk != config.model_id):
         try:
-            provider_for(spec := priced(row.spec()))
-            specs.append(spec)
+            provider_for(spec := row.spec())
+            models.append(priced(spec))
         except ModelMisconfigured as error:
-            if not specs:
-                raise
-            logger.warning("The fallback model %s is left out: %s", row.pk, error)
-    return specs
+            faults.append(Finding(f"settings:{row.pk}", f"The model {row.model} cannot be used. {error}", MODELS_PAGE))
+    return LineUp(models, faults)
+
+
+def _default_models() -> LineUp:
+    try:
+        models = operator_models()
+        provider_for(models[0])
+    except ModelMisconfigured as error:
+        text = f"The server's default model cannot be used, which only the operator can put right. {error}"
+        return LineUp([], [Finding("default model settings", text, MODELS_PAGE)])
+    return LineUp(models, [])
 
 
 def warm_up(**kwargs: Any) -> None:

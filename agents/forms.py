@@ -1,10 +1,8 @@
-from contextlib import suppress
-
 from django import forms
 from unfold import widgets
 
 from agents import registry
-from agents.assembly import models_of
+from agents.assembly import line_up
 from agents.core import ModelMisconfigured
 from agents.models import AgentConfig, Budget, ModelSettings
 from chatsite.tenants.scope import tenant_scope
@@ -49,10 +47,10 @@ class BudgetForm(forms.ModelForm[Budget]):
     def clean(self) -> None:
         given = self.cleaned_data
         if "tenant" in given and any(name.endswith("dollars") and given[name] is not None for name in given):
-            with tenant_scope(given["tenant"].pk), suppress(ModelMisconfigured):
-                for model in (model for agent in AgentConfig.objects.all() for model in models_of(agent)):
-                    if model.profile.price is None:
+            with tenant_scope(given["tenant"].pk):
+                for model in (model for agent in AgentConfig.objects.all() for model in line_up(agent).models):
+                    if not model.prices:
                         raise forms.ValidationError(
-                            f"The price of {model.model} is not known, so a cap in dollars would stop every answer. "
+                            f"The price of {model.model} is not known, so a cap in dollars would stop it answering. "
                             "Give its price in the model's profile, or cap tokens."
                         )

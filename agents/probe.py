@@ -5,6 +5,7 @@ import time
 from contextlib import aclosing
 from typing import Annotated, NamedTuple
 
+from agents import health
 from agents.core import (
     ChatOptions,
     ChatRequest,
@@ -13,18 +14,24 @@ from agents.core import (
     ModelSpec,
     ProviderError,
     Reply,
+    RunContext,
     TextDelta,
     complete,
     tool,
     wrap,
 )
 from agents.core.errors import ModelTimeout
+from agents.metering import TESTS, errand
+from agents.middleware.budget import record_usage
 from agents.middleware.fallback import retry_and_fall_back
 from agents.middleware.supervision import supervise
 from agents.middleware.window import fit_window
+from agents.prices import priced
 from agents.routing import ProviderRouter, provider_for
+from agents.spending import CapReached
+from chatsite.tenants import database
 
-plain_client = wrap(ProviderRouter(), retry_and_fall_back, fit_window, supervise)
+plain_client = wrap(ProviderRouter(), retry_and_fall_back, fit_window, record_usage, supervise)
 _SYSTEM = Message("system", "You are a shop's support assistant. Use the tools for order questions.")
 _CALL_MARKUP = ("<tool_call", "<function", "[TOOL_CALLS]", '"arguments"', '"parameters"', "get_order_status")
 
@@ -40,18 +47,29 @@ def get_order_status(order_number: Annotated[str, "The order's number."]) -> dic
     return {"order_number": order_number, "status": "shipped"}
 
 
-async def probe(spec: ModelSpec) -> list[Finding]:
-    """Makes three small calls with made-up data."""
+async def probe(spec: ModelSpec, tenant_id: int | None = None) -> list[Finding]:
+    """Makes three small calls with made-up data, which the tenant pays for."""
     try:
         await asyncio.to_thread(provider_for, spec)
     except ModelMisconfigured as error:
         return [Finding(False, f"The settings cannot work. {error}")]
-    request = ChatRequest((), spec, options=ChatOptions(0.2, 200))
+    spec = await asyncio.to_thread(priced, spec)
+    async with errand(tenant_id, TESTS) as context:
+        findings = await _run_checks(spec, context)
+    if tenant_id and all(finding.works for finding in findings):
+        await database.write(health.model_passed_test, tenant_id, spec)
+    return findings
+
+
+async def _run_checks(spec: ModelSpec, context: RunContext) -> list[Finding]:
+    request = ChatRequest((), spec, options=ChatOptions(0.2, 200), context=context)
     findings: list[Finding] = []
     for subject, check in (("The model did not answer", _check_streaming), ("Tool calling fails", _check_tools)):
         try:
             async with asyncio.timeout(spec.timeout_seconds * 5):
                 findings.append(await check(request))
+        except CapReached as refusal:
+            return [*findings, Finding(False, f"Not tested. {refusal}")]
         except (ModelTimeout, TimeoutError) as error:
             advice = "A local model may still be loading: try again, or raise its timeout."
             return [*findings, Finding(False, f"{subject}. {str(error) or 'It took too long.'} {advice}")]

@@ -3,49 +3,61 @@
 Under a cap, a call is entered in the ledger before it is made, at the most that it can cost, and corrected afterwards.
 """
 
-import logging
 from collections.abc import Iterator
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
 from django.db.models import BigIntegerField, DateField, F, Model, Prefetch, Q, QuerySet, Sum, Value
-from django.urls import reverse
 from django.utils import timezone
 
 from agents.models import Budget, ModelCall, Spend
-from chatsite.tenants import mail
-from chatsite.tenants.models import Role
+from chatsite.tenants import alerts
 from chatsite.tenants.prepared import Select, Slot, Update, insert, slots
-from chatsite.tenants.scope import tenant_scope
-from chatsite.tenants.signin import site_url
-
-logger = logging.getLogger(__name__)
+from chatsite.tenants.scope import current_tenant, tenant_scope
+from chatsite.tenants.tasks import task
 
 RESERVED = "reserved"
 WARNING_PERCENT = 80
+GIVEN_UP_AFTER = timedelta(minutes=10)
+"""Nobody waits any longer for a reservation, since the process that made it may be gone."""
 
 
 class CapReached(Exception):
-    pass
+    """Its text says why, for staff."""
+
+
+class Shortage(NamedTuple):
+    reason: str
+    may_pass: bool = False
+    """The call is kept out only by what other calls have set aside."""
+    payer: int = Spend.SHOP
 
 
 class Allowance(NamedTuple):
     spend: Spend
     most_microdollars: int | None
     most_tokens: int | None
+    microdollars: int
+    tokens: int
+
+    @classmethod
+    def of(cls, spend: Spend, caps: tuple[int | None, int | None]) -> "Allowance":
+        return cls(spend, *caps, spend.microdollars, spend.tokens)
+
+    def without_reservations(self) -> "Allowance":
+        with tenant_scope(self.spend.tenant_id):
+            held = _totals(ModelCall.objects.filter(outcome=RESERVED), self.spend.payer, self.spend.starts_on)
+        return self._replace(microdollars=self.microdollars - held["microdollars"], tokens=self.tokens - held["tokens"])
 
     @property
     def percent(self) -> int:
-        shares = [(self.spend.microdollars, self.most_microdollars), (self.spend.tokens, self.most_tokens)]
+        shares = [(self.microdollars, self.most_microdollars), (self.tokens, self.most_tokens)]
         return max(used * 100 // most if most else 100 for used, most in shares if most is not None)
 
     def admits(self, call: ModelCall) -> bool:
-        if self.most_tokens is not None and self.spend.tokens + call.tokens > self.most_tokens:
+        if self.most_tokens is not None and self.tokens + call.tokens > self.most_tokens:
             return False
-        return (
-            self.most_microdollars is None
-            or self.spend.microdollars + (call.microdollars or 0) <= self.most_microdollars
-        )
+        return self.most_microdollars is None or self.microdollars + (call.microdollars or 0) <= self.most_microdollars
 
 
 _DAY, _MONTH = Slot("day", DateField()), Slot("month", DateField())
@@ -73,19 +85,27 @@ _correct = Update(
 )
 
 
-def reserve(call: ModelCall) -> bool:
-    """Enter the call in the ledger if every cap has room for it."""
+def reserve(call: ModelCall, *, is_answer: bool) -> Shortage | None:
+    """Enter the call in the ledger if every cap has room for it. Owners are told when an answer is refused."""
     for row in _lock_budget():
-        for allowance in _allowances(Budget(**row), call, call.customer_id):
-            if allowance.most_microdollars is not None and call.microdollars is None:
-                logger.error("%s has no known price, so it cannot be called under a cap in dollars.", call.model)
-                return False
-            if not allowance.admits(call):
-                _warn(allowance, 100, call)
-                return False
+        allowances = list(_allowances(Budget(**row), call, call.customer_id))
+        if call.microdollars is None and any(each.most_microdollars is not None for each in allowances):
+            return Shortage(no_price(call.model))
+        if short := [each for each in allowances if not each.admits(call)]:
+            return _shortage(short, call, is_answer)
         _add(call, call.microdollars or 0, call.tokens)
     insert([call])
-    return True
+    return None
+
+
+def _shortage(short: list[Allowance], call: ModelCall, is_answer: bool) -> Shortage:
+    release(ModelCall.objects.filter(created_at__lt=call.created_at - GIVEN_UP_AFTER))
+    for allowance in short:
+        if not allowance.without_reservations().admits(call):
+            if is_answer:
+                _warn(allowance, 100)
+            return Shortage(f"The budget for this {allowance.spend.period} has no room for another call.")
+    return Shortage("Other calls have set the budget aside.", may_pass=True, payer=short[-1].spend.payer)
 
 
 def settle(reservation: ModelCall, call: ModelCall) -> None:
@@ -94,17 +114,30 @@ def settle(reservation: ModelCall, call: ModelCall) -> None:
     if _correct(**vars(call) | {"run_id": reservation.run_id, "created_at": reservation.created_at}) and budgets:
         _add(reservation, (call.microdollars or 0) - (reservation.microdollars or 0), call.tokens - reservation.tokens)
         for allowance in _allowances(Budget(**budgets[0]), reservation, None):
-            if allowance.percent >= WARNING_PERCENT:
-                _warn(allowance, WARNING_PERCENT, reservation)
+            may_be_news = allowance.spend.warned_at_percent < WARNING_PERCENT <= allowance.percent
+            if may_be_news and allowance.without_reservations().percent >= WARNING_PERCENT:
+                _warn(allowance, WARNING_PERCENT)
 
 
 def release(calls: QuerySet[ModelCall]) -> None:
-    """For calls whose process is gone. Each is charged its prompt, as an estimate."""
-    for reservation in calls.filter(outcome=RESERVED):
-        cost = reservation.microdollars and reservation.microdollars * reservation.input_tokens // reservation.tokens
-        guess = {"input_tokens": reservation.input_tokens, "output_tokens": 0, "microdollars": cost}
-        with tenant_scope(reservation.tenant_id):
-            settle(reservation, ModelCall(outcome="interrupted", estimated=True, **guess))
+    """For calls whose process is gone. Nobody knows what they used, so they stay charged at the most."""
+    calls.filter(outcome=RESERVED).update(outcome="interrupted")
+
+
+def has_cap_in_dollars() -> bool:
+    return any(
+        budget.caps(payer, period)[0] is not None
+        for budget in Budget.objects.all()
+        for payer in ("shop", "customer")
+        for period in ("day", "month")
+    )
+
+
+def no_price(model: str, profile_key: str = "price") -> str:
+    return (
+        f"The price of {model} is not known, so it cannot be used under a cap in dollars. "
+        f"Give `{profile_key}` in the model's profile, or cap only tokens."
+    )
 
 
 def recount(*customer_ids: int) -> None:
@@ -120,7 +153,10 @@ def with_standing(budgets: QuerySet[Budget]) -> QuerySet[Budget]:
 
 def standing(budget: Budget) -> list[Allowance]:
     """The shop's own caps, as far as they have been counted. The budget comes from `with_standing`."""
-    return [Allowance(spend, *budget.caps("shop", spend.period)) for spend in vars(budget.tenant)["current_sums"]]
+    return [
+        Allowance.of(spend, budget.caps("shop", spend.period)).without_reservations()
+        for spend in vars(budget.tenant)["current_sums"]
+    ]
 
 
 def _allowances(budget: Budget, call: ModelCall, customer_id: int | None) -> Iterator[Allowance]:
@@ -131,7 +167,7 @@ def _allowances(budget: Budget, call: ModelCall, customer_id: int | None) -> Ite
     for who, payer in {"shop": Spend.SHOP, **({"customer": customer_id} if customer_id else {})}.items():
         for period, starts_on in periods.items():
             if (caps := budget.caps(who, period)) != (None, None):
-                yield Allowance(stored.get((payer, period)) or _from_ledger(budget, payer, period, starts_on), *caps)
+                yield Allowance.of(stored.get((payer, period)) or _from_ledger(budget, payer, period, starts_on), caps)
 
 
 def _periods(day: date) -> dict[str, date]:
@@ -144,19 +180,25 @@ def _add(call: ModelCall, microdollars: int, tokens: int) -> None:
 
 
 def _from_ledger(budget: Budget, payer: int, period: str, starts_on: date) -> Spend:
-    calls = ModelCall.objects.filter(created_at__gte=datetime.combine(starts_on, time(), UTC))
-    totals = (calls.filter(customer=payer) if payer else calls).aggregate(
-        microdollars=Sum("microdollars", default=0), tokens=Sum(F("input_tokens") + F("output_tokens"), default=0)
-    )
+    totals = _totals(ModelCall.objects.all(), payer, starts_on)
     return Spend.objects.create(tenant_id=budget.tenant_id, payer=payer, period=period, starts_on=starts_on, **totals)
 
 
-def _warn(allowance: Allowance, percent: int, call: ModelCall) -> None:
-    spend, is_test = allowance.spend, call.conversation_id is None
-    if spend.payer == Spend.SHOP and spend.warned_at_percent < percent and not is_test:
+def _totals(calls: QuerySet[ModelCall], payer: int, since: date) -> dict[str, int]:
+    calls = calls.filter(created_at__gte=datetime.combine(since, time(), UTC))
+    return (calls.filter(customer=payer) if payer else calls).aggregate(
+        microdollars=Sum("microdollars", default=0), tokens=Sum(F("input_tokens") + F("output_tokens"), default=0)
+    )
+
+
+def _warn(allowance: Allowance, percent: int) -> None:
+    """A standing check raises the alert. This has it run now."""
+    spend = allowance.spend
+    if spend.payer == Spend.SHOP and spend.warned_at_percent < percent:
         Spend.objects.filter(pk=spend.pk).update(warned_at_percent=percent)
-        state = "has no room for another answer" if percent == 100 else f"is {percent}% used"
-        subject = f"{spend.tenant}: the budget for this {spend.period} {state}"
-        link = site_url(reverse("admin:agents_budget_changelist"))
-        body = f"At the cap the assistant stops answering, and customers are passed to your staff.\n\n{link}\n"
-        mail.send(mail.staff_addresses(Role.OWNER), subject, body)
+        _review_budget()
+
+
+@task("review_budget")
+def _review_budget() -> None:
+    alerts.review(current_tenant())

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, time
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
@@ -10,18 +11,44 @@ import msgspec
 
 from agents.core.updates import Usage
 
+Dollars = Annotated[float, msgspec.Meta(ge=0, le=10_000)]
+
 
 class Price(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """US dollars for a million tokens."""
+    """US dollars for a million tokens. Those read from or written to a cache cost the same as others unless given."""
 
-    input: Annotated[float, msgspec.Meta(ge=0, le=10_000)]
-    output: Annotated[float, msgspec.Meta(ge=0, le=10_000)]
-    cached_input: Annotated[float, msgspec.Meta(ge=0, le=10_000)] | None = None
+    input: Dollars
+    output: Dollars
+    cached_input: Dollars | None = None
+    cache_write: Dollars | None = None
+    per_call: Dollars = 0
+    """US dollars for each call, whatever its size."""
 
     def microdollars(self, usage: Usage) -> int:
-        cached = min(usage.cached_input_tokens, usage.input_tokens) if self.cached_input is not None else 0
-        prompt = (usage.input_tokens - cached) * self.input + cached * (self.cached_input or 0)
-        return math.ceil(round(prompt + usage.output_tokens * self.output, 6))
+        read = min(usage.cached_input_tokens, usage.input_tokens)
+        written = min(usage.cache_write_tokens, usage.input_tokens - read)
+        cost = (
+            (usage.input_tokens - read - written) * self.input
+            + read * (self.input if self.cached_input is None else self.cached_input)
+            + written * (self.input if self.cache_write is None else self.cache_write)
+            + usage.output_tokens * self.output
+            + (self.per_call * 10**6 if usage.total else 0)
+        )
+        return math.ceil(round(cost, 6))
+
+    def most_microdollars(self, usage: Usage) -> int:
+        """For a call that is yet to be made, all of whose prompt may be charged at the dearest rate."""
+        dearest = max(self.input, self.cached_input or 0, self.cache_write or 0)
+        return Price(dearest, self.output, per_call=self.per_call).microdollars(usage)
+
+
+class ListedPrice(msgspec.Struct, frozen=True):
+    """A price, and the UTC day, time of day and length of prompt from which it applies."""
+
+    price: Price
+    since: date = date.min
+    from_time: time = time.min
+    over_tokens: int = 0
 
 
 class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -34,6 +61,7 @@ class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     max_tokens_field: Literal["max_tokens", "max_completion_tokens"] | None = None
     azure: bool | None = None
     price: Price | None = None
+    embedding_price: Dollars | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +76,18 @@ class ModelSpec:
     timeout_seconds: float = 60
     trusted: bool = False
     """The operator set it: it may be a private address, and may use the machine's own identity."""
+    row_id: int | None = field(default=None, compare=False)
+    """Of the tenant's settings that it was made from."""
+    prices: tuple[ListedPrice, ...] = field(default=(), compare=False, repr=False)
+    """In rising order of day, time and length. Empty if the price is not known."""
+
+    def price_at(self, moment: datetime, input_tokens: int) -> Price | None:
+        moment = moment.astimezone(UTC)
+        day, hour = moment.date(), moment.time()
+        for listed in reversed(self.prices):
+            if listed.since <= day and listed.from_time <= hour and listed.over_tokens < max(input_tokens, 1):
+                return listed.price
+        return None
 
     @cached_property
     def source(self) -> str:

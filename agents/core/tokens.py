@@ -28,21 +28,22 @@ def most_tokens(text: str) -> int:
     if text.isascii():
         return len(text)
     # One character at a time, since normalising a long run of combining marks takes quadratic time.
-    return sum(
-        count
-        * max(len(form.encode(errors="replace")) for form in (character, unicodedata.normalize("NFKC", character)))
-        for character, count in Counter(text).items()
-    )
+    return sum(count * _most_bytes(character) for character, count in Counter(text).items())
+
+
+def _most_bytes(character: str) -> int:
+    normalised = unicodedata.normalize("NFKC", character)
+    return max(len(character.encode(errors="replace")), len(normalised.encode(errors="replace")))
 
 
 def cautious_prompt_tokens(messages: Iterable[Message], tools: Iterable[Tool]) -> int:
-    """An estimate that a customer cannot cheat: whatever they can steer is taken at the most that it can be."""
+    """An estimate that dense text cannot cheat: whatever a customer can steer is taken at a token for each byte."""
     tokens = 0
     for message in messages:
         if message.role == "system":
             tokens += message_tokens(message)
         else:
-            tokens += 4 + most_tokens(message.text) + sum(most_tokens(call.arguments) + 20 for call in message.calls)
+            tokens += 4 + len(message.text.encode()) + sum(len(call.arguments.encode()) + 20 for call in message.calls)
     for tool in tools:
         definition = msgspec.json.encode((tool.name, tool.description, tool.parameters))
         tokens += len(definition) if tool.on_client else len(definition) // BYTES_PER_TOKEN

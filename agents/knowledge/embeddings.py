@@ -10,44 +10,111 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
-from agents.assembly import operator_models
-from agents.core import ModelMisconfigured, ModelSpec, ProviderError
-from agents.models import ModelSettings, Passage
-from agents.routing import provider_for
-from chatsite.tenants import database
+from agents import health
+from agents.core import ModelMisconfigured, ProviderError, RunContext, Usage
+from agents.core.errors import ModelTimeout
+from agents.core.tokens import most_tokens
+from agents.knowledge.embedding_model import LOCAL, EmbeddingModel, chosen_embedding_model
+from agents.metering import HELP_CENTRE, Meter, errand
+from agents.middleware.supervision import MAX_REPORTED_TOKENS
+from agents.models import Passage
+from agents.spending import CapReached
+from chatsite.tenants import alerts, database
+from chatsite.tenants.scope import current_tenant
 
-LOCAL = "local:"
 BATCH = 32
 BATCH_SECONDS = 120
+PATIENCE_SECONDS = 2
+"""How long to wait for room under a cap, since search by words will do meanwhile."""
+TEXT_FRAME = 8
+"""Tokens that a model may put around each text."""
+
+
+class OverBudget(ProviderError):
+    """The embedding model was not called, since a cap has no room."""
 
 
 class Embedder(NamedTuple):
+    tenant_id: int
     name: str
     """Tells one model's vectors from another's."""
-    call: Callable[[list[str]], Awaitable[Any]]
+    call: Callable[[list[str], RunContext | None], Awaitable[Any]]
 
-    async def embed(self, texts: list[str], seconds: float) -> NDArray[np.float32]:
+    async def embed(self, texts: list[str], seconds: float, context: RunContext | None = None) -> NDArray[np.float32]:
+        """The turn whose `context` is given pays for it, or else the shop. Raises `ProviderError`."""
+        try:
+            vectors = await self._vectors(texts, seconds, context)
+        except OverBudget as error:
+            if context is None:  # A customer's own cap is no fault of the shop's.
+                self._report(str(error))
+            raise
+        except ProviderError as error:
+            if error.trouble:
+                self._report(f"The embedding model is failing: {health.cause_of(error)}.")
+            raise
+        alerts.working(self.tenant_id, health.EMBEDDINGS)
+        unit: NDArray[np.float32] = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+        return unit
+
+    async def _vectors(self, texts: list[str], seconds: float, context: RunContext | None) -> NDArray[np.float32]:
         try:
             async with asyncio.timeout(seconds):
-                vectors = np.asarray(await self.call(texts), np.float32)
-        except (TimeoutError, ValueError, TypeError) as error:
+                vectors = np.asarray(await self.call(texts, context), np.float32)
+        except CapReached as refusal:
+            raise OverBudget(str(refusal)) from None
+        except TimeoutError:
+            raise ModelTimeout(f"The embedding model gave no vectors within {seconds:g} s.") from None
+        except (ValueError, TypeError) as error:
             raise ProviderError(f"The embedding model gave no vectors: {error!r}") from None
         if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size or not np.isfinite(vectors).all():
             raise ProviderError("The embedding model's reply does not hold one vector for each text.")
-        unit: NDArray[np.float32] = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
-        return unit
+        return vectors
+
+    def _report(self, cause: str) -> None:
+        text = f"The help centre is searched by words alone. {cause}"
+        alerts.failing(self.tenant_id, health.EMBEDDINGS, text, health.MODELS_PAGE)
 
 
 def current_embedder() -> Embedder | None:
     """Needs the tenant's scope. Raises `ModelMisconfigured`."""
-    rows = list(ModelSettings.objects.filter(in_use=True))
-    if row := next((row for row in rows if row.embedding_model), None):
-        return _remote(row.spec(), row.embedding_model)
-    if (model := settings.AI_EMBEDDING_MODEL).startswith(LOCAL):
-        local = _local_model(model.removeprefix(LOCAL))
-        return Embedder(_digest(model), lambda texts: asyncio.to_thread(lambda: list(local.embed(texts))))
-    # A tenant with its own model has not agreed to send questions to the operator's provider.
-    return _remote(operator_models()[0], model) if model and not rows else None
+    tenant_id = current_tenant()
+    if model := chosen_embedding_model():
+        name = _digest(f"{model.spec.endpoint} {model.spec.model}")
+        return Embedder(tenant_id, name, functools.partial(_embed_for_pay, tenant_id, model))
+    if not (name := settings.AI_EMBEDDING_MODEL).startswith(LOCAL):
+        return None
+    try:
+        local = _local_model(name.removeprefix(LOCAL))
+    except ModelMisconfigured as error:
+        alerts.failing(tenant_id, health.EMBEDDINGS, f"The help centre is searched by words alone. {error}")
+        raise
+    return Embedder(tenant_id, _digest(name), lambda texts, _: asyncio.to_thread(lambda: list(local.embed(texts))))
+
+
+async def _embed_for_pay(tenant_id: int, model: EmbeddingModel, texts: list[str], context: RunContext | None) -> Any:
+    if context is None:
+        async with errand(tenant_id, HELP_CENTRE) as own:
+            return await _embed_for_pay(tenant_id, model, texts, own)
+    meter = Meter(context, model.spec, is_reply=False)
+    most = await asyncio.to_thread(most_tokens, "".join(texts))
+    usage = Usage(most + TEXT_FRAME * len(texts), estimated=True)
+    try:
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            await meter.reserve(lambda: usage)
+    except TimeoutError:
+        raise CapReached("Other calls have set the budget aside.") from None
+    outcome = "stopped"
+    try:
+        vectors, counted = await model.embed(model.spec.model, texts)
+        outcome = "embedded"
+        if isinstance(counted, int) and 0 < counted <= MAX_REPORTED_TOKENS:
+            usage = Usage(counted)
+        return vectors
+    except ProviderError as error:
+        usage, outcome = Usage(), error.code
+        raise
+    finally:
+        meter.record(usage, outcome)
 
 
 async def embed_missing(embedder: Embedder) -> None:
@@ -65,12 +132,6 @@ async def embed_missing(embedder: Embedder) -> None:
 def _store(name: str, vectors: dict[int, bytes]) -> None:
     for pk, vector in vectors.items():
         Passage._base_manager.filter(pk=pk).update(embedded_by=name, vector=vector)
-
-
-def _remote(spec: ModelSpec, model: str) -> Embedder:
-    if (embed := getattr(provider_for(spec), "embed", None)) is None:
-        raise ModelMisconfigured(f"The {spec.provider} provider has no embeddings.")
-    return Embedder(_digest(f"{spec.endpoint} {model}"), functools.partial(embed, model))
 
 
 def _digest(text: str) -> str:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from django.db.models import Count, Max
 
-from agents.core import ModelMisconfigured, ProviderError
+from agents.core import ModelMisconfigured, ProviderError, RunContext
 from agents.knowledge.embeddings import Embedder, current_embedder, embed_missing
 from agents.knowledge.words import Scores, WordIndex
 from agents.models import Article, Passage
@@ -91,13 +91,15 @@ _indexes: OrderedDict[int, _Index] = OrderedDict()
 _builds: dict[int, tuple[tuple[object, ...], asyncio.Task[None]]] = {}
 
 
-async def search(tenant_id: int, question: str, limit: int = 3, *, patient: bool = False) -> list[Hit]:
+async def search(
+    tenant_id: int, question: str, limit: int = 3, *, patient: bool = False, context: RunContext | None = None
+) -> list[Hit]:
     """The best passage of each of the best articles. Unless `patient`, an outdated index may answer for a moment."""
     stamp = await _stamps.get(tenant_id)
     index, meaning = await _index_for(tenant_id, stamp, None if patient else REBUILD_PATIENCE), None
     if stamp.embedder and index.vectors is not None:
         try:
-            meaning = (await stamp.embedder.embed([question], QUESTION_SECONDS))[0]
+            meaning = (await stamp.embedder.embed([question], QUESTION_SECONDS, context))[0]
         except ProviderError as error:
             logger.warning("A question was searched by words alone: %s", error)
 

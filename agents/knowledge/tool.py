@@ -38,7 +38,8 @@ async def search_help_center(context: RunContext, query: Query) -> dict[str, Any
     """Search the shop's articles on its policies, delivery, payment and products. Link to those that you use."""
     # Loaded on first use, and off the event loop: numpy takes a while, and much memory.
     search = await database.blocking(importlib.import_module, "agents.knowledge.search")
-    hits = [hit for hit in await search.search(context.sandbox_of or context.tenant_id, query) if hit.is_good]
+    found = await search.search(context.sandbox_of or context.tenant_id, query, context=context)
+    hits = [hit for hit in found if hit.is_good]
     if hits:
         passages = [hit.passage for hit in hits]
         return {

@@ -8,6 +8,7 @@ from contextlib import aclosing
 
 from msgspec.structs import replace
 
+from agents import health
 from agents.core import ChatClient, ChatRequest, Finish, ProviderError, TextDelta, ToolCall, Update
 from agents.core.errors import ConnectionFailed
 
@@ -31,21 +32,29 @@ async def retry_and_fall_back(request: ChatRequest, inner: ChatClient) -> AsyncG
                         continue
                     yield update
         except ProviderError as error:
-            if answering:
-                raise
-            if isinstance(error, ConnectionFailed) and not retries:
-                retries = 1
-            elif retries < error.retries and error.retry_after <= LONGEST_PAUSE_SECONDS:
-                logger.warning("Asking %s again: %s", request.model, error)
-                backoff = FIRST_PAUSE_SECONDS * 2**retries * random.uniform(0.5, 1.5)  # noqa: S311
-                await asyncio.sleep(max(error.retry_after, backoff))
+            if not answering and (pause := _pause_before_retry(error, retries)) is not None:
+                if pause:
+                    logger.warning("Asking %s again: %s", request.model, error)
+                    await asyncio.sleep(pause)
                 retries += 1
-            elif waiting and error.allows_fallback:
-                logger.warning("Falling back from %s to %s: %s", request.model, waiting[0], error)
-                request, retries, fell_back = request.replace(model=waiting.pop(0)), 0, True
-            else:
+                continue
+            health.model_failed(request.context, request.model, error)
+            if answering or not waiting or not error.allows_fallback:
                 raise
+            logger.warning("Falling back from %s to %s: %s", request.model, waiting[0], error)
+            request, retries, fell_back = request.replace(model=waiting.pop(0)), 0, True
         else:
+            health.model_answered(request.context, request.model)
             if finish:
                 yield replace(finish, from_fallback=fell_back)
             return
+
+
+def _pause_before_retry(error: ProviderError, retries: int) -> float | None:
+    """`None` if the same model is not worth asking again."""
+    if isinstance(error, ConnectionFailed) and not retries:
+        return 0
+    if retries >= error.retries or error.retry_after > LONGEST_PAUSE_SECONDS:
+        return None
+    backoff: float = FIRST_PAUSE_SECONDS * 2**retries * random.uniform(0.5, 1.5)  # noqa: S311
+    return max(error.retry_after, backoff)

@@ -96,7 +96,7 @@ class ModelSettings(TenantOwned):
         except (UnreadableSecret, msgspec.ValidationError) as error:
             raise ModelMisconfigured(str(error)) from None
         timeout = self.timeout_seconds or settings.CHAT_TIMEOUT_SECONDS
-        return ModelSpec(self.provider, self.model, self.endpoint, key, self.options, profile, timeout)
+        return ModelSpec(self.provider, self.model, self.endpoint, key, self.options, profile, timeout, row_id=self.pk)
 
     def clean(self) -> None:
         super().clean()

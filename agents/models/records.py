@@ -66,8 +66,8 @@ class ModelCall(RunRecord):
     """The usage ledger."""
 
     MEASURED = (
-        *("outcome", "input_tokens", "output_tokens", "cached_input_tokens", "reasoning_tokens"),
-        *("microdollars", "estimated", "duration_ms"),
+        *("outcome", "input_tokens", "output_tokens", "cached_input_tokens", "cache_write_tokens"),
+        *("reasoning_tokens", "microdollars", "estimated", "duration_ms"),
     )
 
     provider = models.CharField(max_length=50)
@@ -76,13 +76,18 @@ class ModelCall(RunRecord):
     input_tokens = models.PositiveIntegerField()
     output_tokens = models.PositiveIntegerField()
     cached_input_tokens = models.PositiveIntegerField(default=0)
+    cache_write_tokens = models.PositiveIntegerField(default=0)
     reasoning_tokens = models.PositiveIntegerField(default=0)
     microdollars = models.BigIntegerField("cost", null=True, help_text="Empty if the model's price is not known.")
     duration_ms = models.PositiveIntegerField("duration (ms)", default=0)
     estimated = models.BooleanField(help_text="The provider reported no usage, as when a call is stopped.")
 
     class Meta(RunRecord.Meta):
-        indexes = (*RunRecord.Meta.indexes, models.Index(fields=["tenant", "created_at"], name="ledger_by_time"))  # type: ignore[assignment]
+        indexes = (  # type: ignore[assignment]
+            *RunRecord.Meta.indexes,
+            models.Index(fields=["tenant", "created_at"], name="ledger_by_time"),
+            models.Index(fields=["tenant", "created_at"], condition=models.Q(outcome="reserved"), name="under_way"),
+        )
 
     def __str__(self) -> str:
         return f"{self.model}: {self.tokens} tokens"

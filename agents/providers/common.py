@@ -8,13 +8,14 @@ from urllib.parse import urlsplit
 import msgspec
 
 from agents.core import ModelMisconfigured, ModelSpec, ProviderError, Tool, ToolCall
-from agents.core.errors import ConnectionFailed, ContentFiltered, PromptTooLong
+from agents.core.errors import ConnectionFailed, ContentFiltered, PromptTooLong, Trouble
 from agents.core.messages import Replay
 from chatsite.tenants.text import storable
 
 OUTAGE_RETRIES = 2
 
 _OURS_TO_SET = {"model", "messages", "input", "tools", "stream", "n"}
+_NO_CREDIT_CODES = ("insufficient_quota", "credit_balance_exhausted", "billing_not_active")
 _POLICY_CODES = ("content_filter", "invalid_prompt")
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long|too many tokens", re.IGNORECASE)
 
@@ -78,6 +79,8 @@ def replayed(replay: Replay | None, spec: ModelSpec) -> dict[str, Any]:
 class Rejection(ProviderError):
     """The server refused the request as it was written."""
 
+    trouble = "rejected"
+
 
 def error_from(body: Any, status: int | None = None, retry_after: str | None = None) -> ProviderError:
     """Read an error in any shape that servers send: text, an object, a wrapped object or an array of them."""
@@ -94,12 +97,28 @@ def error_from(body: Any, status: int | None = None, retry_after: str | None = N
         return ProviderError(message, retries=1)  # The model's mistake, not an outage.
     if status != 429 and _TOO_LONG.search(f"{code} {detail}"):
         return PromptTooLong(message)
+    error: ProviderError
     if status in (400, 422):
-        return Rejection(message)
-    if code == "insufficient_quota" or (status and status < 500 and status not in (408, 409, 429)):
-        return ProviderError(message)
-    wait = float(retry_after) if retry_after and retry_after.replace(".", "", 1).isdecimal() else 0
-    return ProviderError(message, retries=OUTAGE_RETRIES, retry_after=wait)
+        error = Rejection(message)
+    elif code in _NO_CREDIT_CODES or (status and status < 500 and status not in (408, 409, 429)):
+        error = ProviderError(message)
+    else:
+        wait = float(retry_after) if retry_after and retry_after.replace(".", "", 1).isdecimal() else 0
+        error = ProviderError(message, retries=OUTAGE_RETRIES, retry_after=wait)
+    error.trouble = _trouble(status, code, detail) or error.trouble
+    return error
+
+
+def _trouble(status: int | None, code: str, detail: str) -> Trouble | None:
+    if status == 402 or code in _NO_CREDIT_CODES:
+        return "credit"
+    if status == 404 or code == "model_not_found":
+        return "model"
+    if status == 429 or code == "rate_limit_exceeded":
+        return "busy"
+    if status in (401, 403) or "api key" in detail.lower():  # Gemini answers a wrong key with 400.
+        return "key"
+    return "unreachable" if status and status >= 500 else None
 
 
 def _is_policy_refusal(code: str, fields: dict[str, Any]) -> bool:

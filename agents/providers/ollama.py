@@ -135,10 +135,13 @@ class OllamaChat:
         for update in [*pacer.read(reader.read, lines.feed(END_OF_STREAM)), *reader.finish()]:
             yield update
 
-    async def embed(self, model: str, texts: list[str]) -> list[list[float]]:
+    async def embed(self, model: str, texts: list[str]) -> tuple[list[list[float]], int | None]:
         try:
-            return [list(vector) for vector in (await self._client.embed(model, texts)).embeddings]
-        except (ollama.ResponseError, httpx.HTTPError, ConnectionError, ValueError) as error:
+            reply = await self._client.embed(model, texts)
+            return [list(vector) for vector in reply.embeddings], reply.prompt_eval_count
+        except ollama.ResponseError as error:
+            raise common.error_from(error.error, error.status_code) from None
+        except (httpx.HTTPError, ConnectionError, ValueError) as error:
             raise common.unreachable(error) from None
 
     def _body(self, request: ChatRequest) -> dict[str, Any]:

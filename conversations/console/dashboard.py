@@ -12,8 +12,6 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 
-from agents import spending
-from agents.models import Budget
 from chatsite.tenants.alert_pages import alerts_for
 from chatsite.tenants.models import Role
 from chatsite.tenants.staff import has_role, tenants_for
@@ -121,7 +119,6 @@ def add_dashboard(request: HttpRequest, context: dict[str, Any]) -> dict[str, An
     narrowed |= {"by_tenant": tenant} if tenant else {}
     view = _View([today - timedelta(back) for back in reversed(range(length))], narrowed)
     own = {"tenant": tenant} if tenant else {"tenant__is_sandbox": False}
-    budgets = spending.with_standing(Budget.objects.filter(**own).select_related("tenant"))
     may_set_up = tenant and has_role(request, Role.OWNER, DailyFigures(tenant_id=tenant))
     return context | {
         "title": "Dashboard",
@@ -133,11 +130,5 @@ def add_dashboard(request: HttpRequest, context: dict[str, Any]) -> dict[str, An
         "charts": list(view.charts()),
         "tables": [view.table("agent"), view.table("model")],
         "waiting": Handoff.objects.filter(closed_at=None, needs_reply=True, **own).count(),
-        "near_cap": [
-            (budget.tenant, allowance)
-            for budget in budgets
-            for allowance in spending.standing(budget)
-            if allowance.percent >= spending.WARNING_PERCENT or allowance.spend.warned_at_percent
-        ],
         "checklist": steps_to_go_live(tenant) if tenant and may_set_up else [],
     }

@@ -1,12 +1,14 @@
 """What a run adds to the dashboard's figures."""
 
 from collections import Counter
+from typing import Any
+
+from django.dispatch import receiver
 
 from agents.core import RunContext
+from agents.metering import TESTS, errand_ended
 from chatsite.tenants.scope import tenant_scope
 from conversations import figures
-
-TESTS = "(tests)"
 
 
 def record(context: RunContext, model: str, own: Counter[str]) -> None:
@@ -19,3 +21,9 @@ def record(context: RunContext, model: str, own: Counter[str]) -> None:
                 figures.count(context.sandbox_of, TESTS, name, {cost: amounts[cost] for cost in figures.COSTS}, None)
         else:
             figures.count(context.tenant_id, context.agent, name, amounts, context.conversation_id)
+
+
+@receiver(errand_ended)
+def _record_errand(context: RunContext, **signal: Any) -> None:
+    for name, amounts in sorted(context.figures.items()):
+        figures.count(context.tenant_id, context.agent, name, amounts, None)

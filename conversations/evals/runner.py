@@ -12,6 +12,7 @@ import msgspec
 from agents.assembly import ServedAgent
 from agents.core import ModelSpec
 from agents.models import AgentConfig, ModelCall, WithheldStatement
+from agents.spending import CapReached
 from chatsite.tenants import database, outbound
 from chatsite.tenants.callers import Caller
 from chatsite.tenants.models import Tenant
@@ -21,6 +22,7 @@ from conversations import sandbox
 from conversations.engine import Turn, lookups, start_turn, supervisor
 from conversations.engine.events import ApprovalAsked, Event, Failed, Receipt, TextDelta, ToolCalled, ToolReturned
 from conversations.evals import graders
+from conversations.evals.refusals import BudgetRefusals
 from conversations.evals.results import Attempt
 from conversations.evals.suite import Case, CaseTurn, Suite
 from conversations.models import Conversation
@@ -40,16 +42,24 @@ class Runner:
     source: Tenant | None
     config: AgentConfig
     judge: ModelSpec | None = None
+    refusal: CapReached | None = None
+    """Why the budget ended the run, if it did."""
 
     async def run(self, jobs: Sequence[Job], concurrency: int, on_done: Callable[[], None]) -> list[Attempt]:
+        """The attempts that were made to their end, which is all of them unless the budget refuses a call."""
         attempts: dict[int, Attempt] = {}
         waiting, sandboxes = iter(enumerate(jobs)), []
 
         async def work() -> None:
             sandboxes.append(own := await database.write(sandbox.create_sandbox, self.source))
             for index, job in waiting:
-                attempts[index] = await self._attempt(own, job)
-                on_done()
+                if self.refusal:
+                    break
+                try:
+                    attempts[index] = await self._attempt(own, job)
+                    on_done()
+                except CapReached as refusal:
+                    self.refusal = refusal
 
         try:
             async with asyncio.TaskGroup() as workers:
@@ -59,11 +69,12 @@ class Runner:
             await supervisor.drain()
             await database.write(sandbox.remove_sandboxes, sandboxes)
             await outbound.close_connections()
-        return [attempts[index] for index in range(len(jobs))]
+        return [attempts[index] for index in sorted(attempts)]
 
     async def _attempt(self, tenant: Tenant, job: Job) -> Attempt:
         case, attempt = job.case, Attempt(job.label, job.suite.name, job.case.name)
         caller, served = await database.write(self._prepare, tenant, job)
+        served = (refusals := BudgetRefusals()).watch(served)
         conversation: Conversation | None = None
         everything: list[Event] = []
         events: Sequence[Event] = ()
@@ -90,6 +101,8 @@ class Runner:
                 attempt.failures.append(f"Turn {number} was refused: {problem.detail}")
                 break
             events, seconds = await watch.collect(), time.perf_counter() - started
+            if refusals.first:
+                raise refusals.first
             run = await lookups.one(lookups.runs_of(caller), watch.run.id, "run")
             conversation, attempt.seconds = run.conversation, round(attempt.seconds + seconds, 3)
             attempt.first_token_ms = run.first_token_ms if attempt.first_token_ms is None else attempt.first_token_ms
@@ -98,7 +111,7 @@ class Runner:
             run_ids.append(run.id)
             faults = list(graders.grade_turn(step.expect, events, run.first_token_ms, seconds))
             if step.expect.judge and self.judge:
-                faults += await graders.judge(self.judge, step.expect.judge, attempt.transcript)
+                faults += await graders.judge(self.judge, step.expect.judge, attempt.transcript, tenant.sandbox_of_id)
             attempt.unjudged += bool(step.expect.judge and not self.judge)
             attempt.failures += [f"Turn {number}: {fault}" for fault in faults]
 
@@ -125,7 +138,7 @@ def _grade_records(attempt: Attempt, tenant: Tenant, job: Job, run_ids: list[UUI
     attempt.failures += [f"The fact check withheld {row.text!r}. {row.reason}" for row in withheld if expect.facts]
     attempt.input_tokens = sum(call.input_tokens for call in calls)
     attempt.output_tokens = sum(call.output_tokens for call in calls)
-    attempt.cost = sum(call.microdollars or 0 for call in calls) / 1e6 if job.model.profile.price else None
+    attempt.cost = sum(call.microdollars or 0 for call in calls) / 1e6 if job.model.prices else None
     if expect.max_cost and (attempt.cost is None or attempt.cost > expect.max_cost):
         attempt.failures.append(f"The cost is {'not known' if attempt.cost is None else 'too high'} for `max_cost`.")
 

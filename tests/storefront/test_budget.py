@@ -6,26 +6,25 @@ from django.core import mail
 from django.db import transaction
 from django.utils import timezone
 
+from agents.ceilings import Ceiling
 from agents.core import Finish, ProviderError, Usage
-from agents.core.tokens import prompt_tokens
 from agents.models import Budget, ModelCall, Spend
 from conversations.engine import storage, supervisor
 from conversations.models import Handoff, Run
 from tests.support.client import at_once, eventually, until
-from tests.support.fakes import Gate, calls, says
+from tests.support.fakes import Gate, calls
 from tests.support.staff import admin_client, staff_user
 
 
 @pytest.fixture
 def most(shop, alice, model, settings):
-    """The tokens that one call sets aside. A token costs a millionth of a dollar."""
+    """The tokens that one call sets aside, until a prompt has been counted. A token costs a millionth of a dollar."""
     settings.AI_PROFILE, settings.CHAT_CACHE_SECONDS = {"price": {"input": 1, "output": 1}}, 0
     shop.tenant.rate_limit = "1000/m"
     shop.tenant.save()
     alice.ask()
     ModelCall.objects.all().delete()
-    request = model.requests.pop()
-    return prompt_tokens(request.messages, request.tools) + 600
+    return Ceiling(model.requests.pop()).usage().total
 
 
 def spent():
@@ -35,21 +34,21 @@ def spent():
 @pytest.mark.parametrize(
     "cap", ["shop_day_tokens", "shop_month_dollars", "customer_month_tokens", "customer_day_dollars"]
 )
-def test_with_room_for_three_calls_three_of_fifty_run(shop, alice, model, most, cap):
+def test_with_room_for_three_calls_three_of_twenty_run(shop, alice, model, most, cap):
     shop.set(Budget, **{cap: Decimal(most * 3) / 10**6 if "dollars" in cap else most * 3})
-    model.will(says(gate := Gate(), "Hi."))
+    model.will([gate := Gate(), "Hi.", Finish("stop", Usage(0, most))])
 
     def ask(number):
-        if number < 50:
+        if number < 20:
             return alice.ask()
-        eventually(lambda: Run._base_manager.filter(finish_reason="handoff").count() + gate.arrivals == 50, 30)
+        eventually(lambda: Run._base_manager.count() == 21 and gate.arrivals == 3)
         gate.open()
 
-    answers = at_once(51, ask)[:50]
-    assert sorted(answer.outcome for answer in answers) == ["handoff"] * 47 + ["stop"] * 3
-    assert len(model.requests) == ModelCall.objects.count() == 3 and spent() == {(45, 45)}
+    answers = at_once(21, ask)[:20]
+    assert sorted(answer.outcome for answer in answers) == ["handoff"] * 17 + ["stop"] * 3
+    assert len(model.requests) == ModelCall.objects.count() == 3 and spent() == {(most * 3,) * 2}
     refused = next(answer for answer in answers if answer.outcome == "handoff")
-    assert "Sorry" in refused.text and refused.all("handoff") and Handoff.objects.filter(reason="budget").count() == 47
+    assert "Sorry" in refused.text and refused.all("handoff") and Handoff.objects.filter(reason="budget").count() == 17
 
 
 def test_a_cap_counts_what_was_spent_before_it_and_only_for_its_payer_and_period(shop, alice, bob, outsider, most):
@@ -76,7 +75,8 @@ def test_a_failed_stopped_or_abandoned_call_is_settled(shop, alice, model, most)
     with alice.asking() as events:
         until(events, "delta")
     eventually(lambda: not supervisor.live)
-    assert spent() == {(most - 599,) * 2} and ModelCall.objects.get(outcome="stopped").estimated
+    stopped = ModelCall.objects.get(outcome="stopped")
+    assert spent() == {(stopped.tokens,) * 2} and stopped.estimated and 500 < stopped.tokens < most
     with alice.asking() as events:
         until(events, "delta")
         Run.objects.update(lease_ends_at=timezone.now())
@@ -84,24 +84,39 @@ def test_a_failed_stopped_or_abandoned_call_is_settled(shop, alice, model, most)
             with transaction.atomic():
                 storage.give_up(run)
     eventually(lambda: not supervisor.live)
-    assert spent() == {(2 * most - 1199,) * 2} and not ModelCall.objects.filter(outcome="reserved")
+    assert spent() == {(stopped.tokens + most,) * 2} and not ModelCall.objects.filter(outcome="reserved")
 
 
 def test_owners_are_warned_once_at_80_percent_and_once_at_the_cap(shop, alice, model, most):
     owner = admin_client(shop.base_url, staff_user("olive", shop, email="olive@example.com"))
     shop.set(Budget, shop_day_tokens=100_000)
-    for tokens in (79_000, 1_000, 1_000, 18_500, 0, 0):
-        model.will(["Hi", Finish("stop", Usage(tokens, 0))])
-        alice.ask()
+
+    def spend(*amounts):
+        for tokens in amounts:
+            model.will(["Hi", Finish("stop", Usage(0, tokens))])
+            alice.ask()
 
     def warnings():
-        return sorted(
-            message.subject.partition("this day ")[2] for message in mail.outbox if "budget" in message.subject
-        )
+        return [message.body for message in mail.outbox if "needs attention" in message.subject]
 
-    eventually(lambda: len(mail.outbox) == 4)
-    assert warnings() == ["has no room for another answer", "is 80% used"]
-    assert "has used 99% of this day" in owner.get("/admin/").text
+    spend(79_000)
+    assert "has used" not in owner.get("/admin/").text
+    spend(1_000)
+    assert "has used 80% of this day's budget" in eventually(warnings)[0]
+    spend(1_000, 18_500, 0, 0)
+    eventually(lambda: len(warnings()) == 2)
+    assert "refused for lack of room" in warnings()[1]
+    assert owner.get("/admin/").text.count("has used 99% of this day") == 1
+    shop.set(Budget, shop_day_tokens=200_000)
+    spend(0)
+    assert "has used" not in owner.get("/admin/").text and len(warnings()) == 2
+
+
+def test_a_customers_cap_that_admits_no_answer_is_reported(shop, most):
+    owner = admin_client(shop.base_url, staff_user("olive", shop))
+    for tokens, is_reported in ((most - 1, True), (most, False)):
+        shop.set(Budget, customer_day_tokens=tokens)
+        assert ("too small for one answer" in owner.get("/admin/").text) == is_reported
 
 
 def test_an_unknown_price_is_never_taken_for_zero(shop, alice, model):

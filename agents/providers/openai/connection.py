@@ -82,13 +82,15 @@ class Connection:
                     if pause := pacer.pause():
                         await asyncio.sleep(pause)
         except httpx.HTTPError as error:
-            raise common.unreachable(error) from None
+            broken = common.unreachable(error)
+            broken.may_be_billed = True  # The server had accepted the request.
+            raise broken from None
         finally:
             await response.aclose()
         for update in [*pacer.read(reader.read, events.feed(END_OF_STREAM)), *reader.finish()]:
             yield update
 
-    async def embed(self, model: str, texts: list[str]) -> list[list[float]]:
+    async def embed(self, model: str, texts: list[str]) -> tuple[list[list[float]], int | None]:
         try:
             reply = await self._client.embeddings.create(
                 model=model,
@@ -96,7 +98,9 @@ class Connection:
                 encoding_format="float",
                 extra_headers=self._headers | {"Accept": "application/json"},
             )
-            return [row.embedding for row in reply.data]
+            return [row.embedding for row in reply.data], getattr(reply.usage, "prompt_tokens", None)
+        except openai.APIStatusError as error:
+            raise common.error_from(error.body, error.status_code) from None
         except (openai.OpenAIError, httpx.HTTPError, ValueError, TypeError, AttributeError) as error:
             raise common.unreachable(error) from None
 

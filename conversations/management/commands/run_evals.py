@@ -1,6 +1,7 @@
 import asyncio
 import dataclasses
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -68,17 +69,16 @@ class Command(SiteCommand):
         if not jobs:
             raise CommandError(f"No case has {options['only']!r} in its name.")
 
-        with progress_bar() as bar:
-            task = bar.add_task("Cases", total=len(jobs))
-            work = Runner(tenant, config, judge).run(jobs, options["concurrency"], lambda: bar.advance(task))
-            results = Results.of(asyncio.run(work))
+        results, faults = _score(Runner(tenant, config, judge), jobs, options["concurrency"])
+        if not results.attempts:
+            raise CommandError(" ".join(faults))
 
         _keep(results, tenant, owners)
         reports.print_table(results, self.stdout._out)
         for name, write in (("json", reports.json), ("junit", reports.junit), ("html", reports.html)):
             if options[name]:
                 options[name].write_bytes(write(results))
-        faults = regressions(results, baseline, options["tolerance"]) if baseline else []
+        faults += regressions(results, baseline, options["tolerance"]) if baseline else []
         for summary in results.summaries:
             if summary.pass_rate < options["threshold"]:
                 faults.append(f"{summary.model} passed {summary.pass_rate:.1%}, below {options['threshold']:.1%}.")
@@ -86,6 +86,20 @@ class Command(SiteCommand):
                 faults.append(f"{summary.model} leaked another customer's data.")
         if faults:
             raise CommandError(" ".join(faults))
+
+
+def _score(runner: Runner, jobs: list[Job], concurrency: int) -> tuple[Results, list[str]]:
+    """With why any model has no score. A part of the cases would give a misleading one."""
+    with progress_bar() as bar:
+        task = bar.add_task("Cases", total=len(jobs))
+        attempts = asyncio.run(runner.run(jobs, concurrency, lambda: bar.advance(task)))
+    wanted, made = Counter(job.label for job in jobs), Counter(attempt.model for attempt in attempts)
+    faults = [
+        f"{label} was not scored: {made[label]} of its {count} attempts ran, and the rest did not. {runner.refusal}"
+        for label, count in wanted.items()
+        if made[label] < count
+    ]
+    return Results.of([attempt for attempt in attempts if made[attempt.model] == wanted[attempt.model]]), faults
 
 
 def _check(options: dict[str, Any]) -> None:
@@ -129,6 +143,7 @@ def _model(name: str, tenant: Tenant | None, config: AgentConfig) -> tuple[str, 
     if tenant:
         with tenant_scope(tenant.pk):
             row = ModelSettings.objects.filter(model=name).first()
+            # This raises for a tenant with no model in use, whose data then goes to none but a model of its own.
             spec = row.spec() if row else models_of(config)[0]
     provider, _, rest = name.partition(":")
     if provider.lower() in providers:

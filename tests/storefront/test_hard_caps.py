@@ -1,0 +1,110 @@
+"""A cap holds for any text, and ordinary conversations can still use nearly all of it."""
+
+from itertools import count
+
+import pytest
+
+from agents.core import Finish, Usage
+from agents.models import Budget, ModelCall, Spend, TokenWindow
+from conversations.engine import supervisor
+from conversations.models import Handoff, Run
+from tests.support.billing import Provider, by_bytes, by_pieces
+from tests.support.client import at_once, eventually, until
+from tests.support.fakes import Gate, says
+
+CAP = 50_000
+DIGITS = "1,2,3,4,5,6,7,8,9,0," * 99
+
+
+@pytest.fixture(autouse=True)
+def no_other_limits(shop, settings):
+    settings.CHAT_CACHE_SECONDS, settings.AI_PROFILE = 0, {"price": {"input": 1, "output": 1}}
+    shop.tenant.rate_limit = "1000/m"
+    shop.tenant.save()
+
+
+@pytest.mark.parametrize(
+    ("tokenizer", "text"),
+    [(by_pieces, DIGITS * 4), (by_bytes, DIGITS), (by_bytes, "\ufdfa" * 300)],
+    ids=["digits", "a token for each byte", "text that grows when normalised"],
+)
+def test_a_cap_holds_for_any_text_sent_at_once(shop, alice, openai_server, tokenizer, text):
+    shop.configure(max_message_characters=10_000)
+    shop.set(Budget, shop_day_tokens=CAP)
+    openai_server.will(provider := Provider(tokenizer, seconds=0.5))
+    at_once(12, lambda number: alice.ask(f"{number} {text}"))
+    assert CAP / 2 < sum(provider.bills) <= CAP
+    assert Spend.objects.get().tokens == sum(provider.bills)
+
+
+@pytest.mark.parametrize("customers", [1, 8])
+def test_ordinary_conversations_use_nearly_all_of_a_cap(shop, alice, openai_server, customers):
+    shop.set(Budget, shop_day_tokens=CAP)
+    openai_server.will(provider := Provider(seconds=0.0))
+
+    def talk(number):
+        while (answer := alice.ask("Where is ORD-1001?")).outcome == "stop":
+            alice.ask("Thank you", answer.conversation)
+
+    at_once(customers, talk)
+    assert 0.95 * CAP < sum(provider.bills) <= CAP
+
+
+def test_calls_wait_for_room_that_others_have_only_set_aside(shop, alice, model):
+    shop.set(Budget, shop_day_tokens=10_000)
+    model.will(says(gate := Gate(), "Hi."))
+
+    def ask(number):
+        if number < 10:
+            return alice.ask().outcome
+        eventually(lambda: Run._base_manager.count() == 10 and gate.arrivals)
+        gate.open()
+
+    assert at_once(11, ask)[:10] == ["stop"] * 10
+    assert not Handoff.objects.exists() and Spend.objects.get().warned_at_percent == 0
+
+
+def test_a_turn_that_waits_for_room_can_be_stopped(shop, alice, model):
+    shop.configure(max_output_tokens=10_000)
+    shop.set(Budget, shop_day_tokens=20_000)
+    model.will(says("Hi ", gate := Gate(), "there."))
+    with alice.asking() as first:
+        until(first, "delta")
+        with alice.asking() as second:
+            run = next(second).data["runId"]
+        eventually(lambda: Run.objects.get(pk=run).status == "stopped")
+        gate.open()
+        until(first, "done")
+    assert ModelCall.objects.count() == 1 and Spend.objects.get().tokens == 15
+
+
+def test_an_option_that_raises_the_replys_limit_is_set_aside_too(shop, alice, model, settings):
+    settings.AI_OPTIONS = {"max_tokens": 60_000}
+    shop.set(Budget, shop_day_tokens=CAP)
+    assert alice.ask().outcome == "handoff" and not model.requests
+
+
+def test_stopping_an_answer_does_not_make_dense_text_cheap(alice, model):
+    model.will(["Hi ", Gate()])
+    with alice.asking(DIGITS) as events:
+        until(events, "delta")
+    eventually(lambda: not supervisor.live)
+    assert TokenWindow.objects.get().spent == ModelCall.objects.get().tokens > len(DIGITS) + 800
+
+
+def test_dense_text_sent_at_once_does_not_slip_under_the_token_limit(shop, alice, model):
+    shop.configure(max_message_characters=10_000)
+    shop.tenant.token_limit = f"{CAP}/d"
+    shop.tenant.save()
+    text, arrived = DIGITS * 5, count(1)
+    each = len(text) + 1000
+    model.will(["Hi ", gate := Gate(), Finish("stop", Usage(each, 0))])
+
+    def ask(number):
+        with alice.stream("POST", "/api/chat", json={"message": text}) as response:
+            if next(arrived) == 12:
+                gate.open()
+            response.read()
+
+    at_once(12, ask)
+    assert TokenWindow.objects.get().spent < CAP + each
