@@ -23,6 +23,7 @@ class Exchange:
     events: list[tuple[str, dict]] = field(default_factory=list)
     ending: str = ""
     seconds: float = 0
+    first_word_seconds: float = 0
 
     def data(self, kind: str) -> list[dict]:
         return [data for name, data in self.events if name == kind]
@@ -65,6 +66,8 @@ class Customers:
                         kind = line[6:].strip().decode()
                     elif line.startswith(b"data:") and line.endswith(b"\n"):
                         exchange.events.append((kind, json.loads(line[5:])))
+                        if kind == "delta" and not exchange.first_word_seconds:
+                            exchange.first_word_seconds = time.monotonic() - exchange.started
                 last = exchange.events[-1][0] if exchange.events else ""
                 exchange.ending = last if last in ("done", "error") else "closed" if response.ok else "refused"
         except TimeoutError:

@@ -1,5 +1,9 @@
-"""Breaks two servers behind nginx in every way in turn, under load, and then checks that nothing was lost."""
+"""Breaks two servers behind nginx in every way in turn, under load, and then checks that nothing was lost.
 
+Then `noisy` lets one tenant do its worst beside another, on SQLite and on PostgreSQL.
+"""
+
+import argparse
 import asyncio
 import json
 import signal
@@ -12,6 +16,7 @@ from contextlib import ExitStack, suppress
 
 import cluster
 import httpx
+import noisy
 import psutil
 import servers
 from aiohttp import web
@@ -175,7 +180,7 @@ class FaultRun:
         return bool(finished and completed) and not any(counts.values())
 
 
-def main() -> bool:
+def outages() -> bool:
     model_port, shop_port, front_port, *ports = (servers.free_port() for _ in range(5))
     env = {
         "ALLOWED_PRIVATE_HOSTS": f"127.0.0.1:{shop_port}",
@@ -196,6 +201,17 @@ def main() -> bool:
         ]
         front = start(services.nginx(front_port, *ports))
         return asyncio.run(FaultRun(stack, pair, model).play(front.url, shop_port))
+
+
+def main() -> bool:
+    parts = {
+        "outages": outages,
+        "noisy-sqlite": lambda: noisy.run("SQLite"),
+        "noisy-postgresql": lambda: noisy.run("PostgreSQL"),
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    return all([parts[name]() for name in parser.parse_args().only])  # noqa: C419  (each part runs, whatever the last gave)
 
 
 if __name__ == "__main__":

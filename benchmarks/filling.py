@@ -14,13 +14,22 @@ from django.test import Client
 from django.utils import timezone
 from upstream import ORDER_ANSWER
 
-from agents.models import AgentConfig, Budget, KnowledgeGap, ModelCall, ModelSettings, ToolAudit, WithheldStatement
+from agents.models import (
+    AgentConfig,
+    Article,
+    Budget,
+    KnowledgeGap,
+    ModelCall,
+    ModelSettings,
+    ToolAudit,
+    WithheldStatement,
+)
 from chatsite.tenants.commands import find_tenant
 from chatsite.tenants.credentials import ensure_customer, issue_key
-from chatsite.tenants.models import Customer, Membership, Role, Tenant, TokenIssuer
+from chatsite.tenants.models import Customer, Membership, Role, Storefront, Tenant, TokenIssuer
 from chatsite.tenants.scope import tenant_scope
 from conversations import figures
-from conversations.models import Conversation, Handoff, Mark, Message, Run
+from conversations.models import Conversation, Handoff, HandoffSettings, Mark, Message, Run
 from orders import store
 from orders.data import ItemData, OrderData
 from orders.models import Connector
@@ -58,12 +67,41 @@ def tenants(count: int) -> list[str]:
 
 
 def sessions() -> dict[str, str]:
-    owner, cookies = User.objects.create_user("owner", is_staff=True), {}
-    Membership.objects.create(tenant=find_tenant("demo"), user=owner, role=Role.OWNER)
-    for name, user in (("an owner", owner), ("the operator", User.objects.get(is_superuser=True))):
-        (client := Client()).force_login(user, "django.contrib.auth.backends.ModelBackend")
-        cookies[name] = client.cookies["sessionid"].value
-    return cookies
+    operator = User.objects.get(is_superuser=True)
+    return {"an owner": _session_of(_owner_of(find_tenant("demo"))), "the operator": _session_of(operator)}
+
+
+def _owner_of(tenant: Tenant) -> User:
+    owner = User.objects.create_user(f"{tenant.slug}-owner", is_staff=True)
+    Membership.objects.create(tenant=tenant, user=owner, role=Role.OWNER)
+    return owner
+
+
+def _session_of(user: User) -> str:
+    (client := Client()).force_login(user, "django.contrib.auth.backends.ModelBackend")
+    return client.cookies["sessionid"].value
+
+
+def noisy_tenant(services_url: str) -> dict:
+    tenant = Tenant.objects.create(slug="noisy", name="Noisy")
+    with tenant_scope(tenant.pk):
+        model = ModelSettings(tenant=tenant, provider="openai", model="echo", endpoint=f"{services_url}/v1")
+        model.set_api_key("unused")
+        model.save()
+        Storefront.objects.create(tenant=tenant, allows_guests=True)
+        HandoffSettings.objects.create(tenant=tenant, webhook_url=f"{services_url}/webhook")
+        body = "".join(f"- Part **{number}** fits the [kettle](https://example.com/)\n" for number in range(3600))
+        article = Article.objects.create(tenant=tenant, title="Parts", body=body)
+        for first in range(0, 5000, 250):
+            numbers, items = range(first, first + 250), [ItemData("Mug"), ItemData("Tea")]
+            store.upsert([OrderData(f"H-{number}", "hoarder", status="shipped", items=items) for number in numbers])
+        return {
+            "tenant": tenant.pk,
+            "key": issue_key(tenant, ensure_customer(tenant, "alice")),
+            "service_key": issue_key(tenant, None),
+            "session": _session_of(_owner_of(tenant)),
+            "help_page": f"/help/{article.public_id}",
+        }
 
 
 def copies(original: Model, changes: Iterable[dict]) -> None:
