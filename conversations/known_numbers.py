@@ -10,7 +10,7 @@ from chatsite.tenants import cards
 from chatsite.tenants.models import Customer
 from conversations.models import Conversation, Message
 from orders.models import Order
-from orders.shops.local import owned_by
+from orders.ownership import owned_by
 
 LATEST_ORDERS = 2000
 LATEST_RESULTS = 100

@@ -17,7 +17,7 @@ from agents.core.tools import OutcomeUnknown, Refusal, Tool
 
 logger = logging.getLogger(__name__)
 
-MAX_RESULT_CHARACTERS = 32_000
+MAX_ARGUMENT_CHARACTERS = MAX_RESULT_CHARACTERS = 32_000
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _NUL_ESCAPE = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
 
@@ -89,11 +89,15 @@ async def _run_tool(invocation: Invocation) -> ToolResult:
         return invocation.error("unknown_tool", "tool_not_found", "That tool was not found among those offered.")
     if invocation.blocked:
         return invocation.error("invalid", "not_run", invocation.blocked)
+    if len(invocation.call.arguments) > MAX_ARGUMENT_CHARACTERS and not tool.on_client:
+        too_long = f"The arguments may have {MAX_ARGUMENT_CHARACTERS:,} characters."
+        return invocation.error("invalid", "invalid_arguments", too_long)
     try:
         arguments = tool.validate(invocation.call.arguments)
     except ValidationError as error:
-        faults = [f"{'.'.join(map(str, fault['loc']))[:80] or 'arguments'}: {fault['msg']}" for fault in error.errors()]
-        return invocation.error("invalid", "invalid_arguments", "; ".join(faults[:5]))
+        first = error.errors(include_url=False, include_context=False, include_input=False)[:5]
+        faults = [f"{'.'.join(map(str, fault['loc']))[:80] or 'arguments'}: {fault['msg']}" for fault in first]
+        return invocation.error("invalid", "invalid_arguments", "; ".join(faults))
     if tool.on_client:
         return invocation.result({}, "deferred")
     if context.sandbox_of and not tool.in_sandbox:

@@ -6,10 +6,12 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from agents.core import ProviderError
+from chatsite.tenants.text import has_more_values
 
 T = TypeVar("T")
 
 MAX_EVENT_BYTES = 2 * 1024 * 1024
+MAX_EVENT_VALUES = 10_000
 
 
 class Lines:
@@ -69,6 +71,8 @@ class Decoder(Generic[T]):
         self._decode = msgspec.json.Decoder(shape, strict=False).decode
 
     def __call__(self, data: bytes) -> T:
+        if len(data) > MAX_EVENT_VALUES and has_more_values(data, MAX_EVENT_VALUES):
+            raise ProviderError(f"The server sent a chunk of more than {MAX_EVENT_VALUES:,} values.")
         try:
             return self._decode(data)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):

@@ -2,8 +2,10 @@
 
 import re
 
-from agents.core import TextDelta, Update
+from agents.core import ProviderError, TextDelta, Update
 from agents.core.updates import ReasoningDelta
+
+MOST_TAGS_AT_ONCE = 2000
 
 _TAGS = ("<think>", "</think>", "<thinking>", "</thinking>")
 _TAG = re.compile("|".join(_TAGS))
@@ -19,7 +21,9 @@ class ThinkTags:
             return [ReasoningDelta(text) if self._thinking else TextDelta(text)]
         text, updates = self._held + text, []
         position = 0
-        for tag in _TAG.finditer(text):
+        for count, tag in enumerate(_TAG.finditer(text)):
+            if count == MOST_TAGS_AT_ONCE:
+                raise ProviderError(f"The server sent a chunk with more than {MOST_TAGS_AT_ONCE:,} think tags.")
             updates += self._piece(text[position : tag.start()])
             self._thinking, position = not tag[0].startswith("</"), tag.end()
         last = text.rfind("<", position)

@@ -15,6 +15,9 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db.utils import InterfaceError, OperationalError
 from opentelemetry import trace
 
+COMPARED_CHARACTERS = 50_000
+SHOWN_CHARACTERS = 2000
+
 _WORD = re.compile(r"\b(?!(?:the|for|not|and|was)\b)\w{3,}", re.IGNORECASE)
 # The text of any other exception may quote the data that caused it.
 _IMPERSONAL = (OSError, ImportError, AttributeError, NameError, ImproperlyConfigured, OperationalError, InterfaceError)
@@ -72,9 +75,16 @@ class _Shown(str):
 
 
 def _scrubbed(error: BaseException) -> str:
-    private = {word for text in subject.get().private_texts() for word in _WORD.findall(text.casefold())}
     text = str(error) or type(error).__name__
-    return text if settings.DEBUG else _WORD.sub(lambda word: "…" if word[0].casefold() in private else word[0], text)
+    if settings.DEBUG:
+        return text
+    text, texts = text[:SHOWN_CHARACTERS], list(subject.get().private_texts())
+    if sum(map(len, texts)) > COMPARED_CHARACTERS:
+        # Comparing would hold up the event loop, so only the kind of error and an HTTP status are shown.
+        status = re.match(r"HTTP \d{3}\b", text)
+        return f"{type(error).__name__}{f', {status[0]}' if status else ''} (the conversation is too long to scrub it)"
+    private = {word for each in texts for word in _WORD.findall(each.casefold())}
+    return _WORD.sub(lambda word: "…" if word[0].casefold() in private else word[0], text)
 
 
 def _stack(error: BaseException, depth: int = 3) -> str:

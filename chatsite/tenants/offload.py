@@ -46,10 +46,13 @@ def checkpoint() -> None:
 
 
 async def if_long(tenant_id: int, characters: int, work: Callable[..., T], *arguments: Any) -> T:
-    """In a thread if the text is long, or once the work proves slow. Work with a `checkpoint` may so begin twice."""
-    if characters <= SHORT_CHARACTERS:
-        with suppress(TakesLong):
-            return briefly(work, *arguments)
+    return await (in_thread if characters > SHORT_CHARACTERS else if_slow)(tenant_id, work, *arguments)
+
+
+async def if_slow(tenant_id: int, work: Callable[..., T], *arguments: Any) -> T:
+    """Work that proves slow at a `checkpoint` begins again in a thread, so it must have changed nothing by then."""
+    with suppress(TakesLong):
+        return briefly(work, *arguments)
     return await in_thread(tenant_id, work, *arguments)
 
 

@@ -17,6 +17,8 @@ from chatsite.tenants.addresses import is_allowed_address, is_allowed_name
 
 CONNECT_SECONDS = 10
 MAX_RESPONSE_BYTES = 32 * 1024 * 1024
+MAX_ERROR_BYTES = 64 * 1024
+READ_BYTES = 32 * 1024
 RETIRE_EVERY = 25
 
 _sessions: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[bool, aiohttp.ClientSession]] = WeakKeyDictionary()
@@ -95,10 +97,14 @@ class _Body(httpx.AsyncByteStream):
     async def __aiter__(self) -> AsyncIterator[bytes]:
         content, size = self._response.content, 0
         try:
-            while data := await content.readany():
+            while data := await content.read(READ_BYTES):
                 if (size := size + len(data)) > MAX_RESPONSE_BYTES:
                     raise httpx.ReadError(f"The response is larger than {MAX_RESPONSE_BYTES:,} bytes.")
                 yield data
+                if size >= MAX_ERROR_BYTES and not self._response.ok:
+                    return  # Its start says what went wrong, and the SDKs would parse all of it in one step.
+                if len(data) == READ_BYTES:
+                    await asyncio.sleep(0)  # More has probably arrived, and reading that would not wait.
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
             raise httpx.ReadError(f"The connection broke: {error}") from error
 

@@ -13,6 +13,21 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", text)
 
 
+def has_more_values(document: bytes, most: int) -> bool:
+    """Whether JSON holds more than so many values. Decoding them would take one long step, and counting does not."""
+    if len(document) <= most or _openings(document) <= most:
+        return False
+    unescaped = document.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+    if unescaped.count(b'"') > 4 * most:
+        return True
+    return _openings(b"".join(unescaped.split(b'"')[::2])) > most
+
+
+def _openings(document: bytes) -> int:
+    """One of these signs comes before each value in an array or an object."""
+    return len(document) - len(document.translate(None, b",[{"))
+
+
 def entries(text: str) -> list[str]:
     """Of a list typed with commas, spaces or lines between them."""
     return text.replace(",", " ").split()

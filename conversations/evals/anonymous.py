@@ -11,7 +11,7 @@ from orders.data import OrderData
 
 ADDRESS = "12 Example Road, Springfield 40210"
 
-_EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]+)+")
 _LONG_NUMBER = re.compile(r"\+?\d(?:[ ().-]{0,2}\d){8,}")
 _STREET = re.compile(
     r"\b\d{1,5} (?:[A-Z][\w.]* ){1,3}(?:St|Street|Rd|Road|Ave|Avenue|Lane|Ln|Drive|Dr|Way|Blvd)\b[^.?!\n]*"

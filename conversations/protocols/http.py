@@ -1,5 +1,6 @@
 """What every protocol's view shares: errors, JSON bodies and event streams."""
 
+import asyncio
 import functools
 import logging
 from collections.abc import AsyncGenerator, Callable, Coroutine
@@ -13,6 +14,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from chatsite.tenants import database
 from chatsite.tenants.problems import Problem, internal_error, unavailable
 from chatsite.tenants.streams import EventStreamResponse, streaming_route
+from chatsite.tenants.text import has_more_values
 from conversations.engine import Watch
 from conversations.engine.events import Event, failure
 
@@ -22,6 +24,8 @@ View = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
 Translate = Callable[[Event], bytes]
 
 HEARTBEAT = b": keep-alive\n\n"
+MAX_JSON_VALUES = 50_000
+EVENTS_AT_ONCE = 300
 
 encode = msgspec.json.encode
 
@@ -39,7 +43,9 @@ def endpoint(*methods: str, refuse: Callable[[Problem], HttpResponse] = Problem.
                     raise problem
                 if database.is_down():
                     raise unavailable()
-                request.body  # noqa: B018  (read before the CSRF check can consume it as a form)
+                # This also reads the body before the CSRF check can consume it as a form.
+                if has_more_values(request.body, MAX_JSON_VALUES):
+                    raise Problem(413, "request_too_large", f"The body may hold {MAX_JSON_VALUES:,} JSON values.")
                 return await view(request, **route)
             except Problem as problem:
                 return refuse(problem)
@@ -76,6 +82,11 @@ async def frames(watch: Watch, translate: Translate) -> AsyncGenerator[bytes, No
     try:
         async with aclosing(watch.batches()) as batches:
             async for batch in batches:
+                while len(batch) > EVENTS_AT_ONCE:  # A client that comes late is given all that it missed.
+                    if data := b"".join(map(translate, batch[:EVENTS_AT_ONCE])):
+                        yield data
+                    batch = batch[EVENTS_AT_ONCE:]
+                    await asyncio.sleep(0)
                 if data := b"".join(map(translate, batch)) if batch else HEARTBEAT:
                     yield data
     except Exception:

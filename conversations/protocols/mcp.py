@@ -114,13 +114,15 @@ class _Exchange:
         params = self._message.parsed(_CallParams)
         if params.name != TOOL:
             raise rpc.RpcError(rpc.INVALID_PARAMS, f"The only tool is {TOOL}.")
+        token = self._meta.get("progressToken")
+        if isinstance(token, str) and len(token) > rpc.MAX_ID:
+            raise rpc.RpcError(rpc.INVALID_PARAMS, f"A progressToken may have {rpc.MAX_ID} characters.")
         try:
             watch = await self._call.repeated() or await self._start(served, params)
         except Problem as problem:
             if problem.status in (429, 503):
                 raise
             return http.json_response(self._reply(_failure(problem.detail)))  # The asking model can act on this.
-        token = self._meta.get("progressToken")
         if isinstance(token, str | int) and "text/event-stream" in self._call.request.headers.get("Accept", ""):
             return http.stream(watch, self._with_progress(token))
         return http.json_response(self._reply(self._result(await watch.collect())))

@@ -1,7 +1,7 @@
 """JSON-RPC 2.0, which A2A and MCP share."""
 
 from collections.abc import Collection
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from django.http import HttpResponse
@@ -15,8 +15,10 @@ T = TypeVar("T")
 
 PARSE_ERROR, INVALID_REQUEST, UNKNOWN_METHOD, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32600, -32601, -32602, -32603
 REFUSED = -32000
+MAX_ID = 500
+"""An id is repeated in each event of a stream."""
 
-Id = int | float | str | None
+Id = int | float | Annotated[str, msgspec.Meta(max_length=MAX_ID)] | None
 
 
 class RpcRequest(msgspec.Struct):

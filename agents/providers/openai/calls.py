@@ -9,6 +9,9 @@ from agents.core import ToolCall
 from agents.core.messages import Replay
 from agents.providers.common import arguments_text
 
+MOST_DECODINGS = 20
+"""Of one call while it is incomplete. Each reads all that has come so far."""
+
 
 class FunctionFragment(msgspec.Struct):
     name: str | None = None
@@ -28,9 +31,13 @@ class _Draft:
     name: str = ""
     arguments: list[str] = field(default_factory=list)
     extra_content: Any = None
+    decodings: int = 0
 
     def is_whole(self) -> bool:
         if not self.name or not self.arguments or not self.arguments[-1].rstrip().endswith("}"):
+            return False
+        self.decodings += 1
+        if self.decodings > MOST_DECODINGS:
             return False
         try:
             return bool(msgspec.json.decode("".join(self.arguments), type=msgspec.Raw))

@@ -54,6 +54,7 @@ class ChunkReader:
         self._calls = CallAssembler()
         self._reasoning: dict[str, list[str]] = {}
         self._reasoning_blocks: dict[str, dict[str, Any]] = {}
+        self._block_texts: dict[tuple[str, str], list[str]] = {}
         self._first: _Chunk | None = None
         self._reason: str | None = None
         self._usage: Usage | None = None
@@ -99,6 +100,8 @@ class ChunkReader:
             # Gemini adds the cause, as in "content_filter: PROHIBITED_CONTENT".
             reason = _REASONS.get(self._reason.partition(":")[0], "tool_calls" if calls else "stop")
         kept: dict[str, Any] = {name: "".join(pieces) for name, pieces in self._reasoning.items()}
+        for (key, name), pieces in self._block_texts.items():
+            self._reasoning_blocks[key][name] = "".join(pieces)
         if self._reasoning_blocks:
             kept["reasoning_details"] = list(self._reasoning_blocks.values())
         first = self._first or _Chunk()
@@ -110,10 +113,12 @@ class ChunkReader:
         size = 0
         for piece in delta.reasoning_details or ():
             # Only the merged block passes the provider's signature check.
-            block = self._reasoning_blocks.setdefault(f"{piece.get('type')} {piece.get('index')}", {})
+            key = f"{piece.get('type')} {piece.get('index')}"
+            block = self._reasoning_blocks.setdefault(key, {})
             for name, value in piece.items():
                 if name in ("text", "summary", "data") and isinstance(value, str):
-                    block[name], size = f"{block.get(name) or ''}{value}", size + len(value)
+                    self._block_texts.setdefault((key, name), []).append(value)
+                    size += len(value)
                 elif value or name not in block:
                     block[name] = value
         field = "reasoning_content" if delta.reasoning_content else "reasoning"

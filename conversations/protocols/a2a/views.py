@@ -12,7 +12,7 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from agents.assembly import ServedAgent
-from chatsite.tenants import database
+from chatsite.tenants import database, offload
 from chatsite.tenants.problems import Problem
 from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.text import storable
@@ -90,7 +90,7 @@ async def serve(request: HttpRequest, **route: str) -> HttpResponseBase:
         if message.status_code == 400 and request.content_type == "text/plain":
             return _error("CONTENT_TYPE_NOT_SUPPORTED", "Send application/json.").response(None)
         return message
-    message.params = _camel_case(message.params)
+    message.params = await offload.if_slow(call.caller.tenant.pk, _camel_case, message.params)
     try:
         # With no version stated the method's name tells, since 0.3 used other names.
         version = request.META.get("HTTP_A2A_VERSION") or request.GET.get("A2A-Version") or PROTOCOL_VERSION
@@ -151,7 +151,8 @@ class _Methods:
         call, message = self._call, params.message
         if params.configuration and params.configuration.task_push_notification_config:
             raise _error("PUSH_NOTIFICATION_NOT_SUPPORTED", "Push notifications are not offered.")
-        texts, decisions = [part.text for part in message.parts if part.text is not None], _decisions(message)
+        texts = [part.text for part in message.parts if part.text is not None]
+        decisions = await offload.if_slow(call.caller.tenant.pk, _decisions, message)
         if not texts and not decisions:
             raise _error("CONTENT_TYPE_NOT_SUPPORTED", "Send a text part, or a data part with a decision.")
         attempt = call.attempt
@@ -249,10 +250,11 @@ class _Methods:
 
 def _camel_case(fields: Any, depth: int = 2) -> Any:
     """ProtoJSON allows a field's original name too."""
+    offload.checkpoint()
     if not depth or not isinstance(fields, dict):
         return fields
     return {
-        re.sub("_([a-z])", lambda letter: letter[1].upper(), name): _camel_case(value, depth - 1)
+        re.sub("_([a-z])", lambda letter: letter[1].upper(), name, count=5): _camel_case(value, depth - 1)
         for name, value in fields.items()
         if value is not None
     }
@@ -262,6 +264,7 @@ def _decisions(message: _Message) -> dict[UUID, bool]:
     """Only a data part can decide. Text never does."""
     decisions: dict[UUID, bool] = {}
     for data in (part.data for part in message.parts if isinstance(part.data, dict) and "approvalId" in part.data):
+        offload.checkpoint()
         approval_id, approve = lookups.as_uuid(data["approvalId"]), data.get("approve")
         if approval_id is None or not isinstance(approve, bool):
             raise rpc.RpcError(rpc.INVALID_PARAMS, 'A decision is {"approvalId": its id, "approve": true or false}.')

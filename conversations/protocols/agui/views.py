@@ -7,10 +7,11 @@ from uuid import UUID
 
 import msgspec
 from django.http import HttpRequest, HttpResponseBase
+from django.utils.functional import cached_property
 
 from agents.assembly import ServedAgent
 from agents.core import Usage
-from chatsite.tenants import database
+from chatsite.tenants import database, offload
 from chatsite.tenants.bodies import parse
 from chatsite.tenants.problems import not_found
 from chatsite.tenants.scope import tenant_scope
@@ -34,17 +35,17 @@ MAX_NEW_MESSAGES = 50
 Id = Annotated[str, msgspec.Meta(min_length=1, max_length=lookups.MAX_THREAD_ID)]
 
 
-class ThreadMessage(msgspec.Struct, rename="camel"):
+class ThreadMessage(msgspec.Struct, rename="camel", dict=True):
     id: str
     role: str
     content: str | list[Part] | dict[str, Any] | None = None
     tool_call_id: str = ""
 
-    @property
+    @cached_property
     def text(self) -> str:
         return "" if isinstance(self.content, dict) else plain(self.content)
 
-    @property
+    @cached_property
     def client_id(self) -> str:
         return digest(self.id, self.text)
 
@@ -133,6 +134,14 @@ async def _decisions(
     return decisions
 
 
+def _page_context(entries: list[ContextEntry]) -> str:
+    lines = []
+    for entry in entries:
+        offload.checkpoint()
+        lines.append(f"{entry.description}: {entry.value}")
+    return hearsay("The page's context", lines)
+
+
 async def _start(
     call: Call,
     served: ServedAgent,
@@ -148,7 +157,7 @@ async def _start(
         thread_id=body.thread_id,
         text="\n\n".join(question.text for question in questions) if questions else None,
         client_id=questions[-1].client_id if questions else "",
-        hearsay=hearsay("The page's context", [f"{entry.description}: {entry.value}" for entry in body.context or ()]),
+        hearsay=await offload.if_slow(call.caller.tenant.pk, _page_context, body.context or []),
         decisions=decisions,
         client_results=results,
         client_tools=client_tools(body.tools or (), allowed=served.config.allows_client_tools),

@@ -7,6 +7,7 @@ import msgspec
 from django.http import HttpRequest, HttpResponseBase
 
 from agents.core import Usage
+from chatsite.tenants import offload
 from chatsite.tenants.bodies import parse
 from conversations.engine import Watch
 from conversations.engine.events import ClientCall, Done, Event, Failed, Started
@@ -68,11 +69,7 @@ async def create(request: HttpRequest, **route: str) -> HttpResponseBase:
 async def _start(call: Call, body: CompletionBody) -> Watch:
     common.require_text(body.response_format)
     served = await common.agent_for(call, body.model)
-    said = [
-        history.Said(message.role, plain(message.content), _call_ids(message))
-        for message in body.messages
-        if message.role in ("user", "assistant", "tool")
-    ]
+    said = await offload.if_slow(call.caller.tenant.pk, _said, body.messages)
     declared = [tool.function for tool in body.tools or () if tool.function and body.tool_choice != "none"]
     return await call.start(
         served,
@@ -80,6 +77,15 @@ async def _start(call: Call, body: CompletionBody) -> Watch:
         client_tools=client_tools(declared, allowed=served.config.allows_client_tools),
         max_output_tokens=body.max_completion_tokens or body.max_tokens,
     )
+
+
+def _said(messages: list[ChatMessage]) -> list[history.Said]:
+    said = []
+    for message in messages:
+        offload.checkpoint()
+        if message.role in ("user", "assistant", "tool"):
+            said.append(history.Said(message.role, plain(message.content), _call_ids(message)))
+    return said
 
 
 def _call_ids(message: ChatMessage) -> list[str]:

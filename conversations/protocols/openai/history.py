@@ -5,12 +5,15 @@ from itertools import groupby, takewhile
 from typing import Any, NamedTuple
 
 from agents.assembly import ServedAgent
+from chatsite.tenants import offload
 from conversations.engine import lookups
 from conversations.engine.events import ClientCall, Event
 from conversations.engine.turn import digest
 from conversations.protocols import answers
 from conversations.protocols.calls import Call
 from conversations.protocols.content import hearsay
+
+SLICE_CHARACTERS = 20_000
 
 
 class Said(NamedTuple):
@@ -32,18 +35,26 @@ def new_input(said: Sequence[Said]) -> tuple[list[Said], dict[str, Any]]:
 
 async def continue_history(call: Call, served: ServedAgent, said: Sequence[Said]) -> dict[str, Any]:
     """A turn's fields. History continues the stored conversation that it matches, or else is only quoted."""
-    earlier, fields = new_input(said)
-    if earlier:
+    fields, match, quoted = await offload.if_slow(call.caller.tenant.pk, _read, said, call.origin)
+    if match:
         own = lookups.conversations_of(call.caller).filter(agent=served.config, fingerprint__gt="")
-        fields["conversation"] = await lookups.first(own.filter(fingerprint=_chain("", earlier)).order_by("-id"))
+        fields["conversation"] = await lookups.first(own.filter(fingerprint=match).order_by("-id"))
     if not fields.get("conversation"):
-        lines = [f"{message.role}: {message.text}" for message in earlier if message.role != "tool" and message.text]
-        fields["hearsay"] = hearsay("The conversation so far", lines)
-    return fields | {"fingerprint": _fingerprinter(said, call.origin)}
+        fields["hearsay"] = quoted
+    return fields
 
 
-def _fingerprinter(said: Sequence[Said], origin: str) -> Callable[[Sequence[Event]], str]:
-    before = _chain("", said)  # So that the run does not keep the whole request in memory.
+def _read(said: Sequence[Said], origin: str) -> tuple[dict[str, Any], str, str]:
+    """The fields of the new input, the fingerprint of what came before it, and that as hearsay."""
+    earlier, fields = new_input(said)
+    match = _chain("", earlier)
+    fields["fingerprint"] = _fingerprinter(_chain(match, said[len(earlier) :]), origin)
+    lines = [f"{message.role}: {message.text}" for message in earlier if message.role != "tool" and message.text]
+    return fields, match, hearsay("The conversation so far", lines)
+
+
+def _fingerprinter(before: str, origin: str) -> Callable[[Sequence[Event]], str]:
+    """It is given a digest, so that the run does not keep the whole request in memory."""
 
     def fingerprint(events: Sequence[Event]) -> str:
         text = "".join(answers.spoken(event, origin) for event in events)
@@ -56,6 +67,14 @@ def _chain(fingerprint: str, said: Iterable[Said]) -> str:
     """The same however a client splits an answer into items, or trims it."""
     for role, group in groupby(said, key=lambda message: message.role):
         messages = list(group)
-        words = "".join("".join(message.text.split()) for message in messages)
+        words = _without_spaces("".join(message.text for message in messages))
         fingerprint = digest(fingerprint, role, words, [name for message in messages for name in message.call_ids])
     return fingerprint
+
+
+def _without_spaces(text: str) -> str:
+    pieces = []
+    for start in range(0, len(text) + 1, SLICE_CHARACTERS):
+        offload.checkpoint()
+        pieces.append("".join(text[start : start + SLICE_CHARACTERS].split()))
+    return "".join(pieces)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from django.http import HttpRequest, HttpResponseBase
 
+from chatsite.tenants import offload
 from chatsite.tenants.bodies import parse
 from chatsite.tenants.problems import Problem, invalid, not_found
 from conversations.engine import Watch, lookups, peek, stop_run
@@ -103,8 +104,7 @@ async def _start(call: Call, body: ResponseBody) -> Watch:
     if body.conversation is not None:
         raise invalid("`conversation` is not offered. Chain responses with previous_response_id.")
     items = [Item(role="user", content=body.input)] if isinstance(body.input, str) else body.input
-    said = [message for item in items if (message := _said(item))]
-    decisions = _decisions(items)
+    said, decisions = await offload.if_slow(call.caller.tenant.pk, _read, items)
 
     conversation = await _chained(call, body.previous_response_id) if body.previous_response_id else None
     served = await common.agent_for(call, body.model or (conversation.agent.slug if conversation else None))
@@ -148,7 +148,12 @@ async def _chained(call: Call, response_id: str) -> Conversation:
     return previous.conversation
 
 
+def _read(items: list[Item]) -> tuple[list[history.Said], dict[Any, bool]]:
+    return [message for item in items if (message := _said(item))], _decisions(items)
+
+
 def _said(item: Item) -> history.Said | None:
+    offload.checkpoint()
     if item.type == "function_call":
         return history.Said("assistant", "", [item.call_id])
     if item.type == "function_call_output":
@@ -164,6 +169,7 @@ def _decisions(items: list[Item]) -> dict[Any, bool]:
     """Those after the assistant's last item. A client that resends its history repeats the earlier ones."""
     decisions: dict[Any, bool] = {}
     for item in items:
+        offload.checkpoint()
         if item.role == "assistant" or item.type in ("mcp_call", "function_call"):
             decisions.clear()
         elif item.type == "mcp_approval_response":
