@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from django.db import DatabaseError, connection, transaction
-from django.db.models import CASCADE, SET_NULL, Exists, ForeignObjectRel, Model, OuterRef, QuerySet
+from django.db.models import CASCADE, SET_NULL, ForeignObjectRel, Model, OuterRef, Q, QuerySet, Subquery
 
 from chatsite.tenants.models.changes import announce
 
@@ -50,7 +50,7 @@ def delete(rows: QuerySet[Any]) -> int:
         for relation in dependents(rows.model):
             name = relation.field.name
             of_these = relation.field.model._base_manager.filter(**{f"{name}__in": keys})
-            dependent = of_these.filter(Exists(rows.filter(pk=OuterRef(name))))
+            dependent = of_these.filter(_is_among(rows, name))
             if relation.on_delete is CASCADE:
                 delete(dependent)
             elif relation.on_delete is SET_NULL:
@@ -89,9 +89,13 @@ def _still_among(rows: QuerySet[Any], keys: list[Any]) -> QuerySet[Any]:
     page = rows.model._base_manager.filter(pk__in=keys).values_list("pk", flat=True)
     if connection.features.has_select_for_update:
         list(page.select_for_update())
-    # As a subquery by key, the filter cannot lead the database to an index that covers far more than the page.
-    still = list(page.filter(Exists(rows.filter(pk=OuterRef("pk")))))
+    still = list(page.filter(_is_among(rows, "pk")))
     if still and (topic := getattr(rows.model, "topic", "")):
         announce(topic)
     chosen: QuerySet[Any] = rows.model._base_manager.filter(pk__in=still)
     return chosen
+
+
+def _is_among(rows: QuerySet[Any], field: str) -> Q:
+    """Checks row by row, by key. Given a join or `Exists`, a database may read all of `rows` for each page."""
+    return Q(**{field: Subquery(rows.filter(pk=OuterRef(field)).order_by().values("pk")[:1])})

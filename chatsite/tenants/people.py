@@ -17,12 +17,14 @@ from chatsite.tenants.scope import current_tenant
 
 MOST_NAMES = 20
 
-VERIFIED_BY_ANOTHER = "Another customer has verified this address. If they are the same person, give their id too."
+VERIFIED_BY_ANOTHER = (
+    "Another customer has verified this address. If they are the same person, repeat this with their id."
+)
 ANOTHER_CUSTOMERS = (
     "This belongs to another customer id, and the address alone does not show that it is the same person. "
-    "If it is, give that id too."
+    "If it is, repeat this with that id."
 )
-NEVER_VERIFIED = "The person gave this address, but never verified it. If it is theirs, give the address too."
+NEVER_VERIFIED = "The person gave this address, but never verified it. If it is theirs, repeat this with the address."
 SHARED = "Several customers have verified this address, so no one can say whose this is. Check it in the admin."
 
 
