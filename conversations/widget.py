@@ -15,15 +15,18 @@ from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
-from chatsite.tenants import database
+from chatsite.tenants import database, mail
 from chatsite.tenants.callers import identify
-from chatsite.tenants.models import Storefront, TokenIssuer
+from chatsite.tenants.models import Customer, Storefront, Tenant, TokenIssuer
 from chatsite.tenants.problems import Problem
 from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.signin import site_url
 from chatsite.tenants.storefronts import admits_guests, storefronts
 from conversations import strings
 from conversations.pages import chat_context
+
+LAUNCHER_PARTS = ("guard.js", "storage.js", "signin.js", "panel.js", "main.js")
+LAUNCHER_TEXTS = ("launcher", "loading", "chat_down", "retry", "close")
 
 
 @require_safe
@@ -32,13 +35,13 @@ def script(request: HttpRequest, tenant: str) -> HttpResponse:
     storefront = _storefront(tenant)
     if not _is_allowed(request, storefront):
         return _refusal()
-    labels = {name: strings.in_language(name, storefront)["launcher"] for name in strings.catalogues()}
-    config = {"tenant": tenant, "origins": storefront.origins, "labels": labels}
+    wordings = {language: strings.in_language(language, storefront) for language in strings.catalogues()}
+    texts = {language: {name: wording[name] for name in LAUNCHER_TEXTS} for language, wording in wordings.items()}
+    config = {"tenant": tenant, "origins": storefront.origins, "texts": texts}
     config |= {"colour": storefront.colour, "textColour": storefront.text_colour}
     headers = {"Cache-Control": "private, max-age=300", "Cross-Origin-Resource-Policy": "cross-origin"}
-    return HttpResponse(
-        _launcher().replace("CONFIG", json.dumps(config)), "text/javascript; charset=utf-8", headers=headers
-    )
+    source = f"((config) => {{\n{_launcher()}\n}})({json.dumps(config)});"
+    return HttpResponse(source, "text/javascript; charset=utf-8", headers=headers)
 
 
 @require_safe
@@ -53,6 +56,7 @@ def frame(request: HttpRequest, tenant: str) -> HttpResponse:
     context = chat_context(request, storefront)
     embedding = {"origins": storefront.origins, "allowsGuests": admits_guests(storefront, request), "tenant": tenant}
     context["config"]["embedding"] = embedding | {"isPreview": "preview" in request.GET}
+    context["config"]["offersMail"] = mail.is_available(storefront.tenant)
     response = render(request, "chat/page.html", context)
     vars(response)["_csp_replace"] = {"frame-ancestors": [SELF, *storefront.origins]}
     return response
@@ -61,20 +65,34 @@ def frame(request: HttpRequest, tenant: str) -> HttpResponse:
 @require_safe
 @never_cache
 def demo_storefront(request: HttpRequest) -> HttpResponse:
-    """Does what a shop's own page would: it vouches for whoever is signed in."""
-    tenant, token = _storefront("demo").tenant, ""
+    """Stands in for a shop's own page."""
+    tenant, customer = _demo_visitor(request)
+    return render(request, "demo_storefront.html", {"shop": tenant.name, "customer": customer})
+
+
+@require_safe
+@never_cache
+def demo_token(request: HttpRequest) -> HttpResponse:
+    """Does what a shop's own server would: it vouches for whoever is signed in."""
+    tenant, customer = _demo_visitor(request)
+    with tenant_scope(tenant.pk):
+        issuer = TokenIssuer.objects.first()
+    token = ""
+    if customer and issuer:
+        token = jwt.encode({"iss": "demo", "sub": customer.external_id, "exp": time.time() + 3600}, issuer.secret)
+    return HttpResponse(token, "text/plain")
+
+
+def _demo_visitor(request: HttpRequest) -> tuple[Tenant, Customer | None]:
+    tenant = _storefront("demo").tenant
     if not tenant.is_demo:
         raise Http404
     try:
-        customer = database.wait_for(identify, request).customer
+        caller = database.wait_for(identify, request)
     except Problem:
-        customer = None
-    with tenant_scope(tenant.pk):
-        if customer and customer.tenant_id == tenant.pk and (issuer := TokenIssuer.objects.first()):
-            token = jwt.encode({"iss": "demo", "sub": customer.external_id, "exp": time.time() + 3600}, issuer.secret)
-    return render(
-        request, "demo_storefront.html", {"shop": tenant.name, "customer": token and customer, "token": token}
-    )
+        return tenant, None
+    is_signed_in = caller.credential == "session" and caller.tenant.pk == tenant.pk
+    return tenant, caller.customer if is_signed_in else None
 
 
 def _storefront(slug: str) -> Storefront:
@@ -98,6 +116,7 @@ def _refusal() -> HttpResponse:
 
 @functools.cache
 def _launcher() -> str:
-    """Without comments and indentation, since every page of the shop loads it."""
-    lines = (Path(__file__).parent / "static/chat/launcher.js").read_text(encoding="utf-8").splitlines()
+    """One function's body, without comments and indentation, since every page of the shop loads it."""
+    folder = Path(__file__).parent / "static/chat/launcher"
+    lines = [line for name in LAUNCHER_PARTS for line in (folder / name).read_text(encoding="utf-8").splitlines()]
     return "\n".join(line for line in map(str.strip, lines) if line and not line.startswith("//"))

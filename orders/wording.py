@@ -60,13 +60,14 @@ def describe_order(order: dict[str, Any]) -> str:
 
 def describe_orders(listing: dict[str, Any]) -> str:
     orders, count = listing["orders"], listing["order_count"]
+    note = f"\n\n{listing['note']}" if "note" in listing else ""
     if not orders:
-        return "There are no orders on this account."
+        return f"There are no orders on this account.{note}"
     lines = ""
     for order in orders:
         placed = f", placed on {day(order['placed_at'])}," if "placed_at" in order else ""
         lines += f"\n- **{order['order_number']}**{placed} {_STATUSES[order['status']]}"
-    return f"You have {counted(count, 'order')}{':' if count == len(orders) else '. The latest are:'}\n{lines}"
+    return f"You have {counted(count, 'order')}{':' if count == len(orders) else '. The latest are:'}\n{lines}{note}"
 
 
 def propose(order: OrderData, action: "Action") -> str:

@@ -11,7 +11,7 @@ from websockets.exceptions import InvalidStatus
 
 from agents.models import AgentConfig, Article
 from chatsite.server.health import PROBES
-from chatsite.tenants.models import Storefront, Tenant
+from chatsite.tenants.models import Alert, Storefront, Tenant
 from chatsite.tenants.rates import Rate
 from conversations.handoff import sockets
 from conversations.models import Conversation, EvalRun, Handoff
@@ -40,8 +40,8 @@ ROUTES = {
     **dict.fromkeys(
         ["widget/<tenant>.js", "widget/<tenant>/", "demo/", "help/<public_id>", "signin", "signout"], PUBLIC
     ),
-    **dict.fromkeys(["healthz", "readyz"], PUBLIC),
-    **dict.fromkeys(["api/chat", "api/conversations", "api/orders", "api/guests/code"], OWN),
+    **dict.fromkeys(["healthz", "readyz", "demo/token"], PUBLIC),
+    **dict.fromkeys(["api/chat", "api/conversations", "api/orders", "api/guests/code", "api/guests/merge"], OWN),
     **dict.fromkeys(["api/handoffs", "api/approvals/<approval_id>", "approvals/<approval_id>"], THEIRS),
     **{f"api/runs/<run_id>/{deed}": THEIRS for deed in ("events", "stop", "rating")},
     **{f"api/conversations/<conversation_id>{part}": THEIRS for part in ("", "/messages", "/handoff")},

@@ -46,4 +46,5 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 def sign_out(request: HttpRequest) -> HttpResponse:
     request.session.pop(SESSION_CUSTOMER, None)
     request.session.cycle_key()
-    return redirect("/")
+    rotate_token(request)  # Open pages watch this cookie, and clear themselves when it changes.
+    return redirect("/demo/" if "demo" in request.POST else "/")

@@ -27,16 +27,21 @@ async def spend_permit(request: HttpRequest, caller: Caller, *, reading: bool = 
 
 
 async def throttle_guest(request: HttpRequest, action: str, storefront: Storefront, guest_id: int | None) -> None:
-    """Anyone can become a new guest, so their network address counts too, and so do all guests together."""
-    own, tenant = Rate.parse(storefront.guest_limit), storefront.tenant_id
-    limits = {
-        **({f"guest {guest_id}": own} if guest_id else {}),
-        f"{tenant} {network_of(request)}": Rate(own.amount * GUESTS_PER_ADDRESS, own.seconds),
-        f"{tenant}": Rate.parse(storefront.all_guests_limit),
-    }
-    for key, rate in limits.items():
-        if not await throttle(request, f"guests {action}", key, rate):
-            raise unavailable()
+    """Anyone can become a new guest, so their network address counts too."""
+    own = Rate.parse(storefront.guest_limit)
+    if guest_id:
+        await _count_guests(request, action, f"guest {guest_id}", own)
+    shared = Rate(own.amount * GUESTS_PER_ADDRESS, own.seconds)
+    await _count_guests(request, action, f"{storefront.tenant_id} {network_of(request)}", shared)
+
+
+async def throttle_all_guests(request: HttpRequest, action: str, storefront: Storefront) -> None:
+    await _count_guests(request, action, str(storefront.tenant_id), Rate.parse(storefront.all_guests_limit))
+
+
+async def _count_guests(request: HttpRequest, action: str, key: str, rate: Rate) -> None:
+    if not await throttle(request, f"guests {action}", key, rate):
+        raise unavailable()
 
 
 async def throttle(request: HttpRequest, group: str, key: str, rate: Rate) -> bool:

@@ -17,15 +17,12 @@ from agents.core.invocation import MAX_RESULT_CHARACTERS
 from chatsite.tenants.callers import Caller
 from chatsite.tenants.problems import Problem, invalid, not_found
 from chatsite.tenants.text import is_storable
+from conversations.engine import guests
 from conversations.engine.events import Event
 from conversations.engine.lookups import not_the_delegates
 from conversations.models import Conversation
 
 RESUMABLE_SECONDS = 15.0
-GUEST_NOTE = (
-    "\n\nThis visitor is a guest, not a signed-in customer, so you cannot see their orders. "
-    "For those they can verify their e-mail address with the button above the message box."
-)
 
 
 def digest(*parts: object) -> str:
@@ -84,10 +81,7 @@ class Turn:
     @cached_property
     def agent(self) -> Agent:
         """A client may add tools, if that is allowed, and lower the reply's limit."""
-        agent, config = self.served.agent, self.served.config
-        if self.caller.customer.is_anonymous:
-            tools = tuple(tool for tool in agent.tools if tool.for_guests)
-            agent = dataclasses.replace(agent, tools=tools, instructions=agent.instructions + GUEST_NOTE)
+        agent, config = guests.agent_for(self.caller, self.served.agent), self.served.config
         if self.client_tools and config.allows_client_tools:
             theirs = {tool.name: tool for tool in self.client_tools if tool.name not in registry.tools}
             agent = dataclasses.replace(agent, tools=(*agent.tools, *theirs.values()))

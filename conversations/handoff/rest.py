@@ -8,12 +8,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.assembly import find_agent
-from chatsite.tenants import database
+from chatsite.tenants import database, mail
+from chatsite.tenants.problems import Problem
 from chatsite.tenants.rest import AddressSerializer, validated
 from chatsite.tenants.throttle import spend_permit
 from conversations import strings
 from conversations.engine import lookups
 from conversations.handoff import actions, records
+from conversations.handoff.limits import spend_shared_permit
 from conversations.models import Conversation, Handoff
 from conversations.protocols.rest import ConversationsView
 
@@ -37,7 +39,9 @@ class HandoffsView(ConversationsView):
         await spend_permit(self.request._request, caller)
         if conversation_id:
             conversation = await lookups.one(lookups.conversations_of(caller), conversation_id, "conversation")
+            await spend_shared_permit(self.request._request, caller, conversation)
         else:
+            await spend_shared_permit(self.request._request, caller, None)
             agent, title = (await find_agent(caller.tenant, None)).config, strings.english()["person"]
             conversation = Conversation(tenant=caller.tenant, customer=caller.customer, agent=agent, title=title)
             conversation.protocol = "chat"
@@ -54,6 +58,8 @@ class HandoffView(ConversationsView):
     @extend_schema(summary="Leave an address for the reply")
     def patch(self, request: Request, conversation_id: str) -> Response:
         conversation, address = self.get_object(), validated(AddressSerializer, request)["email"]
+        if not mail.is_available(self.caller.tenant):
+            raise Problem(409, "mail_unavailable", "Replies cannot be mailed at the moment. They appear in the chat.")
         database.wait_for(spend_permit, request._request, self.caller)
         database.wait_for(actions.change, conversation, partial(records.leave_address, conversation.pk, address))
         return Response({"email": address})

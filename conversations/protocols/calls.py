@@ -12,6 +12,7 @@ from chatsite.tenants.signin import site_url
 from chatsite.tenants.throttle import spend_permit
 from conversations.engine import Turn, Watch, earlier_run, start_turn
 from conversations.engine.turn import Attempt, digest
+from conversations.handoff.limits import spend_shared_permit
 
 
 @dataclass(slots=True)
@@ -44,6 +45,7 @@ class Call:
 
     async def start(self, served: ServedAgent, **fields: Any) -> Watch:
         fields.setdefault("attempt", self.attempt)
+        await spend_shared_permit(self.request, self.caller, fields.get("conversation"))
         return await start_turn(Turn(caller=self.caller, served=served, protocol=self.protocol, **fields))
 
 

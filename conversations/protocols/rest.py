@@ -9,6 +9,7 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from chatsite.tenants import mail
 from chatsite.tenants.problems import Problem, not_found
 from chatsite.tenants.rest import Pages, TenantView, Text, validated
 from conversations import figures
@@ -139,6 +140,7 @@ class MessageList(ConversationsView, generics.ListAPIView[Any]):
             "status": handoff.status,
             "agentIsQuiet": handoff.agent_is_quiet,
             "email": handoff.contact_email,
+            "offersMail": mail.is_available(self.caller.tenant),
         }
         response.data["runningRunId"] = running
         return response

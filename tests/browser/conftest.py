@@ -5,7 +5,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from chatsite.tenants.models import Storefront
 from chatsite.tenants.signin import signin_path
+from tests.browser.storefront import Store
 from tests.services import find_chromium
 from tests.support.client import eventually
 
@@ -44,6 +46,22 @@ def page(browser, site):
 def chat(page, shop):
     page.goto(signin_path(shop.customers["alice"]))
     return page
+
+
+@pytest.fixture
+def store(shop, site):
+    with Store(site) as server:
+        shop.set(Storefront, allowed_origins=server.url, allows_guests=True)
+        yield server
+        server.shutdown()
+
+
+def start_chat(page, store, text="Where is ORD-1001?"):
+    chat = store.visit(page)
+    page.evaluate("Chatsite.open()")
+    say(chat, text)
+    expect(chat.locator(".rating, .card").first).to_be_visible()
+    return chat
 
 
 def say(page, text):

@@ -136,6 +136,7 @@ class EmailCode(TenantOwned):
     """Kept for a day after its use, to count how many an address has been sent."""
 
     guest = models.ForeignKey(Customer, models.SET_NULL, null=True, related_name="+")
+    entered_by = models.BigIntegerField(null=True, db_index=True, help_text="The id of that guest, once it is gone.")
     address = models.EmailField()
     digest = models.CharField(max_length=64)
     tries = models.PositiveSmallIntegerField(default=0)

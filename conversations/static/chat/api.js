@@ -5,28 +5,37 @@ import { createParser } from "./vendor/eventsource-parser-4.1.5/parse.js";
 // A stream has a heartbeat every 10 s, so a longer silence is a connection that died unnoticed.
 export const SILENCE = 12_500;
 
+// "in 12 minutes", rounded up, so that trying again then works.
+function inWords(seconds) {
+  const [unit, length] = seconds > 7200 ? ["hour", 3600] : seconds > 90 ? ["minute", 60] : ["second", 1];
+  return new Intl.RelativeTimeFormat(t("lang")).format(Math.ceil(seconds / length), unit);
+}
+
 export class Refused extends Error {
-  constructor(status, problem) {
-    super(t(`error_${problem.code}`) ?? problem.detail);
+  constructor({ status, headers }, problem) {
+    const reason = t(`error_${problem.code}`) ?? problem.detail;
+    const wait = status === 429 && Number(headers.get("Retry-After"));
+    super(reason && wait ? `${reason} ${t("try_later", { time: inWords(wait) })}` : reason);
     Object.assign(this, { status, code: problem.code });
   }
 }
 
 async function send(path, { body, headers, ...options }) {
-  const credentials = await identity.headers();
-  if (credentials instanceof Response) return credentials;
-  return fetch(path, {
+  const credentials = await identity.headers(!!body);
+  if (credentials instanceof Response) return { response: credentials };
+  const response = await fetch(path, {
     method: body ? "POST" : "GET",
     body: body && JSON.stringify(body),
     headers: { "Content-Type": "application/json", ...credentials, ...headers },
     ...options,
   });
+  return { response, credentials };
 }
 
 export async function request(path, options = {}) {
-  let response = await send(path, options);
-  if (response.status === 401 && (await identity.renew())) response = await send(path, options);
-  if (!response.ok) throw new Refused(response.status, await response.json().catch(() => ({})));
+  let { response, credentials } = await send(path, options);
+  if (response.status === 401 && (await identity.renew(credentials))) ({ response } = await send(path, options));
+  if (!response.ok) throw new Refused(response, await response.json().catch(() => ({})));
   return response;
 }
 

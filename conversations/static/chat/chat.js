@@ -4,16 +4,17 @@ import { card, cardOf, hasOpenCard, lockCards, settle } from "./cards.js";
 import { Composer } from "./composer.js";
 import { config, t } from "./config.js";
 import { explain, write } from "./delivery.js";
-import { byId, isComposing } from "./dom.js";
+import { byId } from "./dom.js";
+import { startWidget } from "./embedding.js";
 import { loadHistory, markCurrent } from "./history.js";
 import { identity } from "./identity.js";
 import { listen } from "./pings.js";
-import { offerVerification, showHandoff } from "./prompts.js";
+import { showHandoff } from "./prompts.js";
 import { Run } from "./runs.js";
 import { NOTES, conclude, runningTurn, showStored } from "./stored.js";
 import { onPossibleChange, tellOtherTabs } from "./tabs.js";
 import * as thread from "./thread.js";
-import { forget, leftOver } from "./unsent.js";
+import { forget, hold, leftOver } from "./unsent.js";
 
 const composer = new Composer({ maxLength: config.maxLength, onSend: send, onStop: () => current?.stop() });
 
@@ -109,6 +110,15 @@ function showRefusal(run, refusal, answer, nodes) {
   // After a doubt, only the stored card can say that nothing was changed.
   if (approvalId && !refusal.afterDoubt) settle({ approvalId, status: "pending" });
   if (message && refusal.status === 404) composer.restore(message);
+  if (message && refusal.status === 401) {
+    // Signing in again loads another page, which finds the message waiting.
+    hold({ ...run.asked, key: run.key, isRefused: !refusal.afterDoubt });
+    if (!refusal.afterDoubt) {
+      nodes[0].remove();
+      composer.restore(message);
+      return answer.addNote(`${explain(refusal)} ${t("message_kept")}`, { error: true });
+    }
+  }
   offerAgain(run, explain(refusal), answer, nodes);
 }
 
@@ -222,9 +232,12 @@ function showFault(text, retry) {
   return answer.node;
 }
 
-function showAccount() {
-  byId("account").hidden = !identity.state.email;
-  byId("account-name").textContent = identity.state.email;
+function onVerified(news) {
+  thread.append(thread.notice(news));
+  thread.announce(news);
+  loadHistory();
+  watch();
+  composer.focus();
 }
 
 async function open() {
@@ -246,7 +259,7 @@ async function open() {
 }
 
 // The last page was left before the server had answered its message or decision.
-function resume({ isFresh, key, ...asked }) {
+function resume({ isFresh, isRefused, key, ...asked }) {
   const run = new Run({ ...asked, key });
   const isHere = asked.conversationId === conversationId;
   if (isFresh && isHere && !current) return play(run);
@@ -255,6 +268,7 @@ function resume({ isFresh, key, ...asked }) {
     return run.follow(lookAgain).catch(() => asked.message && composer.restore(asked.message));
   }
   forget(key);
+  if (isRefused) return composer.restore(asked.message);
   if (!asked.message || !isHere) return;
   const answer = new thread.Answer();
   const nodes = [thread.question(asked.message), answer.node];
@@ -277,24 +291,7 @@ byId("person").addEventListener("click", askForPerson);
 document.documentElement.style.setProperty("--accent", config.colour);
 document.documentElement.style.setProperty("--on-accent", config.textColour);
 
-if (config.embedding) {
-  if (identity.isKnown && identity.state.conversationId) history.replaceState(null, "", `#${identity.state.conversationId}`);
-  document.body.inert = config.embedding.isPreview;
-  document.body.classList.toggle("locked-out", !identity.mayChat && !config.embedding.isPreview);
-  byId("close").addEventListener("click", () => identity.tell("close"));
-  addEventListener("keydown", (event) => event.key === "Escape" && !isComposing(event) && !event.defaultPrevented && identity.tell("close"));
-  addEventListener("focus", () => document.activeElement === document.body && composer.focus());
-  byId("forget").addEventListener("click", () => identity.forget());
-  showAccount();
-  offerVerification((email) => {
-    thread.append(thread.notice(t("verified", { email })));
-    thread.announce(t("verified", { email }));
-    showAccount();
-    loadHistory();
-    watch();
-    composer.focus();
-  });
-}
+if (config.embedding) startWidget({ composer, onVerified });
 onPossibleChange(lookAgain);
 const unsent = leftOver();
 open().then(() => unsent && resume(unsent));

@@ -1,10 +1,20 @@
 // Who is chatting. On the full page a cookie says so; in the widget, the shop's page does.
 import { config } from "./config.js";
 
+const CARRY_WAIT = 8000;
+
+// For a request of a page that is about to be replaced.
+const never = () => new Promise(() => {});
+
+function call(path, { method = "POST", token, body, signal }) {
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  return fetch(path, { method, headers, body: JSON.stringify(body), signal });
+}
+
 class Session {
   isKnown = true;
   mayChat = true;
-  state = {};
+  person = {};
   async headers() {
     return { "X-CSRFToken": config.csrfToken };
   }
@@ -13,79 +23,121 @@ class Session {
   tell() {}
 }
 
-class Embedded {
+// It stays one person for as long as it lives: when that changes, the shop's page replaces the frame.
+class Embedded extends EventTarget {
+  // Where the customer was: `conversationId`, `active` while something may still come, and what is `unsent`.
   state = {};
+  // What the shop's page last said: `user` and `token`, or a guest's `guest`, `email` and `code`.
+  person = {};
+  // What the frame before this one left: `draft`, `unsent` and `isSignedOut`.
+  handover = {};
   #origin = "*";
-  #user;
+  #lastAnswer = Promise.resolve();
+  #arriving = null;
 
   get token() {
-    return this.shopToken || this.state.guest;
+    return this.person.token || this.person.guest;
   }
   get isKnown() {
     return !!this.token;
   }
   get mayChat() {
-    return !!this.shopToken || config.embedding.allowsGuests;
+    return !!this.person.user || config.embedding.allowsGuests;
   }
   get isAnonymous() {
-    return this.mayChat && !this.shopToken && !this.state.email;
+    return this.mayChat && !this.person.user && !this.person.email;
+  }
+
+  async start() {
+    const { state, handover, former } = await this.ask();
+    Object.assign(this, { state, handover });
+    // It goes back into the message box, so it must not also be sent by itself.
+    if (handover.unsent) this.save({ unsent: null });
+    if (former) await this.#carryOver(former);
+  }
+
+  // One question at a time, so that each gets its own answer.
+  ask(question = {}) {
+    return (this.#lastAnswer = this.#lastAnswer.then(() => this.#exchange(question)));
   }
 
   // Nothing private is sent before the page has shown that it is an allowed one.
-  async ask() {
+  #exchange(question) {
     const allowed = [location.origin, ...config.embedding.origins];
-    const answer = await new Promise((resolve) => {
+    return new Promise((resolve) => {
       onmessage = ({ source, origin, data }) => {
         if (source !== parent || !allowed.includes(origin) || !data?.state) return;
         this.#origin = origin;
+        this.person = data;
+        this.dispatchEvent(new Event("change"));
         resolve(data);
       };
-      parent.postMessage({ type: "token" }, "*");
+      parent.postMessage({ type: "token", ...question }, this.#origin);
     });
-    if (this.#user === undefined) this.state = answer.state;
-    else if (this.#user !== answer.user) return this.#restart();
-    [this.#user, this.shopToken] = [answer.user, answer.token];
   }
 
-  // A visitor becomes a guest only by writing something.
-  async headers() {
+  // Before a write, the shop's page checks that this is still the person who is signed in.
+  async headers(isWrite) {
+    if (isWrite) await this.ask({ recheck: !!this.person.user });
     if (!this.token) {
-      const response = await fetch("/api/guests", { method: "POST", body: JSON.stringify({ tenant: config.embedding.tenant }) });
-      if (!response.ok) return response;
-      this.save({ guest: (await response.json()).token });
+      const refusal = await (this.#arriving ??= this.#becomeGuest().finally(() => (this.#arriving = null)));
+      if (refusal) return refusal.clone();
     }
     return { Authorization: `Bearer ${this.token}` };
   }
 
-  // Says whether a refused request is worth sending again.
-  async renew() {
-    if (!this.shopToken) return this.forget();
-    const refused = this.shopToken;
-    await this.ask();
-    return this.shopToken !== refused;
+  // A visitor becomes a guest only by writing something.
+  async #becomeGuest() {
+    const response = await call("/api/guests", { body: { tenant: config.embedding.tenant } });
+    if (!response.ok) return response;
+    this.saveGuest({ guest: (await response.json()).token });
   }
 
-  forget() {
-    this.save({ conversationId: null, active: false });
-    this.save({ guest: undefined });
-    return this.#restart();
+  // Says whether a request that got a 401 is worth sending again.
+  async renew(refused) {
+    const hasAnother = () => refused.Authorization !== `Bearer ${this.token}`;
+    if (!hasAnother()) await this.ask({ recheck: !!this.person.user, isRefused: true });
+    if (this.person.user || hasAnother()) return hasAnother();
+    if (this.person.code && (await this.#repeatCode())) return true;
+    this.tell("forget", { isLapse: true });
+    return never();
+  }
+
+  // The right code ends the guest's first token. If the answer with the new one was lost, the code gets it again.
+  async #repeatCode() {
+    const response = await call("/api/guests/code", { method: "PUT", token: this.token, body: { code: this.person.code } });
+    if (response.status >= 500) throw new Error("The code could not be entered again.");
+    if (response.ok) this.saveVerified(await response.json());
+    return response.ok;
+  }
+
+  // If the server cannot be asked now, the guest's token is kept, and the next page tries again.
+  async #carryOver({ guest, conversationId }) {
+    const request = { token: this.token, body: { guestToken: guest }, signal: AbortSignal.timeout(CARRY_WAIT) };
+    const response = await call("/api/guests/merge", request).catch(() => null);
+    if (response?.ok && conversationId && !this.state.active) this.save({ conversationId });
+    if (response?.ok || response?.status === 403) this.tell("carried", { guest });
+  }
+
+  saveVerified({ token, email }) {
+    this.saveGuest({ guest: token, email, code: "" });
+    this.dispatchEvent(new Event("verified"));
+  }
+
+  saveGuest(changes) {
+    Object.assign(this.person, changes);
+    this.tell("guest", { changes });
   }
 
   save(changes) {
     Object.assign(this.state, changes);
-    this.tell("save", { changes });
+    this.tell("place", { changes });
   }
 
   tell(type, fields) {
     if (this.#origin !== "*") parent.postMessage({ type, ...fields }, this.#origin);
   }
-
-  #restart() {
-    history.replaceState(null, "", location.search);
-    location.reload();
-    return new Promise(() => {});
-  }
 }
 
 export const identity = config.embedding ? new Embedded() : new Session();
-if (config.embedding && !config.embedding.isPreview) await identity.ask();
+if (config.embedding && !config.embedding.isPreview) await identity.start();

@@ -1,28 +1,28 @@
-// The strips above the message box: where a handoff stands, and a guest's way to their orders.
-import { request } from "./api.js";
+// The strips above the message box: their parts, and where a handoff stands.
 import { config, t } from "./config.js";
 import { explain, write } from "./delivery.js";
 import { byId, element } from "./dom.js";
 import { identity } from "./identity.js";
 
-const link = (label, onclick) => element("button", { type: "button", className: "text-button", onclick }, label);
-const EMAIL = { type: "email", autocomplete: "email" };
+export const link = (label, onclick) => element("button", { type: "button", className: "text-button", onclick }, label);
+export const EMAIL = { type: "email", autocomplete: "email" };
 
 // One field and its button. What `submit` throws is shown beneath them.
-function ask(label, properties, action, submit) {
+export function ask(label, properties, action, submit) {
   const input = element("input", { required: true, ...properties });
   const button = element("button", { className: "button primary" }, action);
   const fault = element("p", { className: "fault", role: "alert" });
   async function onsubmit(event) {
     event.preventDefault();
     button.disabled = true;
-    await submit(input.value.trim()).catch((error) => (fault.textContent = error.status ? error.message : t("unknown_fault")));
+    fault.textContent = "";
+    await submit(input.value.trim()).catch((error) => (fault.textContent = error.code ? explain(error) : t("unknown_fault")));
     button.disabled = false;
   }
   return element("form", { className: "ask", onsubmit }, element("label", {}, label, input), button, fault);
 }
 
-function show(id, ...parts) {
+export function show(id, ...parts) {
   byId(id).replaceChildren(...parts);
   byId(id).hidden = !parts.length;
 }
@@ -38,7 +38,7 @@ export function showHandoff(conversationId, handoff, { onChange, onFault }) {
   if (!handoff) return show("handoff");
   const change = (options) => write(`/api/conversations/${conversationId}/handoff`, options).then(onChange);
   const leave = (email) => change({ method: "PATCH", body: { email } });
-  const form = () => ask(t("leave_address"), { ...EMAIL, value: config.email ?? identity.state.email ?? "" }, t("save"), leave);
+  const form = () => ask(t("leave_address"), { ...EMAIL, value: config.email ?? identity.person.email ?? "" }, t("save"), leave);
   const parts = [element("p", {}, t(`status_${handoff.status}`))];
   if (handoff.status !== "joined") {
     const offer = link(t("reply_by_email"), () => offer.replaceWith(form()));
@@ -48,30 +48,7 @@ export function showHandoff(conversationId, handoff, { onChange, onFault }) {
       back.disabled = false;
     });
     parts.push(back);
-    if (!handoff.email) parts.push(handoff.status === "away" ? form() : offer);
+    if (handoff.offersMail && !handoff.email) parts.push(handoff.status === "away" ? form() : offer);
   }
   show("handoff", ...parts);
-}
-
-export function offerVerification(onVerified) {
-  const path = `/api/guests/code?lang=${t("lang")}`;
-  const step = (...parts) => {
-    show("verify", ...parts, link(t("cancel"), start));
-    byId("verify").querySelector("input").focus();
-  };
-  const start = () => show("verify", element("p", {}, t("verify_offer")), link(t("verify"), () => step(ask(t("order_email"), EMAIL, t("send_code"), sendCode))));
-
-  async function sendCode(email) {
-    await request(path, { body: { email } });
-    step(ask(t("enter_code", { email }), { inputMode: "numeric", autocomplete: "one-time-code" }, t("confirm"), checkCode));
-  }
-
-  async function checkCode(code) {
-    const { token, email } = await (await request(path, { method: "PUT", body: { code } })).json();
-    identity.save({ guest: token, email });
-    show("verify");
-    onVerified(email);
-  }
-
-  if (identity.isAnonymous) start();
 }

@@ -29,6 +29,9 @@ function store(unsent) {
 
 export const keep = (asked) => store({ since: Date.now(), ...asked });
 
+// Kept for the customer to send again, and never sent without them.
+export const hold = (asked) => store({ ...asked, since: 0 });
+
 export function forget(key) {
   if (read()?.key === key) store(undefined);
 }

@@ -1,0 +1,28 @@
+"""The limit on all guests together protects the model's budget, so it spares a guest who is with staff."""
+
+from django.http import HttpRequest
+
+from chatsite.tenants import database
+from chatsite.tenants.callers import Caller
+from chatsite.tenants.problems import Problem
+from chatsite.tenants.scope import tenant_scope
+from chatsite.tenants.storefronts import storefronts
+from chatsite.tenants.throttle import throttle_all_guests
+from conversations.models import Conversation, Handoff
+
+
+async def spend_shared_permit(request: HttpRequest, caller: Caller, conversation: Conversation | None) -> None:
+    if caller.credential != "guest":
+        return
+    try:
+        await throttle_all_guests(request, "chat", await storefronts.get(caller.tenant.slug))
+    except Problem as problem:
+        if problem.status != 429 or conversation is None or not await _leave_to_staff(conversation):
+            raise
+
+
+async def _leave_to_staff(conversation: Conversation) -> bool:
+    """An agent that was going on while the guest waits falls quiet, or the model would answer past the limit."""
+    with tenant_scope(conversation.tenant_id):
+        open_handoffs = Handoff.objects.filter(conversation=conversation, closed_at=None)
+        return bool(await database.write(lambda: open_handoffs.update(agent_is_quiet=True)))
