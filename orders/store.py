@@ -16,8 +16,6 @@ from orders.data import DATE_FIELDS, OrderData, StoredItem, StoredOrder
 from orders.models import Order, OrderItem, OrderRequest
 from orders.ownership import Owner
 
-BATCH = 400
-
 _TEXTS = ("email", "carrier", "tracking_number", "currency", "shipping_address", "delivery_note")
 _COLUMNS = (
     "tenant_id",

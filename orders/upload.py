@@ -8,7 +8,8 @@ from unfold import widgets
 
 from chatsite.tenants.models import Tenant
 from chatsite.tenants.scope import tenant_scope
-from orders.importing import FileFault, Spelling, stage
+from orders.importing.cells import FileFault, Spelling
+from orders.importing.staging import stage
 
 PREVIEWED = 10
 

@@ -78,13 +78,13 @@ def facts(data):
 
 @target
 def orders(data):
-    from chatsite.tenants.scope import tenant_scope
-    from orders.importing import FileFault, Spelling, stage
+    from agents.facts.wording import wording
+    from orders.importing.cells import FileFault, Spelling
+    from orders.importing.reading import read_orders
 
-    with tempfile.NamedTemporaryFile() as file, tenant_scope(1), suppress(FileFault):
+    with tempfile.NamedTemporaryFile() as file, suppress(FileFault):
         Path(file.name).write_bytes(data)
-        with stage(Path(file.name), Spelling()) as staged:
-            staged.first(10)
+        list(read_orders(Path(file.name), Spelling(), wording().months))
 
 
 @target

@@ -5,6 +5,7 @@ import sqlite3
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _POSTGRESQL_DISK_FULL = "53100"
+_POSTGRESQL_GONE = ("08", "57P")
 
 
 def is_full(error: BaseException | None) -> bool:
@@ -36,4 +37,6 @@ def database_fault(error: Exception) -> str:
 
 def is_in_doubt(error: Exception) -> bool:
     """Whether the transaction may have been committed all the same, as when the connection broke."""
-    return not isinstance(error.__cause__, sqlite3.Error) and not is_full(error)
+    state = getattr(error.__cause__, "sqlstate", None)
+    was_refused = isinstance(error.__cause__, sqlite3.Error) or state and not state.startswith(_POSTGRESQL_GONE)
+    return not was_refused

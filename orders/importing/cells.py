@@ -8,8 +8,6 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from agents.facts.wording import wording
-
 _NOTHING = {"n/a", "#n/a", "null", "none", "nan", "nat", "-", "–", "—", "\\n"}
 _TIME = r"(?:(?:[T ]|, ?| at )\d\d?:\d\d.*)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})([-/.]|\. |年|)(\d\d?)(?:\2|月)(\d\d?)[日.]?{_TIME}")
@@ -78,9 +76,9 @@ def flag(cell: str) -> bool:
 
 
 class Reader:
-    def __init__(self, spelling: Spelling, samples: Callable[[str], Iterable[str]]) -> None:
+    def __init__(self, spelling: Spelling, months: dict[str, int], samples: Callable[[str], Iterable[str]]) -> None:
         """`samples` gives every cell of a kind, `date` or `amount`. It is used only to settle an ambiguous one."""
-        self._spelling, self._samples = spelling, samples
+        self._spelling, self._months, self._samples = spelling, months, samples
         self.date = functools.lru_cache(4096)(self._date)
         self.amount = functools.lru_cache(4096)(self._amount)
 
@@ -105,7 +103,7 @@ class Reader:
         elif re.fullmatch(r"[2-6]\d{4}(?:[.,]\d+)?", plain):
             return _SPREADSHEET_EPOCH + timedelta(int(plain[:5]))
         else:
-            year, month, day = _worded_date(plain)
+            year, month, day = _worded_date(plain, self._months)
         try:
             if 1970 <= (year := year + 2000 if year < 100 else year) <= 2200:
                 return date(year, month, day)
@@ -166,9 +164,9 @@ def _decimal_mark(number: str) -> str | None:
     return None if could_group else marks[-1]
 
 
-def _worded_date(cell: str) -> tuple[int, int, int]:
+def _worded_date(cell: str, month_names: dict[str, int]) -> tuple[int, int, int]:
     day_part = re.sub(rf"{_TIME}$", "", cell.lower(), count=1)
-    months = [month for word in re.findall(r"[^\W\d]+", day_part) if (month := wording().months.get(word))]
+    months = [month for word in re.findall(r"[^\W\d]+", day_part) if (month := month_names.get(word))]
     figures = re.findall(r"\d{1,4}", day_part)
     if len(months) != 1 or len(figures) != 2:
         return 0, 0, 0

@@ -3,25 +3,29 @@
 import csv
 import io
 import re
-import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from datetime import date
 from itertools import islice
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from orders.importing.cells import FileFault
 
 ROWS_ABOVE_HEADER = 30
-MAX_SHEET_BYTES = 1024**3
-MAX_CELLS = 20_000_000
+MAX_CELL_CHARACTERS = 1_000_000
+DELIMITERS = ",;\t|"
 
-_CELL_NAME = re.compile(rb' r="([A-Z]{1,3})(\d+)"')
+Rows = Iterator[tuple[int, list[str]]]
 
 
-class Sheet(NamedTuple):
+@dataclass
+class Sheet:
+    header_number: int
     header: list[str]
-    rows: Iterator[tuple[int, list[str]]]
+    rows: Rows
     """Each with its number, as a spreadsheet shows it."""
+    is_row_ended: Callable[[], bool] = lambda: True
+    """Whether a line break follows the row that was read last."""
 
 
 def read_sheets(file: IO[bytes], is_header: Callable[[list[str]], bool]) -> Iterator[Sheet]:
@@ -32,38 +36,74 @@ def read_sheets(file: IO[bytes], is_header: Callable[[list[str]], bool]) -> Iter
 
 
 def _csv(file: IO[bytes], is_header: Callable[[list[str]], bool]) -> Iterator[Sheet]:
-    csv.field_size_limit(1_000_000)
+    csv.field_size_limit(MAX_CELL_CHARACTERS)
     lines = io.TextIOWrapper(file, "utf-8-sig", newline="")
     try:
-        for delimiter in ",;\t|":
+        for delimiter in DELIMITERS:
             lines.seek(0)
-            rows = _numbered(csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t"))
-            for _, row in islice(rows, ROWS_ABOVE_HEADER):
+            table = _Table(lines, delimiter)
+            for number, row in islice(table.rows(), ROWS_ABOVE_HEADER):
                 if is_header(row):
-                    yield Sheet(row, rows)
+                    table.check_quoting()
+                    yield Sheet(number, row, table.checked_rows(), table.is_row_ended)
                     return
     finally:
         if not file.closed:
             lines.detach()
 
 
-def _numbered(reader: Iterator[list[str]]) -> Iterator[tuple[int, list[str]]]:
-    number = 0
-    try:
-        for number, row in enumerate(reader, 1):
-            yield number, row
-    except UnicodeDecodeError:
-        raise FileFault("The file is not UTF-8 text or an xlsx workbook. Save it as “CSV UTF-8” or xlsx.") from None
-    except csv.Error as error:
-        raise FileFault(f"Row {number + 1}: {error}. A quotation mark may be left open.") from None
+class _Table:
+    """Python's strict mode would also refuse a space after a quoted cell, so each row's own text is checked here."""
+
+    def __init__(self, lines: Iterable[str], delimiter: str) -> None:
+        self._number = 0
+        self._lines_of_row: list[str] = []
+        skips_spaces = delimiter != "\t"
+        self._reader = csv.reader(self._noting(lines), delimiter=delimiter, skipinitialspace=skips_spaces)
+        lead = " *+" if skips_spaces else ""
+        cell = rf'{lead}(?:"(?:[^"]++|"")*+" *+|(?!")[^{delimiter}\r\n]*+)'
+        self._well_quoted = re.compile(rf"{cell}(?:[{delimiter}]{cell})*+[\r\n]*+")
+
+    def rows(self) -> Rows:
+        try:
+            for row in self._reader:
+                self._number += 1
+                yield self._number, row
+                self._lines_of_row.clear()
+        except UnicodeDecodeError as error:
+            if error.reason == "unexpected end of data":
+                raise FileFault(f"Row {self._number + 1} ends within a character. The file may be cut off.") from None
+            raise FileFault("The file is not UTF-8 text or an xlsx workbook. Save it as “CSV UTF-8” or xlsx.") from None
+        except csv.Error as error:
+            raise FileFault(f"Row {self._number + 1}: {error}. A quotation mark may be left open.") from None
+
+    def checked_rows(self) -> Rows:
+        self._lines_of_row.clear()
+        for numbered in self.rows():
+            self.check_quoting()
+            yield numbered
+
+    def check_quoting(self) -> None:
+        text = "".join(self._lines_of_row)
+        if '"' in text and not self._well_quoted.fullmatch(text):
+            raise FileFault(
+                f"Row {self._number} has a quotation mark that is not closed at the end of its cell. The file may be "
+                'cut off. Within a quoted cell, a quotation mark is written twice: "12"" pan".'
+            )
+
+    def is_row_ended(self) -> bool:
+        return self._lines_of_row[-1].endswith(("\n", "\r"))
+
+    def _noting(self, lines: Iterable[str]) -> Iterator[str]:
+        for line in lines:
+            self._lines_of_row.append(line)
+            yield line
 
 
 def _xlsx(file: IO[bytes], is_header: Callable[[list[str]], bool]) -> Iterator[Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        _check_size(file)
-        file.seek(0)
         workbook = CalamineWorkbook.from_filelike(file)
         for name in workbook.sheet_names:
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
@@ -71,41 +111,12 @@ def _xlsx(file: IO[bytes], is_header: Callable[[list[str]], bool]) -> Iterator[S
                 (number, list(map(_cell, row)))
                 for number, row in enumerate(sheet.iter_rows() if sheet.height else (), 1)
             )
-            for _, row in islice(rows, ROWS_ABOVE_HEADER):
+            for number, row in islice(rows, ROWS_ABOVE_HEADER):
                 if is_header(row):
-                    yield Sheet(row, rows)
+                    yield Sheet(number, row, rows)
                     break
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except CalamineError as error:
         raise FileFault(f"The workbook cannot be read: {error}.") from None
-
-
-def _check_size(file: IO[bytes]) -> None:
-    """A sheet is held as a whole rectangle, so one far-off cell could take all memory."""
-    too_large = FileFault(f"The workbook has over {MAX_CELLS:,} cells or 1 GB unpacked. Save it as CSV.")
-    with zipfile.ZipFile(file) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > MAX_SHEET_BYTES:
-            raise too_large
-        for name in archive.namelist():
-            width, height = 0, 0
-            with archive.open(name) as sheet:
-                while "worksheets/" in name and (block := sheet.read(1 << 20) + _rest_of_tag(sheet)):
-                    if cells := _CELL_NAME.findall(block):
-                        columns, rows = map(set, zip(*cells, strict=True))
-                        width = max(width, *(_column_number(column) for column in columns))
-                        height = max(height, *map(int, rows))
-            if width * height > MAX_CELLS:
-                raise too_large
-
-
-def _rest_of_tag(sheet: IO[bytes]) -> bytes:
-    rest = b""
-    while len(rest) < 500 and (byte := sheet.read(1)) not in (b"", b">"):
-        rest += byte
-    return rest
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _cell(value: Any) -> str:

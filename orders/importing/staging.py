@@ -1,34 +1,39 @@
-"""Reads a whole file into a scratch database first: a fault anywhere then imports nothing, and memory stays flat."""
+"""Has a whole file checked first, in a child process, so that a fault anywhere in it imports nothing."""
 
-import re
-import sqlite3
+import os
+import pickle
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO
 
-import msgspec
+from django.db import InterfaceError, OperationalError
 
-from orders import numbers, store
+from agents.facts.wording import wording
+from chatsite.tenants import batches, database, disk
+from chatsite.tenants.isolation.parent import Child, Lane, Limits, Refused
+from chatsite.tenants.scope import current_tenant
+from orders import store
 from orders.data import OrderData
-from orders.importing import cells
-from orders.importing.cells import FileFault, Reader, Spelling
-from orders.importing.layouts import LAYOUTS, PLAIN_COLUMNS, CellFault, Fields, Layout
-from orders.importing.sheets import Sheet, read_sheets
+from orders.importing.cells import FileFault, Spelling
+from orders.importing.gathering import Entry, decode_batch
+from orders.importing.reading import Reached, read_orders
 
 NAMED_REPLACEMENTS = 20
 
 Progress = Callable[[int], None]
-Batch = list[tuple[str, int, bool, OrderData]]
+Batch = list[Entry]
 
-_encode, _decode = msgspec.msgpack.encode, msgspec.msgpack.Decoder(OrderData).decode
+imports = Lane(at_once=3)
 
 
 @dataclass
 class Staged:
-    scratch: sqlite3.Connection
+    scratch: IO[bytes]
     replace: bool = False
     layout: str = ""
     count: int = 0
@@ -36,6 +41,7 @@ class Staged:
     replaced: int = 0
     first_replaced: list[str] = field(default_factory=list)
     written: int = 0
+    in_doubt: int = 0
     ownerless: int = 0
     statuses: Counter[str] = field(default_factory=Counter)
 
@@ -45,13 +51,22 @@ class Staged:
 
     @property
     def progress_in_words(self) -> str:
-        """For after a fault, since an order can change owner between the check and the writing."""
-        return f"The first {self.written:,} orders were imported." if self.written else "Nothing was imported."
+        """For after a fault in the writing: a disk can fill, and an order can change owner after the check."""
+        if not self.written and not self.in_doubt:
+            return "Nothing was imported."
+        doubt = f", and perhaps the next {self.in_doubt:,}" if self.in_doubt else ""
+        return (
+            f"The first {self.written:,} of {self.count:,} orders were imported{doubt}. "
+            "It is safe to import the whole file again."
+        )
 
     def batches(self) -> Iterator[Batch]:
-        rows = self.scratch.execute("SELECT key, row, knows_delivery, data FROM staged ORDER BY rowid")
-        while batch := rows.fetchmany(store.BATCH):
-            yield [(key, row, knows_delivery, _decode(data)) for key, row, knows_delivery, data in batch]
+        end = self.scratch.seek(0, os.SEEK_END)
+        self.scratch.seek(0)
+        while self.scratch.tell() < end:
+            with database.waiting():  # Other pages get their turn between the batches.
+                batch = decode_batch(pickle.load(self.scratch))  # noqa: S301
+            yield batch
 
     def first(self, count: int) -> list[OrderData]:
         return [order for *_, order in next(self.batches())[:count]]
@@ -60,17 +75,21 @@ class Staged:
         """In short transactions, so that chats go on. Needs the tenant's scope."""
         for batch in self.batches():
             orders = [order for *_, order in batch]
-            with self._naming_the_row(batch):
-                if not all(knows_delivery for _, _, knows_delivery, _ in batch):
+            with self._naming_the_cause(batch):
+                if not all(entry.knows_delivery for entry in batch):
                     self._keep_later_statuses(batch)
-                store.upsert(orders, replace=self.replace)
+                try:
+                    batches.step(partial(store.upsert, orders, replace=self.replace))
+                except (OperationalError, InterfaceError) as error:
+                    self.in_doubt = len(batch) if disk.is_in_doubt(error) else 0
+                    raise
             self.written += len(batch)
             advance(len(batch))
 
     def survey(self) -> None:
         for batch in self.batches():
             orders = [order for *_, order in batch]
-            with self._naming_the_row(batch):
+            with self._naming_the_cause(batch):
                 changes = store.plan(orders, replace=self.replace)
             for order, (kind, stored) in zip(orders, changes, strict=True):
                 self.count += 1
@@ -90,16 +109,18 @@ class Staged:
                 order.status = None
 
     @contextmanager
-    def _naming_the_row(self, batch: Batch) -> Iterator[None]:
+    def _naming_the_cause(self, batch: Batch) -> Iterator[None]:
         try:
             yield
         except store.Refused as refusal:
-            text = f"Row {batch[refusal.position][1]}, column {refusal.field}: {refusal}"
+            text = f"Row {batch[refusal.position].row}, column {refusal.field}: {refusal}"
             if isinstance(refusal, store.NumberTaken):
                 text += (
                     " To delete such orders and put the file's in their place, choose to replace them, with --replace."
                 )
             raise FileFault(text) from None
+        except (OperationalError, InterfaceError) as error:
+            raise FileFault(disk.database_fault(error)) from None
 
 
 @contextmanager
@@ -107,133 +128,48 @@ def stage(
     path: Path, spelling: Spelling, on_row: Callable[[float], None] = lambda share: None, *, replace: bool = False
 ) -> Iterator[Staged]:
     """Needs the tenant's scope. Raises `FileFault`."""
-    with closing(sqlite3.connect("")) as scratch:
-        scratch.execute("CREATE TABLE staged (key TEXT PRIMARY KEY, row INTEGER, knows_delivery INTEGER, data BLOB)")
-        staged, size = Staged(scratch, replace), path.stat().st_size
-        with path.open("rb") as file:
-            for layout, sheet in _layouts(file, Reader(spelling, lambda kind: _samples(path, kind))):
-                staged.layout = layout.title
-                _Stager(scratch, layout).read(sheet, lambda: on_row(file.tell() / size))
-        if not staged.layout:
-            raise FileFault(
-                "No header was recognised. The file must be a Shopify or WooCommerce order export, or have the column "
-                f"number and others of: {', '.join(PLAIN_COLUMNS[1:])}."
-            )
+    try:
+        limits = _limits_for(path.stat().st_size)
+    except OSError as error:
+        raise FileFault(f"{path}: {error.strerror}.") from None
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(imports.turn(current_tenant()))
+            staged = Staged(stack.enter_context(_scratch_file()), replace)
+            _read_into(staged, path, spelling, limits, on_row)
+        except Refused as refusal:
+            raise FileFault(str(refusal)) from None
+        except OSError as error:
+            raise FileFault(disk.temporary_file_fault(error)) from None
         staged.survey()
         if not staged.count:
             raise FileFault("The file has a header but no orders.")
         yield staged
 
 
-def _layouts(file: IO[bytes], reader: Reader) -> Iterator[tuple[Layout, Sheet]]:
-    for sheet in read_sheets(file, lambda row: any(layout.fits(row) for layout in LAYOUTS)):
-        yield next(layout for layout in LAYOUTS if layout.fits(sheet.header))(sheet.header, reader), sheet
+def _limits_for(size: int) -> Limits:
+    """A workbook is held whole, at up to 30 times its size. A small file that needs more has been made to expand."""
+    megabytes = size / 2**20
+    return Limits(megabytes=int(min(512 + 64 * megabytes, 4096)), seconds=int(15 + 10 * megabytes))
 
 
-def _samples(path: Path, kind: str) -> Iterator[str]:
-    with path.open("rb") as file:
-        for layout, sheet in _layouts(file, Reader(Spelling(), lambda kind: ())):
-            for _, layout.row in sheet.rows:
-                yield from filter(None, map(layout.get, layout.kinds[kind]))
+@contextmanager
+def _scratch_file() -> Iterator[IO[bytes]]:
+    """It has no name, so customers' details do not outlast the process."""
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    try:
+        yield file
+    finally:
+        with suppress(OSError):  # Closing tries once more to write what is buffered.
+            file.close()
 
 
-class _Stager:
-    def __init__(self, scratch: sqlite3.Connection, layout: Layout) -> None:
-        self._scratch, self._layout = scratch, layout
-        self._fields: Fields = {}
-        self._first_row = self._last_before_header = 0
-
-    def read(self, sheet: Sheet, report: Callable[[], None]) -> None:
-        layout, width = self._layout, len(sheet.header)
-        short_row, all_whole = 0, True
-        self._pass_header()
-        for number, layout.row in sheet.rows:
-            if is_header := layout.row == sheet.header:
-                self._pass_header()
-            if is_header or not any(map(str.strip, layout.row)):
-                continue
-            all_whole, short_row = all_whole and not short_row, number * (len(layout.row) < width)
-            try:
-                if any(map(str.strip, layout.row[width:])):
-                    raise FileFault(
-                        f"Row {number} has more cells than the header. A cell may lack its quotation marks."
-                    )
-                if self._is_remark():
-                    short_row = 0
-                else:
-                    self._add_row(number)
-            except CellFault as fault:
-                raise FileFault(f"Row {number}, {fault}.") from None
-            if number % 2000 == 0:
-                report()
-        if short_row and all_whole and (self._first_row < short_row or self._scratch.total_changes):
-            raise FileFault(f"Row {short_row}, the last, has fewer cells than the others. The file may be cut off.")
-        self._save()
-
-    def _pass_header(self) -> None:
-        self._save()
-        self._fields = {}
-        (self._last_before_header,) = self._scratch.execute("SELECT coalesce(max(rowid), 0) FROM staged").fetchone()
-
-    def _is_remark(self) -> bool:
-        """A line of totals or a note beneath the table."""
-        filled = [cell for cell in self._layout.row if cell.strip()]
-        if cells.name_of(filled[0]) in ("total", "totals", "sum", "grandtotal", "subtotal"):
-            return not any(map(str.isdigit, self._layout.get(self._layout.key) or ""))
-        return len(filled) == 1 and len(filled[0].split()) > 2
-
-    def _add_row(self, row: int) -> None:
-        layout = self._layout
-        if not (number := layout.get(layout.key, cells.identifier)):
-            raise CellFault(layout.key, "it is empty")
-        if not numbers.is_plausible(number):
-            raise CellFault(layout.key, f"{number[:80]!r} is not an order number: {numbers.RULE}")
-        if (given := layout.order()) is None:
-            return
-        if number != self._fields.get("number"):
-            self._save()
-            self._fields, self._first_row = {"number": number, "items": []}, row
-        _merge(self._fields, given, self._first_row)
-        self._fields["items"] += [
-            {name: value for name, value in item.items() if value is not None} for item in layout.items()
-        ]
-
-    def _save(self) -> None:
-        if not self._fields:
-            return
-        order, key = self._checked(self._fields), numbers.lookup_key(self._fields["number"])
-        values = (key, self._first_row, self._layout.knows_delivery, _encode(order))
-        if self._scratch.execute("INSERT OR IGNORE INTO staged VALUES (?, ?, ?, ?)", values).rowcount:
-            return
-        # The order's rows are not next to each other, as after sorting by item.
-        place, row, data = self._scratch.execute("SELECT rowid, row, data FROM staged WHERE key = ?", [key]).fetchone()
-        earlier, later = (msgspec.structs.asdict(each) for each in (_decode(data), order))
-        # Exports that were joined into one file may overlap.
-        repeats = set(map(_encode, earlier["items"])) if place <= self._last_before_header else set()
-        added = [item for item in later.pop("items") if _encode(item) not in repeats]
-        earlier["items"] = msgspec.to_builtins(earlier["items"] + added)
-        try:
-            _merge(earlier, later, row)
-        except CellFault as fault:
-            raise FileFault(f"Row {self._first_row}, {fault}.") from None
-        self._scratch.execute("UPDATE staged SET data = ? WHERE key = ?", (_encode(self._checked(earlier)), key))
-
-    def _checked(self, fields: Fields) -> OrderData:
-        try:
-            return msgspec.convert(fields, OrderData)
-        except msgspec.ValidationError as error:
-            cause, _, path = str(error).partition(" - at `$.")
-            named = re.match(r"`(\w+)`", cause)  # The checks of a whole order or item begin with the field.
-            name = "item_" * path.startswith("items[") + (named[1] if named else path.strip("`").rpartition(".")[2])
-            cause = "it must be a code of three letters, such as EUR" if name == "currency" else cause
-            raise FileFault(f"Row {self._first_row}{f', column {name}' if name else ''}: {cause}.") from None
-
-
-def _merge(fields: Fields, given: Fields, first_row: int) -> None:
-    for name, value in given.items():
-        if value is not None and (known := fields.get(name)) != value:
-            if known is not None:
-                raise CellFault(
-                    name, f"{str(value)[:60]!r} differs from {str(known)[:60]!r} in row {first_row}, of the same order"
-                )
-            fields[name] = value
+def _read_into(staged: Staged, path: Path, spelling: Spelling, limits: Limits, on_row: Callable[[float], None]) -> None:
+    with Child() as child, closing(child.stream(limits, read_orders, path, spelling, wording().months)) as answers:
+        for answer in answers:
+            if isinstance(answer, Reached):
+                staged.layout = answer.layout
+                on_row(answer.share)
+            else:
+                pickle.dump(answer, staged.scratch)
+    staged.scratch.flush()

@@ -19,8 +19,3 @@ def load(other_shop, tmp_path):
         return manage("export_orders", "--tenant", "other")
 
     return import_orders
-
-
-def pytest_runtest_setup(item):
-    if item.name == "test_a_number_used_again_does_not_go_to_its_old_owner":
-        pytest.skip("It expects the earlier rule. test_order_ownership.py has taken its place.")

@@ -106,7 +106,7 @@ def test_a_file_as_people_save_it(load, name):
         ("a,b\n1,2\n", "No header was recognised"),
         (HEADER, "no orders"),
         (b"PK\x03\x04broken", "workbook cannot be read"),
-        (workbook(["number", "status"], far="XFD1000000"), "over 20,000,000 cells"),
+        (workbook(["number", "status"], far="XFD1000000"), "Cell limit exceeded"),
     ],
     ids=range(19),
 )

@@ -2,13 +2,15 @@ import shutil
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from django.core.management import CommandError, CommandParser
 
+from chatsite.tenants import disk
 from chatsite.tenants.commands import SiteCommand, find_tenant, progress_bar
 from chatsite.tenants.scope import tenant_scope
-from orders.importing import FileFault, Spelling, stage
+from orders.importing.cells import FileFault, Spelling
+from orders.importing.staging import stage
 
 
 class Command(SiteCommand):
@@ -31,11 +33,9 @@ class Command(SiteCommand):
         staged = None
         try:
             with tenant_scope(find_tenant(tenant).pk), progress_bar() as bar, ExitStack() as stack:
-                if file.is_fifo():  # It may have to be read twice.
-                    copy = stack.enter_context(tempfile.NamedTemporaryFile())
-                    shutil.copyfileobj(stack.enter_context(file.open("rb")), copy)
-                    copy.flush()
-                    file = Path(copy.name)
+                # A pipe cannot be read twice, and /dev/stdin is another file to the process that reads it.
+                if file.is_fifo() or file.is_relative_to("/dev") or file.is_relative_to("/proc"):
+                    file = _copy(stack.enter_context(file.open("rb")), stack)
                 reading = bar.add_task("Checking", total=1)
                 staged = stack.enter_context(
                     stage(file, spelling, lambda share: bar.update(reading, completed=share), replace=replace)
@@ -57,3 +57,13 @@ class Command(SiteCommand):
             self.stdout.write(
                 f"{staged.ownerless:,} have neither a customer id nor an e-mail address, so no one will see them."
             )
+
+
+def _copy(source: IO[bytes], stack: ExitStack) -> Path:
+    try:
+        path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "orders")
+        with path.open("wb") as copy:
+            shutil.copyfileobj(source, copy)
+    except OSError as error:
+        raise FileFault(disk.temporary_file_fault(error)) from None
+    return path
