@@ -1,13 +1,15 @@
+from functools import partial
 from typing import Any
 
 from django.contrib import admin, messages
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.text import Truncator
 from unfold.decorators import action, display
 
-from agents import spending
+from agents import spending, switching  # noqa: F401  (the second registers a standing check)
 from agents.core import ModelMisconfigured
 from agents.forms import AgentForm, BudgetForm, ModelSettingsForm
 from agents.knowledge import admin as knowledge_admin  # noqa: F401  (registers its pages)
@@ -17,11 +19,13 @@ from agents.probe import Finding, probe
 from agents.versions import VersionedAdmin
 from chatsite.tenants import database
 from chatsite.tenants.admin_base import RecordAdmin, TenantAdmin, transcript_link
+from chatsite.tenants.admin_guard import ignores_changes, own_transactions
 
 
 @admin.register(AgentConfig)
 class AgentAdmin(VersionedAdmin):
     form = AgentForm
+    never_restored = ("is_active",)
     actions = ("switch_off", "switch_on")
     list_select_related = ("tenant",)
     change_form_outer_after_template = "admin/try_agent.html"
@@ -46,6 +50,14 @@ class AgentAdmin(VersionedAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return super().has_delete_permission(request, obj) and not (obj and obj.is_default)
 
+    def get_form(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:
+        form = super().get_form(request, obj, **kwargs)
+        if obj and not obj.is_active and (switch := form.base_fields.get("is_active")):
+            switch.disabled = True
+            switch.help_text = "Saving leaves it off. Choose it in the list of agents, and then Switch on."
+        return form
+
+    @ignores_changes
     @admin.action(description="Switch off at once", permissions=["change"])
     def switch_off(self, request: HttpRequest, agents: QuerySet[AgentConfig]) -> None:
         self._switch(request, agents, on=False)
@@ -81,6 +93,8 @@ class ModelSettingsAdmin(VersionedAdmin):
     def has_key(self, row: ModelSettings) -> bool:
         return bool(row.sealed_api_key)
 
+    @own_transactions
+    @ignores_changes
     @admin.action(description="Test the selected models", permissions=["change"])
     def test_models(self, request: HttpRequest, rows: QuerySet[ModelSettings]) -> None:
         for row in list(rows):
@@ -88,14 +102,12 @@ class ModelSettingsAdmin(VersionedAdmin):
 
     @action(description="Save and test this model")
     def save_and_test(self, request: HttpRequest, row: ModelSettings) -> None:
-        vars(request)["model_to_test"] = row
+        vars(request)["is_tested"] = True
+        transaction.on_commit(partial(_report_test, request, row))  # No lock is held while the model answers.
 
-    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        response: HttpResponse = super().changeform_view(request, *args, **kwargs)
-        if row := vars(request).get("model_to_test"):  # Only now is the save's transaction over.
-            _report_test(request, row)
-            return redirect("admin:agents_modelsettings_change", row.pk)
-        return response
+    def response_change(self, request: HttpRequest, obj: ModelSettings) -> HttpResponse:
+        response: HttpResponse = super().response_change(request, obj)
+        return redirect("admin:agents_modelsettings_change", obj.pk) if "is_tested" in vars(request) else response
 
 
 def _report_test(request: HttpRequest, row: ModelSettings) -> None:

@@ -18,6 +18,8 @@ SHOWN_VERSIONS = 100
 
 
 class VersionedAdmin(TenantAdmin):
+    never_restored: tuple[str, ...] = ()
+
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj._history_user = request.user
         super().save_model(request, obj, form, change)
@@ -48,7 +50,8 @@ class VersionedAdmin(TenantAdmin):
             raise PermissionDenied
         had_key = getattr(row, "sealed_api_key", "")
         for field in version.tracked_fields:
-            setattr(row, field.attname, getattr(version, field.attname))
+            if field.name not in self.never_restored:
+                setattr(row, field.attname, getattr(version, field.attname))
         try:
             row.full_clean()
         except ValidationError as error:

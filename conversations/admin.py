@@ -8,6 +8,7 @@ from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
 from chatsite.tenants.admin_base import RecordAdmin
+from chatsite.tenants.admin_guard import ignores_changes
 from chatsite.tenants.scope import tenant_scope
 from conversations.console import admin as console_admin  # noqa: F401  (registers its pages)
 from conversations.console.filters import FigureFilter
@@ -32,6 +33,7 @@ class ConversationAdmin(RecordAdmin):
     change_form_outer_after_template = "admin/transcript.html"
     actions = ("make_cases",)
 
+    @ignores_changes
     @admin.action(description="Turn into eval cases", permissions=["work"])
     def make_cases(self, request: HttpRequest, conversations: QuerySet[Conversation]) -> HttpResponse:
         for conversation in conversations[:50]:

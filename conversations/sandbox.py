@@ -22,12 +22,12 @@ from orders.rules import current_rules
 FORGOTTEN_AFTER = timedelta(days=1)
 
 
-def create_sandbox(source: Tenant | None) -> Tenant:
+def create_sandbox(source: Tenant | None, slug: str = "") -> Tenant:
     remove_forgotten()
     with all_tenants():
         name, unlimited = source.name if source else "Example Shop", f"{10**14}/d"
         return Tenant.objects.create(
-            slug=f"sandbox-{uuid4().hex}",
+            slug=slug or f"sandbox-{uuid4().hex}",
             name=name,
             is_active=False,
             is_sandbox=True,

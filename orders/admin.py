@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
@@ -10,11 +9,13 @@ from unfold.admin import TabularInline
 from unfold.decorators import action, display
 
 from chatsite.tenants.admin_base import OpenToStaff, RecordAdmin, SecretAdmin, TenantAdmin, transcript_link
+from chatsite.tenants.admin_guard import own_transactions
 from chatsite.tenants.models import Role
 from chatsite.tenants.staff import has_role, tenants_for
 from orders import rules, store
 from orders.forms import OrderForm
 from orders.models import Connector, Order, OrderItem, OrderRequest, ShopRules
+from orders.shops import requests
 from orders.signals import request_closed
 from orders.upload import UploadForm
 
@@ -30,6 +31,7 @@ class ItemInline(OpenToStaff, TabularInline):
 class OrderAdmin(TenantAdmin):
     changed_by = Role.SUPPORT
     form = OrderForm
+    unwatched_fields = ("lookup_key", "digits")  # They follow the number.
     inlines = (ItemInline,)
     list_display = ("number", "customer", "status", "placed_at", "amount", "tenant")
     actions_list = ("import_file",)
@@ -86,6 +88,7 @@ class OrderAdmin(TenantAdmin):
     def amount(self, order: Order) -> str:
         return "" if order.total is None else f"{store.money(order.total)} {order.currency}"
 
+    @own_transactions
     @action(description="Import a file", url_path="import", permissions=["add"])
     def import_file(self, request: HttpRequest) -> HttpResponse:
         given = (request.POST, request.FILES) if request.method == "POST" else ()
@@ -123,18 +126,22 @@ class OrderRequestAdmin(RecordAdmin):
     def reject(self, request: HttpRequest, rows: QuerySet[OrderRequest]) -> None:
         self._close(request, rows, OrderRequest.Status.REJECTED)
 
+    def lock_rows(self, rows: QuerySet[OrderRequest]) -> None:
+        """A customer's action locks the order before its requests."""
+        list(Order.objects.filter(pk__in=rows.values("order")).order_by("pk").select_for_update().values_list("pk"))
+        super().lock_rows(rows)
+
     def _close(self, request: HttpRequest, rows: QuerySet[OrderRequest], status: str) -> None:
-        with transaction.atomic():
-            waiting = list(rows.filter(closed_at=None).select_related(None).select_for_update(of=["self"]))
-            if any(row.state == "sending" for row in waiting):
-                messages.error(request, "Nothing was closed: the shop's system is still being asked. Wait a moment.")
-                return
-            for row in waiting:
-                row.status, row.closed_at, row.closed_by = status, timezone.now(), request.user.get_username()
-                row.save()
-                if row.order and status == OrderRequest.Status.DONE:
-                    row.order.apply(row.kind, row.details)
-                request_closed.send(None, request=row)
+        waiting = list(rows.filter(closed_at=None).order_by("pk"))
+        if any(row.state == "sending" for row in waiting):
+            messages.error(request, "Nothing was closed: the shop's system is still being asked. Wait a moment.")
+            return
+        for row in waiting:
+            row.status, row.closed_at, row.closed_by = status, timezone.now(), request.user.get_username()
+            row.save()
+            if status == OrderRequest.Status.DONE and (order := requests.locked_order_of(row)):
+                order.apply(row.kind, row.details)
+            request_closed.send(None, request=row)
         messages.success(request, f"Requests closed: {len(waiting)}.")
 
 

@@ -1,4 +1,7 @@
 from django.dispatch import Signal
 
 request_closed = Signal()
-"""Sent with `request` when staff have carried it out or rejected it, inside their transaction."""
+"""Sent with `request` when it has been carried out or rejected, inside that transaction.
+
+`during_turn` is set if the customer's own look-up found that out.
+"""

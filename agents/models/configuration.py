@@ -177,7 +177,7 @@ class AgentConfig(TenantOwned):
         if self.is_default:
             for former in self._default().exclude(pk=self.pk):
                 former.is_default = False
-                former.save()
+                former.save(update_fields=["is_default"])  # Saving all of it could switch it on again.
         super().save(*args, **kwargs)
 
     def clean(self) -> None:

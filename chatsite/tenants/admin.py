@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Any
 
 from django.contrib import admin, messages
@@ -11,12 +12,15 @@ from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 from unfold.decorators import action, display
 
-from chatsite.tenants import privacy
+from chatsite.tenants import privacy, submissions
 from chatsite.tenants import team as team  # Registers its pages.
 from chatsite.tenants.admin_base import SecretAdmin, TenantAdmin
-from chatsite.tenants.models import ApiKey, Customer, Role, Tenant, TokenIssuer
+from chatsite.tenants.admin_guard import ignores_changes, own_transactions
+from chatsite.tenants.models import ApiKey, Customer, Role, Submission, Tenant, TokenIssuer
 from chatsite.tenants.problems import Problem
 from chatsite.tenants.staff import is_operator
+
+SHOWN_AGAIN_FOR = timedelta(minutes=10)
 
 
 @admin.register(Tenant)
@@ -66,6 +70,7 @@ class CustomerAdmin(TenantAdmin):
         headers = {"Content-Disposition": f'attachment; filename="customer-{int(object_id)}.json"'}
         return JsonResponse(document, headers=headers, json_dumps_params={"indent": 2, "ensure_ascii": False})
 
+    @own_transactions
     @action(description="Erase", url_path="erase", permissions=["privacy"])
     def erase_data(self, request: HttpRequest, object_id: str) -> HttpResponse:
         customers = self._identities(request, object_id)
@@ -113,7 +118,7 @@ class ApiKeyAdmin(TenantAdmin):
 
     def save_model(self, request: HttpRequest, obj: ApiKey, form: Any, change: bool) -> None:
         if not change:
-            vars(request)["new_secret"] = obj.generate_secret()
+            vars(request)["new_secret"] = self._give_secret(request, obj)
         super().save_model(request, obj, form, change)
 
     def response_add(self, request: HttpRequest, obj: ApiKey, post_url_continue: str | None = None) -> HttpResponse:
@@ -123,6 +128,20 @@ class ApiKeyAdmin(TenantAdmin):
         add_never_cache_headers(response)
         return response
 
+    def response_repeat(self, request: HttpRequest, row: Any, first: Submission) -> HttpResponse:
+        """After a double click or a lost response nobody has seen the secret, so the repeat shows it."""
+        if row and first.added_id and not row.revoked_at:
+            secret = vars(request)["new_secret"] = self._give_secret(request, ApiKey())
+            if row.digest == ApiKey.digest_of(secret) and row.created_at > timezone.now() - SHOWN_AGAIN_FOR:
+                return self.response_add(request, row)
+            messages.warning(request, "If you did not get this key's secret, revoke the key and add another.")
+        return super().response_repeat(request, row, first)
+
+    def _give_secret(self, request: HttpRequest, key: ApiKey) -> str:
+        """It follows from the form's random nonce, which only the browser keeps."""
+        nonce = self.form_nonce(request)
+        return key.generate_secret(submissions.digest("API key", nonce) if nonce else "")
+
     @display(description="kind", ordering="kind")
     def kind_name(self, key: ApiKey) -> str:
         return key.kind.title()
@@ -131,6 +150,7 @@ class ApiKeyAdmin(TenantAdmin):
     def state(self, key: ApiKey) -> str:
         return "Revoked" if key.revoked_at else "Active"
 
+    @ignores_changes
     @admin.action(description="Revoke the selected keys", permissions=["change"])
     def revoke(self, request: HttpRequest, keys: QuerySet[ApiKey]) -> None:
         for key in (active := list(keys.filter(revoked_at=None))):
@@ -150,3 +170,4 @@ class TokenIssuerAdmin(SecretAdmin):
     def rotate_secret(self, request: HttpRequest, issuers: QuerySet[TokenIssuer]) -> None:
         for issuer in issuers:
             issuer.rotate()
+            messages.success(request, f"{issuer}: the secret is rotated. Open it to copy the new one.")

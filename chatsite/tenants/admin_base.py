@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.admin.models import LogEntry
 from django.core.paginator import Paginator
 from django.db.models import ForeignKey, Model, QuerySet
@@ -13,9 +13,9 @@ from django.forms import ModelChoiceField
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
-from unfold.admin import ModelAdmin
 
 from chatsite.tenants import privacy
+from chatsite.tenants.admin_guard import GuardedAdmin
 from chatsite.tenants.models import Role, Tenant
 from chatsite.tenants.sealing import UnreadableSecret
 from chatsite.tenants.signing import SigningSecret
@@ -59,7 +59,7 @@ class _NearPages(Paginator[Any]):
         return int(self.object_list.order_by().values("pk")[: self.counted_rows].count())  # type: ignore[attr-defined]
 
 
-class TenantAdmin(OpenToStaff, ModelAdmin):
+class TenantAdmin(OpenToStaff, GuardedAdmin):
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     compressed_fields = False
@@ -169,6 +169,7 @@ class SecretAdmin(TenantAdmin):
     def replace_secret(self, request: HttpRequest, rows: QuerySet[Any]) -> None:
         for row in rows:
             row.replace_secret()
+            messages.success(request, f"{row}: the secret is replaced. Open it to copy the new one.")
 
 
 def transcript_link(conversation_id: UUID | None) -> str:

@@ -11,6 +11,7 @@ from chatsite.tenants.models import (
     Membership,
     OutgoingMail,
     Storefront,
+    Submission,
     Tenant,
     TokenIssuer,
 )
@@ -19,4 +20,4 @@ privacy.register(Customer, "pk", goes_last=True)
 privacy.register(ApiKey, secret=["digest"])
 privacy.register(EmailCode, lambda customer: Q(guest=customer.pk) | Q(address=customer.email), secret=["digest"])
 privacy.register(OutgoingMail, lambda customer: Q(customer=customer.pk) | Q(address=customer.email), secret=["body"])
-privacy.impersonal(Tenant, Membership, Storefront, TokenIssuer, Job, Change, Alert)
+privacy.impersonal(Tenant, Membership, Storefront, TokenIssuer, Job, Change, Alert, Submission)

@@ -10,10 +10,11 @@ from django.contrib.auth.password_validation import validate_password
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from unfold import widgets
-from unfold.admin import ModelAdmin, TabularInline
+from unfold.admin import TabularInline
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 
 from chatsite.tenants.admin_base import TenantAdmin
+from chatsite.tenants.admin_guard import GuardedAdmin
 from chatsite.tenants.models import Membership, Role
 from chatsite.tenants.staff import is_operator
 
@@ -28,11 +29,12 @@ class MembershipInline(TabularInline):
 
 
 @admin.register(User)
-class StaffAdmin(auth_admin.UserAdmin[User], ModelAdmin):
+class StaffAdmin(auth_admin.UserAdmin[User], GuardedAdmin):
     """Users span tenants, so only the operator manages them."""
 
     form, add_form, change_password_form = UserChangeForm, UserCreationForm, AdminPasswordChangeForm
     inlines = (MembershipInline,)
+    unwatched_fields = ("last_login",)
     list_display = ("username", "email", "is_active", "is_superuser")
     list_filter = ("is_active", "is_superuser")
     fieldsets = ((None, {"fields": ("username", "password", "first_name", "email", "is_active", "is_superuser")}),)

@@ -1,9 +1,11 @@
 """Chatting with an agent as its form now stands, on a sandbox with anonymised orders."""
 
 from typing import Any
+from uuid import uuid4
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.forms import ModelForm
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
@@ -12,32 +14,38 @@ from django.views.decorators.http import require_POST
 from agents.assembly import ServedAgent, models_of
 from agents.core import ModelMisconfigured
 from agents.models import AgentConfig
-from chatsite.tenants import database
+from chatsite.tenants import database, submissions
+from chatsite.tenants.admin_guard import own_transactions
 from chatsite.tenants.callers import Caller
 from chatsite.tenants.models import Tenant
 from chatsite.tenants.problems import Problem, invalid
 from chatsite.tenants.scope import all_tenants, tenant_scope
 from conversations import sandbox
 from conversations.engine import Turn, approvals, lookups, start_turn
+from conversations.engine.starting import earlier_run
+from conversations.engine.turn import Attempt
+from conversations.engine.watching import Watch
 from conversations.evals.generation import CUSTOMER, sample_orders
 from conversations.models import Conversation
 from conversations.transcripts import transcript_of
 from orders.models import Order
 
 
+@own_transactions
 @require_POST
 def try_agent(request: HttpRequest, agent_id: int) -> HttpResponse:
     pages = admin.site.get_model_admin(AgentConfig)
     saved = pages.get_object(request, str(agent_id))
     if saved is None or not pages.has_change_permission(request, saved):
         raise PermissionDenied
+    # The page repeats a request whose response was lost, with the same `once`.
+    key = submissions.digest(request.user.pk, agent_id, request.POST.get("once") or uuid4())
     try:
-        stand_in, caller, served = _enter(
-            request, pages.get_form(request, saved, change=True)(request.POST, instance=saved)
-        )
+        form = pages.get_form(request, saved, change=True)(request.POST, instance=saved)
+        stand_in, caller, served = _enter(request, form, key)
         with tenant_scope(stand_in.pk):
             conversation = lookups.named(lookups.conversations_of(caller), request.POST.get("chat"))
-            conversation = database.wait_for(_play, _turn(request, caller, served, conversation))
+            conversation = database.wait_for(_play, _turn(request, caller, served, conversation, key))
             extras = {"pending": approvals.pending_in(conversation.pk), "orders": list(Order.objects.order_by("pk"))}
             response = TemplateResponse(request, "admin/tried.html", transcript_of(conversation) | extras)
             return response.render()
@@ -45,7 +53,7 @@ def try_agent(request: HttpRequest, agent_id: int) -> HttpResponse:
         return problem.response()
 
 
-def _enter(request: HttpRequest, form: ModelForm[Any]) -> tuple[Tenant, Caller, ServedAgent]:
+def _enter(request: HttpRequest, form: ModelForm[Any], key: str) -> tuple[Tenant, Caller, ServedAgent]:
     if not form.is_valid():
         raise invalid(
             " ".join(f"{name.strip('_')}: {' '.join(map(str, faults))}" for name, faults in form.errors.items())
@@ -58,23 +66,36 @@ def _enter(request: HttpRequest, form: ModelForm[Any]) -> tuple[Tenant, Caller, 
             raise invalid(f"The model is misconfigured. {error}") from None
     with all_tenants():
         chat = lookups.named(Conversation.objects.filter(tenant__sandbox_of=draft.tenant_id), request.POST.get("chat"))
-        stand_in = chat.tenant if chat else None
-    if stand_in is None:
-        with tenant_scope(draft.tenant_id):
-            orders, are_copies = sample_orders()
-        stand_in = sandbox.create_sandbox(draft.tenant)
-        sandbox.stock(stand_in, orders, sandbox.rules_of(draft.tenant), are_copies=are_copies)
+    stand_in = chat.tenant if chat else _new_sandbox(draft.tenant, key)
     return stand_in, *sandbox.enter(stand_in, CUSTOMER, "", draft, models)
 
 
-def _turn(request: HttpRequest, caller: Caller, served: ServedAgent, conversation: Conversation | None) -> Turn:
+def _new_sandbox(source: Tenant, key: str) -> Tenant:
+    """It is named after the request, so that a repeat of a trial's first message finds it."""
+    slug = f"sandbox-{key[:32]}"
+    with tenant_scope(source.pk):
+        orders, are_copies = sample_orders()
+    with all_tenants(), transaction.atomic():
+        submissions.begin(key)
+        if stand_in := Tenant.objects.filter(slug=slug, sandbox_of=source).first():
+            return stand_in
+        stand_in = sandbox.create_sandbox(source, slug)
+        sandbox.stock(stand_in, orders, sandbox.rules_of(source), are_copies=are_copies)
+    return stand_in
+
+
+def _turn(
+    request: HttpRequest, caller: Caller, served: ServedAgent, conversation: Conversation | None, key: str
+) -> Turn:
     shared: dict[str, Any] = {"caller": caller, "served": served, "protocol": "eval", "conversation": conversation}
+    shared |= {"attempt": Attempt(key), "unwatched_seconds": None}
     if conversation and (decision := request.POST.get("decision")):
         return Turn(**shared, decisions={each.pk: decision == "yes" for each in approvals.pending_in(conversation.pk)})
     return Turn(**shared, text=request.POST.get("message", ""))
 
 
 async def _play(turn: Turn) -> Conversation:
-    watch = await start_turn(turn)
+    earlier = await earlier_run(turn.caller, turn.attempt)
+    watch = Watch(earlier) if earlier else await start_turn(turn)
     await watch.collect()
     return await lookups.one(lookups.conversations_of(turn.caller), watch.run.conversation_id, "conversation")

@@ -8,6 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from unfold.widgets import UnfoldAdminTextareaWidget
 
 from chatsite.tenants.admin_base import RecordAdmin, TenantAdmin
+from chatsite.tenants.admin_guard import ignores_changes, own_transactions
 from chatsite.tenants.models import Role
 from conversations.evals.results import Attempt, Results
 from conversations.evals.suite import SuiteError, parse_suite
@@ -61,6 +62,8 @@ class EvalRunAdmin(RecordAdmin):
             raise Http404
         return _report([run])
 
+    @own_transactions
+    @ignores_changes
     @admin.action(description="Compare the selected results", permissions=["view"])
     def compare(self, request: HttpRequest, runs: QuerySet[EvalRun]) -> HttpResponse:
         return _report(list(runs.order_by("id")[:8]))

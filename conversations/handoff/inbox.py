@@ -1,6 +1,5 @@
 """The staff's side of a handoff."""
 
-from functools import partial
 from typing import Any
 
 from django.contrib import admin
@@ -10,13 +9,15 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 
 from agents.core import Refusal, RunContext
-from chatsite.tenants import database
+from chatsite.tenants import database, mail
 from chatsite.tenants.admin_base import RecordAdmin, SecretAdmin
-from chatsite.tenants.problems import Problem, invalid, not_found
+from chatsite.tenants.admin_guard import own_transactions
+from chatsite.tenants.problems import Problem, not_found
 from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.text import storable
 from conversations.engine.lookups import named
-from conversations.handoff import actions, records
+from conversations.handoff import records
+from conversations.handoff.deeds import Deed, Seen
 from conversations.models import Conversation, Handoff, HandoffSettings
 from conversations.transcripts import transcript_of
 from orders.data import OrderData
@@ -24,7 +25,6 @@ from orders.shops import shop_for
 
 LISTED = 100
 SHOWN_MESSAGES = 200
-MAX_CHARACTERS = 10_000
 
 
 @admin.register(Handoff)
@@ -36,6 +36,7 @@ class InboxAdmin(RecordAdmin):
             path("orders/", guarded(self.orders), name="conversations_handoff_orders"),
         ]
 
+    @own_transactions
     def inbox(self, request: HttpRequest) -> HttpResponse:
         conversation = self._opened(request)
         if request.method == "POST":
@@ -44,9 +45,13 @@ class InboxAdmin(RecordAdmin):
         waiting = waiting.select_related("conversation__customer", "tenant", "claimed_by")
         context: dict[str, Any] = {"handoffs": waiting.order_by("-needs_reply", "id")[:LISTED]}
         if conversation:
+            handoff = records.current(conversation.pk)
+            seen = Seen.of(conversation.pk, handoff)  # Read first, so that it never claims more than is shown.
             context |= transcript_of(conversation, SHOWN_MESSAGES)
             context |= {
-                "handoff": records.current(conversation.pk),
+                "handoff": handoff,
+                "has_mail": mail.is_available(conversation.tenant),
+                "seen": str(seen),
                 "may_work": self.has_work_permission(request, conversation),
             }
         if "live" in request.GET:
@@ -75,27 +80,13 @@ class InboxAdmin(RecordAdmin):
         if not self.has_work_permission(request, conversation):
             raise PermissionDenied
         text = storable(request.POST.get("text", "")).replace("\r\n", "\n").strip()
+        user: Any = request.user
+        name, seen, once = (request.POST.get(field, "") for field in ("do", "seen", "once"))
         try:
-            database.wait_for(_carry_out, conversation, request.user, request.POST.get("do", ""), text)
+            database.wait_for(Deed(conversation, user, name, text, seen, once).carry_out)
         except Problem as problem:
             return problem.response()
         return HttpResponse(status=204)
-
-
-async def _carry_out(conversation: Conversation, user: Any, deed: str, text: str) -> None:
-    if deed in ("reply", "note") and not 1 <= len(text) <= MAX_CHARACTERS:
-        raise invalid(f"Write 1 to {MAX_CHARACTERS:,} characters.")
-    if deed in ("claim", "take", "reply"):
-        claim = partial(records.claim, conversation.pk, user, from_colleague=deed == "take")
-        await actions.take_from_agent(conversation, f"{user}, of the staff", claim)
-    if deed == "reply":
-        await actions.change(conversation, partial(records.reply, conversation.pk, user, text))
-    elif deed == "note":
-        await actions.change(conversation, partial(records.add_note, conversation.pk, user, text), staff_only=True)
-    elif deed in ("returned", "closed"):
-        await actions.change(conversation, partial(records.end, conversation.pk, deed))
-    elif deed not in ("claim", "take"):
-        raise invalid("There is no such action.")
 
 
 async def _orders_of(conversation: Conversation) -> tuple[list[OrderData], int]:

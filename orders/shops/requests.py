@@ -7,7 +7,9 @@ from django.utils import timezone
 
 from agents.core import RunContext
 from orders.data import OrderData
-from orders.models import OrderRequest
+from orders.models import Order, OrderRequest
+from orders.ownership import owned_by
+from orders.signals import request_closed
 
 Kind, Status = OrderRequest.Kind, OrderRequest.Status
 
@@ -25,6 +27,13 @@ def made_by(context: RunContext, order_number: str) -> QuerySet[OrderRequest]:
     return OrderRequest.objects.filter(theirs, order_number=order_number)
 
 
+def locked_order_of(request: OrderRequest) -> Order | None:
+    """If its order was deleted, the one that the same customer now has under that number."""
+    theirs = owned_by(request.customer_id, request.customer.email) & Q(number=request.order_number)
+    orders = Order.objects.filter(Q(pk=request.order_id) if request.order_id else theirs, tenant=request.tenant_id)
+    return orders.select_for_update().first()
+
+
 def close(requests: QuerySet[OrderRequest], status: str, by: str) -> None:
     closing: dict[str, Any] = {"status": status, "closed_at": timezone.now(), "closed_by": by, "answer_due_at": None}
     requests.filter(closed_at=None).update(**closing)
@@ -36,8 +45,16 @@ def withdraw_addresses(requests: QuerySet[OrderRequest]) -> None:
 
 def is_shown_done(request: OrderRequest, order: OrderData) -> bool:
     """Whether the order, as the shop's backend now gives it, proves that an open request was carried out."""
-    if request.closed_at:
+    if request.closed_at or request.state == "sending":
         return False
     if request.kind == Kind.ADDRESS:
         return " ".join((order.shipping_address or "").split()) == request.details
     return order.status == ("cancelled" if request.kind == Kind.CANCEL else "returned")
+
+
+def close_as_shown(keys: list[int]) -> None:
+    """Closes those that `is_shown_done` found during a customer's turn."""
+    for request in OrderRequest.objects.filter(pk__in=keys, closed_at=None).order_by("pk").select_for_update():
+        close(OrderRequest.objects.filter(pk=request.pk), Status.DONE, BY_THE_SHOP)
+        request.refresh_from_db()
+        request_closed.send(None, request=request, during_turn=True)

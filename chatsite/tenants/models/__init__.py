@@ -11,6 +11,7 @@ from chatsite.tenants.models.accounts import (
 from chatsite.tenants.models.background import Alert, Job, OutgoingMail
 from chatsite.tenants.models.changes import Change
 from chatsite.tenants.models.storefront import EmailCode, Storefront, TokenIssuer
+from chatsite.tenants.models.submissions import Submission
 
 __all__ = [
     "DEMO_SLUG",
@@ -24,6 +25,7 @@ __all__ = [
     "OutgoingMail",
     "Role",
     "Storefront",
+    "Submission",
     "Tenant",
     "TenantOwned",
     "TokenIssuer",

@@ -1,6 +1,7 @@
 // Keeps the inbox current. The server draws it; only the parts that changed are swapped, so a draft is never touched.
 import { byId } from "../chat/dom.js";
 import { listen } from "../chat/pings.js";
+import { deliver } from "./deliver.js";
 
 const [form, log, orders, title] = [byId("talk"), byId("log"), byId("orders"), document.title];
 // They start disabled: sent without this script, a reply would stay in the box to be sent again.
@@ -44,11 +45,11 @@ if (form) {
     if (form.ariaBusy) return;
     form.ariaBusy = true;
     const [body, sent] = [new FormData(form, event.submitter), form.text.value];
-    const response = await fetch("", { method: "POST", body }).catch(() => null);
-    const problem = response?.status === 204 ? null : await (response?.json().catch(() => ({})) ?? {});
-    byId("fault").textContent = problem ? (problem.detail ?? "That didn't reach the server. Try again.") : "";
+    const hasText = ["reply", "note"].includes(body.get("do"));
+    const meaning = `${body.get("do")} ${hasText ? sent : body.get("seen")}`;
+    const isDone = (await deliver("", body, meaning, (text) => (byId("fault").textContent = text))) !== null;
     // What was typed meanwhile is the start of the next reply.
-    if (!problem && ["reply", "note"].includes(body.get("do"))) form.text.value = form.text.value.replace(sent, "");
+    if (isDone && hasText) form.text.value = form.text.value.replace(sent, "");
     form.text.focus();
     form.ariaBusy = null;
     update();

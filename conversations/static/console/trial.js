@@ -1,5 +1,6 @@
 // Sends the agent's unsaved form along with each test message.
 import { byId } from "../chat/dom.js";
+import { deliver } from "./deliver.js";
 
 const [form, tried, fault] = ["trial", "tried", "trial-fault"].map(byId);
 
@@ -7,16 +8,16 @@ async function play(decision) {
   const body = new FormData(byId("agentconfig_form"));
   for (const [name, value] of new FormData(form)) body.set(name, value);
   body.set("decision", decision);
-  form.inert = true;
-  fault.textContent = "";
-  const response = await fetch(form.dataset.url, { method: "POST", body }).catch(() => null);
-  if (response?.ok) {
-    tried.replaceChildren(...new DOMParser().parseFromString(await response.text(), "text/html").body.childNodes);
+  // The fault stays outside what is inert, so that a screen reader still hears of it.
+  const controls = [tried, form.querySelector(":scope > .buttons")];
+  controls.forEach((part) => (part.inert = true));
+  const meaning = [body.get("chat"), decision || body.get("message")].join(" ");
+  const page = await deliver(form.dataset.url, body, meaning, (text) => (fault.textContent = text));
+  if (page !== null) {
+    tried.replaceChildren(...new DOMParser().parseFromString(page, "text/html").body.childNodes);
     form.message.value = "";
-  } else {
-    fault.textContent = (await response?.json().catch(() => null))?.detail ?? "That didn't reach the server.";
   }
-  form.inert = false;
+  controls.forEach((part) => (part.inert = false));
   form.message.focus();
 }
 

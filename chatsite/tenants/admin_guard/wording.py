@@ -1,0 +1,47 @@
+"""Telling someone what has changed since they opened a page."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import Model
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+from django.utils.text import Truncator, capfirst
+
+SHOWN_CHARACTERS = 300
+SHOWN_CHANGES = 20
+
+OUT_OF_DATE = "This page was too old to tell what has changed since."
+KEEPS_YOURS = "The form below has your value, and saving it replaces that one."
+
+
+def now_is(row: Model, name: str) -> str:
+    field: Any = row._meta.get_field(name)
+    if name == "password" or not field.editable or field.many_to_many:
+        return f"The {field.verbose_name.removeprefix('sealed ')} has changed."
+    value = getattr(row, f"get_{name}_display")() if field.choices else getattr(row, name)
+    if isinstance(value, bool):
+        return f"“{capfirst(field.verbose_name)}” is now {'yes' if value else 'no'}."
+    shown = "empty" if value in (None, "") else f"“{Truncator(str(value)).chars(SHOWN_CHARACTERS)}”"
+    return f"{capfirst(field.verbose_name)} is now {shown}."
+
+
+def clash(row: Model, name: str) -> str:
+    return f"{now_is(row, name)} {KEEPS_YOURS}"
+
+
+def about(row: Model, sentence: str) -> str:
+    return f"{capfirst(row._meta.verbose_name)} “{row}”: {sentence}"
+
+
+def is_plumbing(name: str) -> bool:
+    """Whether a form's field is one of the admin's own, which nobody typed."""
+    return name.startswith(("_", "initial-", "csrf")) or name.endswith(("_FORMS", "-id")) or "__prefix__" in name
+
+
+def listed(opening: str, changes: Iterable[str], ending: str) -> SafeString:
+    items = list(changes)
+    if len(items) > SHOWN_CHANGES:
+        items[SHOWN_CHANGES:] = [f"There are {len(items) - SHOWN_CHANGES} more changes."]
+    lines = format_html_join("", "<li>{}</li>", ((item,) for item in items))
+    return format_html('<div class="changes"><p>{}</p><ul>{}</ul><p>{}</p></div>', opening, lines, ending)
