@@ -11,6 +11,7 @@ from chatsite.tenants import batches, guests, people, privacy
 from chatsite.tenants.models import Customer
 from chatsite.tenants.tasks import task
 from conversations import models, sandbox
+from conversations.deleting import has_open_work
 from conversations.engine import storage
 
 STOP_SECONDS = 10
@@ -18,8 +19,7 @@ STOP_SECONDS = 10
 
 def _idle_since(cutoff: datetime) -> Q:
     """One that is still waiting for staff is kept."""
-    waiting = models.Handoff.objects.filter(conversation=OuterRef("pk"), closed_at=None)
-    return Q(updated_at__lt=cutoff) & ~Q(Exists(waiting))
+    return Q(updated_at__lt=cutoff) & ~has_open_work()
 
 
 for _model in (models.Message, models.Approval, models.Handoff, models.Mark, models.Run):

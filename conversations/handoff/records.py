@@ -116,11 +116,12 @@ def end(conversation_id: UUID, how: str, *, by_customer: bool = False) -> None:
     _notice(conversation, how, is_for_model=True)
 
 
-def tell_outcome(request: OrderRequest, **signal: object) -> None:
+def tell_outcome(request: OrderRequest, during_turn: bool = False, **signal: object) -> None:
     """Of an action that was left to staff. The customer was told that it was requested."""
     conversation = _conversation_about(request)
     _bring_back(conversation, _notice(conversation, request.status, request.order_number))
-    transaction.on_commit(lambda: async_to_sync(ping)(conversation.tenant_id, conversation.pk))
+    if not during_turn:  # A ping would hold up a thread that every turn's writes share.
+        transaction.on_commit(lambda: async_to_sync(ping)(conversation.tenant_id, conversation.pk))
 
 
 def release_claims(instance: Membership | User, raw: bool = False, **signal: object) -> None:
@@ -146,7 +147,8 @@ def public_name(user: User) -> str:
 
 def _conversation_about(request: OrderRequest) -> Conversation:
     """Locked. If the one in which it was asked for is gone, the customer gets a new one."""
-    if conversation := Conversation.objects.filter(pk=request.conversation_id).select_for_update().first():
+    key = request.conversation_id
+    if key and (conversation := Conversation.objects.filter(pk=key).select_for_update().first()):
         Conversation.lock(conversation.pk)
         return conversation
     conversation = Conversation.objects.create(

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from chatsite.tenants import mail
 from chatsite.tenants.problems import Problem, not_found
 from chatsite.tenants.rest import Pages, TenantView, Text, validated
-from conversations import figures
+from conversations import deleting, figures
 from conversations.engine import lookups, storage
 from conversations.handoff import records
 from conversations.known_numbers import mask_cards_in
@@ -116,9 +116,7 @@ class ConversationDetail(ConversationsView, generics.RetrieveUpdateDestroyAPIVie
     http_method_names = ("get", "patch", "delete")
 
     def perform_destroy(self, conversation: Conversation) -> None:
-        with transaction.atomic():
-            storage.claim(conversation)
-            conversation.delete()
+        deleting.delete_for_customer(conversation, str(self.caller))
 
 
 @extend_schema(
@@ -149,6 +147,7 @@ class MessageList(ConversationsView, generics.ListAPIView[Any]):
         messages = Message.objects.filter(conversation=self.kwargs["conversation_id"], role__in=SHOWN_ROLES).exclude(
             text=""
         )
+        messages = messages.filter(lookups.not_deleted("created_at"))
         return messages.select_related("run").defer("run__events", "run__protocol_data")
 
     def paginate_queryset(self, queryset: Any) -> Any:
@@ -173,7 +172,7 @@ class RatingView(ConversationsView):
 
     @transaction.atomic
     def _rate(self, run_id: str, rating: str, rating_comment: str) -> None:
-        runs = Run.objects.filter(pk=run_id, conversation__in=self.conversations())
+        runs = Run.objects.filter(lookups.not_deleted("started_at"), pk=run_id, conversation__in=self.conversations())
         if (run := runs.select_for_update(of=["self"]).select_related("conversation__agent").first()) is None:
             raise not_found("run")
         if run.status == Run.Status.RUNNING:

@@ -39,9 +39,7 @@ class ConnectedShop:
             lambda: list(requests.made_by(self._context, order.number).filter(requests.STANDING))
         )
         if done := [request.pk for request in standing if requests.is_shown_done(request, order)]:
-            await database.write(
-                requests.close, OrderRequest.objects.filter(pk__in=done), Status.DONE, requests.BY_THE_SHOP
-            )
+            await database.write(requests.close_as_shown, done)
         return Found(order, [request for request in standing if request.pk not in done])
 
     async def latest(self) -> tuple[list[OrderData], int]:

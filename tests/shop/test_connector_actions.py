@@ -124,10 +124,11 @@ def test_staff_see_and_close_what_is_pending_or_unknown(shop, bob, actions, stat
 
 
 def test_a_request_is_closed_once_the_shops_order_shows_it_done(alice, backend, actions):  # noqa: F811
-    confirm(alice, CANCEL)
+    conversation = confirm(alice, CANCEL).conversation
     backend.orders[1]["status"] = "cancelled"
     assert "waiting" not in alice.ask("Where is ORD-1002?").text
     assert OrderRequest.objects.get().status == "done"
+    assert alice.get(f"/api/conversations/{conversation}/messages").json()["results"][-1]["notice"] == "done"
 
 
 def test_a_newer_address_replaces_one_that_is_pending_unless_the_shop_refuses_it(alice, actions):
