@@ -1,14 +1,20 @@
 """Visitors whom the shop has not signed in: their tokens, and what becomes of them. Needs the tenant's scope."""
 
+import hashlib
 import secrets
 import time
+from collections.abc import Iterator
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.core import signing
+from django.db.models import QuerySet
 from django.utils.crypto import salted_hmac
 
+from chatsite.tenants import batches, locks
 from chatsite.tenants.models import Customer, EmailCode, Tenant
+from chatsite.tenants.problems import Problem
 
 PREFIX = "csg_"
 ANONYMOUS_FOR, VERIFIED_FOR = timedelta(days=30), timedelta(hours=12)
@@ -48,17 +54,39 @@ def owner_of(tenant_id: int, address: str) -> Customer:
     known = list(Customer.objects.filter(email=address, is_guest=False)[:2])
     if len(known) == 1:
         return known[0]
-    name = f"guest:{address}"[:200]
+    if guest := Customer.objects.filter(email=address, is_guest=True).first():
+        return guest
+    name = f"guest:{address}"
+    if len(name) > 200:
+        name = f"guest:{hashlib.sha256(address.encode()).hexdigest()}"
     return Customer.objects.get_or_create(tenant_id=tenant_id, external_id=name, email=address, is_guest=True)[0]
+
+
+def lock_for_merging(guest_id: int, owner: Customer) -> None:
+    """Before any conversation is locked. Erasing either of them then waits, or has begun and refuses this."""
+    is_shut_out = [not guest.is_active for guest in Customer.objects.filter(pk=guest_id).select_for_update()]
+    if any(is_shut_out) or not locks.hold_active_customer(owner.pk):
+        raise Problem(403, "inactive", "This customer has been made inactive.")
+
+
+def move_ahead(rows: QuerySet[Any], field: str, owner: Customer) -> None:
+    """If they are many, hand them over now in short transactions, so that `merge` has few left."""
+    if owner.is_active and rows[batches.SIZE :].exists():
+        batches.update(rows, **{field: owner.pk})
+
+
+def rows_of(guest_id: int) -> Iterator[tuple[QuerySet[Any], str]]:
+    """Each kind of row that a merge hands over, with the field that names the guest."""
+    for relation in batches.dependents(Customer):
+        if relation.one_to_many and (field := relation.field).model is not EmailCode:
+            yield field.model._base_manager.filter(**{field.name: guest_id}), field.name
 
 
 def merge(guest_id: int, owner: Customer) -> None:
     """Hand all that is the guest's to the owner, inside a transaction. The guest's own token then stops working."""
     EmailCode.objects.filter(guest=guest_id).update(guest=None)
-    for relation in Customer._meta.get_fields(include_hidden=True):
-        if relation.one_to_many and relation.related_model:
-            name = relation.remote_field.name  # type: ignore[union-attr]
-            relation.related_model._base_manager.filter(**{name: guest_id}).update(**{name: owner})
+    for rows, field in rows_of(guest_id):
+        rows.update(**{field: owner.pk})
     Customer.objects.filter(pk=guest_id).delete()
 
 

@@ -1,6 +1,9 @@
 """The widget's routes for visitors whom the shop has not signed in."""
 
+from collections.abc import Callable
+
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
@@ -57,12 +60,18 @@ async def _admit(request: HttpRequest, slug: str, action: str, guest_id: int | N
     return storefront
 
 
-def _merge(guest_id: int, owner: Customer) -> None:
-    """Call it inside a transaction."""
-    for conversation in Conversation.objects.filter(customer=guest_id).order_by("pk"):
-        storage.claim(conversation)  # A running turn would go on writing in the guest's name.
-    guests.merge(guest_id, owner)
-    spending.recount(guest_id, owner.pk)
+def _merge(guest_id: int, owner: Customer, also: Callable[[], None] = lambda: None) -> None:
+    """`also` runs in the transaction that ends the guest."""
+    running = Run.objects.filter(conversation=OuterRef("pk"), status=Run.Status.RUNNING)
+    for rows, field in guests.rows_of(guest_id):
+        guests.move_ahead(rows.exclude(Exists(running)) if rows.model is Conversation else rows, field, owner)
+    with transaction.atomic():
+        guests.lock_for_merging(guest_id, owner)
+        for conversation in Conversation.objects.filter(customer=guest_id).order_by("pk"):
+            storage.claim(conversation)  # A running turn would go on writing in the guest's name.
+        guests.merge(guest_id, owner)
+        spending.recount(guest_id, owner.pk)
+        also()
 
 
 @extend_schema(tags=["Guests"], extensions={"x-public": True})
@@ -116,10 +125,8 @@ class CodeView(TenantView):
     def put(self, request: Request) -> Response:
         guest_id = self._former_guest_id or self._guest().pk
         sent = codes.check(guest_id, validated(CodeSerializer, request)["code"])
-        with transaction.atomic():
-            owner = guests.owner_of(sent.tenant_id, sent.address)
-            _merge(guest_id, owner)
-            codes.mark_entered(sent, guest_id)
+        owner = guests.owner_of(sent.tenant_id, sent.address)
+        _merge(guest_id, owner, also=lambda: codes.mark_entered(sent, guest_id))
         return _token_response(owner)
 
     def _guest(self) -> Customer:
@@ -154,6 +161,5 @@ class MergeView(TenantView):
             raise Problem(403, "another_person", "This guest has verified an address that is not the customer's.")
         for run in Run.objects.filter(conversation__customer=guest, status=Run.Status.RUNNING):
             database.wait_for(stop_run, run)
-        with transaction.atomic():
-            _merge(guest.pk, account)
+        _merge(guest.pk, account)
         return Response(status=204)
