@@ -17,13 +17,14 @@ from agents.models import AgentConfig, Budget, ModelCall, ModelSettings, ToolAud
 from agents.models.records import RunRecord
 from agents.probe import Finding, probe
 from agents.versions import VersionedAdmin
+from agents.warning_admin import WarningAdmin
 from chatsite.tenants import database
-from chatsite.tenants.admin_base import RecordAdmin, TenantAdmin, transcript_link
+from chatsite.tenants.admin_base import RecordAdmin, transcript_link
 from chatsite.tenants.admin_guard import ignores_changes, own_transactions
 
 
 @admin.register(AgentConfig)
-class AgentAdmin(VersionedAdmin):
+class AgentAdmin(WarningAdmin, VersionedAdmin):
     form = AgentForm
     never_restored = ("is_active",)
     actions = ("switch_off", "switch_on")
@@ -74,7 +75,7 @@ class AgentAdmin(VersionedAdmin):
 
 
 @admin.register(ModelSettings)
-class ModelSettingsAdmin(VersionedAdmin):
+class ModelSettingsAdmin(WarningAdmin, VersionedAdmin):
     list_select_related = ("tenant",)
     form = ModelSettingsForm
     list_display = ("model", "provider", "endpoint", "tenant", "position", "in_use", "has_key")
@@ -112,7 +113,7 @@ class ModelSettingsAdmin(VersionedAdmin):
 
 def _report_test(request: HttpRequest, row: ModelSettings) -> None:
     try:
-        findings = database.wait_for(probe, row.spec())
+        findings = database.wait_for(probe, row.spec(), row.tenant_id)
     except ModelMisconfigured as error:
         findings = [Finding(False, str(error))]
     for finding in findings:
@@ -192,7 +193,7 @@ class ModelCallAdmin(RunRecordAdmin):
 
 
 @admin.register(Budget)
-class BudgetAdmin(TenantAdmin):
+class BudgetAdmin(WarningAdmin):
     form = BudgetForm
     list_display = ("tenant", "used")
     list_select_related = ("tenant",)

@@ -22,8 +22,8 @@ _CAUSES: dict[Trouble, str] = {
     "unreachable": "its server cannot be reached, or is down. Check the endpoint and the provider's status",
     "silent": "it produced nothing in time. Check its server, or raise its timeout",
     "rejected": "its server refuses the requests as they are written. Check its options",
-    "window": "it finds the prompts too long. Set `context_window` in its profile",
-    "reasoning": "it uses up its tokens before it answers. Raise `reasoning_tokens` in its profile",
+    "window": "it finds the prompts too long. Set “context_window” in its profile",
+    "reasoning": "it uses up its tokens before it answers. Raise “reasoning_tokens” in its profile",
     "other": "it gave no usable reply. Testing it shows the error",
 }
 

@@ -136,7 +136,7 @@ def has_cap_in_dollars() -> bool:
 def no_price(model: str, profile_key: str = "price") -> str:
     return (
         f"The price of {model} is not known, so it cannot be used under a cap in dollars. "
-        f"Give `{profile_key}` in the model's profile, or cap only tokens."
+        f"Give “{profile_key}” in the model's profile, or cap only tokens."
     )
 
 

@@ -26,6 +26,7 @@ from conversations.engine.starting import earlier_run
 from conversations.engine.turn import Attempt
 from conversations.engine.watching import Watch
 from conversations.evals.generation import CUSTOMER, sample_orders
+from conversations.evals.refusals import BudgetRefusals
 from conversations.models import Conversation
 from conversations.transcripts import transcript_of
 from orders.models import Order
@@ -43,9 +44,13 @@ def try_agent(request: HttpRequest, agent_id: int) -> HttpResponse:
     try:
         form = pages.get_form(request, saved, change=True)(request.POST, instance=saved)
         stand_in, caller, served = _enter(request, form, key)
+        refusals = BudgetRefusals()
+        served = refusals.watch(served)
         with tenant_scope(stand_in.pk):
             conversation = lookups.named(lookups.conversations_of(caller), request.POST.get("chat"))
             conversation = database.wait_for(_play, _turn(request, caller, served, conversation, key))
+            if refusals.first:
+                raise Problem(409, "budget", f"The assistant was not asked. {refusals.first}")
             extras = {"pending": approvals.pending_in(conversation.pk), "orders": list(Order.objects.order_by("pk"))}
             response = TemplateResponse(request, "admin/tried.html", transcript_of(conversation) | extras)
             return response.render()
