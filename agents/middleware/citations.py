@@ -17,7 +17,7 @@ _UNSPACED = "\u060c\u061b\u061f\u0e00-\u0eff\u2018-\u2026\u2e80-\ud7af\uff00-\uf
 _WHOLE = f"{_SCHEME}[^{_NEVER}]*[^{_NEVER}{_NOT_LAST}]"
 _IN_PROSE = f"{_SCHEME}[^{_NEVER}{_UNSPACED}]*[^{_NEVER}{_UNSPACED}{_NOT_LAST}]"
 _WHOLE_ADDRESS = re.compile(_WHOLE, re.IGNORECASE)
-_ADDRESS = re.compile(rf"(?<=\]\(){_WHOLE}|{_IN_PROSE}|{_WHOLE}", re.IGNORECASE)
+_ADDRESS = re.compile(rf"(?=[hw])(?:(?<=\]\(){_WHOLE}|{_IN_PROSE}|{_WHOLE})", re.IGNORECASE)
 _RUNS_ON = re.compile(f"[{_NOT_LAST}]*[{_UNSPACED}]")
 _DESTINATION = re.compile(r"\](?=[(:])(?!\(https?://)", re.IGNORECASE)
 _EMPTY_DESTINATION = re.compile(r"\]\(\)")

@@ -13,6 +13,7 @@ from agents.core.messages import Replay
 from chatsite.tenants.text import storable
 
 OUTAGE_RETRIES = 2
+SHORT_ARGUMENTS = 300
 
 _OURS_TO_SET = {"model", "messages", "input", "tools", "stream", "n"}
 _NO_CREDIT_CODES = ("insufficient_quota", "credit_balance_exhausted", "billing_not_active")
@@ -68,8 +69,19 @@ def replayed_name(call: ToolCall) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", call.name[:64]) or "unnamed"
 
 
+class _AnyObject(msgspec.Struct):
+    pass
+
+
 def replayed_arguments(call: ToolCall) -> str:
-    return msgspec.json.encode(call.parsed_arguments()).decode()
+    if len(call.arguments) <= SHORT_ARGUMENTS:
+        return msgspec.json.encode(call.parsed_arguments()).decode()
+    try:
+        # Long ones are only checked, since building their values for each model call would hold up the event loop.
+        msgspec.json.decode(call.arguments, type=_AnyObject)
+    except (msgspec.DecodeError, RecursionError):
+        return "{}"
+    return call.arguments
 
 
 def replayed(replay: Replay | None, spec: ModelSpec) -> dict[str, Any]:

@@ -165,13 +165,15 @@ class OllamaChat:
         if message.role == "tool":
             fields |= {"tool_name": message.tool, "tool_call_id": message.call_id}
         if message.calls:
-            fields["tool_calls"] = [
-                {"id": call.id, "function": {"name": common.replayed_name(call), "arguments": call.parsed_arguments()}}
-                for call in message.calls
-            ]
+            fields["tool_calls"] = list(map(_replayed_call, message.calls))
             if self._spec.profile.replay_reasoning is not False:
                 fields |= common.replayed(message.replay, self._spec)
         return fields
+
+
+def _replayed_call(call: ToolCall) -> dict[str, Any]:
+    arguments = msgspec.Raw(common.replayed_arguments(call).encode())
+    return {"id": call.id, "function": {"name": common.replayed_name(call), "arguments": arguments}}
 
 
 def _reason(last: _Chunk, called: bool) -> FinishReason:
