@@ -28,17 +28,16 @@ def delete_for_customer(conversation: Conversation, by: str) -> None:
     own = Conversation.objects.filter(pk=conversation.pk)
     with transaction.atomic():
         _hide(conversation, by)
-        is_needed = (
-            own.filter(has_open_work()).exists() or conversation.messages.filter(role=Message.Role.NOTE).exists()
-        )
-    if not is_needed:
-        batches.delete(own.filter(~has_open_work()))  # Staff may step in at this very moment.
+    deleted_at = timezone.now()
+    if not conversation.messages.filter(role=Message.Role.NOTE).exists():
+        batches.delete(own.filter(~has_open_work()))
+    said_before = conversation.messages.filter(created_at__lte=deleted_at, hidden_from_model=False)
+    batches.update(said_before, hidden_from_model=True)
 
 
 def _hide(conversation: Conversation, by: str) -> None:
     storage.claim(conversation)
     approvals.withdraw(conversation, by)
-    conversation.messages.update(hidden_from_model=True)
     # A protocol that names the same thread again, or resends the same history, begins a new conversation.
     Conversation.objects.filter(pk=conversation.pk).update(
         is_hidden=True, deleted_at=timezone.now(), thread_id="", fingerprint=""

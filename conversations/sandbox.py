@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import timedelta
 from uuid import uuid4
 
-from django.db import transaction
 from django.utils import timezone
 
 from agents.assembly import ServedAgent, build_agent
@@ -12,8 +11,8 @@ from agents.core import ModelSpec
 from agents.models import AgentConfig, Budget
 from chatsite.tenants.callers import Caller
 from chatsite.tenants.models import Customer, Tenant
+from chatsite.tenants.removal import remove_tenant
 from chatsite.tenants.scope import all_tenants, tenant_scope
-from conversations.models import Conversation
 from orders import store
 from orders.data import OrderData
 from orders.models import Order, ShopRules
@@ -23,7 +22,6 @@ FORGOTTEN_AFTER = timedelta(days=1)
 
 
 def create_sandbox(source: Tenant | None, slug: str = "") -> Tenant:
-    remove_forgotten()
     with all_tenants():
         name, unlimited = source.name if source else "Example Shop", f"{10**14}/d"
         return Tenant.objects.create(
@@ -42,10 +40,9 @@ def remove_forgotten() -> None:
 
 
 def remove_sandboxes(sandboxes: Sequence[Tenant]) -> None:
-    with all_tenants(), transaction.atomic():
-        if ids := [sandbox.pk for sandbox in sandboxes]:
-            Conversation.objects.filter(tenant__in=ids, tenant__is_sandbox=True).delete()
-            Tenant.objects.filter(pk__in=ids, is_sandbox=True).delete()
+    for sandbox in sandboxes:
+        if sandbox.is_sandbox:
+            remove_tenant(sandbox.pk)
 
 
 def rules_of(source: Tenant | None) -> ShopRules:

@@ -8,6 +8,7 @@ from django.utils import timezone
 from unfold.admin import TabularInline
 from unfold.decorators import action, display
 
+from chatsite.tenants import locks
 from chatsite.tenants.admin_base import OpenToStaff, RecordAdmin, SecretAdmin, TenantAdmin, transcript_link
 from chatsite.tenants.admin_guard import own_transactions
 from chatsite.tenants.models import Role
@@ -128,6 +129,8 @@ class OrderRequestAdmin(RecordAdmin):
 
     def lock_rows(self, rows: QuerySet[OrderRequest]) -> None:
         """A customer's action locks the order before its requests."""
+        for tenant_id in sorted(set(rows.values_list("tenant", flat=True))):
+            locks.take_turns("orders", tenant_id)
         list(Order.objects.filter(pk__in=rows.values("order")).order_by("pk").select_for_update().values_list("pk"))
         super().lock_rows(rows)
 

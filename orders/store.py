@@ -81,7 +81,8 @@ def stored(keys: Collection[str], *, lock: bool = False) -> dict[str, Stored]:
         "SELECT o.lookup_key, o.id, o.status, coalesce(c.external_id, ''), o.email, coalesce(c.email, '') "  # noqa: S608
         f"FROM {_ORDERS} o LEFT JOIN {_CUSTOMERS} c ON c.id = o.customer_id WHERE o.tenant_id = %s AND o.lookup_key IN"
     )
-    ending = "FOR UPDATE OF o" if lock and connections[DEFAULT_DB_ALIAS].features.has_select_for_update else ""
+    can_lock = connections[DEFAULT_DB_ALIAS].features.has_select_for_update
+    ending = "ORDER BY o.id FOR UPDATE OF o" if lock and can_lock else ""
     return {key: Stored(pk, status, Owner(*owner)) for key, pk, status, *owner in _select(query, keys, ending)}
 
 
@@ -117,7 +118,7 @@ def upsert(orders: Sequence[OrderData], *, is_copy: bool = True, replace: bool =
     With `replace`, a stored order whose number now names someone else is deleted to make way.
     """
     with transaction.atomic():
-        locks.take_turns("orders")
+        locks.take_turns("orders", current_tenant())
         customers = _customers({str(order.customer_id) for order in orders if order.customer_id})
         changes = plan(orders, replace=replace, lock=True)
         if replaced := [change.stored.pk for change in changes if change.stored and change.kind == "replaced"]:

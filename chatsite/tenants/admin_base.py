@@ -1,7 +1,7 @@
 """What the admin pages of every app are built on."""
 
 import re
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from uuid import UUID
 
@@ -14,7 +14,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from chatsite.tenants import privacy
+from chatsite.tenants import batches, privacy
 from chatsite.tenants.admin_guard import GuardedAdmin
 from chatsite.tenants.models import Role, Tenant
 from chatsite.tenants.sealing import UnreadableSecret
@@ -99,8 +99,17 @@ class TenantAdmin(OpenToStaff, GuardedAdmin):
         return _unnamed(obj, super().log_change(request, obj, message))
 
     def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
-        entries = super().log_deletions(request, queryset)
-        return [_unnamed(row, entry) for row, entry in zip(queryset, entries, strict=True)]
+        rows, entries = list(queryset), []
+        for start in range(0, len(rows), batches.SIZE):
+            entries += batches.step(partial(self._log_page_of_deletions, request, rows[start : start + batches.SIZE]))
+        return entries
+
+    def _log_page_of_deletions(self, request: HttpRequest, rows: Any) -> list[LogEntry]:
+        entries = super().log_deletions(request, rows)
+        return [_unnamed(row, entry) for row, entry in zip(rows, entries, strict=True)]
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        batches.delete(queryset)
 
     def get_form(self, request: HttpRequest, obj: Model | None = None, **kwargs: Any) -> Any:
         form = super().get_form(request, obj, **kwargs)

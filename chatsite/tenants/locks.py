@@ -2,7 +2,7 @@
 
 A transaction takes what it needs in this order, so that no two can wait for each other:
 
-1. the tenant's orders as a whole (`take_turns`), to write several of them
+1. the tenant's orders as a whole (`take_turns`), to lock several of them
 2. customers (`hold_active_customer`, `hold_customers`), to add rows in their name
 3. a conversation and its run, or an order and its requests
 4. counters: the budget, the token window, the dashboard's figures
@@ -19,11 +19,11 @@ from chatsite.tenants.models import Customer
 from chatsite.tenants.scope import current_tenant
 
 
-def take_turns(subject: str) -> None:
+def take_turns(subject: str, tenant_id: int) -> None:
     """Wait for the tenant's other transactions on this subject. Unlike a row lock, it covers rows that are new."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [zlib.crc32(f"{subject} {current_tenant()}".encode())])
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [zlib.crc32(f"{subject} {tenant_id}".encode())])
 
 
 def hold_active_customer(pk: int) -> bool:

@@ -6,12 +6,13 @@ may share one, so what has nothing else in common with the person is left alone 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 from django.db.models import Model, Q, QuerySet
 
 from chatsite.tenants import batches
-from chatsite.tenants.models import Customer
+from chatsite.tenants.models import Customer, ErasureNote
 from chatsite.tenants.problems import Problem
 from chatsite.tenants.scope import current_tenant
 
@@ -139,6 +140,20 @@ def left_out(customers: Sequence[Customer]) -> list[Left]:
             elif pk is not None and pk not in accounted_for:
                 add(mention.kind, address, ANOTHER_CUSTOMERS, name, customer_id)
     return list(found.values())
+
+
+def keep_leads(customers: Sequence[Customer], left: Sequence[Left]) -> None:
+    """Note the addresses that are about to be deleted, so that an erasure which is run again finds the same."""
+    saved = [customer for customer in customers if customer.pk]
+    leads = {(saved[0].pk, each.address) for each in left} if saved else set()
+    leads |= {(guest.pk, customers[0].email) for guest in customers[1:] if not guest.email}
+    for pk, address in leads:
+        batches.step(partial(_note, pk, address))
+
+
+def _note(customer_pk: int, address: str) -> None:
+    if Customer.objects.filter(pk=customer_pk).exists():  # Another erasure may have finished first.
+        ErasureNote.objects.create(tenant_id=current_tenant(), customer_id=customer_pk, address=address)
 
 
 def _having(rows: QuerySet[Any], address_field: str, addresses: Sequence[str], *columns: str) -> Iterator[Any]:

@@ -141,6 +141,7 @@ def erase(customers: Sequence[Customer]) -> Erasure:
             batches.update(active, is_active=True)
             raise
         left = people.left_out(customers)
+        people.keep_leads(customers, left)
         while _sweep(customers) > batches.SIZE:
             pass  # More may have come meanwhile, from an import. The last step must find little.
         erased.send(None, tenant_id=tenant_id)

@@ -50,6 +50,8 @@ class Runner:
         attempts: dict[int, Attempt] = {}
         waiting, sandboxes = iter(enumerate(jobs)), []
 
+        await database.blocking(sandbox.remove_forgotten)  # No server may be running to do it.
+
         async def work() -> None:
             sandboxes.append(own := await database.write(sandbox.create_sandbox, self.source))
             for index, job in waiting:
@@ -67,7 +69,7 @@ class Runner:
                     workers.create_task(work())
         finally:
             await supervisor.drain()
-            await database.write(sandbox.remove_sandboxes, sandboxes)
+            await database.blocking(sandbox.remove_sandboxes, sandboxes)
             await outbound.close_connections()
         return [attempts[index] for index in sorted(attempts)]
 

@@ -16,7 +16,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
-from chatsite.tenants import submissions
+from chatsite.tenants import batches, submissions
 from chatsite.tenants.admin_guard import merging, stamps, wording
 from chatsite.tenants.admin_guard.stamps import Stamp
 from chatsite.tenants.models import Submission
@@ -43,12 +43,10 @@ class Visit:
         self._page = url_name.removeprefix(f"{admin.opts.app_label}_{admin.opts.model_name}_")
         self._fresh = Stamp()
         self._actions = self._chosen_actions()
-        # Asking whether to delete writes nothing, and may read a whole table.
-        only_asks = request.POST.get("action") == "delete_selected" and "post" not in request.POST
         self.has_own_transactions = (
             hasattr(view, "has_own_transactions")
             or self._is_action("has_own_transactions")
-            or (only_asks and len(self._actions) == 1)
+            or (len(self._actions) == 1 and _is_long_deletion(request))
         )
         self.opened = Stamp.sent_with(request)
         self.objection: Objection | None = None
@@ -211,6 +209,13 @@ class Visit:
                 self._note(row)
         response.add_post_render_callback(add_to_forms)
         return response
+
+
+def _is_long_deletion(request: HttpRequest) -> bool:
+    """Asking whether to delete writes nothing, and may read a whole table. Many rows are deleted in batches."""
+    form = request.POST
+    are_many = form.get("select_across") == "1" or len(form.getlist(ACTION_CHECKBOX_NAME)) > batches.SIZE
+    return form.get("action") == "delete_selected" and ("post" not in form or are_many)
 
 
 def _asks_again(response: HttpResponse) -> bool:

@@ -10,6 +10,7 @@ from chatsite.tenants.models.accounts import (
 )
 from chatsite.tenants.models.background import Alert, Job, OutgoingMail
 from chatsite.tenants.models.changes import Change
+from chatsite.tenants.models.erasures import ErasureNote
 from chatsite.tenants.models.storefront import EmailCode, Storefront, TokenIssuer
 from chatsite.tenants.models.submissions import Submission
 
@@ -20,6 +21,7 @@ __all__ = [
     "Change",
     "Customer",
     "EmailCode",
+    "ErasureNote",
     "Job",
     "Membership",
     "OutgoingMail",

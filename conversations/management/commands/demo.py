@@ -13,10 +13,10 @@ from django.utils.http import urlsafe_base64_encode
 from chatsite.tenants.commands import SiteCommand, describe_storage
 from chatsite.tenants.credentials import ensure_customer
 from chatsite.tenants.models import DEMO_SLUG, ApiKey, Customer, Storefront, Tenant, TokenIssuer
+from chatsite.tenants.removal import remove_tenant
 from chatsite.tenants.scope import all_tenants, tenant_scope
 from chatsite.tenants.signin import LINK_LIFETIME, signin_path
 from chatsite.tenants.site import site_url
-from conversations.models import Conversation
 from orders.demo import add_demo_articles, add_demo_orders
 
 
@@ -85,10 +85,8 @@ def _remove() -> str:
         if (shop := Tenant.objects.filter(slug=DEMO_SLUG).first()) is None:
             return "There is no demo shop."
         _check_is_the_demo(shop)
-        with transaction.atomic():
-            Conversation.objects.filter(tenant=shop).delete()
-            shop.delete()
-            unused, _ = _unused_admin().delete()
+        remove_tenant(shop.pk)
+        unused, _ = _unused_admin().delete()
     return "Removed the demo shop" + (", and its admin login, which nobody had used." if unused else ".")
 
 
