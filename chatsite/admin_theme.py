@@ -23,6 +23,7 @@ UNFOLD = {
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": "/static/chat/icon.svg"}],
     "DASHBOARD_CALLBACK": "conversations.console.dashboard.add_dashboard",
     "STYLES": ["/static/chatsite/admin.css"],
+    "SCRIPTS": ["/static/chatsite/stamp.js"],
     "COLORS": {
         "primary": {
             "50": "#eef4ff",

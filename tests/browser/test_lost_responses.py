@@ -102,3 +102,30 @@ def test_an_open_order_form_keeps_the_customers_cancellation_and_what_was_typed(
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.get_by_text("was changed successfully")).to_be_visible()
     assert Order.objects.values_list("status", "carrier").get(pk=order.pk) == ("cancelled", "DHL")
+
+
+def test_a_form_that_the_back_button_fills_in_again_is_still_the_old_form(staff_page, alice):
+    page, order = staff_page, Order.objects.get(number="ORD-1002")
+    page.goto(f"/admin/orders/order/{order.pk}/change/")
+    page.locator("#id_carrier").fill("DHL")
+    open_section(page, "Customers")
+    alice.decide(alice.ask("Cancel ORD-1002").approval, True)
+    page.go_back()
+    expect(page.locator("#id_carrier")).to_have_value("DHL")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text("Status is now “Cancelled”.")).to_be_visible()
+    assert Order.objects.get(pk=order.pk).status == "cancelled"
+
+
+def test_going_back_to_an_add_form_and_saving_it_again_adds_one_article(staff_page):
+    page, save = staff_page, staff_page.get_by_role("button", name="Save", exact=True)
+    page.goto("/admin/agents/article/add/")
+    page.locator("#id_title").fill("Returns")
+    page.locator("#id_body").fill("Within 30 days.")
+    save.click()
+    expect(page.get_by_text("was added successfully")).to_be_visible()
+    page.go_back()
+    expect(page.locator("#id_title")).to_have_value("Returns")
+    save.click()
+    expect(page.get_by_text("not carried out a second time")).to_be_visible()
+    assert Article.objects.count() == 1

@@ -78,7 +78,8 @@ class Inline:
         kept, clashes = [], []
         for row in self.rows:
             pk = str(row.pk)
-            if entry := sent.pop(key := earlier.get(pk, pk), None):
+            key = earlier.get(pk, pk)
+            if entry := sent.pop(key, None) or sent.pop(pk, None):
                 said = merge_fields(form_class, entry, row, opened.get(key, {}), now[pk])
                 clashes += [wording.about(row, each) for each in said if each.endswith(wording.KEEPS_YOURS)]
             else:

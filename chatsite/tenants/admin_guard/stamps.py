@@ -39,14 +39,15 @@ class Stamp:
     @classmethod
     def sent_with(cls, request: HttpRequest) -> Self | None:
         try:
-            return cls(**signing.loads(request.POST.get(FIELD, ""), salt=_salt(request)))
+            return cls(**signing.loads(request.POST.get(FIELD, "").strip(), salt=_salt(request)))
         except signing.BadSignature:
             return None
 
     def add_to_forms(self, request: HttpRequest, response: HttpResponse) -> None:
         """Every form that posts has Django's CSRF field. Going beside it needs no template's help."""
         value = signing.dumps(asdict(self), salt=_salt(request), compress=True)
-        own_input = format_html('<input type="hidden" name="{}" value="{}">', FIELD, value).encode()
+        # It is a text field for the reason that stamp.js gives.
+        own_input = format_html('<input type="text" hidden name="{}" value="{}">', FIELD, value).encode()
         response.content = response.content.replace(_CSRF_INPUT, own_input + _CSRF_INPUT)
 
 

@@ -1,6 +1,7 @@
 """Telling someone what has changed since they opened a page."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 from django.db.models import Model
@@ -21,7 +22,9 @@ def now_is(row: Model, name: str) -> str:
         return f"The {field.verbose_name.removeprefix('sealed ')} has changed."
     value = getattr(row, f"get_{name}_display")() if field.choices else getattr(row, name)
     if isinstance(value, bool):
-        return f"“{capfirst(field.verbose_name)}” is now {'yes' if value else 'no'}."
+        return f"“{capfirst(field.verbose_name)}” is now {'ticked' if value else 'unticked'}."
+    if isinstance(value, datetime):
+        value = f"{value:%Y-%m-%d %H:%M} UTC"
     shown = "empty" if value in (None, "") else f"“{Truncator(str(value)).chars(SHOWN_CHARACTERS)}”"
     return f"{capfirst(field.verbose_name)} is now {shown}."
 
