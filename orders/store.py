@@ -117,7 +117,7 @@ def upsert(orders: Sequence[OrderData], *, is_copy: bool = True, replace: bool =
 
     With `replace`, a stored order whose number now names someone else is deleted to make way.
     """
-    with transaction.atomic():
+    with transaction.atomic(savepoint=False):  # For a savepoint, SQLite copies every page that changes.
         locks.take_turns("orders", current_tenant())
         customers = _customers({str(order.customer_id) for order in orders if order.customer_id})
         changes = plan(orders, replace=replace, lock=True)

@@ -1,7 +1,7 @@
 """What the admin pages of every app are built on."""
 
 import re
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -12,6 +12,7 @@ from django.db.models import ForeignKey, Model, QuerySet
 from django.forms import ModelChoiceField
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.functional import cached_property
 from django.utils.html import format_html
 
 from chatsite.tenants import batches, privacy
@@ -54,7 +55,7 @@ class _NearPages(Paginator[Any]):
 
     counted_rows = COUNTED_ROWS
 
-    @cached_property
+    @cached_property  # Django's, since Python 3.11's would make all tenants' lists wait for one count.
     def count(self) -> int:
         return int(self.object_list.order_by().values("pk")[: self.counted_rows].count())  # type: ignore[attr-defined]
 

@@ -33,6 +33,7 @@ class Spelling(NamedTuple):
     decimal: Literal[".", ","] | None = None
 
 
+@functools.lru_cache(256)
 def name_of(text: str) -> str:
     """The same for `Lineitem SKU`, `lineitem_sku` and `lineitemSku`."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
