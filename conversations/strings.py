@@ -29,8 +29,11 @@ def for_request(request: HttpRequest, storefront: Storefront) -> dict[str, str]:
 
 
 def language_of(request: HttpRequest) -> str:
-    accepted = parse_accept_lang_header(request.headers.get("Accept-Language", ""))
-    wanted = [request.GET.get("lang", "").lower().replace("_", "-"), *(tag for tag, _ in accepted)]
+    return best_language(request.headers.get("Accept-Language", ""), request.GET.get("lang", ""))
+
+
+def best_language(accept_language: str, chosen: str = "") -> str:
+    wanted = [chosen.lower().replace("_", "-"), *(tag for tag, _ in parse_accept_lang_header(accept_language))]
     return next((name for tag in wanted for name in (tag, tag.partition("-")[0]) if name in catalogues()), "en")
 
 

@@ -1,6 +1,7 @@
 from django.urls import include, path, re_path
 
 from conversations import pages, widget
+from conversations.approval_page import approval_page
 from conversations.handoff.rest import HandoffsView, HandoffView
 from conversations.protocols import guests, mcp, native, openapi, rest
 from conversations.protocols.a2a import card
@@ -43,6 +44,6 @@ urlpatterns = [
     path("demo/token", widget.demo_token),
     path("api/openapi.json", openapi.document, name="openapi"),
     path("api/docs", openapi.browser),
-    path("approvals/<uuid:approval_id>", pages.approval_page),
+    path("approvals/<uuid:approval_id>", approval_page),
     path("", pages.chat_page, name="chat"),
 ]

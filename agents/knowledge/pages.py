@@ -18,6 +18,7 @@ from agents.models import Article
 from chatsite.tenants import database
 from chatsite.tenants.error_pages import notice_page
 from chatsite.tenants.isolation.parent import Child, Lane, Limits, Refused
+from chatsite.tenants.markdown import direction_of
 from chatsite.tenants.problems import Problem
 from chatsite.tenants.rates import Rate
 from chatsite.tenants.scope import all_tenants
@@ -99,6 +100,7 @@ def _render_once(article: Article) -> tuple[bytes, str]:
         if page := _recent.get(_version(article)):
             return page
         context = {"title": article.title, "shop": article.tenant.name, "body": _body_as_html(article)}
+        context["direction"] = direction_of(f"{article.title} {article.body}")
         return _recent.add(_version(article), render_to_string("article.html", context).encode())
 
 

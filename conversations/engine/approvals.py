@@ -18,13 +18,14 @@ from agents.models import ToolAudit
 from chatsite.tenants.journal import Journal
 from chatsite.tenants.problems import Problem, not_found
 from chatsite.tenants.text import storable
+from conversations.engine.assent import is_plain_yes
 from conversations.engine.events import ApprovalAsked
 from conversations.engine.turn import Turn
 from conversations.models import Approval, Conversation, Message, Run
 
 logger = logging.getLogger(__name__)
 
-Status = Approval.Status
+Status, Reason = Approval.Status, Approval.Reason
 
 
 class Settled(NamedTuple):
@@ -62,13 +63,23 @@ def pending_in(conversation_id: UUID) -> list[Approval]:
     return list(pending.select_related("run").order_by("created_at"))
 
 
+def refuse_second_decisions(turn: Turn) -> None:
+    """Before the conversation is claimed, since the first decision's run may still have it."""
+    if turn.decisions:
+        named = Approval.objects.filter(pk__in=turn.decisions, conversation=turn.conversation)
+        if decided := named.exclude(status=Status.PENDING).first():
+            raise too_late(decided)
+
+
 def settle(turn: Turn, run: Run) -> Settled:
-    """Apply the turn's decisions. A new message declines whatever it leaves undecided."""
+    """Apply the turn's decisions. A new message closes whatever it leaves undecided, unless it is a plain yes."""
     settled, pending = Settled([], [], []), pending_in(run.conversation_id)
     for approval_id in turn.decisions.keys() - {approval.pk for approval in pending}:
         if other := Approval.objects.filter(pk=approval_id, conversation=run.conversation_id).first():
             raise too_late(other)
         raise not_found("approval")
+    summaries = " ".join(approval.summary for approval in pending)
+    leaves_open = bool(pending) and (turn.text is None or is_plain_yes(turn.text, summaries))
     for approval in pending:
         decision = turn.decisions.get(approval.pk)
         if decision is not None:
@@ -78,18 +89,21 @@ def settle(turn: Turn, run: Run) -> Settled:
         if decision:
             _decide(approval, Status.APPROVED, str(turn.caller))
             settled.approved.append(approval)
-        elif decision is None and turn.text is None and approval.state == Status.PENDING:
+        elif decision is None and leaves_open and approval.state == Status.PENDING:
+            run.task_id = approval.run.task_id or run.task_id
             settled.waiting.append(approval)
         elif turn.conversation:
-            close(approval, turn.conversation, str(turn.caller), "new_message" if decision is None else "")
+            close(approval, turn.conversation, str(turn.caller), Reason.NEW_MESSAGE if decision is None else "")
             settled.closed.append(approval)
     return settled
 
 
 def close(approval: Approval, conversation: Conversation, by: str, reason: str) -> None:
     """End it without running the call. Its result is left for the caller to store."""
-    expired = approval.state == Status.EXPIRED
-    _decide(approval, Status.EXPIRED if expired else Status.DECLINED, "" if expired else by)
+    if approval.state == Status.EXPIRED:
+        _decide(approval, Status.EXPIRED, "")
+    else:
+        _decide(approval, Status.DECLINED, by, reason)
     ToolAudit(
         tenant_id=approval.tenant_id,
         customer_id=conversation.customer_id,
@@ -106,10 +120,10 @@ def close(approval: Approval, conversation: Conversation, by: str, reason: str) 
     ).save()
 
 
-def withdraw(conversation: Conversation, by: str) -> None:
+def withdraw(conversation: Conversation, by: str, reason: str = Reason.WITHDRAWN) -> None:
     """Decline what is pending, without a turn."""
     for approval in pending_in(conversation.pk):
-        close(approval, conversation, by, "withdrawn")
+        close(approval, conversation, by, reason)
         results_of([approval], approval.run)[0].save()
 
 
@@ -141,9 +155,10 @@ def _described(result: core.ToolResult, tool: core.Tool | None) -> str:
         return ""
 
 
-def _decide(approval: Approval, status: str, by: str) -> None:
+def _decide(approval: Approval, status: str, by: str, reason: str = "") -> None:
+    approval.reason = reason
     approval.status, approval.decided_by, approval.decided_at = status, by, timezone.now()
-    approval.save(update_fields=["status", "decided_by", "decided_at"])
+    approval.save(update_fields=["status", "reason", "decided_by", "decided_at"])
 
 
 def too_late(approval: Approval) -> Problem:

@@ -50,6 +50,7 @@ class Receipt(Struct, frozen=True, tag="receipt"):
     arguments: str
     status: str
     text: str
+    reason: str = ""
 
 
 class HandedOff(Struct, frozen=True, tag="handed_off"):

@@ -16,7 +16,10 @@ from agents import core
 from agents.spending import CapReached
 from chatsite.tenants import database, logs
 from chatsite.tenants.journal import Journal
+from chatsite.tenants.markdown import plain_text
 from chatsite.tenants.scope import tenant_scope
+from chatsite.tenants.storefronts import storefronts
+from conversations import strings
 from conversations.engine import approvals, events, storage, tally
 from conversations.engine.escalation import AT_THE_CAP, Escalation
 from conversations.engine.events import (
@@ -147,13 +150,19 @@ class LiveRun:
         for approval in settled.approved:
             history.append((await self._carry_out(approval)).message())
         if settled.waiting:
+            if self.turn.text is not None:
+                self._transcript.add_aside(await self._in_their_language("use_button"))
             return Done(core.Usage(), "approval_required")
         ending = await self._answer(history)
         if isinstance(ending, Failed) and settled.approved:
             # Not every protocol shows receipts, and the failure must not pass for the action's.
-            receipts = " ".join(approval.outcome_text for approval in settled.approved)
+            receipts = " ".join(plain_text(approval.outcome_text) for approval in settled.approved)
             return Failed(ending.code, f"{receipts} The assistant couldn't add its reply.")
         return ending
+
+    async def _in_their_language(self, name: str) -> str:
+        storefront = await storefronts.get(self.turn.caller.tenant.slug)
+        return strings.in_language(strings.best_language(self.turn.accept_language), storefront)[name]
 
     async def _carry_out(self, approval: Approval) -> core.ToolResult:
         """Neither Stop nor a deadline reaches this part of a run."""
@@ -170,7 +179,9 @@ class LiveRun:
     def _report(self, approval: Approval, result: core.ToolResult) -> None:
         self.feed.publish(ToolReturned(approval.call_id, result.content))
         self.feed.publish(
-            Receipt(approval.pk, approval.tool, approval.arguments, approval.status, approval.outcome_text)
+            Receipt(
+                approval.pk, approval.tool, approval.arguments, approval.status, approval.outcome_text, approval.reason
+            )
         )
 
     async def _answer(self, history: list[core.Message]) -> Done | Failed:

@@ -14,7 +14,7 @@ from conversations.engine import approvals, lookups, storage, supervisor
 from conversations.engine.admission import gauge
 from conversations.engine.masking import without_cards
 from conversations.engine.run import LiveRun
-from conversations.engine.turn import Attempt, Turn, scoped_key
+from conversations.engine.turn import Attempt, Turn, key_reused, scoped_key
 from conversations.engine.watching import Watch
 from conversations.models import Conversation, Run
 
@@ -40,7 +40,7 @@ async def earlier_run(caller: Caller, attempt: Attempt) -> Run | None:
     if attempt.key:
         run = await lookups.first(runs.filter(idempotency_key__gt="", idempotency_key=scoped_key(caller, attempt.key)))
         if run and run.request_digest != attempt.digest:
-            raise Problem(422, "idempotency_key_reused", "This Idempotency-Key was used for a different request.")
+            raise key_reused()
         return run
     # An SDK resends a request that timed out, with no key. That is harmless unless a tool has changed something.
     recent = runs.filter(conversation__updated_at__gt=timezone.now() - RETRY_WINDOW, request_digest=attempt.digest)

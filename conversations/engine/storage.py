@@ -81,11 +81,16 @@ def _open(turn: Turn, run: Run) -> Opening:
     earlier: list[Message] = []
     settled, handoff = approvals.Settled([], [], []), None
     if turn.conversation:
+        approvals.refuse_second_decisions(turn)
         claim(turn.conversation)
         handoff = _with_staff(turn.conversation)
         earlier = _latest_messages(turn, turn.conversation)
         settled = approvals.settle(turn, run)
-    new = [*approvals.results_of(settled.closed, run), *_client_results(turn, run, earlier), *_question(turn, run)]
+    question = _question(turn, run)
+    for message in question:
+        # A yes that leaves a call waiting is answered by code. The model must see that call's result next.
+        message.hidden_from_model = bool(settled.waiting)
+    new = [*approvals.results_of(settled.closed, run), *_client_results(turn, run, earlier), *question]
     unseen = [row for row in takewhile(lambda row: not row.run_id, reversed(earlier)) if row.role == Message.Role.STAFF]
     run.lease_ends_at = lease_end()
     if handoff:

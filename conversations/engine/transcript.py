@@ -35,6 +35,11 @@ class Transcript:
         self._pieces.append(delta.text)
         self._feed.publish(delta)
 
+    def add_aside(self, text: str) -> None:
+        """Words of our own, which the model is not to see."""
+        self._journal.add(Message.within(self._run, role=Message.Role.ASSISTANT, text=text, hidden_from_model=True))
+        self._feed.publish(TextDelta(f"{text}\n\n"))
+
     def add_round(self, tool_round: core.ToolRound) -> None:
         self._store(core.Message("assistant", self._take_text(), tool_round.calls, replay=tool_round.replay))
         for call in tool_round.calls:

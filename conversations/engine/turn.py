@@ -34,6 +34,10 @@ def scoped_key(caller: Caller, key: str) -> str:
     return hashlib.sha256(f"{caller.customer.pk} {caller.delegate} {key}".encode()).hexdigest()[:32]
 
 
+def key_reused() -> Problem:
+    return Problem(422, "idempotency_key_reused", "This Idempotency-Key was used for a different request.")
+
+
 class Attempt(NamedTuple):
     """What tells a repeated request from a new one."""
 
@@ -54,6 +58,8 @@ class Turn:
     thread_id: str = ""
 
     text: str | None = None
+    accept_language: str = ""
+    """The request's header, for what code says in place of the model."""
     client_id: str = ""
     hearsay: str = ""
     decisions: Mapping[UUID, bool] = field(default_factory=dict)

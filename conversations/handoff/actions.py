@@ -8,7 +8,7 @@ from chatsite.tenants.problems import Problem
 from chatsite.tenants.scope import tenant_scope
 from conversations.engine import approvals, lookups, stop_run, storage
 from conversations.handoff.pings import ping
-from conversations.models import Conversation, Run
+from conversations.models import Approval, Conversation, Run
 
 ATTEMPTS = 5
 
@@ -19,12 +19,14 @@ async def change(conversation: Conversation, step: Callable[[], Any], *, staff_o
     await ping(conversation.tenant_id, conversation.pk, staff_only=staff_only)
 
 
-async def take_from_agent(conversation: Conversation, by: str, step: Callable[[], Any]) -> None:
+async def take_from_agent(
+    conversation: Conversation, by: str, step: Callable[[], Any], reason: str = Approval.Reason.STAFF
+) -> None:
     """The agent's turn is stopped and stored first, so it can never speak after a person has the conversation."""
 
     def alone() -> None:
         storage.claim(conversation)
-        approvals.withdraw(conversation, by)
+        approvals.withdraw(conversation, by, reason)
         step()
 
     with tenant_scope(conversation.tenant_id):

@@ -7,16 +7,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.assembly import find_agent
 from chatsite.tenants import database, mail
 from chatsite.tenants.problems import Problem
 from chatsite.tenants.rest import AddressSerializer, validated
 from chatsite.tenants.throttle import spend_permit
-from conversations import strings
-from conversations.engine import lookups
 from conversations.handoff import actions, records
-from conversations.handoff.limits import spend_shared_permit
-from conversations.models import Conversation, Handoff
+from conversations.handoff.asking import ask_for_person
 from conversations.protocols.rest import ConversationsView
 
 
@@ -32,23 +28,7 @@ class HandoffsView(ConversationsView):
     def post(self, request: Request) -> Response:
         self.conversations()
         named = validated(HandoffRequestSerializer, request)["conversationId"]
-        return Response({"conversationId": database.wait_for(self._hand_off, named).pk})
-
-    async def _hand_off(self, conversation_id: object) -> Conversation:
-        caller = self.caller
-        await spend_permit(self.request._request, caller)
-        if conversation_id:
-            conversation = await lookups.one(lookups.conversations_of(caller), conversation_id, "conversation")
-            await spend_shared_permit(self.request._request, caller, conversation)
-        else:
-            await spend_shared_permit(self.request._request, caller, None)
-            agent, title = (await find_agent(caller.tenant, None)).config, strings.english()["person"]
-            conversation = Conversation(tenant=caller.tenant, customer=caller.customer, agent=agent, title=title)
-            conversation.protocol = "chat"
-            await database.write(conversation.save)
-        step = partial(records.request, conversation.pk, Handoff.Reason.CUSTOMER)
-        await actions.take_from_agent(conversation, str(caller), step)
-        return conversation
+        return Response({"conversationId": database.wait_for(ask_for_person, request._request, self.caller, named)})
 
 
 @extend_schema(tags=["Handoff"])

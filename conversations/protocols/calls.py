@@ -7,7 +7,7 @@ from django.http import HttpRequest
 
 from agents.assembly import ServedAgent, find_agent
 from chatsite.tenants.callers import Caller, identify
-from chatsite.tenants.problems import not_found
+from chatsite.tenants.problems import Problem, not_found
 from chatsite.tenants.signin import site_url
 from chatsite.tenants.throttle import spend_permit
 from conversations.engine import Turn, Watch, earlier_run, start_turn
@@ -45,6 +45,7 @@ class Call:
 
     async def start(self, served: ServedAgent, **fields: Any) -> Watch:
         fields.setdefault("attempt", self.attempt)
+        fields["accept_language"] = self.request.META.get("HTTP_ACCEPT_LANGUAGE", "")
         await spend_shared_permit(self.request, self.caller, fields.get("conversation"))
         return await start_turn(Turn(caller=self.caller, served=served, protocol=self.protocol, **fields))
 
@@ -59,5 +60,13 @@ async def authenticate(request: HttpRequest, protocol: str, route: dict[str, Any
 async def admit(request: HttpRequest, protocol: str, route: dict[str, Any], *, reading: bool = False) -> Call:
     """Authenticate and count the request, before its body is looked at."""
     call = await authenticate(request, protocol, route)
-    await spend_permit(request, call.caller, reading=reading)
+    try:
+        await spend_permit(request, call.caller, reading=reading)
+    except Problem:
+        # A repeat only reads its run. Refusing it would tell the client that nothing had been done.
+        if reading or not call.attempt.key:
+            raise
+        await spend_permit(request, call.caller, reading=True)
+        if not await earlier_run(call.caller, call.attempt):
+            raise
     return call

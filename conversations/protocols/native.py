@@ -157,7 +157,13 @@ def _ids(started: Started) -> dict[str, Any]:
 
 
 def _receipt(receipt: Receipt) -> dict[str, Any]:
-    return {"approvalId": receipt.approval_id, "tool": receipt.tool, "status": receipt.status, "text": receipt.text}
+    return {
+        "approvalId": receipt.approval_id,
+        "tool": receipt.tool,
+        "status": receipt.status,
+        "reason": receipt.reason,
+        "text": receipt.text,
+    }
 
 
 def _handoff(event: HandedOff) -> dict[str, Any]:

@@ -44,7 +44,7 @@ _SCHEMAS = {
         text=_TEXT,
         tools=_list(_TEXT),
         approvals=_list(_record(approvalId=_TEXT, tool=_TEXT, summary=_TEXT, expiresAt=_TEXT, url=_TEXT)),
-        receipts=_list(_record(approvalId=_TEXT, tool=_TEXT, status=_TEXT, text=_TEXT)),
+        receipts=_list(_record(approvalId=_TEXT, tool=_TEXT, status=_TEXT, reason=_TEXT, text=_TEXT)),
         handoff={"type": ["object", "null"]},
         usage=_record(inputTokens=_COUNT, outputTokens=_COUNT),
         finishReason=_TEXT,

@@ -46,6 +46,7 @@ class ApprovalStateSerializer(serializers.Serializer[Approval]):
     tool = serializers.CharField()
     summary = serializers.CharField()
     status = serializers.ChoiceField(Approval.Status.values, source="state")
+    reason = serializers.ChoiceField(Approval.Reason.values, allow_blank=True)
     text = serializers.CharField(source="outcome_text", allow_blank=True)
     expiresAt = serializers.DateTimeField(source="expires_at")
 

@@ -119,7 +119,7 @@ def test_a_card_is_confirmed_after_a_reload_and_becomes_a_receipt(chat):
 def test_a_new_message_declines_the_card(chat):
     say(chat, "Cancel ORD-1002")
     expect(chat.get_by_role("button", name="Confirm")).to_be_enabled()
-    say(chat, "Yes")
+    say(chat, "Where is ORD-1001?")
     expect(chat.locator(".card.declined")).to_contain_text("nothing was changed")
 
 

@@ -9,7 +9,7 @@ from chatsite.tenants.rates import Rate
 from conversations.engine import supervisor
 from conversations.models import Approval, Conversation, Run
 from tests.protocols.conftest import status_of
-from tests.protocols.drivers import DRIVERS, Native
+from tests.protocols.drivers import DRIVERS, Mcp, Native
 from tests.support.client import assert_valid_history, at_once, eventually
 from tests.support.fakes import calls, says
 
@@ -112,8 +112,22 @@ def test_ten_approvals_at_once_cancel_once(driver, model):
 def test_free_text_declines(driver, model):
     model.will(CANCEL, says("Noted."))
     driver.ask("Cancel ORD-1002")
-    assert driver.ask("Yes, I approve").text == "Noted."
+    assert driver.ask("Yes, and where is ORD-1001?").text == "Noted."
     assert (status_of(), audited(), model.tool_result()["error"]) == ("processing", ["pending", "declined"], "declined")
+
+
+def test_a_plain_yes_leads_back_to_the_confirmation(driver, model):
+    model.will(CANCEL, says("Noted."))
+    approval = driver.ask("Cancel ORD-1002").approval
+    again = driver.ask("Yes, I approve")
+    assert again.approval == approval
+    assert "press Confirm" in again.text or isinstance(driver, Mcp)  # Its client shows the form again, with no text.
+    assert (status_of(), audited(), len(model.requests)) == ("processing", ["pending"], 1)
+
+    assert not driver.decide(approval, True).failed
+    eventually(lambda: not supervisor.live)
+    assert status_of() == "cancelled"
+    assert_valid_history(model.requests[-1].messages)
 
 
 def test_a_delegate_cannot_approve(driver, model, shop):

@@ -37,7 +37,7 @@ CASES = [(text, text, []) for text in UNCHANGED] + MARKED
 
 DIRECTIONS = [
     ("DHL ستوصل طلبك غدًا.", "rtl"),
-    ("**ORD-1001** DHL Express: החבילה שלך בדרך https://www.dhl.com/track/a/b/c", "rtl"),
+    ("**DHL** Express, A4: החבילה שלך בדרך https://www.dhl.com/track/a/b/c", "rtl"),
     ("محمد, your order has shipped.", "ltr"),
     ("1001", "ltr"),
 ]

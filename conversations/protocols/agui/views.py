@@ -124,6 +124,8 @@ async def _decisions(
     waiting = {str(approval.pk): approval.pk for approval in pending}
     decisions: dict[UUID, bool] = {}
     for entry in entries:
+        if entry.status == "cancelled" and not only_input:
+            continue  # A client must cancel its interrupts to send any message, so the message decides their fate.
         if approval_id := waiting.get(entry.interrupt_id):
             decisions[approval_id] = entry.approves and decisions.get(approval_id, True)
     if entries and only_input and not decisions:
