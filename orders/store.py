@@ -12,7 +12,7 @@ from chatsite.tenants import locks
 from chatsite.tenants.models import Customer
 from chatsite.tenants.scope import current_tenant
 from orders import numbers
-from orders.data import DATE_FIELDS, OrderData, StoredItem, StoredOrder
+from orders.data import DATE_FIELDS, ItemData, OrderData, StoredItem, StoredOrder
 from orders.models import Order, OrderItem, OrderRequest
 from orders.ownership import Owner
 
@@ -45,7 +45,7 @@ def money(amount: Decimal | None) -> Decimal | None:
 
 def as_data(order: Order) -> OrderData:
     """Without its customer's id. Prefetch the items."""
-    items = [
+    items: list[ItemData] = [
         StoredItem(item.name, item.sku, item.quantity, money(item.price), item.final_sale or None)
         for item in sorted(order.items.all(), key=lambda item: item.pk)
     ]

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from agents.core import Refusal, RunContext
 from chatsite.tenants import database, prepared
 from orders import numbers
-from orders.data import DATE_FIELDS, OrderData, StoredItem, StoredOrder
+from orders.data import DATE_FIELDS, ItemData, OrderData, StoredItem, StoredOrder
 from orders.models import Order, OrderRequest
 from orders.ownership import owned_by
 from orders.shops import requests
@@ -84,7 +84,7 @@ class LocalShop:
 
 def _found(rows: list[dict[str, Any]], customer_id: int) -> Found:
     first = rows[0]
-    items = [
+    items: list[ItemData] = [
         StoredItem(
             row["items__name"],
             row["items__sku"],

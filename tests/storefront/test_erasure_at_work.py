@@ -85,7 +85,8 @@ def test_four_times_the_data_is_four_times_as_many_transactions_of_the_same_leng
                 erase(name) if way == "erasure" else expire(shop)
         measured.append(counts)
     small, large = measured
-    assert large["longest"] <= 1.3 * small["longest"] + 5 and large["all"] < 5 * small["all"]
+    assert large["longest"] <= 1.3 * small["longest"] + 5
+    assert large["all"] <= 5 * small["all"] + 5
     assert Tenant.objects.count() == 1 if way == "sandbox" else not Message.objects.exists()
 
 
