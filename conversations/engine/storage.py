@@ -15,7 +15,6 @@ from agents.core.loop import MAX_CALLS_PER_ROUND
 from agents.core.tokens import cautious_prompt_tokens
 from agents.models import ModelCall
 from chatsite.tenants import locks, prepared
-from chatsite.tenants.cards import mask_cards
 from chatsite.tenants.problems import Problem, invalid
 from chatsite.tenants.scope import all_tenants, tenant_scope
 from chatsite.tenants.text import storable
@@ -26,6 +25,9 @@ from conversations.models import Conversation, Handoff, Message, Run
 
 LEASE = timedelta(seconds=15)
 TITLE_CHARACTERS = 80
+HISTORY_CHARACTERS = 400_000
+"""Turns before these are not read, whatever the agent's limits: every model call must encode all that it is given."""
+HISTORY_PAGE = 64
 
 _close = prepared.Update(
     lambda: Run.objects.filter(status=Run.Status.RUNNING, **prepared.slots(Run, "id")),
@@ -171,7 +173,7 @@ def failed_before(run: Run) -> bool:
 
 
 def _new_conversation(turn: Turn, run: Run) -> Conversation:
-    title = " ".join(mask_cards(turn.text or "").split())
+    title = " ".join((turn.text or "").split(maxsplit=TITLE_CHARACTERS))
     return Conversation(
         id=run.conversation_id,
         tenant_id=run.tenant_id,
@@ -201,17 +203,30 @@ def _latest_messages(turn: Turn, conversation: Conversation) -> list[Message]:
     limits = turn.agent.limits
     longest_turn = (limits.tool_rounds + 1) * (MAX_CALLS_PER_ROUND + 1)
     rows = Message.objects.filter(conversation=conversation, hidden_from_model=False).order_by("-id")
-    return list(rows[: max(limits.history_messages, longest_turn)])[::-1]
+    most = max(limits.history_messages, longest_turn)
+    latest: list[Message] = []
+    # Decisions and results belong to the last turn, which is then read whatever its size.
+    room, may_stop = HISTORY_CHARACTERS, not (turn.decisions or turn.client_results)
+    for start in range(0, most, HISTORY_PAGE):
+        for row in (page := rows[start : min(start + HISTORY_PAGE, most)]):
+            room -= len(row.text) + len(row.calls) + len(row.replay)
+            if room < 0 and may_stop:
+                return latest[::-1]
+            latest.append(row)
+            may_stop = may_stop or row.role == Message.Role.USER
+        if len(page) < HISTORY_PAGE:
+            break
+    return latest[::-1]
 
 
 def _question(turn: Turn, run: Run) -> list[Message]:
     if turn.text is None:
         return []
-    question = Message.within(run, role=Message.Role.USER, text=mask_cards(turn.text.strip()), client_id=turn.client_id)
+    question = Message.within(run, role=Message.Role.USER, text=turn.text.strip(), client_id=turn.client_id)
     if not turn.hearsay:
         return [question]
     return [
-        Message.within(run, role=Message.Role.CONTEXT, text=mask_cards(storable(turn.hearsay)), hearsay=True),
+        Message.within(run, role=Message.Role.CONTEXT, text=storable(turn.hearsay), hearsay=True),
         question,
     ]
 
@@ -226,7 +241,7 @@ def _client_results(turn: Turn, run: Run, earlier: list[Message]) -> list[Messag
         Message.within(run, role=Message.Role.TOOL, text=content, call_id=call.id, tool=call.name, hearsay=True)
         for call in last.tool_calls
         if call.on_client and call.id in turn.client_results and call.id not in answered
-        for content in [json.dumps({"result": mask_cards(storable(turn.client_results[call.id]))}, ensure_ascii=False)]
+        for content in [json.dumps({"result": storable(turn.client_results[call.id])}, ensure_ascii=False)]
     ]
     if not results and turn.text is None and not turn.decisions:
         raise invalid("The tool results answer no call that is waiting for the client.")
@@ -235,5 +250,5 @@ def _client_results(turn: Turn, run: Run, earlier: list[Message]) -> list[Messag
 
 def _for_model(rows: list[Message]) -> list[core.Message]:
     """A client may send its context with every message, so only the newest is kept."""
-    outdated = [row for row in rows if row.role == Message.Role.CONTEXT][:-1]
-    return [row.for_model() for row in rows if not any(row is other for other in outdated)]
+    newest = next((row for row in reversed(rows) if row.role == Message.Role.CONTEXT), None)
+    return [row.for_model() for row in rows if row.role != Message.Role.CONTEXT or row is newest]
