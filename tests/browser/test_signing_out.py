@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from chatsite.tenants.models import Storefront
 from chatsite.tenants.signin import signin_path
 from orders.models import Order
 from tests.browser.conftest import say, start_chat
@@ -108,6 +109,7 @@ def test_a_token_that_cannot_be_fetched_is_no_sign_out(page, store, shop):
 
 
 def test_a_sign_in_that_ran_out_is_said_and_the_text_is_kept(page, store, shop):
+    shop.set(Storefront, allows_guests=False)
     store.token = shop.token()
     page.add_init_script(ASLEEP)
     chat = start_chat(page, store)
@@ -115,6 +117,8 @@ def test_a_sign_in_that_ran_out_is_said_and_the_text_is_kept(page, store, shop):
     say(chat, "A long message")
     expect(chat.get_by_text("Your message is kept")).to_be_visible()
     expect(chat.get_by_label("Your message")).to_have_value("A long message")
+    chat.get_by_label("Your message").press("Enter")
+    assert chat.get_by_label("Your message").bounding_box()["height"] > 30
     assert_cleared(chat)
 
 

@@ -200,7 +200,7 @@ def test_a_tab_that_has_not_heard_of_a_sign_out_cannot_undo_it(page, visit, shop
     other.goto(page.url)
     other.evaluate("Chatsite.signOut()")
     say(chat, "Hello again")
-    expect(chat.locator(".rating")).to_have_count(2)
+    expect(chat.locator("#thread").get_by_text("Hello", exact=True)).to_have_count(0)
     assert guest not in page.evaluate("JSON.stringify(localStorage)")
 
 

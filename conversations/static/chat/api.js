@@ -21,7 +21,7 @@ export class Refused extends Error {
 }
 
 async function send(path, { body, headers, ...options }) {
-  const credentials = await identity.headers(!!body);
+  const credentials = await identity.headers(body);
   if (credentials instanceof Response) return { response: credentials };
   const response = await fetch(path, {
     method: body ? "POST" : "GET",

@@ -37,15 +37,17 @@ function keepDraft(composer) {
     tell();
   });
   if (!keptText()) return;
+  document.body.classList.add("has-draft"); // First, since a hidden box cannot be sized to its text.
   composer.restore(keptText());
   tell();
-  document.body.classList.add("has-draft");
 }
 
 export function startWidget({ composer, onVerified }) {
   if (identity.isKnown && identity.state.conversationId) history.replaceState(null, "", `#${identity.state.conversationId}`);
   document.body.inert = config.embedding.isPreview;
   document.body.classList.toggle("locked-out", !identity.mayChat && !config.embedding.isPreview);
+  // Someone who may not chat sees the message box only if it holds their text, and Enter must leave it there.
+  addEventListener("keydown", (event) => !identity.mayChat && event.key === "Enter" && event.stopPropagation(), true);
   byId("close").addEventListener("click", () => identity.tell("close"));
   addEventListener("keydown", (event) => {
     if (event.key === "Escape" && !event.defaultPrevented && !isComposing(event)) identity.tell("close");

@@ -77,8 +77,8 @@ class Embedded extends EventTarget {
   }
 
   // Before a write, the shop's page checks that this is still the person who is signed in.
-  async headers(isWrite) {
-    if (isWrite) await this.ask({ recheck: !!this.person.user });
+  async headers(body) {
+    if (body) await this.ask({ recheck: !!this.person.user, isPatient: !!body.approve });
     if (!this.token) {
       const refusal = await (this.#arriving ??= this.#becomeGuest().finally(() => (this.#arriving = null)));
       if (refusal) return refusal.clone();
@@ -96,7 +96,7 @@ class Embedded extends EventTarget {
   // Says whether a request that got a 401 is worth sending again.
   async renew(refused) {
     const hasAnother = () => refused.Authorization !== `Bearer ${this.token}`;
-    if (!hasAnother()) await this.ask({ recheck: !!this.person.user, isRefused: true });
+    if (!hasAnother()) await this.ask({ recheck: !!this.person.user, isPatient: true });
     if (this.person.user || hasAnother()) return hasAnother();
     if (this.person.code && (await this.#repeatCode())) return true;
     this.tell("forget", { isLapse: true });

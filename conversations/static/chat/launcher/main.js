@@ -1,5 +1,5 @@
 // Keeps the frame in step with who is signed in. A frame serves one person, and is replaced when that changes.
-// A slow token URL holds a message back for this long at most. The token that the chat has is used instead.
+// A slow token URL holds a message back for this long at most. A confirmation or a renewal waits for its answer.
 const RECHECK_WAIT = 3000;
 const JUST_SENT = 20_000;
 
@@ -25,13 +25,13 @@ function savePlace(changes) {
   write(placeKey(shown.user), { ...place, user: Object.values(place).some(Boolean) && shown.user });
 }
 
-async function answer(sender, { recheck, isRefused }) {
+async function answer(sender, { recheck, isPatient }) {
   if (!shown) {
     failAfter(START_WAIT);
     setPhase("heard");
     await (asking ?? (token === undefined && !hasFailed && askSource()));
   } else if (recheck) {
-    const patience = new Promise((resolve) => setTimeout(resolve, isRefused ? TOKEN_WAIT : RECHECK_WAIT));
+    const patience = new Promise((resolve) => setTimeout(resolve, isPatient ? TOKEN_WAIT : RECHECK_WAIT));
     await Promise.race([askSource(), patience]);
   }
   follow();
