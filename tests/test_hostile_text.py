@@ -19,7 +19,7 @@ from agents.providers.think_tags import ThinkTags
 from chatsite.tenants import logs, offload
 from conversations import models
 from conversations.evals.anonymous import Anonymiser
-from tests.support.client import assert_problem
+from tests.support.client import Client, assert_problem
 from tests.support.fakes import call, calls, says
 
 pytestmark = pytest.mark.one_database
@@ -225,3 +225,14 @@ def test_an_error_in_a_very_long_conversation_is_logged_without_its_text():
     with logs.about(logs.Subject(private_texts=lambda: ["zebra " * 100_000])):
         line = logs.Formatter(as_json=False).format(record)
     assert "HTTP 400" in line and "zebra" not in line and "near" not in line
+
+
+@pytest.mark.parametrize("path", ["/api/chat", "/api/conversations"])
+def test_headers_that_are_slow_to_parse_never_reach_a_parser(site, path, monkeypatch):
+    unquoted = []
+    monkeypatch.setattr("django.core.handlers.asgi.parse_cookie", lambda cookie: unquoted.append(cookie) or {})
+    with Client(site) as stranger:
+        for headers in ({"Content-Type": 'a;"' + ";" * 2000}, {"Cookie": "a=" + "a" * 40_000}):
+            assert_problem(stranger.post(path, headers=headers), 431)
+        stranger.request("POST" if "chat" in path else "GET", path, headers={"Cookie": 'a=1; b="' + "\\" * 9000 + '"'})
+    assert unquoted and set(unquoted) == {"a=1"}

@@ -21,6 +21,17 @@ def request(case: Case, message: str, conversation: str | None, thread: str) -> 
         count = int(count * ROOM / len(body) * 0.95)
 
 
+def hostile_headers(case: Case, own: dict[str, str]) -> dict[str, str]:
+    text = case.message.of_size(32_000).encode().decode("latin-1").replace("\n", " ")
+    return {
+        "cookie": {"cookie": f'a="{text}"'},
+        "cookies": {"cookie": text.replace(" ", ";")},
+        "content-type": own | {"content-type": f'a;b="{text}'},
+        "token": {"authorization": f"Bearer {text[:4000]}.{text[:3900]}.a"},
+        "others": own | dict.fromkeys(("idempotency-key", "origin", "traceparent", "last-event-id"), text[:7000]),
+    }[case.header]
+
+
 def _document(case: Case, message: str, conversation: str | None, thread: str, count: int) -> tuple[str, Any]:
     extra, streams = case.extra, case.manner != "whole"
     message += " " * count * 17 * (extra == "padding")

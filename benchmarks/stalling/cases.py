@@ -51,6 +51,7 @@ class Case:
     """Stored messages before this one, as many as the limits let count."""
     extra: str
     """What else the request is filled with."""
+    header: str
     flood: str
     tools: str
     rounds: int
@@ -73,6 +74,7 @@ class Cases:
             reply=self._text(),
             history=pick([0, 0, 10, 500]),
             extra=pick(["", "", "", "", "resent", "tiny", "parts", "values", "keys", "schema", "padding", "headers"]),
+            header=pick(["cookie", "cookies", "content-type", "token", "others"]),
             flood=pick(JSON_FLOODS),
             tools=pick(["", "order", "order", "big orders", "articles", "arguments", "flood", "client"]),
             rounds=pick([1, 1, 1, 20]),

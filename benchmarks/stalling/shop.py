@@ -82,9 +82,7 @@ class Shop:
         path, body = bodies.request(case, message, conversation, thread)
         headers = {"authorization": f"Bearer {self._key}"}
         if case.extra == "headers":
-            hostile = message.encode()[:8000].decode("latin-1").replace("\n", " ")
-            headers |= dict.fromkeys(("cookie", "content-type", "idempotency-key", "traceparent"), thread + hostile)
-            headers |= {"authorization": f"Bearer a.{hostile}.a"} if case.rounds > 1 else {}
+            headers = bodies.hostile_headers(case, headers)
         stalls = self._meter.measure(self._exchange("POST", path, headers, body), case)
         with tenant_scope(self._tenant.pk):
             run = Run.objects.values_list("pk", "finish_reason", "error_code").first()

@@ -12,12 +12,13 @@ from django.utils.module_loading import import_string
 from chatsite import telemetry
 from chatsite.server.cors import with_cors
 from chatsite.server.health import PROBES
-from chatsite.server.limits import BoundedHandler
+from chatsite.server.limits import BoundedHandler, with_bounded_head
 from chatsite.server.static import with_static_files
 from chatsite.server.streaming import StreamingHandler
 from chatsite.server.types import Application, Receive, Scope, Send
 from chatsite.tenants import outbound
 from chatsite.tenants.lifecycle import server_started, server_stopping
+from chatsite.tenants.problems import Problem
 
 
 def build_application() -> Application:
@@ -47,6 +48,12 @@ def build_application() -> Application:
             has_started = True
             await server_started.asend(None)
         has_started = True
+        try:
+            scope = scope if scope["type"] == "lifespan" else with_bounded_head(scope)
+        except Problem as problem:
+            if scope["type"] == "websocket":
+                return await _refuse_websocket(scope, receive, send)
+            return await streams.send_response(problem.response(), send)
         await router(scope, receive, send)
 
     return application

@@ -19,6 +19,24 @@ from chatsite.tenants.uploads import UploadLost
 logger = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 30
+MAX_HEAD_BYTES = 32 * 1024
+MAX_MEDIA_TYPE_BYTES = 1000
+
+
+def with_bounded_head(scope: Scope) -> Scope:
+    """Raises a `Problem` if the URL and headers are too long. Python parses some headers in quadratic time."""
+    size, headers = len(scope["path"]) + len(scope.get("query_string", b"")), []
+    for name, value in scope["headers"]:
+        size += len(name) + len(value) + 30  # Each header has a cost of its own.
+        if size > MAX_HEAD_BYTES:
+            raise Problem(431, "request_too_large", f"The URL and headers may hold {MAX_HEAD_BYTES:,} bytes.")
+        if name == b"cookie" and b"\\" in value:
+            # Escapes are what makes a cookie slow to read, and none of this site's has any.
+            value = b";".join(cookie for cookie in value.split(b";") if b"\\" not in cookie)
+        headers.append((name, value))
+    if sum(len(value) + 1 for name, value in headers if name in (b"content-type", b"accept")) > MAX_MEDIA_TYPE_BYTES:
+        raise Problem(431, "request_too_large", f"Content-Type and Accept may hold {MAX_MEDIA_TYPE_BYTES:,} bytes.")
+    return {**scope, "headers": headers}
 
 
 def limited(scope: Scope, receive: Receive) -> Receive:
