@@ -1,5 +1,7 @@
 """Mail, against a real SMTP server."""
 
+from datetime import timedelta
+
 import pytest
 from django.core.mail import get_connection, send_mail
 from django.utils import timezone
@@ -54,6 +56,80 @@ def test_a_reply_that_is_refused_is_reported_without_the_customers_address(other
         == "A reply to a customer was not delivered by mail: the mail server refused the address."
     )
     assert mail.is_available(other_shop.tenant) and not OutgoingMail.objects.all()
+
+
+def attempted():
+    """Wait until a mail has been tried and put back, and what came of that is known."""
+    eventually(lambda: Job.objects.filter(name="deliver_mail", attempts=1, lease="") or not OutgoingMail.objects.all())
+    eventually(lambda: not alerts._unsaved)
+
+
+@pytest.mark.one_database
+@pytest.mark.parametrize(
+    ("command", "answer", "cause"),
+    [
+        ("RCPT", "554 5.7.1 <kim@example.com>: Relay access denied", "refuses to pass mail on"),
+        ("RCPT", "454 4.7.1 <kim@example.com>: Relay access denied", "refuses to pass mail on"),
+        ("MAIL", "553 5.7.1 Not your address", "refused the sender"),
+    ],
+)
+def test_a_server_that_takes_no_mail_counts_as_failing_and_the_mail_waits(other_shop, smtp, command, answer, cause):
+    smtp.refusals[command] = answer
+    send(other_shop, "kim@example.com")
+    attempted()
+    tasks["check_mail"].run()
+    eventually(lambda: not alerts._unsaved)
+    assert cause in open_alerts() and not mail.is_available(other_shop.tenant) and OutgoingMail.objects.all()
+
+
+@pytest.mark.one_database
+@pytest.mark.parametrize(
+    ("name", "value"), [("DEFAULT_FROM_EMAIL", "Shop, Inc <shop@example.com>"), ("EMAIL_HOST_PASSWORD", "Grüße")]
+)
+def test_a_setting_that_cannot_be_sent_is_not_blamed_on_the_recipient(other_shop, smtp, settings, name, value):
+    with MailServer("secret") as server:
+        settings.EMAIL_PORT, settings.EMAIL_HOST_USER, settings.EMAIL_HOST_PASSWORD = server.port, "me", "secret"
+        setattr(settings, name, value)
+        send(other_shop, "kim@example.com")
+        attempted()
+    assert "Mail cannot be sent" in open_alerts() and value not in open_alerts() and OutgoingMail.objects.all()
+
+
+@pytest.mark.one_database
+@pytest.mark.parametrize("command", ["RCPT", "DATA"])
+def test_a_mail_that_is_put_off_waits_and_alerts_nobody(other_shop, smtp, command):
+    smtp.refusals[command] = "451 4.7.1 Greylisted"
+    send(other_shop, "kim@example.com")
+    attempted()
+    assert not open_alerts() and OutgoingMail.objects.all()
+
+
+@pytest.mark.one_database
+def test_mail_that_keeps_being_put_off_is_shown_to_its_tenant_until_it_goes(shop, other_shop, smtp):
+    smtp.refusals["DATA"] = "452 4.3.1 The disk is full"
+    send(other_shop, "kim@example.com")
+    attempted()
+    OutgoingMail.objects.update(created_at=timezone.now() - timedelta(minutes=3))
+    Job.objects.filter(name="deliver_mail").update(due_at=timezone.now())
+    alert = eventually(alerts.open_alerts().first)
+    assert alert.tenant == other_shop.tenant and "delayed: the mail server answered with code 452" in alert.text
+    assert mail.is_available(shop.tenant)
+    smtp.refusals.clear()
+    eventually(lambda: Job.objects.filter(name="deliver_mail", lease="").update(due_at=timezone.now()))
+    eventually(lambda: smtp.to("kim@example.com") and not open_alerts())
+
+
+@pytest.mark.one_database
+@pytest.mark.parametrize("is_a_code", [False, True])
+def test_refused_content_is_reported_to_its_tenant_and_stops_no_other_mail(shop, other_shop, smtp, is_a_code):
+    smtp.refusals["DATA"] = "554 5.7.1 This looks like spam"
+    with tenant_scope(other_shop.tenant.pk):
+        queue, to = (mail.send_code, "kim@example.com") if is_a_code else (mail.send, ["kim@example.com"])
+        queue(to, "Hello", "Buy now", other_shop.customers["alice"].pk)
+    alert = eventually(alerts.open_alerts().first)
+    assert alert.tenant == other_shop.tenant and "refused the message, with code 554" in alert.text
+    assert mail.is_available(shop.tenant)
+    eventually(lambda: not OutgoingMail.objects.all())
 
 
 def test_a_guest_cannot_raise_an_alert_with_a_bad_address(other_shop, smtp):

@@ -7,21 +7,23 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.mail import get_connection, send_mail
+from django.core.mail import send_mail
 from django.db import connections
 from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
 
-from chatsite.tenants import alerts
+from chatsite.tenants import alerts, mail_server
 from chatsite.tenants.models import Alert, Membership, OutgoingMail, Role, Tenant
 from chatsite.tenants.scope import current_tenant, tenant_scope
 from chatsite.tenants.site import site_url
 from chatsite.tenants.tasks import task
 
+LATE_AFTER = timedelta(minutes=2)
 GIVEN_UP_AFTER = timedelta(days=1)
 ALERT_MAILS_APART = timedelta(days=1)
-_SERVER, _UNDELIVERED = "mail", "mail:undelivered"
+_DELAYED, _UNDELIVERED = "mail:delayed", "mail:undelivered"
+_ADDRESS_REFUSED = "the mail server refused the address"
 _PRINTING_BACKEND = "django.core.mail.backends.console.EmailBackend"
 
 
@@ -30,7 +32,7 @@ def is_set_up() -> bool:
 
 
 def works() -> bool:
-    return is_set_up() and not alerts.is_failing(None, _SERVER)
+    return is_set_up() and not mail_server.is_failing()
 
 
 def is_available(tenant: Tenant) -> bool:
@@ -85,69 +87,58 @@ def _deliver_mail(mail_id: int) -> None:
         return
     if mail.created_at < timezone.now() - GIVEN_UP_AFTER:
         _report_undelivered(mail, "it could not be sent for a day")
-    elif not _hand_over(mail):
-        _report_undelivered(mail, "the mail server refused the address")
+    elif refusal := _hand_over(mail):
+        _report_undelivered(mail, refusal)
     mail.delete()
 
 
 @task("deliver_code", retries=6, retry_delay=5, is_urgent=True)
 def _deliver_code(mail_id: int) -> None:
-    """Anyone can ask for a code for any address, so one that is refused alerts nobody."""
+    """Anyone can ask for a code for any address, so an address that is refused alerts nobody."""
     if mail := OutgoingMail.objects.filter(pk=mail_id).first():
-        _hand_over(mail)
+        refusal = _hand_over(mail)
+        if refusal and refusal != _ADDRESS_REFUSED:
+            alerts.failing(mail.tenant_id, _UNDELIVERED, f"A sign-in code was not delivered by mail: {refusal}.")
         mail.delete()
 
 
 @task("check_mail", every=timedelta(minutes=2), at_start=True)
 def _check_server() -> None:
     """Finds a fault before a customer is promised mail, and its end while nobody is offered any."""
-    try:
-        with get_connection():
-            alerts.working(None, _SERVER)
-    except OSError as error:
-        _report_server(error)
+    mail_server.passes_test()
 
 
-def _hand_over(mail: OutgoingMail) -> bool:
-    """Return False if the address is refused for good. Raise if it is worth trying again."""
+def _hand_over(mail: OutgoingMail) -> str:
+    """Return the cause if this mail is refused for good. Raise if it is worth trying again."""
     connections.close_all()
     try:
         send_mail(mail.subject, mail.body, None, [mail.address])
-    except ValueError:  # The address cannot be written in a mail's envelope.
-        return False
-    except smtplib.SMTPRecipientsRefused as error:
-        if all(code >= 500 for code, _ in error.recipients.values()):
-            return False
-        raise OSError("The mail server put off a recipient.") from None
-    except OSError as error:
-        _report_server(error)
-        raise OSError(f"The mail was not accepted: {_cause(error)}.") from None
-    alerts.working(None, _SERVER)
-    return True
+    except (OSError, ValueError) as error:
+        cause = mail_server.cause_of(error)
+        if not mail_server.is_failing() and mail_server.passes_test():
+            if refusal := _lasting_refusal(error):
+                return refusal
+            is_late = mail.created_at < timezone.now() - LATE_AFTER
+            if is_late and not isinstance(error, smtplib.SMTPRecipientsRefused):  # That may be a mistyped address.
+                alerts.failing(mail.tenant_id, _DELAYED, f"Mail is delayed: {cause}. It is being tried again.")
+        raise OSError(f"The mail was not accepted: {cause}.") from None
+    alerts.working(mail.tenant_id, _DELAYED)
+    if mail_server.is_failing():
+        mail_server.passes_test()
+    return ""
 
 
-def _report_server(error: OSError) -> None:
-    text = (
-        f"Mail cannot be sent: {_cause(error)}. Until it works, guests cannot verify an address, and replies and "
-        "notifications wait. The operator must check EMAIL_URL and EMAIL_FROM."
-    )
-    alerts.failing(None, _SERVER, text)
+def _lasting_refusal(error: OSError | ValueError) -> str:
+    match error:
+        case smtplib.SMTPRecipientsRefused() if all(code >= 500 for code, _ in error.recipients.values()):
+            return _ADDRESS_REFUSED
+        case smtplib.SMTPDataError() if error.smtp_code >= 500:
+            return f"the mail server refused the message, with code {error.smtp_code}"
+        case OSError():  # A certificate's error is a ValueError too.
+            return ""
+    return _ADDRESS_REFUSED  # It cannot be written in a mail's envelope.
 
 
 def _report_undelivered(mail: OutgoingMail, cause: str) -> None:
     what = "A reply to a customer" if mail.customer_id else f"A notification to {mail.address}"
     alerts.failing(mail.tenant_id, _UNDELIVERED, f"{what} was not delivered by mail: {cause}.")
-
-
-def _cause(error: OSError) -> str:
-    """The server's own words are left out, since they may name the recipient."""
-    match error:
-        case smtplib.SMTPAuthenticationError():
-            return "the mail server refused the user name or password"
-        case smtplib.SMTPSenderRefused():
-            return f"the mail server refused the sender, with code {error.smtp_code}"
-        case smtplib.SMTPResponseException():
-            return f"the mail server answered with code {error.smtp_code}"
-        case smtplib.SMTPNotSupportedError():
-            return "the mail server does not offer the encryption or login that was asked for"
-    return f"the mail server cannot be reached ({error.strerror or type(error).__name__})"

@@ -11,11 +11,14 @@ from tests.services import free_port
 
 
 class MailServer:
-    """Refuses recipients whose address begins with `nobody`. With a password, it wants a login."""
+    """Refuses recipients whose address begins with `nobody`. With a password, it wants a login.
+
+    `refusals` maps MAIL, RCPT or DATA to the answer that the command gets every time.
+    """
 
     def __init__(self, password=None, **options):
         self.port, self.received, self._password, self._options = free_port(), [], password, options
-        self._controller = None
+        self._controller, self.refusals = None, {}
 
     def start(self):
         login = {"authenticator": self._check_login, "auth_require_tls": False} if self._password else {}
@@ -36,13 +39,23 @@ class MailServer:
     def _check_login(self, server, session, envelope, mechanism, login):
         return AuthResult(success=login.password.decode() == self._password, handled=False)
 
+    async def handle_MAIL(self, server, session, envelope, address, options):
+        if "MAIL" in self.refusals:
+            return self.refusals["MAIL"]
+        envelope.mail_from = address
+        return "250 OK"
+
     async def handle_RCPT(self, server, session, envelope, address, options):
+        if "RCPT" in self.refusals:
+            return self.refusals["RCPT"]
         if address.startswith("nobody"):
             return f"550 {address} is unknown"
         envelope.rcpt_tos.append(address)
         return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
+        if "DATA" in self.refusals:
+            return self.refusals["DATA"]
         self.received.append(message_from_bytes(envelope.content, policy=policy.default))
         return "250 OK"
 
