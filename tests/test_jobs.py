@@ -1,5 +1,6 @@
 """Sharing the workers, leases, and periodic jobs."""
 
+import asyncio
 import threading
 from datetime import timedelta
 
@@ -86,6 +87,25 @@ def test_a_long_job_keeps_its_lease(declare):
     assert running.get().due_at > timezone.now() + workers.LEASE / 2
     done.set()
     eventually(lambda: not Job.objects.filter(name="long"))
+
+
+@pytest.mark.one_database
+def test_a_server_that_is_stopping_lets_its_jobs_end(declare):
+    done = threading.Event()
+    declare("sending")(lambda: done.wait(30))
+    job = Job.objects.create(name="sending", lease="mine", due_at=timezone.now() + timedelta(hours=1))
+
+    async def stop_during_the_job():
+        stopping = workers.Workers()
+        stopping._start(Line(None, job.name), job)
+        asyncio.get_running_loop().call_later(0.2, done.set)
+        await stopping.stop()
+        return done.is_set()
+
+    try:
+        assert asyncio.run(stop_during_the_job()) and not Job.objects.filter(name="sending")
+    finally:
+        done.set()
 
 
 def test_a_job_of_a_dead_process_is_run_again_and_one_that_keeps_failing_is_dropped(declare):

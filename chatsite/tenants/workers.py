@@ -30,6 +30,7 @@ MOST_OF_ONE_KIND = 3
 MOST_OF_ONE_TENANT = 2
 LEASE = timedelta(seconds=60)
 POLL_SECONDS = 0.5
+STOP_SECONDS = 10
 
 
 class Line(NamedTuple):
@@ -70,8 +71,14 @@ class Workers:
         await self._renewing.start()
 
     async def stop(self, **signal: object) -> None:
+        """Jobs under way get time to end, since one that is cut off runs again and may send its mail twice."""
         if self._handing_out:
             self._handing_out.cancel()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(STOP_SECONDS):
+                while self._running:
+                    self._job_ended.clear()
+                    await self._job_ended.wait()
         await self._renewing.stop()
 
     async def renew_leases(self) -> None:
