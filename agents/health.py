@@ -47,22 +47,15 @@ def model_answered(context: RunContext, model: ModelSpec) -> None:
 
 
 def model_passed_test(tenant_id: int, model: ModelSpec) -> None:
-    _end_alerts(tenant_id, _key(model))
+    alerts.end(tenant_id, _key(model))
 
 
 @receiver([post_save, post_delete], sender=ModelSettings)
 def _model_changed(instance: ModelSettings, **signal: Any) -> None:
     """What was known of the old settings no longer holds, and they may never be tried again."""
-    _end_alerts(instance.tenant_id, f"model:{instance.pk}", EMBEDDINGS)
+    alerts.end(instance.tenant_id, f"model:{instance.pk}", EMBEDDINGS)
     of_the_default = alerts.open_alerts().filter(tenant=instance.tenant_id, key__startswith="default model:")
     of_the_default.update(ended_at=timezone.now())
-
-
-def _end_alerts(tenant_id: int, *keys: str) -> None:
-    """In the database too, since a management command saves no reports."""
-    for key in keys:
-        alerts.working(tenant_id, key)
-    alerts.open_alerts().filter(tenant=tenant_id, key__in=keys).update(ended_at=timezone.now())
 
 
 def _serves_a_customer(context: RunContext) -> bool:

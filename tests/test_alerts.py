@@ -3,6 +3,7 @@
 import re
 from datetime import timedelta
 
+import pytest
 from django.db.models import F
 from django.utils import timezone
 
@@ -34,6 +35,40 @@ def test_a_dead_webhook_is_shown_and_mailed_until_it_answers(shop, other_shop, a
     upstream.will(Response([]))
     eventually(lambda: Job.objects.filter(name="post_handoff_webhook", lease="").update(due_at=timezone.now()))
     eventually(lambda: "Needs attention" not in owner.get("/admin/").text)
+
+
+@pytest.mark.parametrize("change", ["corrected", "removed", "deleted"])
+def test_a_webhooks_alert_ends_with_its_address(shop, change):
+    row = shop.set(HandoffSettings, webhook_url="https://old.example/")
+    Alert.objects.create(tenant=shop.tenant, key="webhook", text="The webhook fails.")
+    shop.set(HandoffSettings, notify_emails="desk@demo.example")
+    assert alerts.open_alerts()
+    if change == "deleted":
+        row.delete()
+    else:
+        shop.set(HandoffSettings, webhook_url="https://new.example/" if change == "corrected" else "")
+    assert not alerts.open_alerts()
+
+
+@pytest.mark.one_database
+def test_addresses_that_pass_the_form_but_cannot_be_called_are_reported(shop, alice):
+    shop.set(HandoffSettings, webhook_url="https://☃.example/").full_clean()
+    shop.set(TokenIssuer, jwks_url="https://☃.example/")
+    Client(shop.base_url, "eyJhbGciOiJSUzI1NiJ9.eyJpc3MiOiJkZW1vIn0.c2ln").get("/api/conversations")
+    ask_for_person(alice)
+    eventually(lambda: Job.objects.filter(name="post_handoff_webhook", attempts=1, lease=""))
+    saved()
+    assert alerts.open_alerts().filter(text__contains="cannot be reached").count() == 2
+
+
+@pytest.mark.one_database
+def test_a_check_that_breaks_hides_no_other_finding_and_ends_none(shop, other_shop, site, monkeypatch):
+    Alert.objects.create(tenant=shop.tenant, key="earlier", text="Found earlier.", is_standing=True)
+    monkeypatch.setattr(alerts, "_checks", [lambda: 1 / 0, lambda: [alerts.Finding("thing", "The thing is off.")]])
+    tasks["review_alerts"].run()
+    assert alerts.open_alerts().filter(key="thing").count() == 2
+    page = admin_client(site, staff_user("owner", shop)).get("/admin/").text
+    assert "The thing is off." in page and "Found earlier." in page
 
 
 def test_keys_that_cannot_be_fetched_are_reported(shop, upstream, settings):

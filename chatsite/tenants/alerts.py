@@ -4,6 +4,7 @@ Code that meets a failure calls `failing`, and `working` once the same thing suc
 settings alone is a `standing_check`.
 """
 
+import logging
 from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import NamedTuple
@@ -19,6 +20,8 @@ from chatsite.tenants.models import Alert, Tenant
 from chatsite.tenants.scope import all_tenants, tenant_scope
 from chatsite.tenants.tasks import task
 from chatsite.tenants.text import storable
+
+logger = logging.getLogger(__name__)
 
 SAVE_SECONDS = 1
 FORGOTTEN_AFTER = timedelta(days=7)
@@ -61,6 +64,13 @@ def working(tenant_id: int | None, key: str) -> None:
         _unsaved[tenant_id, key] = None
 
 
+def end(tenant_id: int, *keys: str) -> None:
+    """For a thing whose settings have changed. It writes at once, so it also works in a management command."""
+    for key in keys:
+        working(tenant_id, key)
+    open_alerts().filter(tenant=tenant_id, key__in=keys).update(ended_at=timezone.now())
+
+
 def is_failing(tenant_id: int | None, key: str) -> bool:
     """As any server process knew it a second ago."""
     return (tenant_id, key) in _open
@@ -74,11 +84,18 @@ def standing_check(check: Check) -> Check:
 
 def review(tenant_id: int) -> None:
     """Bring one tenant's standing alerts up to date. It writes only when something has changed."""
+    found: dict[str, Finding] = {}
+    is_complete = True
     with tenant_scope(tenant_id):
-        found = {finding.key: finding for check in _checks for finding in check()}
+        for check in _checks:
+            try:
+                found |= {finding.key: finding for finding in check()}
+            except Exception:  # It must not take down the dashboard, or the review of other tenants.
+                logger.exception("The settings of tenant %s could not be checked.", tenant_id)
+                is_complete = False
         stored = Alert.objects.filter(is_standing=True, ended_at=None)
         shown = dict(stored.values_list("key", "text"))
-        if ended := shown.keys() - found.keys():
+        if is_complete and (ended := shown.keys() - found.keys()):
             stored.filter(key__in=ended).update(ended_at=timezone.now())
     for key, finding in found.items():
         if shown.get(key) != _shown_text(finding):

@@ -69,7 +69,10 @@ class Client(httpx.AsyncClient):
 
     def build_request(self, method: str, url: httpx.URL | str, **parts: Any) -> httpx.Request:
         given = {name: parts[name] for name in ("params", "headers", "content", "json") if parts.get(name) is not None}
-        return httpx.Request(method, _parsed(str(url)), **given)
+        try:
+            return httpx.Request(method, _parsed(str(url)), **given)
+        except httpx.InvalidURL as error:  # It is no HTTPError, which is what callers catch.
+            raise NotSent(str(error)) from error
 
     async def send(self, request: httpx.Request, *, stream: bool = False, **options: Any) -> httpx.Response:
         response = await self._transport.handle_async_request(request)

@@ -5,10 +5,13 @@ from typing import Any
 
 import httpx
 from django.db import connections
+from django.db.models.signals import post_delete, pre_save
+from django.dispatch import receiver
 from django.urls import reverse
 
 from chatsite.tenants import alerts, mail, outbound
 from chatsite.tenants.models import Role
+from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.sealing import UnreadableSecret
 from chatsite.tenants.signing import post_signed
 from chatsite.tenants.site import site_url
@@ -53,6 +56,14 @@ def post_webhook(handoff_id: int) -> None:
             alerts.failing(handoff.tenant_id, "webhook", text, "admin:conversations_handoffsettings_changelist")
             raise OSError(f"The webhook of tenant {handoff.tenant.slug} {fault}.")
         alerts.working(handoff.tenant_id, "webhook")
+
+
+@receiver([pre_save, post_delete], sender=HandoffSettings)
+def _forget_a_replaced_webhook(instance: HandoffSettings, **signal: Any) -> None:
+    """The old address will never be called again, so nothing else would end its alert."""
+    with tenant_scope(instance.tenant_id):
+        if not HandoffSettings.objects.filter(webhook_url=instance.webhook_url).exists():
+            alerts.end(instance.tenant_id, "webhook")
 
 
 async def _post(settings: HandoffSettings, message_id: str, event: dict[str, Any]) -> str:
