@@ -1,16 +1,33 @@
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib import admin
+from django.contrib.admin.actions import delete_selected
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.urls import reverse
+from django.urls import URLPattern, reverse
 from django.utils.html import format_html
 
 from agents.knowledge.markup import cut_into_passages
 from agents.models import Article, KnowledgeGap
 from chatsite.tenants.admin_base import RecordAdmin, TenantAdmin, transcript_link
+from chatsite.tenants.admin_guard import own_transactions
 from chatsite.tenants.models import Role
+from chatsite.tenants.staff import has_role
+
+
+def _cutting_first(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """A form is saved in one transaction, so its body is cut into passages before that begins."""
+
+    @wraps(view)
+    def cut_and_respond(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        body = request.POST.get("body", "").strip() if has_role(request, Role.SUPPORT) else ""
+        vars(request)["passages_by_body"] = {body: cut_into_passages(body)} if body else {}
+        return view(request, *args, **kwargs)
+
+    return cut_and_respond
 
 
 @admin.register(Article)
@@ -22,16 +39,17 @@ class ArticleAdmin(TenantAdmin):
     search_fields = ("title", "body")
     ordering = ("-id",)
     fields = ("tenant", "title", "body", "url", "is_published")
+    actions = ("delete_selected",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         return super().get_queryset(request).defer("body")
 
-    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        """The view is one transaction, so the body is cut before it."""
-        body = request.POST.get("body", "").strip()
-        vars(request)["passages_by_body"] = {body: cut_into_passages(body)} if body else {}
-        response: HttpResponse = super().changeform_view(request, *args, **kwargs)
-        return response
+    @property
+    def urls(self) -> list[URLPattern]:
+        return [
+            URLPattern(each.pattern, _cutting_first(each.callback), each.default_args, each.name)
+            for each in super().urls
+        ]
 
     def save_model(self, request: HttpRequest, obj: Article, form: Any, change: bool) -> None:
         obj.save(passages=vars(request)["passages_by_body"].get(obj.body))
@@ -41,8 +59,14 @@ class ArticleAdmin(TenantAdmin):
         titles = [str(article) for article in objs]
         return titles, {Article._meta.verbose_name_plural: len(titles)}, set(), []
 
+    @own_transactions
+    @admin.action(permissions=["delete"], description="Delete selected articles")
+    def delete_selected(self, request: HttpRequest, queryset: QuerySet[Any]) -> HttpResponse | None:
+        """Even a few articles may have thousands of passages."""
+        return delete_selected(self, request, queryset)
+
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
-        for article in queryset:  # Each in a short transaction of its own.
+        for article in queryset:  # Each goes whole, in a short transaction of its own.
             article.delete()
 
     def view_on_site(self, article: Article) -> str:

@@ -59,11 +59,11 @@ def _split(text: str) -> tuple[dict[Any, Any] | None, str]:
         if braced := _BRACED.match(text):
             return _line_by_line(braced[0]) or None, text[braced.end() :]
     if bare := _BARE.match(text):
-        # As Pelican and MultiMarkdown write it. An article may also just begin with "Note: …".
+        # As Pelican writes it. An article may also just begin with "Note: …", so only a draft's is taken out.
         settings = _line_by_line(bare[0])
         values = dict(_flattened(settings))
         is_marked = values.keys() & {"title", "draft", "published"} or "draft" in values.get("status", "").lower()
-        if bare["fence"] or is_marked:
+        if bare["fence"] or is_marked and any(_hides(*each) for each in values.items()):
             return settings, text[bare.end() :]
     return None, text
 

@@ -18,8 +18,10 @@ _CLOSING = {
     "html": re.compile(r"--!?>"),
     "mdx": re.compile(r"\*/\}"),
     "liquid": re.compile(r"\{%-? *+endcomment *+-?%\}"),
-    "`": re.compile(r"^ {0,3}`{3,}+ *+\r?$", re.MULTILINE),
-    "~": re.compile(r"^ {0,3}~{3,}+ *+\r?$", re.MULTILINE),
+    **{
+        fence: re.compile(rf"^ {{0,3}}{fence}{fence[0]}*+ *+\r?$", re.MULTILINE)
+        for fence in ("```", "````", "`````", "~~~", "~~~~", "~~~~~")
+    },
 }
 _PARAGRAPH_END = re.compile(r"\n[ \t\r]*+\n")
 
@@ -34,7 +36,7 @@ def without_comments(text: str) -> str:
     never_closed = set()  # Each is searched for in vain only once, which keeps this linear.
     while opening := _OPENING.search(text, position):
         kind, position = opening.lastgroup or "", opening.end()
-        closer = opening[0][-1] if kind == "fence" else kind
+        closer = opening[0].lstrip() if kind == "fence" else kind
         closing = None
         if closer in _CLOSING and closer not in never_closed:
             closing = _CLOSING[closer].search(text, position - 2 if kind == "html" else position)

@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from orders.models import Order
 from tests.browser.conftest import still_loading
+from tests.shop.test_full_disk import full_file
 from tests.support.fakes import sse_call, sse_text
 from tests.support.site import ROOT
 from tests.support.staff import PASSWORD, staff_user
@@ -92,3 +93,19 @@ def test_an_upload_is_previewed_and_then_imported(console):
     page.get_by_role("button", name="Import").click()
     expect(page.get_by_text("Imported 12 orders")).to_be_visible()
     assert Order.objects.filter(is_copy=True).count() == 12
+
+
+def test_an_upload_that_is_refused_or_lost_says_what_was_written(console, monkeypatch):
+    page = console
+    expect(page.locator("#nav-sidebar")).to_be_visible()
+    page.goto("/admin/orders/order/import/")
+    page.locator("#id_file").set_input_files(ROOT / "tests/data/orders/shopify.csv")
+    with monkeypatch.context() as patch:
+        patch.setattr("django.core.files.temp.NamedTemporaryFile", full_file)
+        page.get_by_role("button", name="Preview").click()
+        expect(page.locator("#outcome")).to_contain_text("is full. The upload was not received, so nothing was changed")
+    page.get_by_role("button", name="Preview").click()
+    expect(page.get_by_text("Ready to import")).to_be_visible()
+    page.route("**/import/", lambda route: route.abort())
+    page.get_by_role("button", name="Import").click()
+    expect(page.locator("#outcome")).to_contain_text("some or all of the orders may have been imported")

@@ -63,7 +63,9 @@ def test_front_matter_of_a_public_page(front):
     assert read(f"{front}\n\n{TEXT}")[:3] == ("Returns", TEXT, False)
 
 
-@pytest.mark.parametrize("start", ["Note: read this first.", "Status: all is well", "---\nWelcome!\n---", "{name}, hi"])
+@pytest.mark.parametrize(
+    "start", ["Title: Help\nNote: read this first.", "Status: all is well", "---\nWelcome!\n---", "{name}, hi"]
+)
 def test_text_that_only_looks_like_front_matter_is_kept(start):
     assert read(f"{start}\n\n{TEXT}")[:3] == ("Name", f"{start}\n\n{TEXT}", False)
 
@@ -75,6 +77,7 @@ def test_text_that_only_looks_like_front_matter_is_kept(start):
         (".md", f"It`s so. <!-- secret --> {TEXT}\n```\nopen <!-- secret --!>"),
         (".md", f"Yes <!-- secret\n\n{TEXT}\n\n<!-- left open\n\nsecret"),
         (".md", f"[//]: # (secret)\n{{/* secret */}}{TEXT}{{% comment %}}secret{{% endcomment %}}"),
+        (".md", f"````\n```html\n```\n````\n{TEXT} <!-- secret -->\n```\ncode\n```"),
         (".txt", f"{TEXT} <!-- secret -->"),
         (".html", f"<title>A <!-- secret --></title><p>{TEXT}</p><pre><!-- secret --></pre>"),
         (".html", f"<p>{TEXT} <!-- left <b>open</b></p><p>secret</p>"),
