@@ -8,7 +8,7 @@ rest by its bytes.
 import asyncio
 import json
 from collections import Counter, OrderedDict
-from collections.abc import Hashable
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from agents.core import ChatRequest, Message, Usage
@@ -16,7 +16,7 @@ from agents.core.tokens import most_tokens
 from agents.middleware.supervision import UNLIMITED_REPLY_TOKENS
 
 # For what a chat template puts around each of these.
-PROMPT_FRAME, MESSAGE_FRAME, CALL_FRAME, TOOL_FRAME = 500, 64, 96, 80
+PROMPT_FRAME, MESSAGE_FRAME, CALL_FRAME, TOOL_FRAME, PARAGRAPH_FRAME = 500, 64, 96, 80, 8
 LEAST_REPLY_LIMIT = 16
 """Some APIs take no lower one."""
 REMEMBERED_PROMPTS = 4000
@@ -26,27 +26,31 @@ _LIMIT_OPTIONS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "n
 
 
 class _Counted(NamedTuple):
-    """A provider's count of a prompt that held at least these messages."""
+    """A provider's count of a prompt that held at least these parts."""
 
     tokens: int
-    messages: tuple[int, ...] = ()
+    parts: tuple[int, ...] = ()
 
 
-_counted: OrderedDict[Hashable, _Counted] = OrderedDict()
+_counted: OrderedDict[int, _Counted] = OrderedDict()
+
+
+class _Part(NamedTuple):
+    identity: int
+    size: int
 
 
 class Ceiling:
     def __init__(self, request: ChatRequest) -> None:
         self._reply = reply_limit(request)
-        definitions = [(tool.name, tool.description, tool.parameters) for tool in request.tools]
-        schemas = json.dumps([definitions, request.options.response_schema])
-        system = [message for message in request.messages if message.role == "system"]
-        self._opening_size = PROMPT_FRAME + len(schemas) + TOOL_FRAME * len(definitions) + sum(map(_size, system))
-        self._dialogue = [(_identity(each), _size(each)) for each in request.messages if each.role != "system"]
+        opening = list(_opening_parts(request))
+        dialogue = [_Part(_identity(each), _size(each)) for each in request.messages if each.role != "system"]
+        self._parts = opening + dialogue
+        self._opening = tuple(part.identity for part in opening)
 
-        model, context = request.model, request.context
-        opening = hash((context.tenant_id, model.source, repr(model.options), schemas, *map(_identity, system)))
-        self._opening_key, self._conversation_key = opening, (opening, context.conversation_id)
+        counter = (request.context.tenant_id, request.model.source, repr(request.model.options))
+        self._opening_key = hash((counter, self._opening))
+        self._conversation_key = hash((counter, request.context.conversation_id))
 
     @classmethod
     async def of(cls, request: ChatRequest) -> "Ceiling":
@@ -56,7 +60,7 @@ class Ceiling:
 
     def usage(self) -> Usage:
         """It can fall between two calls, as other calls with the same instructions and tools are counted."""
-        known = [_Counted(self._opening_size), _counted.get(self._opening_key), _counted.get(self._conversation_key)]
+        known = [_Counted(0), _counted.get(self._opening_key), _counted.get(self._conversation_key)]
         return Usage(min(self._on_top_of(each) for each in known if each), self._reply, estimated=True)
 
     def learn(self, prompt_tokens: int) -> None:
@@ -64,13 +68,13 @@ class Ceiling:
         fewest = _counted.get(self._opening_key)
         has_changed = prompt_tokens > self.usage().input_tokens  # Another model may now go by the same name.
         if fewest is None or has_changed or prompt_tokens < fewest.tokens:
-            fewest = _Counted(prompt_tokens)
+            fewest = _Counted(prompt_tokens, self._opening)
         _remember(self._opening_key, fewest)
-        _remember(self._conversation_key, _Counted(prompt_tokens, tuple(each for each, _ in self._dialogue)))
+        _remember(self._conversation_key, _Counted(prompt_tokens, tuple(part.identity for part in self._parts)))
 
     def _on_top_of(self, counted: _Counted) -> int:
-        tokens, included = counted.tokens, Counter(counted.messages)
-        for identity, size in self._dialogue:
+        tokens, included = counted.tokens, Counter(counted.parts)
+        for identity, size in self._parts:
             included[identity] -= 1
             if included[identity] < 0:
                 tokens += size
@@ -89,6 +93,18 @@ def reply_limit(request: ChatRequest) -> int:
     return max(longest, LEAST_REPLY_LIMIT)
 
 
+def _opening_parts(request: ChatRequest) -> Iterator[_Part]:
+    """The tools, then each paragraph of the instructions. A turn may drop the one, or add a note to the other."""
+    definitions = [(tool.name, tool.description, tool.parameters) for tool in request.tools]
+    schemas = json.dumps([definitions, request.options.response_schema])
+    yield _Part(hash(schemas), PROMPT_FRAME + len(schemas) + TOOL_FRAME * len(definitions))
+    for message in request.messages:
+        if message.role == "system":
+            yield _Part(hash(message.role), MESSAGE_FRAME)
+            for paragraph in message.text.split("\n\n"):
+                yield _Part(hash((message.role, paragraph)), most_tokens(paragraph) + PARAGRAPH_FRAME)
+
+
 def _size(message: Message) -> int:
     size = MESSAGE_FRAME + most_tokens(message.text)
     if message.role == "tool":  # Some templates quote a result as a JSON string.
@@ -104,7 +120,7 @@ def _identity(message: Message) -> int:
     return hash((message.role, message.text, message.call_id, *(call.id for call in message.calls)))
 
 
-def _remember(key: Hashable, counted: _Counted) -> None:
+def _remember(key: int, counted: _Counted) -> None:
     _counted[key] = counted
     _counted.move_to_end(key)
     if len(_counted) > REMEMBERED_PROMPTS:

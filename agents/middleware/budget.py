@@ -39,18 +39,21 @@ async def record_usage(request: ChatRequest, inner: ChatClient) -> AsyncGenerato
         raise
     finally:
         if usage is None:
-            usage = _unreported(request, "".join(written), ran_out=ran_out)
+            usage = _unreported(request, "".join(written), ceiling, ran_out=ran_out)
         elif _covers_the_prompt(request, usage) and ceiling:
             ceiling.learn(usage.input_tokens)
         meter.record(usage, outcome)
 
 
-def _unreported(request: ChatRequest, written: str, *, ran_out: bool) -> Usage:
+def _unreported(request: ChatRequest, written: str, ceiling: Ceiling | None, *, ran_out: bool) -> Usage:
     """On the high side, or stopping each answer would be a way past the caps."""
     size = len(written.encode(errors="replace"))
     limit = max(reply_limit(request), size // BYTES_PER_TOKEN)  # Some servers ignore the limit.
     output = limit if ran_out else min(size + reasoning_allowance(request.model), limit)
-    return Usage(cautious_prompt_tokens(request.messages, request.tools), output, estimated=True)
+    prompt = cautious_prompt_tokens(request.messages, request.tools)
+    if ceiling:  # An estimate above what was set aside would take the ledger past a cap.
+        prompt = min(prompt, ceiling.usage().input_tokens)
+    return Usage(prompt, output, estimated=True)
 
 
 def _covers_the_prompt(request: ChatRequest, usage: Usage) -> bool:

@@ -4,16 +4,18 @@ from itertools import count
 
 import pytest
 
+from agents import spending
 from agents.core import Finish, Usage
 from agents.models import Budget, ModelCall, Spend, TokenWindow
 from conversations.engine import supervisor
 from conversations.models import Handoff, Run
 from tests.support.billing import Provider, by_bytes, by_pieces
 from tests.support.client import at_once, eventually, until
-from tests.support.fakes import Gate, says
+from tests.support.fakes import Gate, chunk, says, sse
 
 CAP = 50_000
 DIGITS = "1,2,3,4,5,6,7,8,9,0," * 99
+PROSE = "Please tell me about the parcel that came today. " * 38
 
 
 @pytest.fixture(autouse=True)
@@ -48,6 +50,60 @@ def test_ordinary_conversations_use_nearly_all_of_a_cap(shop, alice, openai_serv
 
     at_once(customers, talk)
     assert 0.95 * CAP < sum(provider.bills) <= CAP
+
+
+def talk_at_length(alice):
+    """It uses about half of a cap of 10,000 tokens."""
+    conversation = None
+    for number in range(3):
+        conversation = alice.ask(f"{number} {PROSE}", conversation).conversation
+    return conversation
+
+
+def test_a_call_with_no_count_is_charged_no_more_than_was_set_aside(shop, alice, openai_server):
+    shop.set(Budget, customer_day_tokens=10_000)
+    openai_server.will(Provider(seconds=0.0))
+    conversation = talk_at_length(alice)
+    openai_server.will(sse(chunk(content="Hi."), chunk("stop")))
+    assert alice.ask("And then?", conversation).outcome == "stop"
+    assert ModelCall.objects.latest("pk").estimated and Spend.objects.get().tokens <= 10_000
+
+
+def test_the_fact_checks_second_try_needs_no_more_room_than_the_first(shop, alice, openai_server):
+    shop.set(Budget, customer_day_tokens=12_000)
+    openai_server.will(provider := Provider(seconds=0.0))
+    conversation = talk_at_length(alice)
+    untrue = sse(chunk(content="I have cancelled it."), chunk("stop", {"prompt_tokens": 2200}))
+    openai_server.will(untrue, provider)
+    assert alice.ask("And then?", conversation).text.endswith("Happy to help with shipping.")
+
+
+def test_the_last_round_without_tools_needs_no_more_room_than_the_others(shop, alice, openai_server):
+    shop.configure(max_tool_rounds=1)
+    shop.set(Budget, customer_day_tokens=12_000)
+    openai_server.will(Provider(seconds=0.0))
+    assert alice.ask("Where is ORD-1001?", talk_at_length(alice)).outcome == "stop"
+
+
+@pytest.mark.one_database
+@pytest.mark.parametrize("change", ["text", "instructions", "tools", "model", "window"])
+def test_an_earlier_count_never_covers_what_it_did_not_hold(shop, alice, openai_server, settings, monkeypatch, change):
+    shop.configure(offers_all_tools=False, tools=[])
+    shop.set(Budget, shop_day_tokens=CAP)
+    openai_server.will(provider := Provider(by_pieces if change == "model" else by_bytes, seconds=0.0))
+    conversation = talk_at_length(alice)
+    provider.count, set_aside, settle = by_bytes, [], spending.settle
+    monkeypatch.setattr(spending, "settle", lambda most, call: (set_aside.append(most), settle(most, call)))
+    if change == "model":
+        settings.AI_MODEL = "another"
+    changes = {
+        "instructions": {"instructions": f"{DIGITS}\n\n{DIGITS}"},
+        "tools": {"offers_all_tools": True},
+        "window": {"max_history_messages": 2},
+    }
+    shop.configure(**changes.get(change, {"temperature": 0}))
+    alice.ask(DIGITS, None if change == "text" else conversation)
+    assert provider.bills[-1] - 20 <= set_aside[0].input_tokens
 
 
 def test_calls_wait_for_room_that_others_have_only_set_aside(shop, alice, model):
