@@ -167,6 +167,8 @@ def test_a_lost_stop_is_sent_again(chat, model):
 def test_asking_for_a_person_leaving_an_address_and_going_back_each_happen_once(chat, model):
     loss = Loss(chat, "**/api/handoffs", arrives=True)
     button(chat, "Talk to a person").click()
+    expect(chat.get_by_text("We don't know yet")).to_be_visible()
+    chat.reload()
     loss.end()
     button(chat, "Get the reply by e-mail").click()
     loss = Loss(chat, "**/handoff", arrives=True)

@@ -1,20 +1,21 @@
 // Ties the page together. The open conversation's id is the URL's fragment.
 import { readPage } from "./api.js";
-import { card, cardOf, hasOpenCard, lockCards, settle } from "./cards.js";
+import { hasOpenCard, lockCards, settle } from "./cards.js";
 import { Composer } from "./composer.js";
 import { config, t } from "./config.js";
-import { explain, write } from "./delivery.js";
+import { explain, insist, newKey, write } from "./delivery.js";
 import { byId } from "./dom.js";
 import { startWidget } from "./embedding.js";
 import { loadHistory, markCurrent } from "./history.js";
 import { identity } from "./identity.js";
+import { LiveTurn } from "./live.js";
 import { listen } from "./pings.js";
 import { showHandoff } from "./prompts.js";
 import { Run } from "./runs.js";
-import { NOTES, conclude, runningTurn, showStored } from "./stored.js";
+import { runningTurn, showStored } from "./stored.js";
 import { onPossibleChange, tellOtherTabs } from "./tabs.js";
 import * as thread from "./thread.js";
-import { forget, hold, leftOver } from "./unsent.js";
+import { forget, hold, keep, leftOver } from "./unsent.js";
 
 const composer = new Composer({ maxLength: config.maxLength, onSend: send, onStop: () => current?.stop() });
 
@@ -49,37 +50,16 @@ function decide(approvalId, approve) {
 
 async function play(run) {
   const { message, approvalId } = run.asked;
-  const answer = new thread.Answer();
-  const nodes = [...(message ? [thread.question(message)] : []), answer.node];
-  const started = performance.now();
-  let [firstToken, ending, hasReceipt, askedAgain] = [null, null, false, null];
+  const turn = new LiveTurn(run, decide);
   view.turns++;
   if (approvalId) settle({ approvalId, status: "deciding" });
-  thread.appendLive(...nodes);
+  thread.appendLive(...turn.nodes);
   setCurrent(run);
 
-  function show({ type, data }) {
+  function show(event) {
     if (current !== run) return lookAgain();
-    if (type === "conversation") {
-      // A request that was repeated after a reload finds its turn on screen already.
-      for (const part of thread.partsOf(run.id)) part.remove();
-      if (message) thread.put(`question:${run.id}`, nodes[0]);
-      thread.put(`answer:${run.id}`, answer.node);
-      remember(data.conversationId);
-    } else if (type === "tool") answer.addTool(config.toolLabels[data.tool] ?? t("working"));
-    else if (type === "approval" && cardOf(data.approvalId)) askedAgain ??= cardOf(data.approvalId);
-    else if (type === "approval") answer.addCard(card(data, decide));
-    else if (type === "receipt") {
-      hasReceipt ||= !["declined", "expired"].includes(data.status) || !!approvalId;
-      settle(data);
-    } else if (type === "done") ending = { ...data, note: NOTES[data.finishReason] };
-    // The card says what was done. Only the words after it are missing, which must not look as if the action failed.
-    else if (type === "error" && hasReceipt) ending = { note: t("no_reply") };
-    else if (type === "error") ending = { note: t(`error_${data.code}`) ?? data.message, error: true };
-    else if (type === "delta") {
-      firstToken ??= performance.now();
-      answer.addText(data.text);
-    }
+    turn.show(event);
+    if (event.type === "conversation") remember(event.data.conversationId);
   }
 
   const refusal = await run.follow(show).catch((error) => error);
@@ -88,22 +68,17 @@ async function play(run) {
     return refusal && showFault(explain(refusal));
   }
   setCurrent(null);
-  thread.rest(...nodes);
-  const said = answer.finish();
-  if (refusal) showRefusal(run, refusal, answer, nodes);
-  else conclude(answer, run.id, ending, message && (() => send(message)));
-  thread.announce(`${said} ${refusal ? explain(refusal) : (ending.note ?? "")}`);
-  if (ending?.finishReason === "stop" && config.showFigures && firstToken && (message || approvalId)) {
-    const since = (time) => Math.round(time - started);
-    answer.addNote(t("figures", { first: since(firstToken), total: since(performance.now()), ...ending.usage }));
-  }
-  if (answer.isEmpty) answer.node.remove();
-  if (askedAgain) thread.leadTo(askedAgain);
+  thread.rest(...turn.nodes);
+  if (refusal) showRefusal(turn, refusal);
+  else turn.conclude(message && (() => send(message)));
+  if (turn.answer.isEmpty) turn.answer.node.remove();
   changed();
 }
 
-function showRefusal(run, refusal, answer, nodes) {
+function showRefusal(turn, refusal) {
+  const { run, answer } = turn;
   const { message, approvalId } = run.asked;
+  thread.announce(`${answer.finish()} ${explain(refusal)}`);
   // It was decided elsewhere, or has expired. The stored card says which.
   if (["already_decided", "approval_expired"].includes(refusal.code)) return;
   if (run.id) return answer.addNote(explain(refusal), { error: true, retry: open });
@@ -114,16 +89,16 @@ function showRefusal(run, refusal, answer, nodes) {
     // Signing in again loads another page, which finds the message waiting.
     hold({ ...run.asked, key: run.key, isRefused: !refusal.afterDoubt });
     if (!refusal.afterDoubt) {
-      nodes[0].remove();
+      turn.question.remove();
       composer.restore(message);
       return answer.addNote(`${explain(refusal)} ${t("message_kept")}`, { error: true });
     }
   }
-  offerAgain(run, explain(refusal), answer, nodes);
+  offerAgain(turn, explain(refusal));
 }
 
 // It goes under the same key, in case an earlier attempt did arrive.
-function offerAgain({ key, asked }, note, answer, nodes) {
+function offerAgain({ run: { key, asked }, answer, nodes }, note) {
   function retry() {
     if (current) return;
     for (const node of nodes) node.remove();
@@ -201,25 +176,30 @@ async function readNews(known) {
 function offerEarlier(link) {
   const asking = view;
   byId("earlier").hidden = !link;
-  byId("earlier").onclick = async (event) => {
-    const page = event.detail < 2 && (await readPage(link).catch(() => thread.announce(t("load_failed"))));
+  byId("earlier").onclick = async () => {
+    const reading = insist(() => readPage(link), { unknown: () => t("load_failed") });
+    const page = await reading.catch((error) => void showFault(explain(error)));
     if (!page || asking !== view) return;
     thread.keepingPosition(() => showStored(page.results, { onDecide: decide, onRetry: send }));
     offerEarlier(page.next);
   };
 }
 
-async function askForPerson() {
+async function askForPerson(key = newKey()) {
   const asking = view;
   byId("person").disabled = true;
+  // A first message that is on its way is about to begin the conversation that staff should get.
+  if (!conversationId) await current?.answered;
+  keep({ wantsPerson: true, conversationId, key });
   try {
-    const answer = await write("/api/handoffs", { body: { conversationId } });
+    const answer = await write("/api/handoffs", { key, body: { conversationId } });
     // The customer may have opened or begun another conversation meanwhile.
     if (asking === view && !conversationId) remember(answer.conversationId);
     else loadHistory();
   } catch (error) {
     showFault(explain(error));
   }
+  forget(key);
   changed();
   byId("person").disabled = false;
   composer.focus();
@@ -258,10 +238,11 @@ async function open() {
   watch();
 }
 
-// The last page was left before the server had answered its message or decision.
+// The last page was left before the server had answered its request.
 function resume({ isFresh, isRefused, key, ...asked }) {
   const run = new Run({ ...asked, key });
   const isHere = asked.conversationId === conversationId;
+  if (asked.wantsPerson) return isFresh && isHere ? askForPerson(key) : forget(key);
   if (isFresh && isHere && !current) return play(run);
   if (isFresh) {
     run.leave();
@@ -270,10 +251,9 @@ function resume({ isFresh, isRefused, key, ...asked }) {
   forget(key);
   if (isRefused) return composer.restore(asked.message);
   if (!asked.message || !isHere) return;
-  const answer = new thread.Answer();
-  const nodes = [thread.question(asked.message), answer.node];
-  thread.append(...nodes);
-  offerAgain(run, t("unknown_fault"), answer, nodes);
+  const turn = new LiveTurn(run, decide);
+  thread.append(...turn.nodes);
+  offerAgain(turn, t("unknown_fault"));
 }
 
 addEventListener("hashchange", open);
@@ -287,7 +267,7 @@ for (const chip of document.querySelectorAll(".chip")) {
     send(chip.textContent);
   });
 }
-byId("person").addEventListener("click", askForPerson);
+byId("person").addEventListener("click", () => askForPerson());
 document.documentElement.style.setProperty("--accent", config.colour);
 document.documentElement.style.setProperty("--on-accent", config.textColour);
 

@@ -28,7 +28,7 @@ function showDoubts() {
 const isAnswer = (error) => error instanceof Refused && error.status !== 408 && (error.status < 500 || !!error.code);
 
 // These can follow a commit, so they are no proof that nothing happened.
-export const isFault = (error) => ["unavailable", "internal_error"].includes(error.code);
+const isFault = (error) => ["unavailable", "internal_error"].includes(error.code);
 
 const aborted = (signal) => new Promise((resolve) => signal.addEventListener("abort", resolve));
 
@@ -58,7 +58,9 @@ export async function insist(attempt, { unknown, signal }) {
         const silence = aborted(step.signal).then(() => Promise.reject(new Error("The server is silent.")));
         return await Promise.race([attempt({ signal: step.signal, heard }), silence]);
       } catch (error) {
-        if (isAnswer(error) && (!isFault(error) || ++faults > FAULTS_BORNE)) {
+        // An outage passes, but an error in the server may not.
+        const mayPass = error.code === "unavailable" || (isFault(error) && ++faults <= FAULTS_BORNE);
+        if (isAnswer(error) && !mayPass) {
           throw Object.assign(error, { afterDoubt: failures > 0 });
         }
       }

@@ -9,6 +9,9 @@ export class Run {
   #lastId = "";
   #isLeft = false;
   #stopWanted = false;
+  #onAnswer;
+  // The server has taken the request, or refused it.
+  answered = new Promise((resolve) => (this.#onAnswer = resolve));
 
   // With an `id`, a turn is followed. Otherwise one is started, by a `message` or by a decision on `approvalId`.
   constructor({ id, key = newKey(), ...asked }) {
@@ -35,6 +38,7 @@ export class Run {
       await insist(attempt, { unknown, signal: this.#over.signal });
     } finally {
       forget(this.key);
+      this.#onAnswer();
       if (this.#isLeft) this.#over.abort();
     }
   }
@@ -55,6 +59,7 @@ export class Run {
   #accept(id) {
     if (this.id) return;
     this.id = id;
+    this.#onAnswer();
     forget(this.key);
     if (this.#stopWanted) this.#sendStop();
   }

@@ -45,7 +45,7 @@ export function showStored(messages, { isRunning, onDecide, onRetry }) {
     else if (message.runStatus !== "running" && !thread.has(`message:${id}`)) {
       const asked = messages.find((other) => other.role === "user" && other.runId === runId);
       const answer = storedAnswer(message, isRunning, onDecide);
-      if (!thread.partsOf(runId).length) concludeStored(answer, message, asked && (() => onRetry(asked.text)));
+      if (!thread.partsOf(runId).length) concludeStored(answer, message, asked, onRetry);
       answer.node.dataset.run = runId;
       if (!answer.isEmpty) thread.put(`message:${id}`, answer.node);
       thread.place(`message:${id}`, order + 0.5);
@@ -69,9 +69,11 @@ function storedAnswer({ role, text, approval }, isRunning, onDecide) {
   return answer;
 }
 
-function concludeStored(answer, message, retry) {
+function concludeStored(answer, message, asked, onRetry) {
   const error = ["failed", "interrupted"].includes(message.runStatus);
-  conclude(answer, message.runId, { ...message, error, note: error ? t("failed") : NOTES[message.finishReason] }, retry);
+  if (error && !asked) return answer.addNote(t("no_reply"));
+  const ending = { ...message, error, note: error ? t("failed") : NOTES[message.finishReason] };
+  conclude(answer, message.runId, ending, asked && (() => onRetry(asked.text)));
 }
 
 function fromStaff(message) {

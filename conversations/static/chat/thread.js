@@ -7,9 +7,12 @@ const scroller = byId("scroll");
 const list = byId("thread");
 
 // New text is followed only while the reader is at the end.
-let following = true;
+let [following, lastTop] = [true, 0];
 scroller.addEventListener("scroll", () => {
-  following = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 60;
+  const { scrollHeight, scrollTop, clientHeight } = scroller;
+  // Only scrolling up leaves the end. A notice that appears under the thread moves the end too.
+  following = scrollHeight - scrollTop - clientHeight < 60 || (following && scrollTop >= lastTop);
+  lastTop = scrollTop;
 });
 
 function follow() {
