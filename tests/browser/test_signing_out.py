@@ -146,3 +146,14 @@ def test_the_full_page_follows_its_session_in_a_second_tab(chat, shop, switches)
         other.get_by_role("button", name="Sign out").click()
     expect(chat.get_by_text("bob@demo.example" if switches else "Sign in to chat")).to_be_visible()
     expect(chat.get_by_text("ORD-1002")).to_have_count(0)
+
+
+def test_a_page_that_is_being_left_does_not_cut_the_navigation_short(chat, site):
+    held = []
+    chat.route("**/healthz", lambda route: held.append(route))
+    chat.evaluate("setTimeout(() => location.assign('/healthz'))")
+    eventually(lambda: chat.context.cookies() and held)
+    chat.context.add_cookies([{"name": "csrftoken", "value": "x" * 32, "url": site}])
+    chat.wait_for_timeout(700)
+    held.pop().continue_()
+    expect(chat).to_have_url(f"{site}/healthz")
