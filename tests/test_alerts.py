@@ -96,6 +96,15 @@ def test_a_thing_that_keeps_failing_and_recovering_is_mailed_once_a_day(shop, sm
     assert len(smtp.received) == 2
 
 
+def test_a_lasting_fault_that_could_not_be_mailed_when_it_began_is_mailed_later(shop, smtp, monkeypatch):
+    monkeypatch.setattr(alerts, "_checks", [lambda: [alerts.Finding("thing", "The thing is off.")]])
+    tasks["review_alerts"].run()
+    staff_user("owner", shop, email="owner@demo.example")
+    tasks["review_alerts"].run(), tasks["review_alerts"].run()
+    saved()
+    assert len(smtp.to("owner@demo.example")) == 1
+
+
 def test_a_fault_in_the_settings_stands_until_its_cause_is_gone(shop, site, smtp, monkeypatch):
     def check():
         return [alerts.Finding("colour", "The widget is <black>.") for _ in Storefront.objects.filter(colour="#000000")]

@@ -10,7 +10,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -114,6 +114,16 @@ def _review_all() -> None:
         review(tenant_id)
     long_ago = timezone.now() - FORGOTTEN_AFTER
     Alert.objects.filter(is_standing=False, seen_at__lt=long_ago).delete()
+    _raise_unmailed()
+
+
+def _raise_unmailed() -> None:
+    """When one began there may have been no mail or no address, or its last mail may have been too recent."""
+    unmailed = open_alerts().filter(tenant__is_active=True).exclude(mailed_at__gte=F("began_at"))
+    for alert_id in list(unmailed.values_list("pk", flat=True)):
+        with transaction.atomic():
+            if alert := open_alerts().select_for_update().filter(pk=alert_id).first():
+                raised.send(None, alert=alert)
 
 
 async def _exchange() -> None:
