@@ -8,6 +8,7 @@ from contextlib import suppress
 from contextvars import Context
 from dataclasses import dataclass
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 from django.db.models import Count, Max
@@ -31,6 +32,7 @@ REBUILD_PATIENCE = 1.5
 REPLACEMENT_PATIENCE = 10
 KEPT_PASSAGES = 200_000
 PASSAGES_INDEXED_HERE = 200
+SEARCHES_AT_ONCE = 2
 
 
 class Hit(NamedTuple):
@@ -87,6 +89,7 @@ def _stamp(tenant_id: int) -> _Stamp:
 
 _stamps = Memo(_stamp, "articles", "settings", run=database.blocking)
 _indexers = ThreadPoolExecutor(3, "indexing")  # A tenant has one build at a time.
+_searching: WeakValueDictionary[int, asyncio.Semaphore] = WeakValueDictionary()
 _indexes: OrderedDict[int, _Index] = OrderedDict()
 _builds: dict[int, tuple[tuple[object, ...], asyncio.Task[None]]] = {}
 
@@ -104,11 +107,19 @@ async def search(
             logger.warning("A question was searched by words alone: %s", error)
 
     with tenant_scope(tenant_id):
-        hits, is_complete = await database.blocking(_find, index, question, meaning, limit)
+        hits, is_complete = await _in_turn(tenant_id, index, question, meaning, limit)
         if not is_complete:  # A matching article was replaced meanwhile, and must not seem to be missing.
             index = await _newer_index(tenant_id, index)
-            hits, _ = await database.blocking(_find, index, question, meaning, limit)
+            hits, _ = await _in_turn(tenant_id, index, question, meaning, limit)
     return hits
+
+
+async def _in_turn(
+    tenant_id: int, index: _Index, question: str, meaning: Scores | None, limit: int
+) -> tuple[list[Hit], bool]:
+    """The threads are shared by all tenants, so one whose searches are slow gets only a few."""
+    async with _searching.setdefault(tenant_id, asyncio.Semaphore(SEARCHES_AT_ONCE)):
+        return await database.blocking(_find, index, question, meaning, limit)
 
 
 def _find(index: _Index, question: str, meaning: Scores | None, limit: int) -> tuple[list[Hit], bool]:

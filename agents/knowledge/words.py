@@ -105,7 +105,8 @@ class WordIndex:
         )
         self._spellings: dict[str, list[str]] = {}
         for term in ids:
-            self._spellings.setdefault(term[:1], []).append(term)
+            if sum(map(str.isdigit, term)) <= 2:  # No misspelt word is near a code, and a table may hold a million.
+                self._spellings.setdefault(term[:1], []).append(term)
 
     def scores(self, question: str) -> Scores:
         """From 0 to 1, and comparable from one question to the next."""

@@ -111,7 +111,7 @@ class BoundedHandler(ASGIHandler):
     async def _spool(self, receive: Receive) -> IO[bytes]:
         has_more = True
 
-        async def receive_and_track() -> Mapping[str, Any]:
+        async def receive_and_track() -> Any:
             nonlocal has_more
             message = await receive()
             has_more = message.get("more_body", False)

@@ -20,7 +20,7 @@ current: ContextVar["PageSlot | None"] = ContextVar("page_slot", default=None)
 
 def pages_at_once() -> int:
     """Six in ten connections. SQLite has no pool, but its pages still share one interpreter with the chats."""
-    pool = settings.DATABASES["default"]["OPTIONS"].get("pool", {})  # type: ignore[attr-defined]
+    pool = settings.DATABASES["default"]["OPTIONS"].get("pool", {})
     return max(1, int(pool.get("max_size", 10)) * 6 // 10)
 
 

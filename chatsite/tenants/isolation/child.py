@@ -15,13 +15,13 @@ OUT_OF_MEMORY = 86
 
 
 def main() -> None:
-    answers = os.fdopen(os.dup(1), "wb")
+    calls, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a parser prints must not be read as an answer.
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")  # If memory runs out, Linux ends this and not the server.
     try:
-        while sys.stdin.buffer.peek(1):
-            function, arguments, megabytes, seconds = pickle.load(sys.stdin.buffer)  # noqa: S301
+        while calls.peek(1):
+            function, arguments, megabytes, seconds = pickle.load(calls)  # noqa: S301
             _limit(megabytes, seconds)
             _answer(answers, function, arguments)
             _limit(megabytes, seconds)  # What is left of one call's time must not run out as the next arrives.
