@@ -5,6 +5,7 @@ import hashlib
 import hmac
 import secrets
 import time
+from contextlib import aclosing
 from typing import Any
 
 import httpx
@@ -13,6 +14,9 @@ from django.db import models
 
 from chatsite.tenants import outbound
 from chatsite.tenants.sealing import seal, unseal
+
+MAX_ANSWER_MEGABYTES = 2
+MAX_ANSWER_BYTES = MAX_ANSWER_MEGABYTES * 2**20
 
 
 class SigningSecret(models.Model):
@@ -39,7 +43,10 @@ class SigningSecret(models.Model):
 
 
 async def post_signed(url: str, secret: str, message_id: str, document: Any) -> httpx.Response:
-    """A repeat has the same `message_id`. Raises httpx's errors, and needs a deadline around it."""
+    """A repeat has the same `message_id`. Raises httpx's errors, and needs a deadline around it.
+
+    Reading stops once the answer has more than `MAX_ANSWER_BYTES`, since its status may be all that is needed.
+    """
     body, timestamp = msgspec.json.encode(document), str(int(time.time()))
     key = base64.b64decode(secret.removeprefix(SigningSecret.PREFIX))
     signature = hmac.digest(key, f"{message_id}.{timestamp}.".encode() + body, hashlib.sha256)
@@ -50,4 +57,11 @@ async def post_signed(url: str, secret: str, message_id: str, document: Any) -> 
         "webhook-timestamp": timestamp,
         "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
     }
-    return await outbound.Client().post(url, content=body, headers=headers)
+    client, content = outbound.Client(), bytearray()
+    request = client.build_request("POST", url, content=body, headers=headers)
+    async with aclosing(await client.send(request, stream=True)) as response:
+        async for piece in response.aiter_raw():
+            content += piece
+            if len(content) > MAX_ANSWER_BYTES:
+                break
+    return httpx.Response(response.status_code, content=bytes(content))

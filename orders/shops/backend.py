@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from typing import Any, TypeVar
 from uuid import uuid4
 
@@ -9,9 +10,10 @@ import httpx
 import msgspec
 
 from agents.core import OutcomeUnknown, Refusal, RunContext
+from chatsite.tenants import offload
 from chatsite.tenants.outbound import NotSent
 from chatsite.tenants.sealing import UnreadableSecret
-from chatsite.tenants.signing import post_signed
+from chatsite.tenants.signing import MAX_ANSWER_BYTES, MAX_ANSWER_MEGABYTES, post_signed
 from chatsite.tenants.text import storable
 from orders import alerts
 from orders.data import OrderData
@@ -64,7 +66,7 @@ class Backend:
             response = await self._call(name, uuid4().hex, fields)
             if response.status_code == 404 and shape is OneOrder:
                 raise not_found()  # A wrong URL answers the same, so this does not show that the connector works.
-            reply = _decoded(response, shape)
+            reply = await offload.if_long(self._context.tenant_id, len(response.content), _decoded, response, shape)
         except _Failure as failure:
             self._failing(name, failure)
             raise unavailable() from None
@@ -106,7 +108,7 @@ class Backend:
         except TimeoutError as error:
             raise _Failure(f"got no answer within {connector.timeout_seconds} s", may_have_acted=True) from error
         except httpx.HTTPError as error:
-            raise _Failure("got an answer that broke off or was too large", may_have_acted=True) from error
+            raise _Failure("got an answer that broke off", may_have_acted=True) from error
         if (status := response.status_code) not in (200, 201, 202, 204, 404, 409, 422):
             was_turned_away = response.is_client_error and status != 408 and not was_sent_before
             raise _Failure(f"was answered with status {status}", may_have_acted=not was_turned_away)
@@ -121,13 +123,25 @@ class Backend:
 def _decoded(response: httpx.Response, shape: type[Reply]) -> Reply:
     if not response.is_success:
         raise _Failure(f"was answered with status {response.status_code}")
+    if len(response.content) > MAX_ANSWER_BYTES:
+        raise _Failure(f"got an answer larger than {MAX_ANSWER_MEGABYTES} MB")
     try:
         reply = msgspec.json.decode(response.content, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise _Failure("got an answer that is not the JSON of the connector's documentation") from error
+        cause = "got an answer that is not the JSON of the connector's documentation"
+        raise _Failure(f"{cause}, at {place}" if (place := _place_of(error)) else cause) from error
     if reply.orders and not any(order.status and (order.customer_id or order.email) for order in reply.orders):
         raise _Failure("got an order with no status, or with neither customer_id nor email")
     return reply
+
+
+def _place_of(error: Exception) -> str:
+    """Such as `orders[2].total`. The rest of the error may quote a customer's details."""
+    cause, has_path, path = str(error).rpartition(" - at `$.")
+    if not has_path:
+        return ""
+    named = re.match(r"`(\w+)`", cause)  # The checks of a whole order or item begin with the field.
+    return path.removesuffix("`") + (f".{named[1]}" if named else "")
 
 
 def unavailable() -> Refusal:
