@@ -52,6 +52,8 @@ class Gatherer:
         if number != self._run.get("number"):
             self._end_run()
             self._run, self._first_row = {"number": number, "items": []}, row
+        elif any(given.get(name) and not self._run.get(name) for name in ("customer_id", "email")):
+            _check_same_owner(self._run, given, row, self._first_row)
         _merge(self._run, given, row, self._first_row)
         self._run["items"] += [{name: value for name, value in item.items() if value is not None} for item in items]
         _check_item_count(len(self._run["items"]), number, row)
@@ -115,9 +117,9 @@ def _check_item_count(count: int, number: str, row: int) -> None:
 def _check_same_owner(earlier: Fields, later: Fields, row: int, first_row: int) -> None:
     from orders.ownership import Owner  # It loads much of Django, which few files need.
 
-    first, second = (Owner(part["customer_id"] or "", part["email"] or "", "") for part in (earlier, later))
+    first, second = (Owner(part.get("customer_id") or "", part.get("email") or "", "") for part in (earlier, later))
     if first.is_someone_else(second):
-        raise FileFault(f"Row {row}: the order {later['number']} has another owner here than in row {first_row}.")
+        raise FileFault(f"Row {row}: the order {earlier['number']} has another owner here than in row {first_row}.")
 
 
 def _checked(fields: Fields, row: int) -> OrderData:

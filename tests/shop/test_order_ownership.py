@@ -61,6 +61,7 @@ def test_another_owner_is_refused(send, first, second):
         ({"customer_id": "alice"}, {"email": "alice@other.example"}),
         ({"customer_id": "7", "email": ANN}, {"customer_id": 7, "email": BEN}),
         ({"customer_id": "7", "email": ANN}, {"email": ANN}),
+        ({"customer_id": "7", "email": ANN}, {"customer_id": "8", "email": ANN}),
         ({"customer_id": "7"}, {}),
         ({}, {"customer_id": "7"}),
     ],
@@ -96,6 +97,14 @@ def test_the_command_refuses_or_replaces(load):
     assert Order.objects.count() == 1
     exported = load(BENS_FILE, "--replace")
     assert f"1,,{BEN},shipped" in exported and "Secret" not in exported
+
+
+def test_neighbouring_rows_of_two_owners_are_not_one_order(load):
+    """As when two shops' files are joined and then sorted by number."""
+    first = "number,customer_id,email,status,item_name\n1,7,,shipped,Mug\n"
+    with pytest.raises(CommandError, match="Row 3: the order 1 has another owner here than in row 2"):
+        load(f"{first}1,,{BEN},shipped,Secret\n")
+    assert f"1,7,{ANN},shipped" in load(f"{first}1,7,{ANN},shipped,Lid\n1,,,,Spoon\n")
 
 
 def test_the_preview_names_what_would_be_replaced(load, other_shop):
