@@ -103,6 +103,15 @@ def test_moving_from_sqlite_to_postgresql(tmp_path):
     rows = sum(
         len(rows) for name, rows in tables_of(path).items() if name not in ("sqlite_sequence", "django_migrations")
     )
+    for change, named in (
+        ("email = printf('%.300c', 'a'), lookup_key = printf('%.200c', 'A')", "order 1: its e-mail address has 300"),
+        ("delivery_note = char(0)", "orders_order"),
+    ):
+        with closing(sqlite3.connect(path)) as original, closing(sqlite3.connect(tmp_path / "unfit")) as unfit:
+            original.backup(unfit)
+            unfit.executescript(f"UPDATE orders_order SET {change} WHERE id = 1")
+        refusal = new.attempt("copy_from_sqlite", tmp_path / "unfit").stderr
+        assert named in refusal and "Nothing was copied" in refusal and "Traceback" not in refusal
     assert new.manage("copy_from_sqlite", path) == f"Copied {rows:,} rows."
     export = ("export_customer", "alice", "--tenant", "demo")
     assert json.loads(new.manage(*export)) == json.loads(old.manage(*export))
