@@ -1,5 +1,6 @@
 """A value must fit its column as it will be stored, and what an earlier release let through must still be readable."""
 
+import json
 from datetime import date
 
 import pytest
@@ -7,6 +8,7 @@ from django.core.management import CommandError
 from django.db import connection
 
 from chatsite.tenants.models import Customer, Storefront
+from conversations.evals.suite import SuiteError, parse_suite
 from orders.models import Order
 from tests.shop.conftest import manage
 from tests.support.client import assert_problem
@@ -60,6 +62,24 @@ def test_the_admin_form_names_the_field(shop, name, value):
     form |= {"items-TOTAL_FORMS": 0, "items-INITIAL_FORMS": 0}
     page = admin_client(shop.base_url, staff_user("sam", shop)).post("/admin/orders/order/add/", data=form)
     assert page.status_code == 200 and not Order.objects.filter(number="A-1").exists()
+
+
+@pytest.mark.one_database
+@pytest.mark.parametrize(
+    ("of_suite", "of_case", "named"),
+    [
+        ({"customer": "a\0b"}, {}, "`customer`"),
+        ({}, {"customer": "a\0b"}, "case 'c'.*`customer`"),
+        ({}, {"email": GROWS_IN_LOWER_CASE}, "case 'c'.*`email`"),
+        ({"orders": [{"number": "1", "status": "shipped", "total": "99999999999.9999"}]}, {}, "`total`"),
+        ({}, {"orders": [{"number": "1", "status": "shipped", "placed_at": "9999-12-31"}]}, "`placed_at`"),
+    ],
+    ids=range(5),
+)
+def test_an_eval_suite_names_the_field(of_suite, of_case, named):
+    suite = {**of_suite, "cases": [{"name": "c", "turns": [{"say": "Hello"}], **of_case}]}
+    with pytest.raises(SuiteError, match=named):
+        parse_suite(json.dumps(suite), "suite.yaml", "suite")
 
 
 def test_what_an_earlier_release_stored_stays_readable(shop, alice, model):
