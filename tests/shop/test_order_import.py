@@ -214,6 +214,7 @@ def test_an_amount_in_other_digits(load):
 def test_the_largest_order_can_be_saved_in_the_admin(shop):
     order = Order.objects.get(number="ORD-1002")
     form = {"tenant": shop.tenant.pk, "number": order.number, "status": "shipped"}
+    form |= {"customer": order.customer_id, "email": order.email}
     form |= {"items-TOTAL_FORMS": 999, "items-INITIAL_FORMS": 0}
     form |= {f"items-{n}-{name}": 1 for n in range(999) for name in ("name", "sku", "quantity", "price", "final_sale")}
     admin_client(shop.base_url, staff_user("sam", shop)).post(f"/admin/orders/order/{order.pk}/change/", data=form)
