@@ -24,6 +24,8 @@ INTRODUCTION = (
     "I'm the scripted provider: a few offline rules, not a real model. Name a reference such as ORD-1001, or "
     "ask for your orders, and I'll call a tool. Everything else runs just as it would with a real model."
 )
+READ_CHARACTERS, READ_MESSAGES = 4000, 20
+"""It runs on the event loop, so it reads no more of a conversation than this."""
 
 _WORD = re.compile(r"\S+\s*")
 _REFERENCE = re.compile(r"(?<![\w-])(?:#?[A-Za-z]{1,6}-?\d[\w'-]*|#\d+|\d{3,})")
@@ -65,12 +67,12 @@ class ScriptedChat:
 
 def _choose_call(messages: tuple[Message, ...], tools: tuple[Tool, ...]) -> ToolCall | None:
     """The tool whose name the message comes closest to, among those whose arguments it can supply."""
-    text = messages[-1].text.rpartition("\n\n")[2]
+    text = messages[-1].text.rpartition("\n\n")[2][:READ_CHARACTERS]
     words = {_SYNONYMS.get(word, word) for word in re.findall(r"[a-z]+", _DENIED.sub("", text.lower()))}
     reference = _REFERENCE.search(text)
     if not reference and words & _PRONOUNS:
-        earlier = (_REFERENCE.search(message.text) for message in reversed(messages) if message.role == "user")
-        reference = next(filter(None, earlier), None)
+        said = [message.text for message in reversed(messages) if message.role == "user"][:READ_MESSAGES]
+        reference = next(filter(None, (_REFERENCE.search(earlier[-READ_CHARACTERS:]) for earlier in said)), None)
     nouns = {word for tool in tools if tool.read_only for word in tool.name.split("_")}
     best, best_score = None, 0.0
     for tool in tools:
