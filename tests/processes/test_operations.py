@@ -46,7 +46,8 @@ def restored(folder, release):
 
 
 def assert_usable(site, facts):
-    assert site.shell("print(ModelSettings.objects.get().api_key)") == facts["model_key"]
+    # The tenant's one model is not in use, so it must go before the operator's answers: see CHANGELOG.md.
+    assert site.shell("row = ModelSettings.objects.get(); print(row.api_key); row.delete()") == facts["model_key"]
     with site.serving(facts["api_key"]) as client:
         messages = client.get(f"/api/conversations/{facts['conversation']}/messages").json()["results"]
         assert [message["text"] for message in messages] == facts["messages"]
