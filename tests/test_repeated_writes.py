@@ -41,8 +41,9 @@ def test_asking_for_a_person_under_one_key_happens_once(alice, bob, outsider, se
     assert answers[0] not in [client.post("/api/handoffs", json={}).json() for client in (bob, outsider)]
 
 
-def test_a_second_decision_is_told_of_the_first_while_that_is_under_way(alice, shop, model):
+def test_a_second_decision_is_told_of_the_first_while_that_is_under_way(alice, shop, model, request):
     gate = Gate()
+    request.addfinalizer(gate.open)  # Nothing else can end a confirmed action.
 
     @registry.register_tool
     @tool(confirm=lambda: "Go?")
