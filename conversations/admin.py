@@ -1,14 +1,17 @@
 from typing import Any
+from uuid import uuid4
 
 from django.contrib import admin
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
+from chatsite.tenants import submissions
 from chatsite.tenants.admin_base import RecordAdmin
-from chatsite.tenants.admin_guard import ignores_changes
+from chatsite.tenants.admin_guard import ignores_changes, own_transactions
 from chatsite.tenants.scope import tenant_scope
 from conversations.console import admin as console_admin  # noqa: F401  (registers its pages)
 from conversations.console.filters import FigureFilter
@@ -33,16 +36,22 @@ class ConversationAdmin(RecordAdmin):
     change_form_outer_after_template = "admin/transcript.html"
     actions = ("make_cases",)
 
+    @own_transactions
     @ignores_changes
     @admin.action(description="Turn into eval cases", permissions=["work"])
     def make_cases(self, request: HttpRequest, conversations: QuerySet[Conversation]) -> HttpResponse:
+        nonce = self.form_nonce(request) or uuid4()
         for conversation in conversations[:50]:
             with tenant_scope(conversation.tenant_id):
                 suite = suite_from(conversation)
                 if not suite.cases[0].turns:
                     continue
                 owner = {"tenant_id": conversation.tenant_id, "customer_id": conversation.customer_id}
-                EvalCase.objects.create(**owner, name=suite.cases[0].name, source=dump_suite(suite))
+                source = dump_suite(suite)
+                with transaction.atomic():
+                    _, is_first = submissions.begin(submissions.digest(nonce, conversation.pk))
+                    if is_first:
+                        EvalCase.objects.create(**owner, name=suite.cases[0].name, source=source)
         return redirect("admin:conversations_evalcase_changelist")
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:

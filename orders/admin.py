@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django.contrib import admin, messages
@@ -8,9 +9,9 @@ from django.utils import timezone
 from unfold.admin import TabularInline
 from unfold.decorators import action, display
 
-from chatsite.tenants import locks
+from chatsite.tenants import batches, locks
 from chatsite.tenants.admin_base import OpenToStaff, RecordAdmin, SecretAdmin, TenantAdmin, transcript_link
-from chatsite.tenants.admin_guard import own_transactions
+from chatsite.tenants.admin_guard import in_steps, own_transactions
 from chatsite.tenants.models import Role
 from chatsite.tenants.staff import has_role, tenants_for
 from orders import rules, store
@@ -119,10 +120,12 @@ class OrderRequestAdmin(RecordAdmin):
     def conversation(self, row: OrderRequest) -> str:
         return transcript_link(row.conversation_id)
 
+    @in_steps
     @admin.action(description="Mark as done in the shop's own system", permissions=["work"])
     def mark_done(self, request: HttpRequest, rows: QuerySet[OrderRequest]) -> None:
         self._close(request, rows, OrderRequest.Status.DONE)
 
+    @in_steps
     @admin.action(description="Reject", permissions=["work"])
     def reject(self, request: HttpRequest, rows: QuerySet[OrderRequest]) -> None:
         self._close(request, rows, OrderRequest.Status.REJECTED)
@@ -139,13 +142,22 @@ class OrderRequestAdmin(RecordAdmin):
         if any(row.state == "sending" for row in waiting):
             messages.error(request, "Nothing was closed: the shop's system is still being asked. Wait a moment.")
             return
-        for row in waiting:
-            row.status, row.closed_at, row.closed_by = status, timezone.now(), request.user.get_username()
-            row.save()
-            if status == OrderRequest.Status.DONE and (order := requests.locked_order_of(row)):
-                order.apply(row.kind, row.details)
-            request_closed.send(None, request=row)
-        messages.success(request, f"Requests closed: {len(waiting)}.")
+        closed = sum(
+            batches.step(partial(self._close_one, row.pk, status, request.user.get_username())) for row in waiting
+        )
+        messages.success(request, f"Requests closed: {closed}.")
+
+    def _close_one(self, pk: int, status: str, by: str) -> bool:
+        still_open = OrderRequest.objects.filter(pk=pk, closed_at=None)
+        self.lock_rows(still_open)
+        if (row := still_open.first()) is None:
+            return False
+        row.status, row.closed_at, row.closed_by = status, timezone.now(), by
+        row.save()
+        if status == OrderRequest.Status.DONE and (order := requests.locked_order_of(row)):
+            order.apply(row.kind, row.details)
+        request_closed.send(None, request=row)
+        return True
 
 
 @admin.register(ShopRules)

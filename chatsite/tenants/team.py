@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
+from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import Group, User
 from django.contrib.auth.password_validation import validate_password
 from django.db.models import QuerySet
@@ -14,7 +15,7 @@ from unfold.admin import TabularInline
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 
 from chatsite.tenants.admin_base import TenantAdmin
-from chatsite.tenants.admin_guard import GuardedAdmin
+from chatsite.tenants.admin_guard import GuardedAdmin, once
 from chatsite.tenants.models import Membership, Role
 from chatsite.tenants.staff import is_operator
 
@@ -28,11 +29,34 @@ class MembershipInline(TabularInline):
     verbose_name_plural = "Tenants that this user works for"
 
 
+class _HashedAhead:
+    """Hashing is slow on purpose, so these forms use what `work_ahead` has made."""
+
+    cleaned_data: dict[str, Any]
+
+    def set_password_and_save(self, user: User, commit: bool = True) -> User:
+        if self.cleaned_data["set_usable_password"]:
+            user.password = once(make_password, self.cleaned_data["password1"])
+        else:
+            user.set_unusable_password()
+        if commit:
+            user.save()
+        return user
+
+
+class NewUserForm(_HashedAhead, UserCreationForm):
+    pass
+
+
+class NewPasswordForm(_HashedAhead, AdminPasswordChangeForm):
+    pass
+
+
 @admin.register(User)
 class StaffAdmin(auth_admin.UserAdmin[User], GuardedAdmin):
     """Users span tenants, so only the operator manages them."""
 
-    form, add_form, change_password_form = UserChangeForm, UserCreationForm, AdminPasswordChangeForm
+    form, add_form, change_password_form = UserChangeForm, NewUserForm, NewPasswordForm
     inlines = (MembershipInline,)
     unwatched_fields = ("last_login",)
     list_display = ("username", "email", "is_active", "is_superuser")
@@ -43,6 +67,10 @@ class StaffAdmin(auth_admin.UserAdmin[User], GuardedAdmin):
         return is_operator(request)
 
     has_view_permission = has_add_permission = has_change_permission = has_delete_permission = has_module_permission
+
+    def work_ahead(self, request: HttpRequest) -> None:
+        if password := request.POST.get("password1"):
+            once(make_password, password)
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         obj.is_staff = True
@@ -89,8 +117,14 @@ class TeamAdmin(TenantAdmin):
         is_own = obj is not None and obj.user_id == request.user.pk and not is_operator(request)
         return super().has_work_permission(request, obj) and not is_own
 
+    def work_ahead(self, request: HttpRequest) -> None:
+        if password := request.POST.get("password"):
+            once(make_password, password)
+
     def save_model(self, request: HttpRequest, obj: Membership, form: Any, change: bool) -> None:
         if not change:
             account = {name: form.cleaned_data[name] for name in NewMemberForm.declared_fields}
-            obj.user = User.objects.create_user(**account, is_staff=True)
+            account["password"] = once(make_password, account["password"])
+            account["email"] = User.objects.normalize_email(account["email"])
+            obj.user = User.objects.create(**account, is_staff=True)
         super().save_model(request, obj, form, change)

@@ -8,11 +8,19 @@ from django.http import Http404, HttpRequest, HttpResponse
 from unfold.widgets import UnfoldAdminTextareaWidget
 
 from chatsite.tenants.admin_base import RecordAdmin, TenantAdmin
-from chatsite.tenants.admin_guard import ignores_changes, own_transactions
+from chatsite.tenants.admin_guard import ignores_changes, once, own_transactions
 from chatsite.tenants.models import Role
 from conversations.evals.results import Attempt, Results
 from conversations.evals.suite import SuiteError, parse_suite
 from conversations.models import EvalCase, EvalRun
+
+
+def _fault_in(source: str) -> str:
+    try:
+        parse_suite(source, "The suite", "saved")
+    except SuiteError as error:
+        return str(error)
+    return ""
 
 
 class EvalCaseForm(forms.ModelForm[EvalCase]):
@@ -21,10 +29,8 @@ class EvalCaseForm(forms.ModelForm[EvalCase]):
 
     def clean_source(self) -> str:
         source: str = self.cleaned_data["source"]
-        try:
-            parse_suite(source, "The suite", "saved")
-        except SuiteError as error:
-            raise forms.ValidationError(str(error)) from None
+        if fault := once(_fault_in, source):
+            raise forms.ValidationError(fault)
         return source
 
 

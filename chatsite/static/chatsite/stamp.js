@@ -2,6 +2,8 @@
 // It does so only for a text field that was edited. Editing the stamp makes the old stamp come back with the old values.
 addEventListener("DOMContentLoaded", () => {
   for (const stamp of document.querySelectorAll("body.change-form [name=_stamp]")) {
+    stamp.hidden = true;
+    stamp.type = "text";
     if (stamp.value === stamp.defaultValue) stamp.value += " ";
   }
 });

@@ -5,13 +5,16 @@ undoes no change but one that they were told of.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from django import forms
 from django.db.models import Model
 from django.http import QueryDict
+from django.utils.functional import cached_property
 from django.utils.text import capfirst
 
 from chatsite.tenants.admin_guard import wording
@@ -24,17 +27,24 @@ def merge_fields(
     form_class: FormClass, data: QueryDict, row: Model, opened: Fingerprint, now: Fingerprint
 ) -> list[str]:
     """Changes `data`, and says what changed in the row. If `opened` is empty, every field counts as typed."""
+    names = differing(opened, now) if opened else list(now)
+    if not names:
+        return []
     typed, stored = form_class(data), form_class(instance=row)
     changes = []
-    for name in differing(opened, now) if opened else now:
-        is_editable = name in typed.fields and not typed.fields[name].disabled
-        sent = _digest_of(typed[name]) if is_editable else now[name]
-        if sent not in (now[name], opened.get(name)):
-            changes.append(wording.clash(row, name))
-        elif opened:
+    for name in names:
+        if name not in typed.fields or typed.fields[name].disabled:
+            if opened:
+                changes.append(wording.now_is(row, name))
+            continue
+        sent = _digest_of(typed[name])
+        if sent == now[name]:
+            continue  # The form has it already, as after saving it and going back.
+        if sent == opened.get(name):
             changes.append(wording.now_is(row, name))
-            if is_editable:
-                _put(data, stored[name])
+            _put(data, stored[name])
+        else:
+            changes.append(wording.clash(row, name))
     return changes
 
 
@@ -52,36 +62,33 @@ class Inline:
     prefix: str
     rows: list[Model]
 
+    @cached_property
     def fingerprints(self) -> dict[str, Fingerprint]:
         return {str(row.pk): fingerprint(row) | {LABEL: value_digest(str(row))} for row in self.rows}
 
     def changes(self, opened: dict[str, Fingerprint]) -> list[str]:
-        now, earlier = self.fingerprints(), self._earlier_keys(opened)
-        changes = []
+        now, earlier = self.fingerprints, self._earlier_keys(opened)
+        changes = self._added_and_removed(opened, earlier)
         for row in self.rows:
-            if (key := earlier.get(str(row.pk))) is None:
-                changes.append(wording.about(row, "It was added."))
-            else:
-                names = differing(opened[key], now[str(row.pk)])
-                changes += [wording.about(row, wording.now_is(row, name)) for name in names]
-        if removed := len(opened) - len(earlier):
-            changes.append(f"{capfirst(self.formset_class.model._meta.verbose_name_plural)} removed: {removed}.")
+            names = differing(opened[key], now[str(row.pk)]) if (key := earlier.get(str(row.pk))) else []
+            changes += [wording.about(row, wording.now_is(row, name)) for name in names]
         return changes
 
-    def merge(self, data: QueryDict, opened: dict[str, Fingerprint]) -> list[str]:
-        """Rewrites the formset's part of `data` for today's rows. Says where what was typed meets a change."""
+    def merge(self, data: QueryDict, shown: dict[str, Fingerprint] | None) -> list[str]:
+        """Rewrites the formset's part of `data` for today's rows, and says what changed. `shown` may be unknown."""
+        opened = shown or {}
         form_class, pk_name = self.formset_class.form, self.formset_class.model._meta.pk.name
         entries = self._take_entries(data)
         sent = {entry[pk_name]: entry for entry in entries if entry.get(pk_name)}
         added = [entry for entry in entries if not entry.get(pk_name)]
-        now, earlier = self.fingerprints(), self._earlier_keys(opened)
-        kept, clashes = [], []
+        now, earlier = self.fingerprints, self._earlier_keys(opened)
+        kept, changes = [], [] if shown is None else self._added_and_removed(opened, earlier)
         for row in self.rows:
             pk = str(row.pk)
             key = earlier.get(pk, pk)
             if entry := sent.pop(key, None) or sent.pop(pk, None):
                 said = merge_fields(form_class, entry, row, opened.get(key, {}), now[pk])
-                clashes += [wording.about(row, each) for each in said if each.endswith(wording.KEEPS_YOURS)]
+                changes += [wording.about(row, each) for each in said]
             else:
                 entry = QueryDict(mutable=True)
                 for field in form_class(instance=row):
@@ -96,23 +103,28 @@ class Inline:
             if was_edited and not entry.get("DELETE"):
                 del entry[pk_name]
                 added.append(entry)
-                clashes.append("A row that you edited was removed. The form below has it as a new one.")
+                changes.append("A row that you edited was removed. The form below has it as a new one.")
         self._put_entries(data, kept, added)
-        return clashes
+        return changes
+
+    def _added_and_removed(self, opened: dict[str, Fingerprint], earlier: dict[str, str]) -> list[str]:
+        changes = [wording.about(row, "It was added.") for row in self.rows if str(row.pk) not in earlier]
+        if removed := len(opened) - len(earlier):
+            changes.append(f"{capfirst(self.formset_class.model._meta.verbose_name_plural)} removed: {removed}.")
+        return changes
 
     def _earlier_keys(self, opened: dict[str, Fingerprint]) -> dict[str, str]:
         """An import replaces rows with new ones, which are recognised by their content or else by their name."""
-        now = self.fingerprints()
+        now = self.fingerprints
         earlier = {pk: pk for pk in now if pk in opened}
-        gone = {pk: before for pk, before in opened.items() if pk not in now}
-        for names in (None, [LABEL]):
-            for pk in [pk for pk in now if pk not in earlier]:
-                alike = (
-                    key for key, before in gone.items() if all(before[n] == now[pk].get(n) for n in names or before)
-                )
-                if twin := next(alike, None):
-                    earlier[pk] = twin
-                    del gone[twin]
+        for likeness in (value_digest, itemgetter(LABEL)):
+            gone, matched = defaultdict(list), set(earlier.values())
+            for key, before in opened.items():
+                if key not in matched:
+                    gone[likeness(before)].append(key)
+            for pk, fields in now.items():
+                if pk not in earlier and (twins := gone[likeness(fields)]):
+                    earlier[pk] = twins.pop(0)
         return earlier
 
     def _take_entries(self, data: QueryDict) -> list[Any]:

@@ -13,7 +13,7 @@ from django.shortcuts import redirect
 from django.urls import URLPattern
 from unfold.admin import ModelAdmin
 
-from chatsite.tenants.admin_guard import merging, wording
+from chatsite.tenants.admin_guard import ahead, merging, wording
 from chatsite.tenants.admin_guard.visit import Visit
 from chatsite.tenants.models import Submission
 
@@ -24,6 +24,12 @@ def own_transactions(view: View) -> View:
     """For a view or a list action that is too slow for one transaction. It must itself be safe to repeat."""
     vars(view)["has_own_transactions"] = True
     return view
+
+
+def in_steps(action: View) -> View:
+    """For a list action that makes a `batches.step` of each row. With many rows, each is then its own transaction."""
+    vars(action)["works_in_steps"] = True
+    return action
 
 
 def ignores_changes(action: View) -> View:
@@ -49,9 +55,13 @@ class GuardedAdmin(ModelAdmin):
                 return view(request, *args, **kwargs)  # It leads to the login page.
             visit = Visit(self, request, view, url_name, kwargs.get("object_id") or kwargs.get("id"))
             vars(request)["visit"] = visit
-            return visit.respond(partial(view, request, *args, **kwargs))
+            with ahead.keeping_results():
+                return visit.respond(partial(view, request, *args, **kwargs))
 
         return update_wrapper(guarded, view)
+
+    def work_ahead(self, request: HttpRequest) -> None:
+        """Runs before the transaction of a page that saves a row. Override it to begin slow work with `once`."""
 
     def lock_rows(self, rows: QuerySet[Any]) -> None:
         """Until the transaction ends. Override it to lock first what other writers of these rows lock first."""
@@ -107,6 +117,11 @@ class GuardedAdmin(ModelAdmin):
 
     def response_repeat(self, request: HttpRequest, row: Model | None, first: Submission) -> HttpResponse:
         """The answer to a form that was carried out before. `row` is the one that it added or was about, if any."""
+        if row and "_popup" in request.POST:  # The form that opened it still waits for the row.
+            answer: HttpResponse = (
+                self.response_add(request, row) if first.added_id else self.response_change(request, row)
+            )
+            return answer
         messages.info(request, "This form had been received already, so it was not carried out a second time.")
         if row and first.added_id:
             return redirect(self.url_name("change"), row.pk)

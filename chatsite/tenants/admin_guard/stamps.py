@@ -19,6 +19,7 @@ from chatsite.tenants import submissions
 
 FIELD = "_stamp"
 LABEL = "__str__"
+WHOLE = "__all__"
 
 _CSRF_INPUT = b'<input type="hidden" name="csrfmiddlewaretoken"'
 
@@ -46,8 +47,7 @@ class Stamp:
     def add_to_forms(self, request: HttpRequest, response: HttpResponse) -> None:
         """Every form that posts has Django's CSRF field. Going beside it needs no template's help."""
         value = signing.dumps(asdict(self), salt=_salt(request), compress=True)
-        # It is a text field for the reason that stamp.js gives.
-        own_input = format_html('<input type="text" hidden name="{}" value="{}">', FIELD, value).encode()
+        own_input = format_html('<input type="hidden" name="{}" value="{}">', FIELD, value).encode()
         response.content = response.content.replace(_CSRF_INPUT, own_input + _CSRF_INPUT)
 
 

@@ -47,6 +47,7 @@ class Visit:
             hasattr(view, "has_own_transactions")
             or self._is_action("has_own_transactions")
             or (len(self._actions) == 1 and _is_long_deletion(request))
+            or (self._is_action("works_in_steps") and _are_many_chosen(request))
         )
         self.opened = Stamp.sent_with(request)
         self.objection: Objection | None = None
@@ -58,6 +59,7 @@ class Visit:
             return self._stamped(view())
         if self.has_own_transactions:
             return self._stamped(self._refusal(lock=False) or view())
+        self._work_ahead()
         with transaction.atomic():
             if repeated := self._repeat():
                 return repeated
@@ -66,6 +68,18 @@ class Visit:
             if self.submission and (refusal or _asks_again(response)):
                 self.submission.delete()
             return self._stamped(response)
+
+    def _work_ahead(self) -> None:
+        """Validating a form may load a library or look up a price. That is quick the second time."""
+        admin, request, row = self._admin, self._request, self._row()
+        if (
+            admin.has_change_permission(request, row)
+            if row
+            else self._page == "add" and admin.has_add_permission(request)
+        ):
+            admin.work_ahead(request)
+            if self._page in ("add", "change"):
+                admin.get_form(request, row, change=bool(row))(request.POST, request.FILES, instance=row).is_valid()
 
     def _repeat(self) -> HttpResponse | None:
         if self.opened is None:
@@ -93,7 +107,8 @@ class Visit:
         own = self._row()
         named = [str(own.pk)] if own else []
         if opened:
-            named = [pk for pk in opened.rows if self._object_id or pk in request.POST.getlist(ACTION_CHECKBOX_NAME)]
+            chosen = set(request.POST.getlist(ACTION_CHECKBOX_NAME))
+            named = [pk for pk in opened.rows if self._object_id or pk in chosen]
         stored = admin.model._base_manager.filter(pk__in=named)
         if lock and named:
             admin.lock_rows(stored)
@@ -119,6 +134,8 @@ class Visit:
 
     def _changes_of(self, row: Model, *, lock: bool) -> list[str]:
         opened, pk = self.opened or Stamp(), str(row.pk)
+        if whole := opened.rows[pk].get(stamps.WHOLE):
+            return [] if whole == self._whole_digest(row) else [wording.about(row, "It has changed.")]
         names = stamps.differing(opened.rows[pk], self._fingerprint(row))
         changes = [wording.about(row, wording.now_is(row, name)) for name in names]
         if pk in opened.inlines:
@@ -139,9 +156,7 @@ class Visit:
         for inline in inlines:
             before = opened.inlines.get(pk, {}).get(inline.prefix, {})
             if before != self._fresh.inlines[pk][inline.prefix]:
-                clashes = inline.merge(data, before)
-                plain = inline.changes(before) if self.opened else []
-                changes += [each for each in plain if not any(clash.startswith(each) for clash in clashes)] + clashes
+                changes += inline.merge(data, before if self.opened else None)
         request.POST = data  # type: ignore[assignment]
         if changes:
             opening = f"Nothing was saved, since this {admin.opts.verbose_name} has changed after you opened it."
@@ -184,14 +199,25 @@ class Visit:
     def _fingerprint(self, row: Model) -> stamps.Fingerprint:
         return stamps.fingerprint(row, self._admin.unwatched_fields)
 
+    def _whole_digest(self, row: Model) -> str:
+        inlines = self._admin.stored_inlines(self._request, row)
+        parts = [sorted(map(stamps.value_digest, inline.fingerprints.values())) for inline in inlines]
+        return stamps.value_digest({"row": self._fingerprint(row), "inlines": parts})
+
+    def _note_chosen(self, rows: list[Model]) -> None:
+        """A form's size is limited, so each of many rows gets one digest, which cannot say what has changed."""
+        for row in rows:
+            if len(rows) > batches.SIZE:
+                self._fresh.rows[str(row.pk)] = {stamps.WHOLE: self._whole_digest(_loaded(row))}
+            else:
+                self._note(row)
+
     def _note(self, row: Model | None, inlines: list[merging.Inline] | None = None) -> None:
         """Puts the row as it is now, with its inline rows, into the stamp of the response."""
         if row is not None:
-            if deferred := row.get_deferred_fields():
-                row.refresh_from_db(fields=list(deferred))
             inlines = self._admin.stored_inlines(self._request, row) if inlines is None else inlines
-            self._fresh.rows[str(row.pk)] = self._fingerprint(row)
-            self._fresh.inlines[str(row.pk)] = {inline.prefix: inline.fingerprints() for inline in inlines}
+            self._fresh.rows[str(row.pk)] = self._fingerprint(_loaded(row))
+            self._fresh.inlines[str(row.pk)] = {inline.prefix: inline.fingerprints for inline in inlines}
 
     def _stamped(self, response: HttpResponse) -> HttpResponse:
         add_to_forms = partial(self._fresh.add_to_forms, self._request)
@@ -205,17 +231,25 @@ class Visit:
             newest = context["cl"].root_queryset.order_by("-pk").values_list("pk", flat=True).first()
             self._fresh.newest = str(newest or "")
         elif self._actions:  # The page that asks to confirm an action.
-            for row in islice(context.get("queryset", ()), settings.DATA_UPLOAD_MAX_NUMBER_FIELDS):
-                self._note(row)
+            self._note_chosen(list(islice(context.get("queryset", ()), settings.DATA_UPLOAD_MAX_NUMBER_FIELDS)))
         response.add_post_render_callback(add_to_forms)
         return response
+
+
+def _loaded(row: Model) -> Model:
+    if deferred := row.get_deferred_fields():
+        row.refresh_from_db(fields=list(deferred))
+    return row
+
+
+def _are_many_chosen(request: HttpRequest) -> bool:
+    return request.POST.get("select_across") == "1" or len(request.POST.getlist(ACTION_CHECKBOX_NAME)) > batches.SIZE
 
 
 def _is_long_deletion(request: HttpRequest) -> bool:
     """Asking whether to delete writes nothing, and may read a whole table. Many rows are deleted in batches."""
     form = request.POST
-    are_many = form.get("select_across") == "1" or len(form.getlist(ACTION_CHECKBOX_NAME)) > batches.SIZE
-    return form.get("action") == "delete_selected" and ("post" not in form or are_many)
+    return form.get("action") == "delete_selected" and ("post" not in form or _are_many_chosen(request))
 
 
 def _asks_again(response: HttpResponse) -> bool:

@@ -13,7 +13,6 @@ SHOWN_CHARACTERS = 300
 SHOWN_CHANGES = 20
 
 OUT_OF_DATE = "This page was too old to tell what has changed since."
-KEEPS_YOURS = "The form below has your value, and saving it replaces that one."
 
 
 def now_is(row: Model, name: str) -> str:
@@ -30,7 +29,7 @@ def now_is(row: Model, name: str) -> str:
 
 
 def clash(row: Model, name: str) -> str:
-    return f"{now_is(row, name)} {KEEPS_YOURS}"
+    return f"{now_is(row, name)} The form below has your value, and saving it replaces that one."
 
 
 def about(row: Model, sentence: str) -> str:
