@@ -1,5 +1,3 @@
-from collections.abc import Callable
-from functools import wraps
 from typing import Any
 from urllib.parse import urlencode
 
@@ -7,27 +5,14 @@ from django.contrib import admin
 from django.contrib.admin.actions import delete_selected
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.urls import URLPattern, reverse
+from django.urls import reverse
 from django.utils.html import format_html
 
 from agents.knowledge.markup import cut_into_passages
 from agents.models import Article, KnowledgeGap
 from chatsite.tenants.admin_base import RecordAdmin, TenantAdmin, transcript_link
-from chatsite.tenants.admin_guard import own_transactions
+from chatsite.tenants.admin_guard import once, own_transactions
 from chatsite.tenants.models import Role
-from chatsite.tenants.staff import has_role
-
-
-def _cutting_first(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """A form is saved in one transaction, so its body is cut into passages before that begins."""
-
-    @wraps(view)
-    def cut_and_respond(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        body = request.POST.get("body", "").strip() if has_role(request, Role.SUPPORT) else ""
-        vars(request)["passages_by_body"] = {body: cut_into_passages(body)} if body else {}
-        return view(request, *args, **kwargs)
-
-    return cut_and_respond
 
 
 @admin.register(Article)
@@ -44,15 +29,11 @@ class ArticleAdmin(TenantAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         return super().get_queryset(request).defer("body")
 
-    @property
-    def urls(self) -> list[URLPattern]:
-        return [
-            URLPattern(each.pattern, _cutting_first(each.callback), each.default_args, each.name)
-            for each in super().urls
-        ]
+    def work_ahead(self, request: HttpRequest) -> None:
+        once(cut_into_passages, request.POST.get("body", "").strip())
 
     def save_model(self, request: HttpRequest, obj: Article, form: Any, change: bool) -> None:
-        obj.save(passages=vars(request)["passages_by_body"].get(obj.body))
+        obj.save(passages=once(cut_into_passages, obj.body))
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django would load and list every passage."""
