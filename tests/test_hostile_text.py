@@ -187,7 +187,7 @@ def test_a_body_of_countless_values_is_refused_and_one_of_commas_is_not(alice, m
     body = {"model": "support", "messages": messages}
     assert alice.post("/v1/chat/completions", json=body).status_code == 200
     flood = alice.post("/api/chat", json={"message": "\\", "other": [[]] * 60_000})
-    assert "50,000 JSON values" in assert_problem(flood, 413)
+    assert "50,000 JSON values" in assert_problem(flood, 400)
 
 
 def test_a_long_resent_history_still_continues_its_conversation(alice, model):

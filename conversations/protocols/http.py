@@ -12,7 +12,7 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from chatsite.tenants import database
-from chatsite.tenants.problems import Problem, internal_error, unavailable
+from chatsite.tenants.problems import Problem, internal_error, invalid, unavailable
 from chatsite.tenants.streams import EventStreamResponse, streaming_route
 from chatsite.tenants.text import has_more_values
 from conversations.engine import Watch
@@ -45,7 +45,9 @@ def endpoint(*methods: str, refuse: Callable[[Problem], HttpResponse] = Problem.
                     raise unavailable()
                 # This also reads the body before the CSRF check can consume it as a form.
                 if has_more_values(request.body, MAX_JSON_VALUES):
-                    raise Problem(413, "request_too_large", f"The body may hold {MAX_JSON_VALUES:,} JSON values.")
+                    raise invalid(
+                        f"The body holds over {MAX_JSON_VALUES:,} JSON values: too many, or nested too deeply."
+                    )
                 return await view(request, **route)
             except Problem as problem:
                 return refuse(problem)
