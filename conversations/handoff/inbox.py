@@ -50,7 +50,7 @@ class InboxAdmin(RecordAdmin):
             context |= transcript_of(conversation, SHOWN_MESSAGES)
             context |= {
                 "handoff": handoff,
-                "has_mail": mail.is_available(conversation.tenant),
+                "has_mail": mail.works(),
                 "seen": str(seen),
                 "may_work": self.has_work_permission(request, conversation),
             }

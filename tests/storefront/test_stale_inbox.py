@@ -73,3 +73,11 @@ def test_a_stale_tab_does_not_close_what_it_has_not_shown(alice, sam, conversati
     assert send(deed).status_code == 204
     assert "asked for a person again" in assert_problem(send(deed, once="another"), 409)
     assert Handoff.objects.filter(closed_at=None).exists()
+
+
+def test_staff_are_not_told_that_replies_are_mailed_while_mail_is_only_printed(alice, sam, settings):  # noqa: F811
+    page = f"{INBOX}?open={ask_for_person(alice)}"
+    Handoff.objects.update(contact_email="alice@example.com")
+    assert "Replies are also mailed" in sam.get(page).text
+    settings.EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
+    assert "mail is not working" in sam.get(page).text
