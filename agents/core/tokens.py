@@ -11,6 +11,8 @@ from agents.core.tools import Tool
 
 BYTES_PER_TOKEN = 3
 """Prose takes about four, and JSON or other scripts nearer three. Too high an estimate is the safer error."""
+COUNTED_AT_ONCE = 10_000
+"""Counting characters keeps the GIL, so even from a thread it would hold up the event loop."""
 
 
 def message_tokens(message: Message) -> int:
@@ -27,8 +29,11 @@ def most_tokens(text: str) -> int:
     """No tokenizer makes more of it: a token holds at least a byte, of the text as it is or once normalised."""
     if text.isascii():
         return len(text)
+    counts: Counter[str] = Counter()
+    for start in range(0, len(text), COUNTED_AT_ONCE):
+        counts.update(text[start : start + COUNTED_AT_ONCE])
     # One character at a time, since normalising a long run of combining marks takes quadratic time.
-    return sum(count * _most_bytes(character) for character, count in Counter(text).items())
+    return sum(count * _most_bytes(character) for character, count in counts.items())
 
 
 def _most_bytes(character: str) -> int:
