@@ -2,11 +2,12 @@
 
 import csv
 import re
+from collections.abc import Iterator
 
 from orders import numbers
 from orders.importing import cells
 from orders.importing.cells import FileFault
-from orders.importing.layouts import CellFault, Layout
+from orders.importing.layouts import CellFault, Fields, Layout
 from orders.importing.sheets import DELIMITERS
 
 
@@ -59,17 +60,25 @@ def _too_long(number: int) -> FileFault:
 
 def check_for_swallowed_rows(layout: Layout, number: int) -> None:
     """Two stray quotation marks make one valid cell of all that lies between them."""
-    row = layout.row
+    row = list(layout.row)
     text = "".join(row)
     if "\n" not in text and "\r" not in text:
         return
+    if any(_has_swallowed(layout, row[:place], cell, row[place + 1 :]) for place, cell in enumerate(row)):
+        raise FileFault(
+            f"Row {number} has a cell that holds other rows of the file. A quotation mark may be left open."
+        )
+
+
+def _has_swallowed(layout: Layout, before: list[str], cell: str, after: list[str]) -> bool:
+    lines = cell.splitlines()
+    if len(lines) < 2:
+        return False
     own_number = layout.get(layout.key) or ""
-    for place, cell in enumerate(row):
-        for line in cell.splitlines()[1:]:
-            if _holds_an_order(layout, line, own_number, least_cells=place + 1, rest=list(row[place + 1 :])):
-                raise FileFault(
-                    f"Row {number} has a cell that holds other rows of the file. A quotation mark may be left open."
-                )
+    if after and not any(_as_order(layout, before + rest) for rest in _splits(lines[0], least_cells=2)):
+        # The first line does not end this row, so the cells that follow are its own and prove nothing.
+        own_number, after = "", []
+    return any(_holds_an_order(layout, line, own_number, least_cells=len(before) + 1, rest=after) for line in lines[1:])
 
 
 def check_remark(layout: Layout, number: int, last_order: str, *, is_ended: bool) -> None:
@@ -83,25 +92,26 @@ def check_remark(layout: Layout, number: int, last_order: str, *, is_ended: bool
 
 def _holds_an_order(layout: Layout, line: str, known_number: str, *, least_cells: int, rest: list[str]) -> bool:
     """Whether a line of text reads as a row. An address has commas and digits too, so that is not enough."""
-    own_row = layout.row
-    try:
-        for delimiter in DELIMITERS:
-            if line.count(delimiter) >= max(least_cells - 1, 1):
-                layout.row = next(csv.reader([line], delimiter=delimiter)) + rest
-                if _is_an_order(layout, known_number):
-                    return True
-        return False
-    finally:
-        layout.row = own_row
+    for row in _splits(line, least_cells):
+        if order := _as_order(layout, row + rest):
+            is_alike = re.sub(r"\d", "0", order["number"]) == re.sub(r"\d", "0", known_number)
+            if is_alike or order.get("status") or order.get("email"):
+                return True
+    return False
 
 
-def _is_an_order(layout: Layout, known_number: str) -> bool:
+def _splits(line: str, least_cells: int) -> Iterator[list[str]]:
+    for delimiter in DELIMITERS:
+        if line.count(delimiter) >= max(least_cells - 1, 1):
+            yield next(csv.reader([line], delimiter=delimiter))
+
+
+def _as_order(layout: Layout, row: list[str]) -> Fields | None:
+    own_row, layout.row = layout.row, row
     try:
         number = layout.get(layout.key, cells.identifier) or ""
-        if not numbers.is_plausible(number):
-            return False
-        fields = layout.order() or {}
+        return (layout.order() or {}) | {"number": number} if numbers.is_plausible(number) else None
     except CellFault:
-        return False
-    is_alike = re.sub(r"\d", "0", number) == re.sub(r"\d", "0", known_number)
-    return is_alike or bool(fields.get("status") or fields.get("email"))
+        return None
+    finally:
+        layout.row = own_row

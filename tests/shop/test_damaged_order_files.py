@@ -93,6 +93,21 @@ def test_an_untidy_file_is_read(read, content):
     assert [(order.number, order.items[0].quantity) for order in read(content)] == [(f"A-{n}", 2) for n in range(1, 5)]
 
 
+@pytest.mark.parametrize(
+    "address",
+    ["Al Ng\n12, rue de la Paix, Paris", "Al Ng\nFlat 2, 12 Main St, Soho", "Ng, Al\n90210, Beverly Hills, CA"],
+)
+@pytest.mark.parametrize(("columns", "values"), [("number", "10001"), ("number,customer_id", "10001,al")])
+def test_an_address_whose_line_begins_like_a_row_is_read(read, columns, values, address):
+    (order,) = read(f'{columns},shipping_address,status,item_name\n{values},"{address}",shipped,Mug\n')
+    assert order.shipping_address.split() == address.split()
+
+
+def test_rows_that_ran_together_before_their_status_are_refused(read):
+    with pytest.raises(FileFault, match="Row 2 has a cell that holds"):
+        read('number,item_name,status\nA-1,"Mug,shipped\nB-22,Pan 12",shipped\n')
+
+
 @pytest.mark.parametrize("content", [changed(row2=OPEN), HEADER + ROWS[0][:-11]], ids=["left open", "cut"])
 def test_a_damaged_file_changes_nothing(load, content):
     before = load(changed())
