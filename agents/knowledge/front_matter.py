@@ -16,6 +16,7 @@ _FENCED = re.compile(
 _BRACED = re.compile(r"\{[ \t]*+\n.*?^\}", re.DOTALL | re.MULTILINE)
 _SETTING = re.compile(r"""^[ \t{]*+["']?([A-Za-z][\w-]*+)["']?[ \t]*+[:=][ \t]*+(.*)""", re.MULTILINE)
 _BARE = re.compile(r"(?P<fence>(?:---|\+\+\+)[ \t]*+\n)?(?:[A-Za-z][\w-]*+[ \t]*+[:=].*+\n(?:[ \t]++\S.*+\n)*+)++")
+_PROSE = re.compile(r"^[^\W\d_][^:=\n]*+$", re.MULTILINE)
 
 _NO = {"false", "no", "n", "off", "0"}
 _EMPTY = {"", "null", "none", "~"}
@@ -28,6 +29,7 @@ _PUBLIC_STATES = {
 }
 _START_DATES = {"date", "publishdate", "pubdate", "publishedat", "published"}
 _END_DATES = {"expirydate", "unpublishdate", "expires"}
+_PAGE_SETTINGS = {"title", "layout", "slug", "draft", "published", "private", "hidden", "unlisted", "visibility"}
 _NESTED = {"params", "extra", "meta", "metadata"}
 
 
@@ -42,16 +44,14 @@ def split_front_matter(text: str) -> FrontMatter:
     settings, rest = _split(text.lstrip() + "\n")
     if settings is None:
         return FrontMatter("", False, text)
-    values = _flattened(settings)
-    return FrontMatter(dict(reversed(values)).get("title", ""), any(_hides(*each) for each in values), rest)
+    return FrontMatter(dict(reversed(_flattened(settings))).get("title", ""), _is_draft(settings), rest)
 
 
 def _split(text: str) -> tuple[dict[Any, Any] | None, str]:
     if fenced := _FENCED.match(text):
-        block = fenced["settings"]
-        # Prose between two rules is no front matter, but a block with only a remark is.
-        is_empty = all(line.strip()[:1] in ("", "#") for line in block.splitlines())
-        return _parse(block) or ({} if is_empty else None), text[fenced.end() :]
+        settings = _parse(fenced["settings"])
+        is_text = fenced["fence"] == "---" and _is_text_between_rules(fenced["settings"], settings)
+        return None if is_text else settings, text[fenced.end() :]
     if text.startswith("{"):
         with suppress(ValueError, RecursionError):
             settings, end = json.JSONDecoder().raw_decode(text)
@@ -61,11 +61,31 @@ def _split(text: str) -> tuple[dict[Any, Any] | None, str]:
     if bare := _BARE.match(text):
         # As Pelican writes it. An article may also just begin with "Note: …", so only a draft's is taken out.
         settings = _line_by_line(bare[0])
-        values = dict(_flattened(settings))
-        is_marked = values.keys() & {"title", "draft", "published"} or "draft" in values.get("status", "").lower()
-        if bare["fence"] or is_marked and any(_hides(*each) for each in values.items()):
+        signs = (_has_page_setting(settings), _is_draft(settings))
+        if any(signs) if bare["fence"] else all(signs):
             return settings, text[bare.end() :]
     return None, text
+
+
+def _is_text_between_rules(block: str, settings: dict[Any, Any]) -> bool:
+    """An article may begin with a rule, and a line such as "Note: …" after it reads as a setting."""
+    if _has_page_setting(settings) or not block.strip():
+        return False
+    if _PROSE.search(block):
+        return True
+    if _is_draft(settings):
+        return False
+    is_only_remarks = all(line.strip()[:1] in ("", "#") for line in block.splitlines())
+    return block.startswith("\n") or not (settings or is_only_remarks)
+
+
+def _has_page_setting(settings: dict[Any, Any]) -> bool:
+    values = dict(_flattened(settings))
+    return bool(values.keys() & _PAGE_SETTINGS) or "draft" in values.get("status", "").lower()
+
+
+def _is_draft(settings: dict[Any, Any]) -> bool:
+    return any(_hides(name, value) for name, value in _flattened(settings))
 
 
 def _parse(block: str) -> dict[Any, Any]:

@@ -8,10 +8,11 @@ BLOCK_CHARACTERS = 20_000
 MAX_HTML_CHARACTERS = 8_000_000
 
 _OPENING = re.compile(
-    r"(?P<fence>^ {0,3}(?:`{3,}+(?![^`\n]*+`)|~{3,}+))"
+    r"(?P<fence>^[ \t>]*+(?:(?:[-*+]|\d++[.)]) ++)?(?P<marks>`{3,}+(?![^`\n]*+`)|~{3,}+))"
+    r"|(?P<indented>:\r?\n(?=\r?\n(?: {4}|\t)))"
     r"|(?P<code>(?<![`\\])(?P<ticks>`{1,2}+)(?!`)[^`\n]*+(?P=ticks))"
     r"|(?P<label>^\[(?://|comment)\]: *+(?:#|<>).*+)"
-    r"|(?P<html><!--)|(?P<mdx>\{/\*)|(?P<liquid>\{%-? *+comment *+-?%\})",
+    r"|(?P<html>(?<!\\)<!--)|(?P<mdx>\{/\*)|(?P<liquid>\{%-? *+comment *+-?%\})",
     re.MULTILINE,
 )
 _CLOSING = {
@@ -19,10 +20,11 @@ _CLOSING = {
     "mdx": re.compile(r"\*/\}"),
     "liquid": re.compile(r"\{%-? *+endcomment *+-?%\}"),
     **{
-        fence: re.compile(rf"^ {{0,3}}{fence}{fence[0]}*+ *+\r?$", re.MULTILINE)
+        fence: re.compile(rf"^[ \t>]*+{fence}{fence[0]}*+ *+\r?$", re.MULTILINE)
         for fence in ("```", "````", "`````", "~~~", "~~~~", "~~~~~")
     },
 }
+_INDENTED_LINES = re.compile(r"(?:(?:(?: {4}|\t).*+|[ \r]*+)(?:\n|\Z))*+")
 _PARAGRAPH_END = re.compile(r"\n[ \t\r]*+\n")
 
 
@@ -36,7 +38,10 @@ def without_comments(text: str) -> str:
     never_closed = set()  # Each is searched for in vain only once, which keeps this linear.
     while opening := _OPENING.search(text, position):
         kind, position = opening.lastgroup or "", opening.end()
-        closer = opening[0].lstrip() if kind == "fence" else kind
+        if kind == "indented":
+            position = _end_of_indented_code(text, opening)
+            continue
+        closer = opening["marks"] or kind
         closing = None
         if closer in _CLOSING and closer not in never_closed:
             closing = _CLOSING[closer].search(text, position - 2 if kind == "html" else position)
@@ -50,6 +55,13 @@ def without_comments(text: str) -> str:
             kept.append(text[kept_until : opening.start()])
             kept_until = position
     return "".join(kept) + text[kept_until:]
+
+
+def _end_of_indented_code(text: str, colon: re.Match[str]) -> int:
+    """Only a sentence introduces code. What is indented under a list's item or a note is ordinary text."""
+    is_sentence = text[text.rfind("\n", 0, colon.start()) + 1].isalpha()
+    code = _INDENTED_LINES.match(text, colon.end()) if is_sentence else None
+    return (code or colon).end()
 
 
 def _end_of_open_comment(text: str, start: int) -> int:

@@ -29,6 +29,8 @@ DRAFTS = [
     "---\npublishDate: 2999-01-01T09:00:00Z\n---",
     "---\nexpiryDate: 2020-01-01\n---",
     "---\ndraft: true",
+    "---\n\nstatus: In review\n\n---",
+    "---\n\nNot yet\nprivate: true\n---",
     "<!-- Copyright -->\n---\ndraft: true\n---",
     '+++\ntitle = "Returns"\ndraft = true\n+++',
     "+++\ntitle = Returns\ndraft = true\n+++",
@@ -64,7 +66,17 @@ def test_front_matter_of_a_public_page(front):
 
 
 @pytest.mark.parametrize(
-    "start", ["Title: Help\nNote: read this first.", "Status: all is well", "---\nWelcome!\n---", "{name}, hi"]
+    "start",
+    [
+        "Title: Help\nNote: read this first.",
+        "Status: all is well",
+        "{name}, hi",
+        "---\nWelcome!\n---",
+        "---\nPhone: 555 1234\nHours: 9 to 5",
+        "---\nReturns are free.\nNote: keep the receipt.\n\n---",
+        "---\n\n## Hours\n\nMonday: 9 to 5\n\n---",
+        "---\n\nYour page shows\n\nStatus: shipped\n\n---",
+    ],
 )
 def test_text_that_only_looks_like_front_matter_is_kept(start):
     assert read(f"{start}\n\n{TEXT}")[:3] == ("Name", f"{start}\n\n{TEXT}", False)
@@ -78,6 +90,9 @@ def test_text_that_only_looks_like_front_matter_is_kept(start):
         (".md", f"Yes <!-- secret\n\n{TEXT}\n\n<!-- left open\n\nsecret"),
         (".md", f"[//]: # (secret)\n{{/* secret */}}{TEXT}{{% comment %}}secret{{% endcomment %}}"),
         (".md", f"````\n```html\n```\n````\n{TEXT} <!-- secret -->\n```\ncode\n```"),
+        (".md", f"- ```\n  code\n  ```\n\n{TEXT} <!-- secret -->\n\n```\ncode\n```"),
+        (".md", f"1. Note:\n\n    {TEXT} <!-- secret -->"),
+        (".md", f"{TEXT} Paste:\n\n    code\n\n<!-- secret -->"),
         (".txt", f"{TEXT} <!-- secret -->"),
         (".html", f"<title>A <!-- secret --></title><p>{TEXT}</p><pre><!-- secret --></pre>"),
         (".html", f"<p>{TEXT} <!-- left <b>open</b></p><p>secret</p>"),
@@ -95,8 +110,17 @@ def test_a_comment_that_was_pasted_into_a_word_document_is_dropped():
     assert read_document(file.getvalue(), ".docx", "Name").body == TEXT
 
 
-def test_a_comment_that_is_quoted_as_code_stays():
-    text = "Paste it after `<!-- widget -->`:\n\n```html\n<!-- widget -->\n```"
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Paste it after `<!-- widget -->`:\n\n```html\n<!-- widget -->\n```",
+        "1. Paste:\n\n    ```html\n    <!-- widget -->\n    ```",
+        "> ```\n> <!-- widget -->\n> ```",
+        "Find this line:\n\n    <head>\n\n    <!--\n\nPaste it there.",
+        "Type \\<!-- to begin.",
+    ],
+)
+def test_a_comment_that_is_quoted_as_code_stays(text):
     assert read(text).body == text
 
 
