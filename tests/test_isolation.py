@@ -11,8 +11,11 @@ import docx
 import psutil
 import pytest
 from django.core.management import CommandError
+from pypdf import PdfWriter
+from pypdf.generic import DecodedStreamObject
 
 from agents.knowledge import sources
+from agents.knowledge.documents import Unreadable, read_document
 from agents.models import Article
 from chatsite.tenants.isolation import parent
 from chatsite.tenants.isolation.parent import Child, Lane, Limits, Refused
@@ -100,6 +103,17 @@ def test_a_document_that_expands_is_refused_and_the_others_are_imported(shop, tm
     with pytest.raises(CommandError, match=r"a\.docx: Reading it needs more memory than the limit of 100 MB"):
         manage("import_knowledge", tmp_path, "--tenant", "demo")
     assert Article.objects.get().title == "Returns"
+
+
+def test_a_document_that_expands_a_hundredfold_is_refused_unread():
+    docx.Document().save(file := io.BytesIO())
+    word = rewritten(file.getvalue(), "word/document.xml", b"<w:body>", b"<w:body>" + b" " * 25_000_000)
+    (content := DecodedStreamObject()).set_data(b"%" * 25_000_000)
+    (writer := PdfWriter()).add_blank_page(100, 100).replace_contents(content.flate_encode())
+    writer.write(pdf := io.BytesIO())
+    for kind, data in ((".docx", word), (".pdf", pdf.getvalue())):
+        with pytest.raises(Unreadable, match="over 100 times its size"):
+            read_document(data, kind, "Name")
 
 
 def test_one_tenants_uploads_wait_for_each_other_but_hold_up_no_one_else(shop, other_shop):

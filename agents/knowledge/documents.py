@@ -2,6 +2,7 @@
 
 import io
 import re
+import zipfile
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from chatsite.tenants.text import storable
 
 MAX_BYTES = 100 * 1024 * 1024
 MAX_CHARACTERS = 2_000_000
+MAX_EXPANSION = 100
+FREELY_UNPACKED_BYTES = 20_000_000
 
 _HEADING = re.compile(r"\A\s*+(?:#++ ++(.+?)(?:(?<![ #])[ #]*+)|(.++)\n=++ *+)(?:\n|\Z)")
 _LEADING_COMMENTS = re.compile(r"(?:\s*+<!--.*?-->)*+", re.DOTALL)
@@ -66,6 +69,12 @@ def _check_length(characters: int) -> None:
         raise Unreadable(f"It has over {MAX_CHARACTERS:,} characters.")
 
 
+def _check_expansion(unpacked: int, data: bytes) -> None:
+    """The child's limits would end such a file too, but only after many seconds."""
+    if unpacked > max(FREELY_UNPACKED_BYTES, MAX_EXPANSION * len(data)):
+        raise Unreadable(f"It unpacks to {unpacked // 10**6:,} MB, over {MAX_EXPANSION} times its size.")
+
+
 def _front_matter(text: str) -> FrontMatter:
     text = "\n".join(text.splitlines())
     comments = _LEADING_COMMENTS.match(text)
@@ -112,6 +121,8 @@ def _pdf(data: bytes) -> _Text:
     reader = PdfReader(io.BytesIO(data))
     pages, characters = [], 0
     for page in reader.pages:
+        if (contents := page.get_contents()) is not None:
+            _check_expansion(len(contents.get_data()), data)
         pages.append(page.extract_text())
         characters += len(pages[-1])
         _check_length(characters)
@@ -125,6 +136,8 @@ def _pdf(data: bytes) -> _Text:
 def _docx(data: bytes) -> _Text:
     import mammoth
 
+    parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
+    _check_expansion(sum(part.file_size for part in parts if part.filename.endswith(".xml")), data)
     options = {"style_map": "p[style-name='Title'] => h1:fresh", "convert_image": lambda image: []}
     return _Text("", _html(mammoth.convert_to_html(io.BytesIO(data), **options).value))
 
