@@ -39,6 +39,7 @@ urlpatterns = [
     path("api/guests/code", guests.CodeView.as_view()),
     path("api/guests/merge", guests.MergeView.as_view()),
     path("widget/<slug:tenant>.js", widget.script),
+    path("widget/<slug:tenant>.panel.js", widget.panel),
     path("widget/<slug:tenant>/", widget.frame),
     path("demo/", widget.demo_storefront),
     path("demo/token", widget.demo_token),

@@ -4,9 +4,12 @@ import functools
 import json
 import time
 from pathlib import Path
+from string import Template
 from urllib.parse import urlsplit
 
 import jwt
+import rcssmin
+import rjsmin
 from csp.constants import SELF
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -25,23 +28,30 @@ from chatsite.tenants.storefronts import admits_guests, storefronts
 from conversations import strings
 from conversations.pages import chat_context
 
-LAUNCHER_PARTS = ("guard.js", "storage.js", "signin.js", "panel.js", "main.js")
-LAUNCHER_TEXTS = ("launcher", "loading", "chat_down", "retry", "close")
+SOURCES = Path(__file__).parent / "static/chat"
 
 
 @require_safe
 @gzip_page
 def script(request: HttpRequest, tenant: str) -> HttpResponse:
+    """All that a closed widget loads."""
     storefront = _storefront(tenant)
     if not _is_allowed(request, storefront):
         return _refusal()
-    wordings = {language: strings.in_language(language, storefront) for language in strings.catalogues()}
-    texts = {language: {name: wording[name] for name in LAUNCHER_TEXTS} for language, wording in wordings.items()}
-    config = {"tenant": tenant, "origins": storefront.origins, "texts": texts}
-    config |= {"colour": storefront.colour, "textColour": storefront.text_colour}
-    headers = {"Cache-Control": "private, max-age=300", "Cross-Origin-Resource-Policy": "cross-origin"}
-    source = f"((config) => {{\n{_launcher()}\n}})({json.dumps(config)});"
-    return HttpResponse(source, "text/javascript; charset=utf-8", headers=headers)
+    body = _joined("launcher", "guard", "storage", "signin", "button", "main")
+    wordings = _wordings(storefront, "launcher", "chat_down", "close")
+    styles = Template(_styles("launcher")).substitute(colour=storefront.colour, text_colour=storefront.text_colour)
+    arguments = _arguments(tenant, storefront.origins, wordings, styles)
+    return _javascript(f"((tenant,origins,wordings,styles)=>{{{body}}})({arguments})")
+
+
+@require_safe
+@gzip_page
+def panel(request: HttpRequest, tenant: str) -> HttpResponse:
+    """The module that the script imports to show the frame. Only a listed origin is allowed to import it."""
+    body = _joined("panel", "place", "frame", "main")
+    arguments = _arguments(tenant, _wordings(_storefront(tenant), "loading", "chat_down", "retry"), _styles("panel"))
+    return _javascript(f"export const start=page=>((launcher,tenant,wordings,styles)=>{{{body}}})(page,{arguments})")
 
 
 @require_safe
@@ -114,9 +124,27 @@ def _refusal() -> HttpResponse:
     return Problem(403, "origin_not_allowed", "This site is not among those that may show the widget.").response()
 
 
+def _javascript(source: str) -> HttpResponse:
+    headers = {"Cache-Control": "private, max-age=300", "Cross-Origin-Resource-Policy": "cross-origin"}
+    return HttpResponse(source, "text/javascript; charset=utf-8", headers=headers)
+
+
+def _wordings(storefront: Storefront, *names: str) -> dict[str, list[str]]:
+    """Every language is sent, since only the script can see which one the page is in."""
+    texts = {language: strings.in_language(language, storefront) for language in strings.catalogues()}
+    return {language: [wording[name] for name in names] for language, wording in texts.items()}
+
+
+def _arguments(*values: object) -> str:
+    return ",".join(json.dumps(value, ensure_ascii=False, separators=(",", ":")) for value in values)
+
+
 @functools.cache
-def _launcher() -> str:
-    """One function's body, without comments and indentation, since every page of the shop loads it."""
-    folder = Path(__file__).parent / "static/chat/launcher"
-    lines = [line for name in LAUNCHER_PARTS for line in (folder / name).read_text(encoding="utf-8").splitlines()]
-    return "\n".join(line for line in map(str.strip, lines) if line and not line.startswith("//"))
+def _joined(folder: str, *names: str) -> str:
+    sources = [(SOURCES / folder / f"{name}.js").read_text(encoding="utf-8") for name in names]
+    return str(rjsmin.jsmin("\n".join(sources)))
+
+
+@functools.cache
+def _styles(folder: str) -> str:
+    return str(rcssmin.cssmin((SOURCES / folder / "styles.css").read_text(encoding="utf-8")))

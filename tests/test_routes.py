@@ -38,7 +38,16 @@ ROUTES = {
         ["", CARD, f"agents/<tenant>/<agent>/{CARD}", "api/openapi.json", "api/docs", "api/guests"], PUBLIC
     ),
     **dict.fromkeys(
-        ["widget/<tenant>.js", "widget/<tenant>/", "demo/", "help/<public_id>", "signin", "signout"], PUBLIC
+        [
+            "widget/<tenant>.js",
+            "widget/<tenant>.panel.js",
+            "widget/<tenant>/",
+            "demo/",
+            "help/<public_id>",
+            "signin",
+            "signout",
+        ],
+        PUBLIC,
     ),
     **dict.fromkeys(["healthz", "readyz", "demo/token"], PUBLIC),
     **dict.fromkeys(["api/chat", "api/conversations", "api/orders", "api/guests/code", "api/guests/merge"], OWN),

@@ -5,6 +5,8 @@ import gzip
 from pathlib import Path
 from typing import Any, cast
 
+import rcssmin
+import rjsmin
 from django.apps import apps
 from django.conf import settings
 from servestatic import ServeStaticASGI
@@ -24,12 +26,14 @@ def with_static_files(inner: Application) -> Application:
             return await inner(scope, receive, send)
         is_text = scope["method"] == "GET" and scope["path"].endswith((".js", ".css"))
         takes_gzip = b"gzip" in dict(scope["headers"]).get(b"accept-encoding", b"")
-        await cast(Application, files)(scope, receive, _compressing(send) if is_text and takes_gzip else send)
+        if is_text and takes_gzip:
+            send = _compressing(send, scope["path"])
+        await cast(Application, files)(scope, receive, send)
 
     return serve
 
 
-def _compressing(send: Send) -> Send:
+def _compressing(send: Send, path: str) -> Send:
     """The library sends only what was compressed ahead of time."""
     start: dict[str, Any] = {}
     pieces: list[bytes] = []
@@ -41,7 +45,7 @@ def _compressing(send: Send) -> Send:
             return await send(message)
         pieces.append(message.get("body", b""))
         if not message.get("more_body"):
-            body = _compressed(b"".join(pieces))
+            body = _compressed(b"".join(pieces), path)
             added = {b"content-length": b"%d" % len(body), b"content-encoding": b"gzip", b"vary": b"Accept-Encoding"}
             kept = [(name, value) for name, value in start["headers"] if name.lower() not in added]
             await send(start | {"headers": [*kept, *added.items()]})
@@ -50,4 +54,9 @@ def _compressing(send: Send) -> Send:
     return compress
 
 
-_compressed = functools.lru_cache(maxsize=64)(functools.partial(gzip.compress, compresslevel=6))
+@functools.lru_cache(maxsize=64)
+def _compressed(body: bytes, path: str) -> bytes:
+    """Only the chat's own files are minified: other people's may nest template literals, which rjsmin damages."""
+    if path.rpartition("/")[0] == f"{settings.STATIC_URL}chat" and not settings.DEBUG:
+        body = rcssmin.cssmin(body) if path.endswith(".css") else rjsmin.jsmin(body)
+    return gzip.compress(body, compresslevel=6)

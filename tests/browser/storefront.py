@@ -1,5 +1,6 @@
 """A shop's own site for the widget to sit on. It is `localhost`, while the chat is at 127.0.0.1."""
 
+import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -31,7 +32,8 @@ class Store(ThreadingHTTPServer):
 
     def page(self, path):
         attribute = f'data-token="{self.token}"' if self.token else ""
-        tag = WAYS[self.way].format(script=self.script, token=self.token, attribute=attribute)
+        way = '<script src="{script}"></script>' if self.way == "no token" else WAYS[self.way]
+        tag = way.format(script=self.script, token=self.token, attribute=attribute)
         return f"""<!doctype html><html lang="en"><meta name="viewport" content="width=device-width"><title>Shop</title>
             <main><h1>Shop</h1><a href="/plain">Basket</a></main>{"" if path == "/plain" else tag}"""
 
@@ -56,6 +58,6 @@ class _Pages(BaseHTTPRequestHandler):
 
 
 def stored(page):
-    """All that the widget keeps, but for whether this tab has it open."""
+    """All that the widget keeps, but for flags such as whether this tab has it open."""
     values = page.evaluate("[...Object.values(localStorage), ...Object.values(sessionStorage)]")
-    return [value for value in values if value != '{"open":true}']
+    return [value for value in values if not all(isinstance(field, bool) for field in json.loads(value).values())]

@@ -107,17 +107,35 @@ def test_without_mail_nothing_speaks_of_it(page, store, shop, settings):
     assert "mail" not in chat.locator("main").inner_text()
 
 
-@pytest.mark.parametrize("broken", ["**/widget/demo/*", "**/chat.js"])
-def test_on_a_phone_a_chat_that_is_down_leaves_the_shop_usable(page, store, broken):
+def open_until_it_fails(page):
+    page.get_by_role("button", name="Chat with us").click()
+    eventually(lambda: page.clock.run_for(1000) or page.get_by_role("button", name="Try again").is_visible())
+
+
+def test_a_server_that_goes_down_under_a_closed_widget_leaves_a_note_that_closes(page, store):
     page.set_viewport_size({"width": 375, "height": 667})
-    page.route(broken, lambda route: route.abort())
     chat = store.visit(page)
+    page.route("**/*.panel.js*", lambda route: route.abort())
     page.get_by_role("button", name="Chat with us").click()
     expect(page.get_by_text("The chat can't be reached")).to_be_visible()
     page.get_by_role("link", name="Basket").click(trial=True)
-    page.reload()
+    page.get_by_role("button", name="Close the chat").click()
+    page.unroute("**/*.panel.js*")
     page.get_by_role("button", name="Chat with us").click()
-    expect(page.get_by_role("button", name="Try again")).to_be_visible()
+    expect(chat.locator("#welcome")).to_be_visible()
+
+
+@pytest.mark.parametrize("broken", ["**/widget/demo/*", "**/chat.js"])
+def test_on_a_phone_a_chat_that_is_down_leaves_the_shop_usable(page, store, broken):
+    page.set_viewport_size({"width": 375, "height": 667})
+    page.clock.install()
+    page.route(broken, lambda route: route.abort())
+    chat = store.visit(page)
+    open_until_it_fails(page)
+    expect(page.get_by_text("The chat can't be reached")).to_be_visible()
+    page.get_by_role("link", name="Basket").click(trial=True)
+    page.reload()
+    open_until_it_fails(page)
     page.unroute(broken)
     page.get_by_role("button", name="Try again").click()
     expect(chat.locator("#welcome")).to_be_visible()

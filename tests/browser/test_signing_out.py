@@ -108,6 +108,34 @@ def test_a_token_that_cannot_be_fetched_is_no_sign_out(page, store, shop):
     expect(elsewhere.locator(".question")).to_contain_text("Written as a guest")
 
 
+def assert_goes_on(chat):
+    expect(chat.get_by_label("Your message")).to_have_value("And ORD-1002?")
+    chat.get_by_label("Your message").press("Enter")
+    expect(chat.locator(".rating")).to_have_count(2)
+
+
+@pytest.mark.parametrize(("way", "then"), [("data-token", "data-token"), ("data-token-url", "no token")])
+def test_another_token_of_the_customer_or_a_bare_tag_is_no_sign_out(page, store, shop, way, then):
+    store.way, store.token = way, shop.token()
+    chat = start_chat(page, store)
+    chat.get_by_label("Your message").fill("And ORD-1002?")
+    store.way, store.token = then, shop.token(jti="another")
+    store.visit(page.context.new_page())
+    assert_goes_on(chat)
+
+
+def test_a_conversation_comes_back_after_a_static_page_without_the_token(page, store, shop):
+    store.way, store.token = "data-token", shop.token()
+    chat = start_chat(page, store)
+    store.way = "no token"
+    store.visit(page, "/about")
+    assert_cleared(chat)
+    assert stored(page) == []
+    store.way = "data-token"
+    store.visit(page)
+    expect(chat.locator(".question")).to_contain_text("Where is ORD-1001?")
+
+
 def test_a_sign_in_that_ran_out_is_said_and_the_text_is_kept(page, store, shop):
     shop.set(Storefront, allows_guests=False)
     store.token = shop.token()
@@ -151,9 +179,11 @@ def test_the_full_page_follows_its_session_in_a_second_tab(chat, shop, switches)
 def test_a_page_that_is_being_left_does_not_cut_the_navigation_short(chat, site):
     held = []
     chat.route("**/healthz", lambda route: held.append(route))
-    chat.evaluate("setTimeout(() => location.assign('/healthz'))")
+    chat.evaluate("""setTimeout(() => {
+      location.assign("/healthz");
+      document.cookie = `csrftoken=${"x".repeat(32)}; path=/`;
+      document.dispatchEvent(new Event("visibilitychange"));
+    })""")
     eventually(lambda: chat.context.cookies() and held)
-    chat.context.add_cookies([{"name": "csrftoken", "value": "x" * 32, "url": site}])
-    chat.wait_for_timeout(700)
     held.pop().continue_()
     expect(chat).to_have_url(f"{site}/healthz")

@@ -154,9 +154,10 @@ def test_it_is_small_and_speaks_the_pages_language(page, visit, site):
 
     chat = visit(lang="de-AT")
     assert [urlsplit(url).path for url in sizes] == ["/widget/demo.js"] and 0 < transferred() < 5000
+    assert len(sizes[f"{site}/widget/demo.js"].response().body()) < 5120
     page.get_by_role("button", name="Mit uns chatten").click()
     expect(chat.get_by_role("button", name="E-Mail bestätigen")).to_be_visible()
-    assert 30_000 < transferred() < 70_000
+    assert 30_000 < transferred() < 60_000
 
 
 def test_another_origin_gets_no_widget(browser, shop, upstream, site):
@@ -187,7 +188,7 @@ def test_signing_out_in_one_tab_signs_out_the_other_for_good(page, visit, shop):
     tabs[1].evaluate("Chatsite.signOut()")
     expect(chat.get_by_role("button", name="Verify your e-mail")).to_be_visible()
     page.wait_for_timeout(500)
-    assert page.evaluate("asked") <= 3 and page.evaluate("localStorage.length") == 0
+    assert page.evaluate("asked") <= 3 and "alice" not in page.evaluate("localStorage['chatsite:demo']")
 
 
 def test_a_tab_that_has_not_heard_of_a_sign_out_cannot_undo_it(page, visit, shop):
@@ -239,8 +240,7 @@ def test_a_reply_that_came_while_the_customer_was_away_is_marked_until_read(page
     chat.get_by_role("button", name="Talk to a person").click()
     expect(chat.get_by_text("Waiting for a person.")).to_be_visible()
     chat.get_by_role("button", name="Close the chat").click()
-    page.route("**/token", lambda route: route.abort())
-    visit('data-token-url="/token"')
+    visit()  # A page that failed to get its token.
     expect(chat.locator("#verify")).to_contain_text("Verify")
     act(admin_client(site, staff_user("sam", shop)), Handoff.objects.get().conversation_id, "reply", "Here I am")
     visit(signed_in)

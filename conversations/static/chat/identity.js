@@ -1,7 +1,8 @@
 // Who is chatting. On the full page a cookie says so; in the widget, the shop's page does.
 import { config } from "./config.js";
 
-const CARRY_WAIT = 8000;
+// How long a request may hold up the start.
+const START_WAIT = 8000;
 
 // For a request of a page that is about to be replaced.
 const never = () => new Promise(() => {});
@@ -49,11 +50,23 @@ class Embedded extends EventTarget {
   }
 
   async start() {
-    const { state, handover, former } = await this.ask();
+    const { state, handover, former, resume } = await this.ask();
     Object.assign(this, { state, handover });
     // It goes back into the message box, so it must not also be sent by itself.
     if (handover.unsent) this.save({ unsent: null });
     if (former) await this.#carryOver(former);
+    if (resume) await this.#resume();
+  }
+
+  // A page without the customer's token cleared their place in this tab, so the server is asked where they were.
+  async #resume() {
+    if (!this.state.conversationId) {
+      const request = { method: "GET", token: this.token, signal: AbortSignal.timeout(START_WAIT) };
+      const page = await call("/api/conversations?limit=1", request).then((response) => response.json()).catch(() => null);
+      if (!page?.results) return;
+      this.save({ conversationId: page.results[0]?.id });
+    }
+    this.tell("resumed");
   }
 
   // One question at a time, so that each gets its own answer.
@@ -113,7 +126,7 @@ class Embedded extends EventTarget {
 
   // If the server cannot be asked now, the guest's token is kept, and the next page tries again.
   async #carryOver({ guest, conversationId }) {
-    const request = { token: this.token, body: { guestToken: guest }, signal: AbortSignal.timeout(CARRY_WAIT) };
+    const request = { token: this.token, body: { guestToken: guest }, signal: AbortSignal.timeout(START_WAIT) };
     const response = await call("/api/guests/merge", request).catch(() => null);
     if (response?.ok && conversationId && !this.state.active) this.save({ conversationId });
     if (response?.ok || response?.status === 403) this.tell("carried", { guest });

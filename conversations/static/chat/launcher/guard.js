@@ -1,4 +1,6 @@
-// The files of this folder run on the shop's page. The server joins them into the body of one function of `config`.
-const script = document.currentScript;
-const site = new URL(script.src).origin;
-if (window.Chatsite || ![site, ...config.origins].includes(location.origin)) return;
+// The files of this folder run on every page of the shop, so together they must stay under 5 KB when minified.
+// The server joins them into the body of one function of `tenant`, `origins`, `wordings` and `styles`.
+// All that only an open chat needs is in ../panel, which is loaded later.
+const { src, dataset } = document.currentScript;
+const site = new URL(src).origin;
+if (window.Chatsite || ![site, ...origins].includes(location.origin)) return;

@@ -1,98 +1,77 @@
 // Who is signed in to the shop. The storage holds the latest news from any tab, and a page's token counts only
 // while it agrees with that.
-const TOKEN_WAIT = 10_000;
 
 // A page that comes back from the browser's cache tells who was signed in when it was made.
-const [arrival] = performance.getEntriesByType("navigation");
-const isRevisited = !arrival?.transferSize && (arrival?.type === "back_forward" || document.wasDiscarded);
-const isCached = isRevisited || (arrival?.deliveryType === "cache" && !arrival.transferSize);
+const [visit = {}] = performance.getEntriesByType("navigation");
+const isRevisit = !visit.transferSize && (visit.type === "back_forward" || document.wasDiscarded);
 
 // `source` is a token, an empty string for a visitor, or a function that gives either.
-let source, token, asking, hasFailed;
-let byTag = true;
-let seenUser = keptUser();
-// Set when this page's news is older than the storage's. It may then agree, but not sign anyone in or out.
-let isOutdated = false;
+// `isStale` is set when this page's news is older than the storage's. It may then agree, but not sign anyone in or out.
+let source, token, asking, failed, isStale;
+let seen = keptUser();
 
-function claimsOf(token) {
+function claims(token) {
   try {
-    return JSON.parse(atob(token.split(".")[1].replace(/-/g, "+").replace(/_/g, "/"))) ?? {};
+    return { ...JSON.parse(atob(token.split(".")[1].replace(/-/g, "+").replace(/_/g, "/"))) };
   } catch {
     return {};
   }
 }
 
-const userOf = (token) => `${claimsOf(token).sub ?? ""}`;
-
 // A refusal, or a redirect to the sign-in page, means a visitor. An error or a page of HTML means nothing.
 async function fetchToken() {
-  const response = await fetch(script.dataset.tokenUrl, { cache: "no-store" });
-  if ([401, 403].includes(response.status)) return "";
-  const text = (await response.text()).trim();
-  if (!response.ok || (text[0] === "<" && !response.redirected)) throw new Error();
+  const reply = await fetch(dataset.tokenUrl, { cache: "no-store" });
+  const text = (await reply.text()).trim();
+  if ([401, 403].includes(reply.status)) return "";
+  if (!reply.ok || (text[0] === "<" && !reply.redirected)) throw Error();
   return text;
 }
 
-// It reads the storage instead of trusting events, which a sleeping or cached page misses.
-function noticeOtherTabs() {
-  if (seenUser !== keptUser()) isOutdated = true;
-  seenUser = keptUser();
+// It reads what other tabs have stored instead of trusting events, which a sleeping or cached page misses.
+function catchUp() {
+  isStale ||= seen !== keptUser();
+  seen = keptUser();
 }
 
-// The source has said who is signed in. Returns whether this is the first news of a sign-in that ran out.
+// The source has said who is signed in. Returns whether this page is the first to hear of a change.
 function accept(next) {
-  noticeOtherTabs();
-  const user = userOf(next);
-  const hadExpired = claimsOf(token).exp * 1000 < Date.now();
+  catchUp();
   token = next;
-  if (user === seenUser) {
-    isOutdated = false;
-    if (user) update(PERSON, { byTag });
-  } else if (!isOutdated) {
+  const user = `${claims(next).sub ?? ""}`;
+  const byTag = !!dataset.token;
+  const kept = read(PERSON);
+  if (user === seen) {
+    isStale = false;
+    if (user) write(PERSON, { ...kept, byTag });
+  } else if (!isStale) {
     // A guest who signs in keeps their token only until the chat has moved their conversations to the account.
-    const former = user && !seenUser && guestAt(PLACE);
-    clearStorage(user ? { user, byTag, former } : {});
-    seenUser = user;
-    return !user && hadExpired;
+    const former = !seen && kept.guest && { ...read(PLACE), guest: kept.guest };
+    reset(user ? { user, byTag, former } : {});
+    seen = user;
+    return true;
   }
 }
 
-function guestAt(key) {
-  const { guest } = read(PERSON);
-  return guest && { guest, conversationId: read(key).conversationId };
+// Never rejects. A source that fails, or takes over 10 seconds, changes nothing that is kept.
+function ask() {
+  if (!source?.call) return follow(source !== undefined && accept(source));
+  const request = (asking ??= new Promise((resolve, fail) => {
+    setTimeout(fail, 1e4);
+    Promise.all([source()]).then(resolve, fail);
+  })
+    .catch(() => {})
+    .then((answer) => {
+      // The page may have given another source meanwhile.
+      if (asking !== request) return asking;
+      asking = undefined;
+      failed = !answer;
+      follow(answer && accept(answer[0]));
+    }));
+  return request;
 }
 
-// Never rejects. A source that fails changes nothing that is kept.
-function askSource() {
-  if (typeof source !== "function") {
-    if (source !== undefined) accept(source);
-    return follow();
-  }
-  if (asking) return asking;
-  const reply = new Promise((resolve, fail) => {
-    setTimeout(fail, TOKEN_WAIT);
-    Promise.resolve(source()).then((next) => resolve({ next }), fail);
-  });
-  const request = reply.catch(() => null).then((outcome) => {
-    // The page may have given another source meanwhile.
-    if (asking !== request) return asking;
-    asking = undefined;
-    hasFailed = !outcome;
-    follow(outcome && accept(outcome.next));
-  });
-  return (asking = request);
-}
-
-function useSource(next) {
+function use(next) {
   source = next;
-  asking = hasFailed = undefined;
-  askSource();
-}
-
-// Whom the chat in this tab may act for.
-function whoIsHere() {
-  noticeOtherTabs();
-  const { guest, email, code, former } = read(PERSON);
-  if (seenUser && seenUser === userOf(token)) return { user: seenUser, token, former: former ?? guestAt(SPARE_PLACE) };
-  return { user: "", guest, email, code, isUnsure: hasFailed || (isOutdated && !!seenUser) };
+  asking = failed = undefined;
+  ask();
 }
