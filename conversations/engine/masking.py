@@ -15,8 +15,9 @@ async def without_cards(turn: Turn) -> Turn:
     found = await offload.if_long(tenant_id, size, _find, texts)
     if not found:
         return turn
+    conversation_id = turn.conversation.pk if turn.conversation else None
     with tenant_scope(tenant_id):
-        known = await database.read(known_numbers, turn.caller.customer, turn.conversation and turn.conversation.pk)
+        known = await database.read(known_numbers, turn.caller.customer, conversation_id)
     return await offload.if_long(tenant_id, size + sum(map(len, known)), _masked, turn, found, known)
 
 

@@ -66,7 +66,8 @@ class Backend:
             response = await self._call(name, uuid4().hex, fields)
             if response.status_code == 404 and shape is OneOrder:
                 raise not_found()  # A wrong URL answers the same, so this does not show that the connector works.
-            reply = await offload.if_long(self._context.tenant_id, len(response.content), _decoded, response, shape)
+            size = len(response.content)
+            reply: Reply = await offload.if_long(self._context.tenant_id, size, _decoded, response, shape)
         except _Failure as failure:
             self._failing(name, failure)
             raise unavailable() from None
