@@ -10,12 +10,19 @@ from orders.importing.cells import FileFault
 from orders.importing.layouts import CellFault, Fields, Layout
 from orders.importing.sheets import DELIMITERS
 
+# An e-mail address, a date, an amount or a status that is no column's name.
+_ORDER_VALUE = re.compile(
+    r"[^@\s]++@[^@\s]++|\d{4}-\d\d-\d\d.*+|\d++[.,]\d\d|processing|awaiting_payment|partially_shipped|unfulfilled"
+)
+
 
 class RowLengths:
     """Judges the rows under one header. Some programs leave out the empty cells at the end of every row, and some add
     one, so a row is judged by the habit of the others."""
 
     def __init__(self, header: list[str]) -> None:
+        if any(_ORDER_VALUE.fullmatch(name.strip()) for name in header):
+            raise FileFault("The header holds an order's values. The line break after it may be missing.")
         self._width = len(header)
         self._named = max(place for place, name in enumerate(header, 1) if name.strip())
         self._count = self._last = 0

@@ -37,6 +37,7 @@ DAMAGED = {
     "left open": (changed(row2=OPEN), "Row 2 has a quotation mark"),
     "left open in the last row": (changed(row5=OPEN), "Row 5 has a quotation mark"),
     "left open in the header": (changed().replace("delivery", '"delivery'), "Row 1 has a quotation mark"),
+    "no line break after the header": (changed().replace("note\n", "note", 1), "The header holds an order's values"),
     "closed by the next quoted cell": (changed(row2=OPEN, row4=("Thanks", '"Hi, you"')), "Row 2 has a quotation"),
     "closed by inches": (changed(row2=("Mug", '"Mug'), row3=("Mug", 'Pan 12"')), "Row 2 has a cell that holds"),
     "closed two rows on": (changed(row2=OPEN, row4=("Thanks", 'Thanks"')), "Row 2 has a cell that holds"),
