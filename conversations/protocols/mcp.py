@@ -137,7 +137,8 @@ class _Exchange:
             }
             return await self._call.start(served, conversation=approval.conversation, decisions=decisions)
         try:
-            arguments = {name: value for name, value in (params.arguments or {}).items() if value is not None}
+            given = params.arguments or {}
+            arguments = {name: given[name] for name in ("message", "conversationId") if given.get(name) is not None}
             question = msgspec.convert(arguments, Question)
         except msgspec.ValidationError as error:
             raise invalid(f"{error}.") from None
