@@ -2,6 +2,7 @@
 
 import pytest
 
+from conversations.engine.assent import is_plain_yes
 from conversations.models import Approval
 from tests.protocols.conftest import status_of
 from tests.support.client import assert_valid_history
@@ -50,8 +51,6 @@ def asked(alice, model):
 
 @pytest.mark.one_database
 def test_what_counts_as_a_plain_yes():
-    from conversations.engine.assent import is_plain_yes
-
     summary = "Cancel order ORD-1002 (1 × Hand Coffee Grinder, total 89.00 USD)."
     assert [text for text in YES + NOT_YES if is_plain_yes(text, summary)] == YES
 
@@ -83,3 +82,23 @@ def test_another_message_closes_the_card_and_says_why(asked, alice):
     for told in (receipt, stored):
         assert (told["status"], told["reason"]) == ("declined", "new_message")
         assert "because you sent a new message" in told["text"]
+
+
+@pytest.mark.one_database
+@pytest.mark.parametrize(
+    ("summary", "yes", "other"),
+    [
+        (
+            "Cancel order ORD-1002 (1 × Filter No. 4).",
+            ["yes, cancel it", "ja, stornieren"],
+            ["ok, change the address", "yes, but change the address first", "ok I want to return it", "ok no"],
+        ),
+        (
+            "Send order ORD-1002 to this address instead: 1 Main St, do not ring",
+            ["yes, change the address", "ja bitte ändern"],
+            ["ok, cancel my order", "ja, bitte stornieren", "好的，请取消", "not sure"],
+        ),
+    ],
+)
+def test_asking_for_another_action_is_no_plain_yes(summary, yes, other):
+    assert [text for text in yes + other if is_plain_yes(text, summary)] == yes

@@ -19,6 +19,10 @@ _ORNAMENTS = re.compile("[\u0300-\u036f\u064b-\u065f\ufe0f\U0001f3fb-\U0001f3ff]
 # Scripts that have no spaces, and emoji, are read a character at a time.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u2600-\ud7af\U0001f000-\U0001faff]")
 _DOUBLED = re.compile(r"(\D)\1+")
+# Each is a word of one kind of summary. "OK, change the address" is no yes to a cancellation.
+_ACTIONS = ("cancel", "address", "return")
+# An item's name or an address may hold these.
+_NEGATIONS = {("no",), ("not",), ("non",), ("nicht",)}
 
 
 def is_plain_yes(text: str, summary: str = "") -> bool:
@@ -26,7 +30,9 @@ def is_plain_yes(text: str, summary: str = "") -> bool:
     if len(text.strip()) > MAX_CHARACTERS:
         return False
     words, yes = _words(text.strip()), _phrases("yes")
-    padding = _phrases("padding") | {(word,) for word in _words(summary[:1000])}
+    repeated: set[Phrase] = {(word,) for word in _words(summary[:1000])}
+    actions = [_phrases(action) for action in _ACTIONS if _words(action) in repeated]
+    padding = _phrases("padding").union(repeated - _NEGATIONS, *actions)
     # For each number of words that can be read as known phrases, whether one of them was a yes.
     has_yes = {0: False}
     for end in range(1, len(words) + 1):
@@ -46,4 +52,5 @@ def _words(text: str) -> Phrase:
 @functools.cache
 def _phrases(kind: str) -> frozenset[Phrase]:
     languages = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    return frozenset(_words(phrase) for lists in languages.values() for phrase in lists[kind].split(","))
+    listed = [lists[kind] for lists in languages.values() if kind in lists]
+    return frozenset(_words(phrase) for phrase in ",".join(listed).split(","))
