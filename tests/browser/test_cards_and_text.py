@@ -5,6 +5,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from agents.core import ProviderError
+from chatsite.tenants.signin import signin_path
 from conversations.models import Approval, Message
 from tests.browser.conftest import accessibility_faults, say
 from tests.storefront.test_handoff import act
@@ -15,6 +16,13 @@ from tests.support.written import CASES, DIRECTIONS
 pytestmark = pytest.mark.one_database
 
 CANCEL = calls("cancel_order", order_number="ORD-1002")
+
+
+@pytest.fixture
+def chat(page, shop):
+    """Signed in, with no page loaded yet, since most of these tests need another address."""
+    page.request.get(signin_path(shop.customers["alice"]))
+    return page
 
 
 def say_in_any_language(page, text):
@@ -69,6 +77,7 @@ def test_a_closed_card_says_why(chat, shop, site, model, cause, why):
 
 
 def test_a_model_that_fails_after_confirm_leaves_a_receipt_and_no_error(chat, model):
+    chat.goto("/")
     model.will(CANCEL, [ProviderError("down")])
     say(chat, "Cancel ORD-1002")
     chat.get_by_role("button", name="Confirm").click()
@@ -90,6 +99,7 @@ def test_text_shows_as_written(chat, alice, model):
 
 
 def test_a_link_ends_where_unspaced_text_begins(chat, model):
+    chat.goto("/")
     reply = "返品はhttps://shop.example.com/returnsから申請できます。 https://shop.example.com/pages/返品 へ"
     model.will(says(reply))
     say(chat, "Hello")
@@ -99,9 +109,29 @@ def test_a_link_ends_where_unspaced_text_begins(chat, model):
 
 
 def test_direction_follows_the_dominant_script(chat, model):
+    chat.goto("/")
     for count, (text, direction) in enumerate(DIRECTIONS, 1):
         model.will(says(text))
         say(chat, text)
         expect(chat.locator(".rating")).to_have_count(count)
         for said in (".question div", ".markdown"):
             expect(chat.locator(said).last).to_have_css("direction", direction)
+
+
+def test_a_long_answer_is_not_drawn_anew_for_every_piece(chat):
+    chat.goto("/")
+    chat.clock.install()
+    chat.clock.pause_at(chat.evaluate("Date.now()") / 1000 + 60)
+    chat.evaluate(
+        """async () => {
+          const { Answer } = await import(new URL("thread.js", document.querySelector("[src*='chat.js']").src));
+          const answer = (window.answer = new Answer());
+          window.drawn = 0;
+          new MutationObserver(() => drawn++).observe(answer.node, { childList: true, subtree: true });
+          answer.addText("word ".repeat(4000));
+          setInterval(() => answer.addText("more "), 20);
+        }"""
+    )
+    chat.clock.run_for(1000)
+    assert chat.evaluate("drawn") < 10
+    assert "more" in chat.evaluate("answer.node.textContent")

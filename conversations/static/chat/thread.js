@@ -113,10 +113,12 @@ export function leadTo(card) {
   card.scrollIntoView({ block: "nearest" });
 }
 
+const CHARACTERS_PER_MILLISECOND = 40;
+
 export class Answer {
   #text = "";
   #body = null;
-  #frame = 0;
+  #timer = 0;
 
   constructor() {
     this.node = element("li", { className: "answer waiting" }, speaker(t("assistant")));
@@ -127,7 +129,8 @@ export class Answer {
       this.#add((this.#body = element("div", { className: "markdown" })));
     }
     this.#text += text;
-    this.#frame ||= requestAnimationFrame(() => this.#draw());
+    // The whole text is drawn each time, so a longer one is drawn less often and the work per second stays level.
+    this.#timer ||= setTimeout(() => this.#draw(), this.#text.length / CHARACTERS_PER_MILLISECOND);
   }
 
   addTool(label) {
@@ -175,12 +178,12 @@ export class Answer {
   }
 
   #draw() {
-    cancelAnimationFrame(this.#frame);
-    if (this.#frame) {
+    clearTimeout(this.#timer);
+    if (this.#timer) {
       this.#body.dir = directionOf(this.#text);
       this.#body.replaceChildren(renderMarkdown(this.#text));
     }
-    this.#frame = 0;
+    this.#timer = 0;
     follow();
   }
 }
