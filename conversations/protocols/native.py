@@ -38,6 +38,8 @@ class ChatBody(Delivery):
     message: Annotated[str, msgspec.Meta(examples=["Where is ORD-1001?"])]
     conversation_id: UUID | None = None
     agent: Annotated[str, msgspec.Meta(max_length=50)] | None = None
+    client_id: Annotated[str, msgspec.Meta(max_length=32, pattern="^[A-Za-z0-9_-]*$")] = ""
+    """Listed with the stored message, so that a client whose response was lost can see that it arrived."""
 
 
 class DecisionBody(Delivery):
@@ -54,7 +56,13 @@ async def chat(request: HttpRequest) -> HttpResponseBase:
     if body.conversation_id:
         conversation = await lookups.one(lookups.conversations_of(call.caller), body.conversation_id, "conversation")
     served = await call.served(body.agent or (conversation.agent.slug if conversation else None))
-    watch = await call.start(served, text=body.message, conversation=conversation, unwatched_seconds=_patience(body))
+    watch = await call.start(
+        served,
+        text=body.message,
+        client_id=body.client_id,
+        conversation=conversation,
+        unwatched_seconds=_patience(body),
+    )
     return await _deliver(call, watch, body)
 
 

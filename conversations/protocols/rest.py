@@ -54,6 +54,7 @@ class ApprovalStateSerializer(serializers.Serializer[Approval]):
 class MessageSerializer(serializers.Serializer[Message]):
     id = serializers.CharField()
     runId = serializers.UUIDField(source="run_id", allow_null=True)
+    clientId = serializers.CharField(source="client_id", allow_blank=True)
     role = serializers.ChoiceField([role.value for role in SHOWN_ROLES])
     text = serializers.CharField()
     author = serializers.CharField(allow_blank=True)

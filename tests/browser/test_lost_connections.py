@@ -19,9 +19,14 @@ CANCEL = calls("cancel_order", order_number="ORD-1002")
 
 
 @pytest.fixture
+def page(page):
+    page.clock.install()
+    return page
+
+
+@pytest.fixture
 def network(page, shop, site):
     with Relay(site) as relay:
-        page.clock.install()
         page.goto(relay.url + signin_path(shop.customers["alice"]))
         yield relay
         relay.cut()
@@ -45,6 +50,11 @@ class Loss:
     def end(self):
         expect(self.page.get_by_text("We don't know yet")).to_be_visible()
         self.has_ended = True
+        self.page.clock.fast_forward(3000)
+
+
+def skip_pauses_until(page, check):
+    eventually(lambda: check() or page.clock.fast_forward(500))
 
 
 def button(page, name):
@@ -65,8 +75,9 @@ def test_an_answer_outlasts_a_long_cut_and_is_picked_up(page, network, model, mo
     assert not accessibility_faults(page)
     gate.open()
     eventually(lambda: Run.objects.get().status != "running")
-    page.clock.run_for(60_000)
+    page.clock.fast_forward(60_000)
     network.mend()
+    skip_pauses_until(page, page.locator(".card").count)
     expect(button(page, "Confirm")).to_be_enabled()
     expect(page.locator(".markdown")).to_have_text(["One moment."])
     expect(page.locator(".note")).to_have_count(0)
@@ -110,6 +121,7 @@ def test_a_request_that_hangs_is_sent_again(page, network, model):
 def test_a_proxys_error_page_is_no_refusal(chat, model):
     chat.route("**/api/chat", lambda route: route.fetch() and route.fulfill(status=504, body="Timeout"), times=2)
     say(chat, "Hello")
+    skip_pauses_until(chat, chat.locator(".markdown").count)
     expect(chat.locator(".markdown")).to_have_text(["Hello there."])
     assert questions() == ["Hello"]
 
@@ -223,3 +235,51 @@ def test_turns_from_another_device_take_their_place(chat, alice, model):
     say(chat, "Three")
     expect(chat.locator(".question div")).to_have_text(["One", "Two", "Three"])
     expect(chat.locator(".question + .answer")).to_have_count(3)
+
+
+def lose_and_refuse(page, path, status, code, *, arrives=True):
+    """The first attempt gets no response, and every later one is refused."""
+    page.route(path, lambda route: route.fulfill(status=status, json={"code": code}))
+    page.route(path, lambda route: (arrives and route.fetch(), route.abort()), times=1)
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_a_message_in_doubt_shows_once_after_errors_in_the_server(chat, model, arrives):
+    say(chat, "Hello")
+    expect(chat.locator(".rating")).to_be_visible()
+    lose_and_refuse(chat, "**/api/chat", 500, "internal_error", arrives=arrives)
+    say(chat, "Hello")
+    skip_pauses_until(chat, chat.locator("#stop").is_hidden)
+    if not arrives:
+        expect(chat.get_by_text("safe to try again").first).to_be_visible()
+        chat.unroute("**/api/chat")
+        button(chat, "Try again").click()
+    expect(chat.locator(".rating")).to_have_count(2)
+    assert chat.locator(".question div").all_text_contents() == questions() == ["Hello", "Hello"]
+    assert chat.locator(".note.error").count() == 0
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_a_message_in_doubt_shows_once_after_signing_in_again(chat, shop, model, arrives):
+    say(chat, "Hello")
+    expect(chat.locator(".rating")).to_be_visible()
+    chat.route("**/messages?*", lambda route: route.fulfill(status=401, json={}))
+    lose_and_refuse(chat, "**/api/chat", 401, "unauthenticated", arrives=arrives)
+    say(chat, "Hello")
+    expect(chat.locator(".unsent")).to_contain_text("Your sign-in has run out")
+    chat.unroute_all()
+    chat.goto(signin_path(shop.customers["alice"]))
+    if not arrives:
+        button(chat, "Try again").click()
+    expect(chat.locator(".rating")).to_have_count(2)
+    assert chat.locator(".question div").all_text_contents() == questions() == ["Hello", "Hello"]
+    assert chat.locator(".note.error").count() == 0
+
+
+def test_doubt_about_a_confirmation_goes_once_the_card_knows(chat):
+    say(chat, "Cancel ORD-1002")
+    lose_and_refuse(chat, "**/api/approvals/*", 500, "internal_error")
+    button(chat, "Confirm").click()
+    skip_pauses_until(chat, chat.locator(".card.completed").count)
+    expect(chat.locator(".rating")).to_be_visible()
+    expect(chat.locator(".note.error")).to_have_count(0)

@@ -12,7 +12,7 @@ import { LiveTurn } from "./live.js";
 import { listen } from "./pings.js";
 import { showHandoff } from "./prompts.js";
 import { Run } from "./runs.js";
-import { runningTurn, showStored } from "./stored.js";
+import { arrived, runningTurn, showStored } from "./stored.js";
 import { onPossibleChange, tellOtherTabs } from "./tabs.js";
 import * as thread from "./thread.js";
 import { forget, hold, keep, leftOver } from "./unsent.js";
@@ -105,6 +105,7 @@ function offerAgain({ run: { key, asked }, answer, nodes }, note) {
     composer.focus();
     play(new Run({ ...asked, key }));
   }
+  for (const node of nodes) node.dataset.run = asked.approvalId ?? key;
   answer.node.classList.add("unsent");
   answer.addNote(note, { error: true, retry: asked.message && retry });
 }
@@ -250,7 +251,7 @@ function resume({ isFresh, isRefused, key, ...asked }) {
   }
   forget(key);
   if (isRefused) return composer.restore(asked.message);
-  if (!asked.message || !isHere) return;
+  if (!asked.message || !isHere || arrived.has(key)) return;
   const turn = new LiveTurn(run, decide);
   thread.append(...turn.nodes);
   offerAgain(turn, t("unknown_fault"));
@@ -274,5 +275,7 @@ document.documentElement.style.setProperty("--on-accent", config.textColour);
 if (config.embedding) startWidget({ composer, onVerified });
 onPossibleChange(lookAgain);
 const unsent = leftOver();
+// A sign-in link names no conversation, and only its own can tell whether a kept message arrived.
+if (unsent?.conversationId && !unsent.since && !location.hash) history.replaceState(null, "", `#${unsent.conversationId}`);
 open().then(() => unsent && resume(unsent));
 loadHistory();

@@ -6,7 +6,8 @@ import { byId, element } from "./dom.js";
 const PAUSES = [100, 400, 1000, 2000, 2000, 2000, 3000, 3000, 3000, 5000];
 const FAULTS_BORNE = 4;
 
-export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+// At most 32 characters, since it is also a message's `clientId`.
+export const newKey = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
 
 // Each has the `text` that says what is unknown, and a way to `hurry` its next attempt.
 const doubts = new Set();

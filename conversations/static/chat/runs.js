@@ -71,7 +71,7 @@ export class Run {
   #connect(signal) {
     if (this.id) return request(`/api/runs/${this.id}/events`, { signal, headers: { "Last-Event-ID": this.#lastId } });
     const { message, conversationId, approvalId, approve } = this.asked;
-    const [path, fields] = approvalId ? [`/api/approvals/${approvalId}`, { approve }] : ["/api/chat", { message, conversationId }];
+    const [path, fields] = approvalId ? [`/api/approvals/${approvalId}`, { approve }] : ["/api/chat", { message, conversationId, clientId: this.key }];
     const headers = { "Idempotency-Key": this.key, "Accept-Language": t("lang") };
     return request(path, { signal, headers, body: { ...fields, background: true } });
   }

@@ -13,6 +13,15 @@ export const NOTES = {
   stopped: t("stopped"),
 };
 
+// The keys of messages, and the ids of closed cards, that the server is known to have.
+export const arrived = new Set();
+
+// What was shown as unsent gives way to what is stored.
+function noteArrival(key) {
+  arrived.add(key);
+  for (const part of thread.partsOf(key)) part.remove();
+}
+
 export function conclude(answer, runId, { note, error, finishReason, rating }, retry) {
   if (note) answer.addNote(note, { error, retry: error || finishReason === "stopped" ? retry : null });
   else if (finishReason === "stop") answer.addBlock(ratingButtons(runId, rating));
@@ -28,9 +37,11 @@ export function runningTurn({ results, runningRunId }) {
 export function showStored(messages, { isRunning, onDecide, onRetry }) {
   const news = [];
   for (const message of messages) {
-    const { id, role, runId, approval } = message;
+    const { id, role, runId, clientId, approval } = message;
     const order = Number(id);
     if (approval) settle(stateOf(approval, isRunning));
+    if (clientId) noteArrival(clientId);
+    if (approval && approval.status !== "pending") noteArrival(approval.approvalId);
     if (!runId) {
       if (!thread.has(`message:${id}`)) news.unshift(thread.put(`message:${id}`, fromStaff(message)));
       thread.place(`message:${id}`, order);
