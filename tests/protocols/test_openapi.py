@@ -11,6 +11,10 @@ from tests.support.fakes import calls, says
 CONFIG = """
 [checks.positive_data_acceptance]
 expected-statuses = ["2xx", "400", "404", "409", "422"]
+
+[[operations]]
+include-path = "/api/guests/merge"  # It refuses the service key that the other routes are tried with.
+checks.positive_data_acceptance.expected-statuses = ["403"]
 """
 
 
