@@ -74,12 +74,20 @@ class Meter(selectors.DefaultSelector):
         return timed_write
 
     def _probe(self, finished: threading.Event) -> None:
-        """Asks for the GIL every millisecond. What the process computes in between, it computes without letting go."""
-        last = time.process_time()
+        """Asks for the GIL every millisecond. What other threads compute in between, they keep from the loop.
+
+        The loop's own time is left out: its steps are measured apart, and between them it can serve a socket.
+        """
+        loop_clock = time.pthread_getcpuclockid(threading.main_thread().ident)
+
+        def other_threads_time() -> float:
+            return time.process_time() - time.clock_gettime(loop_clock)
+
+        last = other_threads_time()
         while not finished.wait(0.001):
-            if (held := time.process_time() - last) * 1000 > self._stalls["GIL"].ms:
+            if (held := other_threads_time() - last) * 1000 > self._stalls["GIL"].ms:
                 self._note("GIL", held, "; ".join(filter(None, map(_place_of, sys._current_frames().values()))))
-            last = time.process_time()
+            last = other_threads_time()
 
     def _sample(self, number: int, frame: FrameType | None) -> None:
         seconds = 0 if self._step_began is None else time.thread_time() - self._step_began
