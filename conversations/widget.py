@@ -23,7 +23,7 @@ from chatsite.tenants.callers import identify
 from chatsite.tenants.models import Customer, Storefront, Tenant, TokenIssuer
 from chatsite.tenants.problems import Problem
 from chatsite.tenants.scope import tenant_scope
-from chatsite.tenants.signin import site_url
+from chatsite.tenants.site import site_url
 from chatsite.tenants.storefronts import admits_guests, storefronts
 from conversations import strings
 from conversations.pages import chat_context

@@ -9,7 +9,7 @@ from django_scopes import ScopedManager
 
 from agents.knowledge.markup import cut_into_passages
 from chatsite.tenants.models import Customer, TenantOwned
-from chatsite.tenants.signin import site_url
+from chatsite.tenants.site import site_url
 
 
 class Article(TenantOwned):

@@ -15,7 +15,6 @@ from chatsite.tenants.callers import SESSION_CUSTOMER
 from chatsite.tenants.error_pages import notice_page
 from chatsite.tenants.models import Customer
 from chatsite.tenants.scope import all_tenants
-from chatsite.tenants.site import site_url as site_url
 
 LINK_LIFETIME = timedelta(hours=12)
 _SALT = "chatsite.signin"

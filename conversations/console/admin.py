@@ -6,7 +6,7 @@ from unfold.widgets import UnfoldAdminColorInputWidget
 
 from chatsite.tenants.admin_base import TenantAdmin
 from chatsite.tenants.models import Storefront
-from chatsite.tenants.signin import site_url
+from chatsite.tenants.site import site_url
 
 
 @admin.register(Storefront)

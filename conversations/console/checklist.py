@@ -44,6 +44,6 @@ def steps_to_go_live(tenant_id: int) -> list[Step]:
             ("Put the widget on your site", "tenants_storefront", bool(storefront.origins)),
         ]
     steps = [Step(text, reverse(f"admin:{page}_changelist"), is_done) for text, page, is_done in states]
-    mail_step = "Have the operator set up mail (EMAIL_URL). Guests' codes, e-mailed replies and alerts need it"
+    mail_step = "Have the operator set up mail (EMAIL_URL), for codes, replies and alerts"
     steps.append(Step(mail_step, "", mail.works()))
     return [] if all(step.is_done for step in steps) else steps

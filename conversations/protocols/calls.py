@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from agents.assembly import ServedAgent, find_agent
 from chatsite.tenants.callers import Caller, identify
 from chatsite.tenants.problems import Problem, not_found
-from chatsite.tenants.signin import site_url
+from chatsite.tenants.site import site_url
 from chatsite.tenants.throttle import spend_permit
 from conversations.engine import Turn, Watch, earlier_run, start_turn
 from conversations.engine.turn import Attempt, digest

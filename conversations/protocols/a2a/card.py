@@ -12,7 +12,7 @@ from chatsite.tenants import database
 from chatsite.tenants.models import Tenant
 from chatsite.tenants.problems import not_found
 from chatsite.tenants.scope import all_tenants
-from chatsite.tenants.signin import site_url
+from chatsite.tenants.site import site_url
 from conversations.engine.turn import digest
 from conversations.protocols import http
 

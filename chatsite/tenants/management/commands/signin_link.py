@@ -5,7 +5,8 @@ from django.core.management import CommandParser
 from chatsite.tenants.commands import SiteCommand, find_tenant
 from chatsite.tenants.credentials import ensure_customer
 from chatsite.tenants.scope import tenant_scope
-from chatsite.tenants.signin import signin_path, site_url
+from chatsite.tenants.signin import signin_path
+from chatsite.tenants.site import site_url
 
 
 class Command(SiteCommand):
