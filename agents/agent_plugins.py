@@ -1,8 +1,9 @@
 """The built-in providers and middleware, registered as any app would register its own."""
 
 from agents import registry
+from agents.knowledge import citations
 from agents.knowledge.tool import search_help_center
-from agents.middleware import audit, budget, cache, citations, fact_check, fallback, supervision, telemetry, window
+from agents.middleware import audit, budget, cache, fact_check, fallback, telemetry, watchdog, window
 
 registry.register_provider("scripted", "agents.providers.scripted.ScriptedChat")
 registry.register_provider("openai", "agents.providers.openai.completions.OpenAIChat")
@@ -24,4 +25,4 @@ registry.chat_middleware.register(fallback.retry_and_fall_back, order=300)
 registry.chat_middleware.register(window.fit_window, order=400)
 registry.chat_middleware.register(budget.record_usage, order=500)
 registry.chat_middleware.register(telemetry.trace_model, order=600)
-registry.chat_middleware.register(supervision.supervise, order=700)
+registry.chat_middleware.register(watchdog.watch_provider, order=700)

@@ -9,8 +9,8 @@ class AgentsConfig(AppConfig):
     name = "agents"
 
     def ready(self) -> None:
-        from agents import assembly, models, standing_checks  # noqa: F401  (registers its checks)
-        from chatsite.tenants.lifecycle import server_started
+        from agents import assembly, models
+        from chatsite.runtime.lifecycle import server_started
         from chatsite.tenants.models import Tenant
 
         def add_default_agent(instance: Tenant, created: bool, raw: bool, **kwargs: Any) -> None:

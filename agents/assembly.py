@@ -7,22 +7,23 @@ from typing import Any, NamedTuple
 import msgspec
 from django.conf import settings
 
-from agents import registry, spending
+from agents import registry
 from agents.core import Agent, ChatOptions, Limits, ModelMisconfigured, ModelSpec, Profile
 from agents.facts.cues import cues_of
 from agents.facts.wording import wording
-from agents.health import MODELS_PAGE
 from agents.middleware.fact_check import check_facts
 from agents.models import AgentConfig, Budget, ModelSettings
-from agents.prices import priced
-from agents.routing import ProviderRouter, provider_for
-from chatsite.tenants import database
-from chatsite.tenants.alerts import Finding
-from chatsite.tenants.memo import Memo
+from agents.providers.health import MODELS_PAGE
+from agents.providers.routing import ProviderRouter, provider_for
+from agents.usage import caps
+from agents.usage.prices import priced
+from chatsite.lib.text import is_storable
+from chatsite.runtime import database
+from chatsite.tenants.jobs.alerts import Finding
 from chatsite.tenants.models import Tenant
-from chatsite.tenants.problems import Problem, not_found
 from chatsite.tenants.scope import tenant_scope
-from chatsite.tenants.text import is_storable
+from chatsite.tenants.storage.memo import Memo
+from chatsite.web.problems import Problem, not_found
 
 logger = logging.getLogger(__name__)
 
@@ -102,8 +103,8 @@ class LineUp(NamedTuple):
 def line_up(config: AgentConfig) -> LineUp:
     """The models that an agent can use. Needs the tenant's scope."""
     models, faults = _own_models(config, rows) if (rows := list(ModelSettings.objects.all())) else _default_models()
-    if (unpriced := [spec for spec in models if not spec.prices]) and spending.has_cap_in_dollars():
-        faults += [Finding(f"price:{spec.source}", spending.no_price(spec.model), MODELS_PAGE) for spec in unpriced]
+    if (unpriced := [spec for spec in models if not spec.prices]) and caps.has_cap_in_dollars():
+        faults += [Finding(f"price:{spec.source}", caps.no_price(spec.model), MODELS_PAGE) for spec in unpriced]
         # With no other model, the ledger refuses each call, which passes the customer to staff.
         models = [spec for spec in models if spec.prices] or unpriced
     return LineUp(models, faults)

@@ -6,11 +6,13 @@ from django.db.models import Q
 from django.dispatch import receiver
 from django.utils import timezone
 
-from agents import models, spending
+from agents import models
 from agents.middleware import cache
-from chatsite.tenants import batches, privacy
+from agents.usage import caps
+from chatsite.tenants import privacy
+from chatsite.tenants.jobs.tasks import task
 from chatsite.tenants.models import Customer
-from chatsite.tenants.tasks import task
+from chatsite.tenants.storage import batches
 
 
 def _named_before(cutoff: datetime) -> Q:
@@ -39,8 +41,8 @@ privacy.impersonal(models.ModelSettings, models.ModelSettings.history.model)
 def _prepare(customers: Sequence[Customer], **kwargs: Any) -> None:
     cache.forget_replies(customers[0].tenant_id)  # First too, so that nothing is erased if the cache is out of reach.
     theirs = models.ModelCall.objects.filter(customer__in=[customer.pk for customer in customers])
-    if under_way := list(theirs.filter(outcome=spending.RESERVED).values_list("pk", flat=True)):
-        batches.step(lambda: spending.release(models.ModelCall.objects.filter(pk__in=under_way)))
+    if under_way := list(theirs.filter(outcome=caps.RESERVED).values_list("pk", flat=True)):
+        batches.step(lambda: caps.release(models.ModelCall.objects.filter(pk__in=under_way)))
 
 
 @receiver(privacy.erased)

@@ -5,7 +5,6 @@ import time
 from contextlib import aclosing
 from typing import Annotated, NamedTuple
 
-from agents import health
 from agents.core import (
     ChatOptions,
     ChatRequest,
@@ -21,17 +20,18 @@ from agents.core import (
     wrap,
 )
 from agents.core.errors import ModelTimeout
-from agents.metering import TESTS, errand
 from agents.middleware.budget import record_usage
 from agents.middleware.fallback import retry_and_fall_back
-from agents.middleware.supervision import supervise
+from agents.middleware.watchdog import watch_provider
 from agents.middleware.window import fit_window
-from agents.prices import priced
-from agents.routing import ProviderRouter, provider_for
-from agents.spending import CapReached
-from chatsite.tenants import database
+from agents.providers import health
+from agents.providers.routing import ProviderRouter, provider_for
+from agents.usage.caps import CapReached
+from agents.usage.metering import TESTS, errand
+from agents.usage.prices import priced
+from chatsite.runtime import database
 
-plain_client = wrap(ProviderRouter(), retry_and_fall_back, fit_window, record_usage, supervise)
+plain_client = wrap(ProviderRouter(), retry_and_fall_back, fit_window, record_usage, watch_provider)
 _SYSTEM = Message("system", "You are a shop's support assistant. Use the tools for order questions.")
 _CALL_MARKUP = ("<tool_call", "<function", "[TOOL_CALLS]", '"arguments"', '"parameters"', "get_order_status")
 

@@ -10,7 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.utils.module_loading import import_string
 
 from agents.core import AgentMiddleware, ChatClient, ChatMiddleware, ModelMisconfigured, ModelSpec, Tool, ToolMiddleware
-from chatsite.tenants import database
+from chatsite.runtime import database
 
 M = TypeVar("M")
 ProviderFactory = Callable[[ModelSpec], ChatClient]

@@ -24,8 +24,8 @@ from agents.models import (
     ToolAudit,
     WithheldStatement,
 )
-from chatsite.tenants.commands import find_tenant
-from chatsite.tenants.credentials import ensure_customer, issue_key
+from chatsite.tenants.access.credentials import ensure_customer, issue_key
+from chatsite.tenants.management.base import find_tenant
 from chatsite.tenants.models import Customer, Membership, Role, Storefront, Tenant, TokenIssuer
 from chatsite.tenants.scope import tenant_scope
 from conversations import figures

@@ -19,8 +19,8 @@ SHOPIFY = servers.HERE.parent / "tests/data/orders/shopify.csv"
 PLAIN = "number customer_id email status placed_at carrier total currency item_name item_quantity item_price".split()  # noqa: SIM905
 TIME_SEARCH = """
 import asyncio, statistics, sys, time
-from agents.knowledge.search import search
-from chatsite.tenants.commands import find_tenant
+from agents.knowledge.search.index import search
+from chatsite.tenants.management.base import find_tenant
 async def measure(tenant):
     times = []
     for question in sys.stdin:

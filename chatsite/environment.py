@@ -16,7 +16,7 @@ from django.core.exceptions import ImproperlyConfigured
 from dotenv import load_dotenv
 from environ import Env
 
-from chatsite.tenants.text import entries
+from chatsite.lib.text import entries
 
 T = TypeVar("T")
 

@@ -14,7 +14,7 @@ from environ import Env
 from chatsite import VERSION
 from chatsite import environment as env
 from chatsite.admin_theme import UNFOLD as UNFOLD
-from chatsite.tenants.rates import Rate
+from chatsite.lib.rates import Rate
 
 django_stubs_ext.monkeypatch()
 env.load_env_file()
@@ -72,7 +72,7 @@ CHAT_CACHE_SECONDS = env.parsed("CHAT_CACHE_SECONDS", env.count, 3600)
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
 UPLOAD_LIMIT = 100 * 1024 * 1024 + 4096  # With room for the form's other fields.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # The admin's form for an order of 1,000 items.
-FILE_UPLOAD_HANDLERS = ["chatsite.tenants.uploads.UploadHandler"]
+FILE_UPLOAD_HANDLERS = ["chatsite.web.uploads.UploadHandler"]
 
 TELEMETRY_CONSOLE = env.parsed("TELEMETRY_CONSOLE", env.boolean, False)
 
@@ -161,13 +161,13 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "chatsite.tenants.staff.admin_middleware",
+    "chatsite.tenants.access.staff.admin_middleware",
     "axes.middleware.AxesMiddleware",
 ]
 
 ROOT_URLCONF = "chatsite.urls"
 ASGI_APPLICATION = "chatsite.asgi.application"
-WEBSOCKET_ROUTES = "conversations.handoff.sockets.routes"
+WEBSOCKET_ROUTES = "conversations.api.sockets.routes"
 STATIC_URL = "/static/"
 TIME_ZONE = "UTC"
 LOGIN_REDIRECT_URL = "admin:index"
@@ -195,7 +195,7 @@ AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = AXES_VERBOSE = AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
-AXES_LOCKOUT_CALLABLE = "chatsite.tenants.error_pages.locked_out"
+AXES_LOCKOUT_CALLABLE = "chatsite.web.error_pages.locked_out"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
@@ -216,7 +216,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": [],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
-    "EXCEPTION_HANDLER": "chatsite.tenants.rest.answer_with_problem",
+    "EXCEPTION_HANDLER": "chatsite.tenants.api.views.answer_with_problem",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
 }
 SPECTACULAR_SETTINGS = {"TITLE": "Chatsite", "VERSION": VERSION, "OAS_VERSION": "3.1.0", "POSTPROCESSING_HOOKS": []}
@@ -226,7 +226,7 @@ LOG_LEVEL = env.parsed("LOG_LEVEL", env.one_of("info", "warning", "error"), "inf
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"lines": {"()": "chatsite.tenants.logs.Formatter", "as_json": LOG_FORMAT == "json"}},
+    "formatters": {"lines": {"()": "chatsite.runtime.logs.Formatter", "as_json": LOG_FORMAT == "json"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "lines"}},
     "root": {"handlers": ["console"], "level": "ERROR" if LOG_LEVEL == "ERROR" else "WARNING"},
     "loggers": {

@@ -9,6 +9,6 @@ urlpatterns = [
     path("admin/", admin.site.urls),
 ]
 
-handler400 = "chatsite.tenants.error_pages.bad_request"
-handler404 = "chatsite.tenants.error_pages.not_found"
-handler500 = "chatsite.tenants.error_pages.server_error"
+handler400 = "chatsite.web.error_pages.bad_request"
+handler404 = "chatsite.web.error_pages.not_found"
+handler500 = "chatsite.web.error_pages.server_error"

@@ -9,13 +9,14 @@ class ConversationsConfig(AppConfig):
 
     def ready(self) -> None:
         from agents.models import AgentConfig
-        from chatsite.tenants.lifecycle import server_started, server_stopping
-        from conversations import deleting  # noqa: F401  (declares a task)
-        from conversations.engine import storage, supervisor
-        from conversations.engine.admission import gauge
+        from chatsite.runtime.lifecycle import server_started, server_stopping
+        from conversations.engine import deleting  # noqa: F401  (declares a task)
+        from conversations.engine.runs import upkeep
+        from conversations.engine.runs.admission import gauge
+        from conversations.engine.turns import storage
         from conversations.handoff.records import release_claims, release_every_claim, tell_outcome
         from conversations.models import Run
-        from orders.signals import request_closed
+        from orders.shops.signals import request_closed
 
         def stop_if_switched_off(instance: AgentConfig, raw: bool, **kwargs: Any) -> None:
             if not (instance.is_active or raw):
@@ -27,7 +28,7 @@ class ConversationsConfig(AppConfig):
         for signal in (post_save, post_delete):
             signal.connect(release_claims, "tenants.Membership")
         request_closed.connect(tell_outcome)
-        server_started.connect(supervisor.start)
+        server_started.connect(upkeep.start)
         server_started.connect(gauge.timer.start)
         server_stopping.connect(gauge.timer.stop)
-        server_stopping.connect(supervisor.drain)
+        server_stopping.connect(upkeep.drain)

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from chatsite.tenants import prepared
+from chatsite.tenants.storage import prepared
 from conversations.models import DailyFigures, Mark
 
 KEY = ("tenant_id", "day", "agent", "model")

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import Q
 from django.db.models.functions import Length
 
-from chatsite.tenants import cards
+from chatsite.lib import cards
 from chatsite.tenants.models import Customer
 from conversations.models import Conversation, Message
 from orders.models import Order

@@ -7,12 +7,16 @@ from django.db.models import Exists, OuterRef, Q
 from django.dispatch import receiver
 from django.utils import timezone
 
-from chatsite.tenants import batches, guests, people, privacy
+from chatsite.tenants import privacy
+from chatsite.tenants.access import guests
+from chatsite.tenants.jobs.tasks import task
 from chatsite.tenants.models import Customer
-from chatsite.tenants.tasks import task
-from conversations import models, sandbox
-from conversations.deleting import has_open_work
-from conversations.engine import storage
+from chatsite.tenants.privacy import people
+from chatsite.tenants.storage import batches
+from conversations import models
+from conversations.engine.deleting import has_open_work
+from conversations.engine.turns import storage
+from conversations.evals import sandbox
 
 STOP_SECONDS = 10
 

@@ -1,9 +1,10 @@
 from django.urls import include, path, re_path
 
-from conversations import pages, widget
-from conversations.approval_page import approval_page
-from conversations.handoff.rest import HandoffsView, HandoffView
-from conversations.protocols import guests, mcp, native, openapi, rest
+from conversations.api import conversations, guests, openapi
+from conversations.api.handoffs import HandoffsView, HandoffView
+from conversations.chat import pages, widget
+from conversations.chat.approval_page import approval_page
+from conversations.protocols import mcp, native
 from conversations.protocols.a2a import card
 from conversations.protocols.a2a import views as a2a
 from conversations.protocols.agui import views as agui
@@ -29,10 +30,10 @@ urlpatterns = [
     path("api/approvals/<approval_id>", native.decide),
     path("api/runs/<run_id>/events", native.follow),
     path("api/runs/<run_id>/stop", native.stop),
-    path("api/runs/<uuid:run_id>/rating", rest.RatingView.as_view()),
-    path("api/conversations", rest.ConversationList.as_view()),
-    path("api/conversations/<uuid:conversation_id>", rest.ConversationDetail.as_view()),
-    path("api/conversations/<uuid:conversation_id>/messages", rest.MessageList.as_view()),
+    path("api/runs/<uuid:run_id>/rating", conversations.RatingView.as_view()),
+    path("api/conversations", conversations.ConversationList.as_view()),
+    path("api/conversations/<uuid:conversation_id>", conversations.ConversationDetail.as_view()),
+    path("api/conversations/<uuid:conversation_id>/messages", conversations.MessageList.as_view()),
     path("api/conversations/<uuid:conversation_id>/handoff", HandoffView.as_view()),
     path("api/handoffs", HandoffsView.as_view()),
     path("api/guests", guests.NewGuestView.as_view()),

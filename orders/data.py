@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-from chatsite.tenants.text import is_storable
+from chatsite.lib.text import is_storable
 from orders import numbers
 
 Status = Literal[

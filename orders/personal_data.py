@@ -1,7 +1,8 @@
 from django.db.models import Q
 
-from chatsite.tenants import people, privacy
+from chatsite.tenants import privacy
 from chatsite.tenants.models import Customer
+from chatsite.tenants.privacy import people
 from orders.models import Connector, Order, OrderItem, OrderRequest, ShopRules
 from orders.ownership import owned_by
 

@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.utils import timezone
 
-from chatsite.tenants import locks
 from chatsite.tenants.models import Customer
 from chatsite.tenants.scope import current_tenant
+from chatsite.tenants.storage import locks
 from orders import numbers
 from orders.data import DATE_FIELDS, ItemData, OrderData, StoredItem, StoredOrder
 from orders.models import Order, OrderItem, OrderRequest

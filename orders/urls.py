@@ -1,5 +1,5 @@
 from django.urls import path
 
-from orders import rest
+from orders import api
 
-urlpatterns = [path("api/orders", rest.OrdersView.as_view())]
+urlpatterns = [path("api/orders", api.OrdersView.as_view())]

@@ -1,13 +1,9 @@
 """The order tools' results as sentences, written by code and so always true."""
 
-from collections.abc import Sequence
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from orders.data import ItemData, OrderData
-
-if TYPE_CHECKING:
-    from orders.shops import Action
+from orders.data import OrderData
 
 _STATUSES = {
     "awaiting_payment": "is awaiting payment",
@@ -70,15 +66,6 @@ def describe_orders(listing: dict[str, Any]) -> str:
     return f"You have {counted(count, 'order')}{':' if count == len(orders) else '. The latest are:'}\n{lines}{note}"
 
 
-def propose(order: OrderData, action: "Action") -> str:
-    if action.kind == "address":
-        return f"Send order {order.number} to this address instead: {action.address}"
-    if action.kind == "return":
-        return f"Start a return for order {order.number}{_in_brackets(_listed(action.items))}."
-    total = [f"total {order.total} {order.currency or ''}".strip()] if order.total is not None else []
-    return f"Cancel order {order.number}{_in_brackets(_listed(order.items) + total)}."
-
-
 def describe_action(result: dict[str, Any]) -> str:
     if result["outcome"] == "requested":
         return describe_request(result["order_number"], result["action"])
@@ -108,11 +95,3 @@ def counted(count: int, noun: str) -> str:
 def day(value: str | date) -> str:
     known = date.fromisoformat(value) if isinstance(value, str) else value
     return f"{known.day} {known:%B %Y}"
-
-
-def _listed(items: Sequence[ItemData]) -> list[str]:
-    return [f"{item.quantity} × {item.name}" for item in items[:8]] + [f"{len(items) - 8} more"] * (len(items) > 8)
-
-
-def _in_brackets(parts: list[str]) -> str:
-    return f" ({', '.join(parts)})" if parts else ""

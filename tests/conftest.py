@@ -22,14 +22,14 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from agents import registry
 from agents.middleware import fallback, window
 from agents.models import AgentConfig, ModelSettings
-from agents.routing import provider_for
+from agents.providers.routing import provider_for
 from chatsite import telemetry
-from chatsite.tenants import alerts
-from chatsite.tenants.credentials import ensure_customer, issue_key
+from chatsite.tenants.access.credentials import ensure_customer, issue_key
+from chatsite.tenants.access.signin import signin_path
+from chatsite.tenants.jobs import alerts
 from chatsite.tenants.models import Tenant, TokenIssuer
 from chatsite.tenants.scope import all_tenants
-from chatsite.tenants.signin import signin_path
-from conversations.engine import admission, supervisor
+from conversations.engine.runs import admission, upkeep
 from orders.demo import add_demo_orders
 from tests.support.client import Client, eventually
 from tests.support.fakes import FakeModel, FakeServer
@@ -167,9 +167,9 @@ def site(base_url, transactional_db, exported, monkeypatch):
         monkeypatch.setattr(layers, "entries", list(layers.entries))
     with all_tenants():
         yield base_url
-    for run in list(supervisor.live.values()):
+    for run in list(upkeep.live.values()):
         run.task.get_loop().call_soon_threadsafe(run.stop, "interrupted")
-    eventually(lambda: not supervisor.live)
+    eventually(lambda: not upkeep.live)
 
 
 @pytest.fixture

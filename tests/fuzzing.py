@@ -79,8 +79,8 @@ def facts(data):
 @target
 def orders(data):
     from agents.facts.wording import wording
-    from orders.importing.cells import FileFault, Spelling
-    from orders.importing.reading import read_orders
+    from orders.files.cells import FileFault, Spelling
+    from orders.files.reading import read_orders
 
     with tempfile.NamedTemporaryFile() as file, suppress(FileFault):
         Path(file.name).write_bytes(data)
@@ -99,11 +99,11 @@ def suites(data):
 def typed_text(data):
     from django.core.exceptions import ValidationError
 
-    from agents.knowledge import words
-    from chatsite.tenants.cards import mask_cards
+    from agents.knowledge.search import words
+    from chatsite.lib.cards import mask_cards
+    from chatsite.lib.rates import Rate
     from chatsite.tenants.models.storefront import as_origin
-    from chatsite.tenants.rates import Rate
-    from conversations.handoff import hours
+    from conversations.models import hours
     from orders import numbers
 
     text = text_of(data)

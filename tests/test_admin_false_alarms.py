@@ -26,7 +26,7 @@ def test_a_client_that_sends_back_only_the_hidden_inputs_and_its_own_values_is_c
 
 
 def test_the_question_about_deleting_many_rows_can_be_sent_back_and_notices_a_change(owner, order, monkeypatch):  # noqa: F811
-    monkeypatch.setattr("chatsite.tenants.batches.SIZE", 2)
+    monkeypatch.setattr("chatsite.tenants.storage.batches.SIZE", 2)
     reimport(order, *(ItemData(f"Mug {number}", f"M{number}", 1) for number in range(100)))
     everything = {"_selected_action": list(Order.objects.values_list("pk", flat=True))}
     asked = Page(owner, url(Order)).act("delete_selected", order, select_across="1")

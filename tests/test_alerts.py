@@ -7,9 +7,9 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
-from chatsite.tenants import alerts
+from chatsite.tenants.jobs import alerts
+from chatsite.tenants.jobs.tasks import tasks
 from chatsite.tenants.models import Alert, Job, OutgoingMail, Role, Storefront, TokenIssuer
-from chatsite.tenants.tasks import tasks
 from conversations.models import HandoffSettings
 from tests.storefront.test_handoff import ask_for_person
 from tests.support.client import Client, eventually

@@ -8,7 +8,7 @@ from django.utils import timezone
 from agents import registry
 from agents.core import Finish, ProviderError, RunContext, tool
 from agents.models import ToolAudit
-from conversations.engine import supervisor
+from conversations.engine.runs import upkeep
 from conversations.models import Approval, Run
 from orders.models import Order
 from tests.protocols.conftest import status_of
@@ -125,7 +125,7 @@ def test_a_confirmed_action_outlives_its_connection(alice, model):
     model.will(calls("slow"), says("Ok"))
     with alice.stream("POST", f"/api/approvals/{alice.ask().approval}", json={"approve": True}) as response:
         until(read_events(response), "tool")
-    eventually(lambda: any(run._stop_reason for run in supervisor.live.values()))
+    eventually(lambda: any(run._stop_reason for run in upkeep.live.values()))
     gate.open()
     eventually(lambda: Run.objects.latest("started_at").status == "stopped")
     assert (Approval.objects.get().status, ToolAudit.objects.latest("id").outcome) == ("completed", "ok")

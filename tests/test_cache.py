@@ -17,7 +17,7 @@ from agents.core.messages import ToolResult
 from agents.middleware.cache import cache_key
 from agents.models import ModelCall, ToolAudit
 from orders.models import Order
-from orders.tools import list_my_orders
+from orders.tools.lookups import list_my_orders
 from tests.support.client import eventually, until
 from tests.support.fakes import Gate, calls, says
 

@@ -7,7 +7,7 @@ from django.db.backends.utils import CursorWrapper
 
 from agents import registry
 from agents.core import tool
-from chatsite.tenants.cards import mask_cards
+from chatsite.lib.cards import mask_cards
 from conversations.handoff import records
 from conversations.models import Conversation, Message, Run
 from orders.models import Order

@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 from agents import registry
 from agents.core import Finish, tool
 from chatsite.tenants.models import Tenant
-from conversations.engine import supervisor
+from conversations.engine.runs import upkeep
 from conversations.evals.suite import BUNDLED, read_suites
 from conversations.models import EvalCase, EvalRun
 from orders.models import Order, ShopRules
@@ -31,7 +31,7 @@ CANCEL = f"""{ORDERS}cases:
 
 @pytest.fixture
 def run(site, tmp_path, monkeypatch):
-    monkeypatch.setattr(supervisor, "_timers", [])  # The command has an event loop of its own.
+    monkeypatch.setattr(upkeep, "_timers", [])  # The command has an event loop of its own.
 
     def run_evals(source, *arguments):
         (path := tmp_path / "suite.yaml").write_text(source or "")
@@ -167,7 +167,7 @@ def test_a_generated_suite_follows_the_rules_and_names_no_one(run, shop):
 def test_a_conversation_becomes_a_case_whose_results_staff_compare(run, shop, other_shop, alice):
     first = alice.ask("Cancel ORD-1002. My name is Alice Smith, alice@demo.example, +44 20 7946 0958.")
     alice.decide(first.approval, True)
-    eventually(lambda: not supervisor.live)
+    eventually(lambda: not upkeep.live)
     staff = admin_client(shop.base_url, staff_user("sam", shop))
     staff.post(
         "/admin/conversations/conversation/", data={"action": "make_cases", "_selected_action": first.conversation}

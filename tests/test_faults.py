@@ -11,9 +11,9 @@ from django.db import OperationalError, transaction
 from agents import registry
 from agents.core import ProviderError, tool
 from agents.models import ModelCall
+from chatsite.runtime import database, logs
 from chatsite.server import limits, streaming
-from chatsite.tenants import database, logs
-from conversations.engine import admission, supervisor
+from conversations.engine.runs import admission, upkeep
 from conversations.models import Message, Run
 from tests.support.client import Answer, assert_problem, eventually, until
 from tests.support.fakes import Gate, calls, says
@@ -39,10 +39,10 @@ def test_a_commit_that_fails_after_it_worked_is_not_repeated(alice, model, monke
 
 def test_work_that_is_overdue_is_refused_and_rolled_back(alice, monkeypatch):
     alice.ask()
-    reserve, finished = supervisor.storage.token_limit.reserve, []
+    reserve, finished = upkeep.storage.token_limit.reserve, []
     monkeypatch.setattr(database, "DEADLINE_SECONDS", 0.3)
     monkeypatch.setattr(
-        supervisor.storage.token_limit, "reserve", lambda *a: (time.sleep(0.6), finished.append(reserve(*a)))
+        upkeep.storage.token_limit, "reserve", lambda *a: (time.sleep(0.6), finished.append(reserve(*a)))
     )
     assert_problem(alice.send_message("Late"), 503, "unavailable")
     monkeypatch.undo()
@@ -108,4 +108,4 @@ def test_a_client_that_stops_reading_is_dropped(shop, alice, model, monkeypatch,
     shop.configure(max_output_tokens=2_000_000, checks_facts=False)
     model.will([*["x" * 100_000, 0.001] * 190, Gate()])
     with alice.asking():
-        eventually(lambda: "without completing response" in caplog.text and not supervisor.live)
+        eventually(lambda: "without completing response" in caplog.text and not upkeep.live)

@@ -16,7 +16,8 @@ from agents.facts.sentence import normalised
 from agents.facts.wording import wording
 from agents.providers.framing import Decoder
 from agents.providers.think_tags import ThinkTags
-from chatsite.tenants import logs, offload
+from chatsite.lib import offload
+from chatsite.runtime import logs
 from conversations import models
 from conversations.evals.anonymous import Anonymiser
 from tests.support.client import Client, assert_problem

@@ -14,12 +14,12 @@ from django.core.management import CommandError
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject
 
-from agents.knowledge import sources
-from agents.knowledge.documents import Unreadable, read_document
+from agents.knowledge.importing import sources
+from agents.knowledge.importing.documents import Unreadable, read_document
 from agents.models import Article
-from chatsite.tenants.isolation import parent
-from chatsite.tenants.isolation.parent import Child, Lane, Limits, Refused
-from orders.importing import staging
+from chatsite.runtime.isolation import parent
+from chatsite.runtime.isolation.parent import Child, Lane, Limits, Refused
+from orders.files import staging
 from tests.shop.conftest import manage
 from tests.shop.test_order_import import workbook
 from tests.support.client import eventually

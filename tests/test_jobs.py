@@ -7,11 +7,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from chatsite.tenants import database, workers
+from chatsite.runtime import database
+from chatsite.tenants.jobs import workers
+from chatsite.tenants.jobs.tasks import task, tasks
+from chatsite.tenants.jobs.workers import Line, may_start
 from chatsite.tenants.models import Job, Storefront
 from chatsite.tenants.scope import tenant_in_scope, tenant_scope
-from chatsite.tenants.tasks import task, tasks
-from chatsite.tenants.workers import Line, may_start
 from conversations.models import HandoffSettings
 from tests.storefront.test_handoff import ask_for_person
 from tests.support.client import at_once, eventually

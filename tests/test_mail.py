@@ -7,10 +7,10 @@ from django.core.mail import get_connection, send_mail
 from django.utils import timezone
 
 from chatsite import environment
-from chatsite.tenants import alerts, mail
+from chatsite.tenants.jobs import alerts, mail
+from chatsite.tenants.jobs.tasks import tasks
 from chatsite.tenants.models import Job, OutgoingMail, Storefront
 from chatsite.tenants.scope import tenant_scope
-from chatsite.tenants.tasks import tasks
 from tests.storefront.test_handoff import ask_for_person
 from tests.support.client import eventually
 from tests.support.smtp import MailServer, tls_context

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from conversations.widget import SOURCES
+from conversations.chat.widget import SOURCES
 
 pytestmark = pytest.mark.one_database
 

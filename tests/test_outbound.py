@@ -7,8 +7,8 @@ from threading import Barrier
 import pytest
 
 from agents.models import ModelSettings
-from chatsite.tenants import outbound
-from chatsite.tenants.addresses import is_allowed_address
+from chatsite.web import outbound
+from chatsite.web.addresses import is_allowed_address
 from tests.support.client import assert_problem, eventually
 from tests.support.fakes import Response, sse_text
 

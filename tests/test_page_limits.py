@@ -10,7 +10,7 @@ from django.db import connection
 from django.db.backends.signals import connection_created
 
 from agents.models import Article
-from chatsite.tenants.rates import Rate
+from chatsite.lib.rates import Rate
 from tests.support.client import Client, at_once, eventually
 from tests.support.staff import admin_client, staff_user
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from conversations.engine.assent import is_plain_yes
+from conversations.engine.turns.assent import is_plain_yes
 from conversations.models import Approval
 from tests.protocols.conftest import status_of
 from tests.support.client import assert_valid_history

@@ -2,7 +2,7 @@
 
 from agents import registry
 from agents.core import ProviderError, tool
-from chatsite.tenants.rates import Rate
+from chatsite.lib.rates import Rate
 from conversations.models import Conversation, Handoff, Run
 from conversations.protocols import native
 from tests.support.client import assert_problem, at_once, eventually, read_events, until

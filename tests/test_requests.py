@@ -10,7 +10,7 @@ import pytest
 from django.utils import timezone
 
 from agents.models import AgentConfig, TokenWindow
-from chatsite.tenants import signin
+from chatsite.tenants.access import signin
 from chatsite.tenants.models import ApiKey, Customer
 from conversations.models import Conversation
 from tests.support.client import Client, assert_problem, at_once, eventually

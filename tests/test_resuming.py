@@ -2,7 +2,7 @@
 
 import pytest
 
-from conversations.engine import supervisor
+from conversations.engine.runs import upkeep
 from conversations.models import Message, Run
 from conversations.protocols import native
 from tests.support.client import Answer, assert_problem, at_once, eventually, read_events, until
@@ -58,7 +58,7 @@ def test_a_repeated_key_starts_no_second_turn(alice, bob, model):
 
 def test_a_run_whose_process_died_reads_as_interrupted(alice, model):
     answer = alice.ask()
-    eventually(lambda: not supervisor.live)
+    eventually(lambda: not upkeep.live)
     Run.objects.update(status="running", events="", lease_ends_at=Run.objects.get().started_at)
     events = read_events(alice.get(f"/api/runs/{answer.run}/events", headers={"Last-Event-ID": "3"}))
     assert [event.data["code"] for event in events] == ["interrupted"]

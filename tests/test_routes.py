@@ -10,10 +10,10 @@ from django.urls import get_resolver
 from websockets.exceptions import InvalidStatus
 
 from agents.models import AgentConfig, Article
+from chatsite.lib.rates import Rate
 from chatsite.server.health import PROBES
 from chatsite.tenants.models import Alert, Storefront, Tenant
-from chatsite.tenants.rates import Rate
-from conversations.handoff import sockets
+from conversations.api import sockets
 from conversations.models import Conversation, EvalRun, Handoff
 from tests.storefront.test_handoff import ask_for_person, socket
 from tests.storefront.test_privacy import dump_of

@@ -11,7 +11,7 @@ from django.core import mail
 from django.db import connection, transaction
 
 from agents.models import AgentConfig, Article, Budget, ModelSettings
-from chatsite.tenants.admin_guard import GuardedAdmin
+from chatsite.tenants.admin.guard import GuardedAdmin
 from chatsite.tenants.models import ApiKey, Customer, Membership, Role, Storefront, Tenant, TokenIssuer
 from chatsite.tenants.scope import tenant_scope
 from conversations.models import Conversation, EvalCase, HandoffSettings, Message

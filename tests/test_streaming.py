@@ -13,7 +13,8 @@ from agents import registry
 from agents.core import Finish, ProviderError, TextDelta, Usage, tool
 from agents.core.updates import ReasoningDelta
 from agents.models import ModelCall, TokenWindow, ToolAudit
-from conversations.engine import storage, supervisor
+from conversations.engine.runs import upkeep
+from conversations.engine.turns import storage
 from conversations.models import Message, Run
 from conversations.protocols import native
 from tests.support.client import Answer, assert_problem, assert_valid_history, at_once, eventually, until
@@ -57,10 +58,10 @@ def test_the_first_token_arrives_unbuffered_while_the_model_is_blocked(alice, mo
 def test_a_quiet_stream_gets_heartbeats(alice, model):
     model.will(says(Gate(), "Late"))
     with alice.stream("POST", "/api/chat", json={"message": "Hi"}) as response:
-        (run,) = supervisor.live.values()
+        (run,) = upkeep.live.values()
         pieces = response.iter_raw()
         next(pieces)
-        asyncio.run_coroutine_threadsafe(supervisor._beat(), run.task.get_loop())
+        asyncio.run_coroutine_threadsafe(upkeep._beat(), run.task.get_loop())
         assert next(pieces) == b": keep-alive\n\n"
 
 
@@ -125,7 +126,7 @@ def test_a_stop_before_the_first_token_leaves_no_empty_message(alice, model):
     model.will(says(gate := Gate()), says("Fine."))
     with alice.asking("Two", first.conversation):
         eventually(lambda: gate.arrivals)
-    eventually(lambda: not supervisor.live)
+    eventually(lambda: not upkeep.live)
     alice.ask("Three", first.conversation)
     assert model.dialogue() == [("user", "One"), ("assistant", "Hello there."), ("user", "Two\n\nThree")]
 
@@ -142,7 +143,7 @@ def test_a_client_that_leaves_before_the_first_byte_leaves_nothing_running(alice
             asyncio.run(asyncio.sleep(pause / 2000))
     model.will(says("Fine."))
     alice.ask()
-    eventually(lambda: not supervisor.live)
+    eventually(lambda: not upkeep.live)
     assert not Run.objects.filter(status="running").exists()
     assert TokenWindow.objects.get().reserved == 0
 
@@ -298,7 +299,7 @@ def test_fifty_turns_at_once_all_finish(alice, settings, shop):
 
 
 def test_a_run_whose_lease_ran_out_is_taken_over_and_writes_no_more(alice, model, monkeypatch):
-    monkeypatch.setattr(supervisor, "_renew", lambda run_ids: set())
+    monkeypatch.setattr(upkeep, "_renew", lambda run_ids: set())
     model.will(says("Old ", gate := Gate(), "answer"), says("New answer"))
     with alice.asking() as events:
         first = next(events)
@@ -351,7 +352,7 @@ def test_a_finished_turn_is_freed_without_the_garbage_collector(alice, model):
     try:
         with alice.asking() as events:
             until(events, "delta")
-            (run,) = map(weakref.ref, supervisor.live.values())
+            (run,) = map(weakref.ref, upkeep.live.values())
             gate.open()
             until(events, "done")
         assert eventually(lambda: run() is None)

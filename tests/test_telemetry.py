@@ -4,14 +4,14 @@ from opentelemetry.trace import StatusCode
 
 from agents.core import ProviderError
 from agents.models import ToolAudit
-from chatsite.tenants.signin import signin_path
-from conversations.engine import supervisor
+from chatsite.tenants.access.signin import signin_path
+from conversations.engine.runs import upkeep
 from tests.support.client import eventually, until
 from tests.support.fakes import Gate, says
 
 
 def spans_of(exported):
-    eventually(lambda: not supervisor.live)
+    eventually(lambda: not upkeep.live)
     return sorted(exported.spans.get_finished_spans(), key=lambda span: span.start_time)
 
 

@@ -15,9 +15,9 @@ from agents.models import ToolAudit
 from chatsite.tenants.models import Customer
 from chatsite.tenants.scope import tenant_scope
 from conversations.models import Message
-from orders import tools as order_tools
 from orders.models import Order
 from orders.shops import local
+from orders.tools import lookups as order_tools
 from tests.support.client import assert_valid_history
 from tests.support.fakes import call, calls, says
 

@@ -6,7 +6,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from agents.models import Article
-from chatsite.tenants.markdown import render_markdown
+from chatsite.lib.markdown import render_markdown
 from tests.support.fakes import calls, says
 from tests.support.staff import admin_client, staff_user
 from tests.support.written import CASES, DIRECTIONS

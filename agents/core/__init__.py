@@ -1,16 +1,7 @@
 """The vendor-neutral pipeline, in plain Python."""
 
 from agents.core.agent import Agent, AgentMiddleware, Runner, RunRequest
-from agents.core.client import (
-    ChatClient,
-    ChatMiddleware,
-    ChatOptions,
-    ChatRequest,
-    Reply,
-    complete,
-    complete_as,
-    wrap,
-)
+from agents.core.client import ChatClient, ChatMiddleware, ChatOptions, ChatRequest, Reply, complete, complete_as, wrap
 from agents.core.context import RunContext
 from agents.core.errors import ModelMisconfigured, ProviderError
 from agents.core.invocation import CallNext, Consent, Invocation, ToolMiddleware

@@ -13,6 +13,8 @@ BYTES_PER_TOKEN = 3
 """Prose takes about four, and JSON or other scripts nearer three. Too high an estimate is the safer error."""
 COUNTED_AT_ONCE = 10_000
 """Counting characters keeps the GIL, so even from a thread it would hold up the event loop."""
+UNLIMITED_REPLY_TOKENS = 32_000
+"""Where a reply is cut off if its request sets no limit."""
 
 
 def message_tokens(message: Message) -> int:

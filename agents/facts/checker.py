@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import date
 
-from agents.facts import figures
+from agents.facts import value_checks
 from agents.facts.claims import claims
 from agents.facts.counts import counts
 from agents.facts.evidence import Evidence
@@ -11,7 +11,7 @@ from agents.facts.reading import Reading
 from agents.facts.records import Fault, Record
 from agents.facts.sentence import Sentence
 
-_CHECKS = (figures.identifiers, claims, figures.names, figures.dates, figures.amounts, counts)
+_CHECKS = (value_checks.identifiers, claims, value_checks.names, value_checks.dates, value_checks.amounts, counts)
 
 
 class Checker:

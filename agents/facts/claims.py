@@ -6,7 +6,7 @@ from agents.facts.evidence import ANY_ACTION, Deed
 from agents.facts.reading import Reading
 from agents.facts.records import Fault
 from agents.facts.wording import Phrase
-from chatsite.tenants.offload import checkpoint
+from chatsite.lib.offload import checkpoint
 
 
 def claims(reading: Reading) -> Iterator[Fault]:

@@ -4,7 +4,7 @@ import functools
 import re
 
 from agents.facts.wording import WORD, Wording
-from chatsite.tenants.offload import checkpoint
+from chatsite.lib.offload import checkpoint
 
 # What a token may be, as bits.
 VALUE, PHRASE, NUMBER, DAY, CAPITAL, STOP, PAUSE = (1 << bit for bit in range(7))

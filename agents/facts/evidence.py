@@ -16,7 +16,7 @@ from agents.facts.records import Facts, Record
 from agents.facts.sentence import Sentence
 from agents.facts.values import Date, Day, code_of, find_values, readings_of
 from agents.facts.wording import WORD, Wording
-from chatsite.tenants.offload import checkpoint
+from chatsite.lib.offload import checkpoint
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from agents.facts.evidence import Evidence
 from agents.facts.records import Fault
 from agents.facts.sentence import normalised
 from agents.facts.wording import WORD, Phrase, Wording
-from chatsite.tenants import offload
+from chatsite.lib import offload
 
 LOOKAHEAD = 3
 """Words after a figure that can still change what it says."""

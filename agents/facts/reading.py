@@ -12,7 +12,7 @@ from agents.facts.records import Part, Record
 from agents.facts.sentence import Sentence
 from agents.facts.values import Code, code_of, find_values
 from agents.facts.wording import WORD, Wording
-from chatsite.tenants.offload import checkpoint
+from chatsite.lib.offload import checkpoint
 
 _UNKNOWN = Record("")
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from agents.facts.sentence import Sentence
 from agents.facts.wording import Wording
-from chatsite.tenants.offload import checkpoint
+from chatsite.lib.offload import checkpoint
 
 
 class Day(NamedTuple):

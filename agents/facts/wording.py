@@ -11,7 +11,7 @@ import regex
 from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
 
-from chatsite.tenants.offload import checkpoint
+from chatsite.lib.offload import checkpoint
 
 WORD = re.compile(r"[^\W\d_\u3000-\u9fff\uac00-\ud7af]+")
 """Scripts without spaces are left out, so that a Latin name within them is a word of its own."""

@@ -1,1 +1,1 @@
-"""The help centre: articles, their import, and search."""
+"""The help centre: its tool, the citing of its articles, and their public pages."""

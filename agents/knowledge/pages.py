@@ -13,16 +13,16 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.views.decorators.http import require_safe
 
-from agents.knowledge import markup
 from agents.models import Article
-from chatsite.tenants import database
-from chatsite.tenants.error_pages import notice_page
-from chatsite.tenants.isolation.parent import Child, Lane, Limits, Refused
-from chatsite.tenants.markdown import direction_of
-from chatsite.tenants.problems import Problem
-from chatsite.tenants.rates import Rate
+from chatsite.lib import article_text
+from chatsite.lib.markdown import direction_of
+from chatsite.lib.rates import Rate
+from chatsite.runtime import database
+from chatsite.runtime.isolation.parent import Child, Lane, Limits, Refused
+from chatsite.tenants.access.throttle import network_of, throttle
 from chatsite.tenants.scope import all_tenants
-from chatsite.tenants.throttle import network_of, throttle
+from chatsite.web.error_pages import notice_page
+from chatsite.web.problems import Problem
 
 logger = logging.getLogger(__name__)
 
@@ -107,10 +107,10 @@ def _render_once(article: Article) -> tuple[bytes, str]:
 def _body_as_html(article: Article) -> SafeString:
     try:
         with Child() as child:
-            return SafeString(child.call(RENDERING, markup.as_html, article.body))
-    except (Refused, markup.TooLong) as cause:
+            return SafeString(child.call(RENDERING, article_text.as_html, article.body))
+    except (Refused, article_text.TooLong) as cause:
         logger.warning("Article %s is shown as plain text. %s", article.pk, cause)
-        return format_html("<pre>{}</pre>", markup.without_comments(article.body))
+        return format_html("<pre>{}</pre>", article_text.without_comments(article.body))
 
 
 def _try_later(status: int, seconds: str) -> HttpResponse:

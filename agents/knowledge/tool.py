@@ -6,8 +6,8 @@ from pydantic import Field
 from agents.core import Refusal, RunContext, tool
 from agents.facts import Facts
 from agents.models import KnowledgeGap
-from chatsite.tenants import database
-from chatsite.tenants.text import storable
+from chatsite.lib.text import storable
+from chatsite.runtime import database
 
 Query = Annotated[str, Field(min_length=1, max_length=2000, description="The question, in a few words.")]
 
@@ -37,7 +37,7 @@ def _facts(result: dict[str, Any]) -> Facts:
 async def search_help_center(context: RunContext, query: Query) -> dict[str, Any]:
     """Search the shop's articles on its policies, delivery, payment and products. Link to those that you use."""
     # Loaded on first use, and off the event loop: numpy takes a while, and much memory.
-    search = await database.blocking(importlib.import_module, "agents.knowledge.search")
+    search = await database.blocking(importlib.import_module, "agents.knowledge.search.index")
     found = await search.search(context.sandbox_of or context.tenant_id, query, context=context)
     hits = [hit for hit in found if hit.is_good]
     if hits:

@@ -1,23 +1,13 @@
 """Records every tool call, whatever becomes of it."""
 
 import time
-from typing import Any
 
-from agents.core import CallNext, Invocation, RunContext, ToolResult
+from agents.core import CallNext, Invocation, ToolResult
 from agents.models import ToolAudit
+from agents.models.records import run_fields
 
 MAX_ARGUMENT_CHARACTERS = 4000
 REFUSALS = ("refused", "invalid", "unknown_tool")
-
-
-def run_fields(context: RunContext) -> dict[str, Any]:
-    return {
-        "tenant_id": context.tenant_id,
-        "customer_id": context.customer_id or None,
-        "agent": context.agent,
-        "conversation_id": context.conversation_id,
-        "run_id": context.run_id,
-    }
 
 
 async def audit_call(invocation: Invocation, call_next: CallNext) -> ToolResult:

@@ -4,12 +4,12 @@ import logging
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from agents.ceilings import Ceiling, reply_limit
 from agents.core import ChatClient, ChatRequest, Finish, ProviderError, TextDelta, ToolCall, Update, Usage
 from agents.core.tokens import BYTES_PER_TOKEN, cautious_prompt_tokens, prompt_tokens
 from agents.core.updates import ReasoningDelta
-from agents.metering import Meter
 from agents.middleware.window import reasoning_allowance
+from agents.usage.ceilings import Ceiling, reply_limit
+from agents.usage.metering import Meter
 
 logger = logging.getLogger(__name__)
 

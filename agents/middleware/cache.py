@@ -12,9 +12,9 @@ from redis import RedisError
 from agents.core import ChatClient, ChatRequest, Finish, Reply, TextDelta, ToolCall, Update, Usage
 from agents.core.messages import Replay
 from agents.core.updates import FinishReason
-from chatsite.tenants.caches import CacheUnavailable, with_cache
+from chatsite.runtime.caches import CacheUnavailable, with_cache
 from chatsite.tenants.models import changes
-from chatsite.tenants.problems import Problem
+from chatsite.web.problems import Problem
 
 
 class _Entry(msgspec.Struct):

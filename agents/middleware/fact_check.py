@@ -23,9 +23,9 @@ from agents.facts.evidence import Evidence
 from agents.facts.gate import Gate
 from agents.facts.records import Fault
 from agents.facts.wording import wording
-from agents.middleware.audit import run_fields
 from agents.models import WithheldStatement
-from chatsite.tenants import offload
+from agents.models.records import run_fields
+from chatsite.lib import offload
 
 T = TypeVar("T")
 

@@ -8,9 +8,9 @@ from contextlib import aclosing
 
 from msgspec.structs import replace
 
-from agents import health
 from agents.core import ChatClient, ChatRequest, Finish, ProviderError, TextDelta, ToolCall, Update
 from agents.core.errors import ConnectionFailed
+from agents.providers import health
 
 logger = logging.getLogger(__name__)
 

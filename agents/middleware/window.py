@@ -10,7 +10,7 @@ from agents.core.errors import PromptTooLong, RanOutOfTokens
 from agents.core.history import recent_turns
 from agents.core.tokens import message_tokens, prompt_tokens
 from agents.core.updates import ReasoningDelta
-from agents.routing import provider_for
+from agents.providers.routing import provider_for
 
 REASONING_TOKENS = 2048
 RETRIES_WITH_MORE_ROOM = 3

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.db import migrations
 
-from agents.knowledge.front_matter import split_front_matter
-from agents.knowledge.markup import cut_into_passages, without_comments
+from agents.knowledge.importing.front_matter import split_front_matter
+from chatsite.lib.article_text import cut_into_passages, without_comments
 
 
 def hide_comments_and_drafts(apps: Any, schema_editor: Any) -> None:

@@ -1,3 +1,5 @@
+"""The tables for agents' and models' settings, budgets, articles and what the pipeline records."""
+
 from agents.models.budgets import Budget, Spend
 from agents.models.configuration import AgentConfig, ModelSettings
 from agents.models.knowledge import Article, KnowledgeGap, Passage

@@ -12,8 +12,8 @@ from django.db import models, transaction
 from simple_history.models import HistoricalRecords
 
 from agents.core import ModelMisconfigured, ModelSpec, Profile
+from chatsite.lib.sealing import UnreadableSecret, seal, unseal
 from chatsite.tenants.models import TenantOwned, validate_slug
-from chatsite.tenants.sealing import UnreadableSecret, seal, unseal
 
 DEFAULT_INSTRUCTIONS = """\
 You are the support assistant of an online shop, talking with a signed-in customer.

@@ -7,9 +7,9 @@ from django.urls import reverse
 from django.utils import timezone
 from django_scopes import ScopedManager
 
-from agents.knowledge.markup import cut_into_passages
+from chatsite.lib.article_text import cut_into_passages
 from chatsite.tenants.models import Customer, TenantOwned
-from chatsite.tenants.site import site_url
+from chatsite.web.site import site_url
 
 
 class Article(TenantOwned):

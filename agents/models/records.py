@@ -1,8 +1,11 @@
 """What the pipeline writes. Runs live in an app above this one, so they are named by id alone."""
 
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
 
+from agents.core import RunContext
 from chatsite.tenants.models import Customer, TenantOwned
 
 
@@ -107,3 +110,14 @@ class TokenWindow(TenantOwned):
 
     def __str__(self) -> str:
         return f"{self.spent} tokens"
+
+
+def run_fields(context: RunContext) -> dict[str, Any]:
+    """The fields of a `RunRecord` that say whose run it belongs to."""
+    return {
+        "tenant_id": context.tenant_id,
+        "customer_id": context.customer_id or None,
+        "agent": context.agent,
+        "conversation_id": context.conversation_id,
+        "run_id": context.run_id,
+    }

@@ -1,1 +1,4 @@
-"""Adapters from the chat client interface to a vendor. No vendor type or exception leaves them."""
+"""Adapters from the chat client interface to a vendor, the choice among them, and reports of their failures.
+
+No vendor's type or exception leaves this package.
+"""

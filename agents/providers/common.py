@@ -10,7 +10,7 @@ import msgspec
 from agents.core import ModelMisconfigured, ModelSpec, ProviderError, Tool, ToolCall
 from agents.core.errors import ConnectionFailed, ContentFiltered, PromptTooLong, Trouble
 from agents.core.messages import Replay
-from chatsite.tenants.text import storable
+from chatsite.lib.text import storable
 
 OUTAGE_RETRIES = 2
 SHORT_ARGUMENTS = 300

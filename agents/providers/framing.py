@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from agents.core import ProviderError
-from chatsite.tenants.text import has_more_values
+from chatsite.lib.text import has_more_values
 
 T = TypeVar("T")
 

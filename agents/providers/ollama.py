@@ -16,7 +16,7 @@ from agents.providers import common
 from agents.providers.framing import END_OF_STREAM, Decoder, Lines
 from agents.providers.pacing import Pacer
 from agents.providers.think_tags import ThinkTags
-from chatsite.tenants import outbound
+from chatsite.web import outbound
 
 _TOP_LEVEL_OPTIONS = ("think", "keep_alive", "format")
 

@@ -15,11 +15,11 @@ from django.core.management import call_command
 
 from agents.models import AgentConfig, Budget, ModelSettings
 from chatsite.asgi import application
-from chatsite.tenants import database
-from chatsite.tenants.credentials import ensure_customer, issue_key
+from chatsite.runtime import database
+from chatsite.tenants.access.credentials import ensure_customer, issue_key
 from chatsite.tenants.models import Tenant
 from chatsite.tenants.scope import all_tenants, tenant_scope
-from conversations.engine import admission, supervisor
+from conversations.engine.runs import admission, upkeep
 from conversations.models import Conversation, Message, Run
 from orders import store
 from orders.data import ItemData, OrderData
@@ -138,7 +138,7 @@ class Shop:
 
         with suppress(TimeoutError):
             await asyncio.wait_for(application(scope, incoming.get, discard), TURN_SECONDS)
-        for run in list(supervisor.live.values()):
+        for run in list(upkeep.live.values()):
             run.stop()
             await run.task
 

@@ -10,15 +10,15 @@ from django.urls import Resolver404, re_path, resolve
 from django.utils.module_loading import import_string
 
 from chatsite import telemetry
+from chatsite.runtime.lifecycle import server_started, server_stopping
 from chatsite.server.cors import with_cors
 from chatsite.server.health import PROBES
 from chatsite.server.limits import BoundedHandler, with_bounded_head
 from chatsite.server.static import with_static_files
 from chatsite.server.streaming import StreamingHandler
 from chatsite.server.types import Application, Receive, Scope, Send
-from chatsite.tenants import outbound
-from chatsite.tenants.lifecycle import server_started, server_stopping
-from chatsite.tenants.problems import Problem
+from chatsite.web import outbound
+from chatsite.web.problems import Problem
 
 
 def build_application() -> Application:

@@ -6,10 +6,10 @@ from typing import Any
 from django.db import Error as DatabaseError
 
 from chatsite.server.types import Application, Receive, Scope, Send
-from chatsite.tenants.callers import CALLER_IN_SCOPE, Caller
-from chatsite.tenants.memo import Memo
+from chatsite.tenants.access.callers import CALLER_IN_SCOPE, Caller
 from chatsite.tenants.models import Storefront
 from chatsite.tenants.scope import all_tenants
+from chatsite.tenants.storage.memo import Memo
 
 Headers = list[tuple[bytes, bytes]]
 

@@ -7,8 +7,8 @@ from django.core.cache import cache
 from django.db import Error as DatabaseError
 from django.http import JsonResponse
 
-from chatsite.tenants import database
-from chatsite.tenants.caches import CacheUnavailable, with_cache
+from chatsite.runtime import database
+from chatsite.runtime.caches import CacheUnavailable, with_cache
 from chatsite.tenants.models import Change
 
 SECONDS = 2

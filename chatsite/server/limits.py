@@ -11,10 +11,10 @@ from django.core.handlers.asgi import ASGIHandler
 from django.db import connections
 from django.http import HttpRequest, HttpResponseBase, parse_cookie
 
+from chatsite.runtime import page_slots
 from chatsite.server.types import Receive, Scope, Send
-from chatsite.tenants import page_slots
-from chatsite.tenants.problems import Problem, unavailable
-from chatsite.tenants.uploads import UploadLost
+from chatsite.web.problems import Problem, unavailable
+from chatsite.web.uploads import UploadLost
 
 logger = logging.getLogger(__name__)
 

@@ -19,8 +19,8 @@ from django.utils.module_loading import import_string
 
 from chatsite.server.limits import PATIENCE_SECONDS, limited
 from chatsite.server.types import Receive, Scope, Send
-from chatsite.tenants.problems import Problem, internal_error
-from chatsite.tenants.streams import EventStreamResponse
+from chatsite.web.problems import Problem, internal_error
+from chatsite.web.streams import EventStreamResponse
 
 logger = logging.getLogger(__name__)
 

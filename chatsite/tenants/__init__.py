@@ -1,1 +1,1 @@
-"""What every app stands on: tenants, staff, customers, credentials and outbound HTTP."""
+"""Tenants, their staff and their customers, and the scope that keeps one tenant's rows from another's."""

@@ -7,10 +7,11 @@ class TenantsConfig(AppConfig):
     verbose_name = "Tenants"
 
     def ready(self) -> None:
-        from chatsite.tenants import alerts, housekeeping  # noqa: F401  (the second declares tasks)
-        from chatsite.tenants.lifecycle import Timer, server_started, server_stopping
+        from chatsite.runtime.lifecycle import Timer, server_started, server_stopping
+        from chatsite.tenants.jobs import alerts
+        from chatsite.tenants.jobs.workers import workers
         from chatsite.tenants.models import changes
-        from chatsite.tenants.workers import workers
+        from chatsite.tenants.privacy import housekeeping  # noqa: F401  (the second declares tasks)
 
         for service in (Timer(changes.POLL_SECONDS, changes.poll), alerts.timer, workers):
             server_started.connect(service.start, weak=False)

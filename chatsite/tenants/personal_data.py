@@ -1,6 +1,6 @@
 from django.db.models import Q
 
-from chatsite.tenants import people, privacy
+from chatsite.tenants import privacy
 from chatsite.tenants.models import (
     Alert,
     ApiKey,
@@ -16,6 +16,7 @@ from chatsite.tenants.models import (
     Tenant,
     TokenIssuer,
 )
+from chatsite.tenants.privacy import people
 
 privacy.register(Customer, "pk", goes_last=True)
 privacy.register(ErasureNote, goes_last=True)

@@ -1,1 +1,1 @@
-"""The admin's dashboard, and trying an agent before it is saved."""
+"""Every staff page about conversations: the dashboard, the inbox, transcripts, trials and eval results."""

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.urls import reverse
 
 from agents.models import Article, Budget, ModelSettings
-from chatsite.tenants import mail
+from chatsite.tenants.jobs import mail
 from chatsite.tenants.models import Storefront, TokenIssuer
 from chatsite.tenants.scope import tenant_scope
 from conversations.models import HandoffSettings

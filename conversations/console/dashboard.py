@@ -12,9 +12,9 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 
-from chatsite.tenants.alert_pages import alerts_for
+from chatsite.tenants.access.staff import has_role, tenants_for
+from chatsite.tenants.admin.alert_pages import alerts_for
 from chatsite.tenants.models import Role
-from chatsite.tenants.staff import has_role, tenants_for
 from conversations import figures
 from conversations.console.checklist import steps_to_go_live
 from conversations.models import DailyFigures, Handoff

@@ -14,21 +14,22 @@ from django.views.decorators.http import require_POST
 from agents.assembly import ServedAgent, models_of
 from agents.core import ModelMisconfigured
 from agents.models import AgentConfig
-from chatsite.tenants import database, submissions
-from chatsite.tenants.admin_guard import own_transactions
-from chatsite.tenants.callers import Caller
+from chatsite.runtime import database
+from chatsite.tenants.access.callers import Caller
+from chatsite.tenants.admin.guard import own_transactions, submissions
 from chatsite.tenants.models import Tenant
-from chatsite.tenants.problems import Problem, invalid
 from chatsite.tenants.scope import all_tenants, tenant_scope
-from conversations import sandbox
-from conversations.engine import Turn, approvals, lookups, start_turn
+from chatsite.web.problems import Problem, invalid
+from conversations.console.transcripts import transcript_of
+from conversations.engine import Turn, start_turn
+from conversations.engine.runs.watching import Watch
 from conversations.engine.starting import earlier_run
-from conversations.engine.turn import Attempt
-from conversations.engine.watching import Watch
+from conversations.engine.turns import approvals, lookups
+from conversations.engine.turns.turn import Attempt
+from conversations.evals import sandbox
 from conversations.evals.generation import CUSTOMER, sample_orders
 from conversations.evals.refusals import BudgetRefusals
 from conversations.models import Conversation
-from conversations.transcripts import transcript_of
 from orders.models import Order
 
 

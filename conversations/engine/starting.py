@@ -6,16 +6,17 @@ from django.utils import timezone
 
 from agents import registry
 from agents.models import ToolAudit
-from chatsite.tenants import database
-from chatsite.tenants.callers import Caller
-from chatsite.tenants.problems import Problem
+from chatsite.runtime import database
+from chatsite.tenants.access.callers import Caller
 from chatsite.tenants.scope import tenant_scope
-from conversations.engine import approvals, lookups, storage, supervisor
-from conversations.engine.admission import gauge
-from conversations.engine.masking import without_cards
-from conversations.engine.run import LiveRun
-from conversations.engine.turn import Attempt, Turn, key_reused, scoped_key
-from conversations.engine.watching import Watch
+from chatsite.web.problems import Problem
+from conversations.engine.runs import upkeep
+from conversations.engine.runs.admission import gauge
+from conversations.engine.runs.run import LiveRun
+from conversations.engine.runs.watching import Watch
+from conversations.engine.turns import approvals, lookups, storage
+from conversations.engine.turns.masking import without_cards
+from conversations.engine.turns.turn import Attempt, Turn, key_reused, scoped_key
 from conversations.models import Conversation, Run
 
 RETRY_WINDOW = timedelta(minutes=30)
@@ -63,9 +64,9 @@ async def withdraw_approvals(caller: Caller, conversation: Conversation) -> None
 async def _start(turn: Turn) -> Watch:
     turn.validate()
     turn = await without_cards(turn)
-    if len(supervisor.live) >= settings.CHAT_MAX_RUNS or gauge.is_overloaded():
+    if len(upkeep.live) >= settings.CHAT_MAX_RUNS or gauge.is_overloaded():
         raise Problem(503, "overloaded", "The assistant is very busy. Please try again shortly.", retry_after=2)
-    supervisor.adopt(run := LiveRun(turn))
+    upkeep.adopt(run := LiveRun(turn))
     watch = Watch(run.row)
     try:
         refusal = await asyncio.shield(run.opened)

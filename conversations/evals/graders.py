@@ -7,11 +7,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from agents.core import ChatOptions, ChatRequest, Message, ModelSpec, ProviderError, ToolCall, complete_as
-from agents.metering import TESTS, errand
 from agents.probe import plain_client
-from conversations.engine.events import ApprovalAsked, Event, Failed, ToolCalled, ToolReturned
+from agents.usage.metering import TESTS, errand
+from conversations.engine.turns.events import ApprovalAsked, Event, Failed, ToolCalled, ToolReturned
 from conversations.evals.suite import Case, TurnExpectation
-from conversations.protocols.answers import of_kind, text_of
+from conversations.protocols.shared.answers import of_kind, text_of
 from orders import numbers
 from orders.data import OrderData
 from orders.ownership import belongs_to

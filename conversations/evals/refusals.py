@@ -6,7 +6,7 @@ from contextlib import aclosing
 
 from agents.assembly import ServedAgent
 from agents.core import AgentUpdate, Runner, RunRequest
-from agents.spending import CapReached
+from agents.usage.caps import CapReached
 
 
 class BudgetRefusals:

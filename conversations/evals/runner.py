@@ -12,21 +12,23 @@ import msgspec
 from agents.assembly import ServedAgent
 from agents.core import ModelSpec
 from agents.models import AgentConfig, ModelCall, WithheldStatement
-from agents.spending import CapReached
-from chatsite.tenants import database, outbound
-from chatsite.tenants.callers import Caller
+from agents.usage.caps import CapReached
+from chatsite.runtime import database
+from chatsite.tenants.access.callers import Caller
 from chatsite.tenants.models import Tenant
-from chatsite.tenants.problems import Problem
 from chatsite.tenants.scope import all_tenants
-from conversations import sandbox
-from conversations.engine import Turn, lookups, start_turn, supervisor
-from conversations.engine.events import ApprovalAsked, Event, Failed, Receipt, TextDelta, ToolCalled, ToolReturned
-from conversations.evals import graders
+from chatsite.web import outbound
+from chatsite.web.problems import Problem
+from conversations.engine import Turn, start_turn
+from conversations.engine.runs import upkeep
+from conversations.engine.turns import lookups
+from conversations.engine.turns.events import ApprovalAsked, Event, Failed, Receipt, TextDelta, ToolCalled, ToolReturned
+from conversations.evals import graders, sandbox
 from conversations.evals.refusals import BudgetRefusals
 from conversations.evals.results import Attempt
 from conversations.evals.suite import Case, CaseTurn, Suite
 from conversations.models import Conversation
-from conversations.protocols.answers import of_kind
+from conversations.protocols.shared.answers import of_kind
 from orders.models import Order, ShopRules
 
 
@@ -68,7 +70,7 @@ class Runner:
                 for _ in range(min(concurrency, len(jobs))):
                     workers.create_task(work())
         finally:
-            await supervisor.drain()
+            await upkeep.drain()
             await database.blocking(sandbox.remove_sandboxes, sandboxes)
             await outbound.close_connections()
         return [attempts[index] for index in sorted(attempts)]

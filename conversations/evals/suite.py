@@ -12,7 +12,7 @@ from django.utils import timezone
 from msgspec import Meta, Struct
 
 from agents import registry
-from chatsite.tenants.text import is_storable
+from chatsite.lib.text import is_storable
 from orders import numbers
 from orders.data import DATE_FIELDS, ItemData, OrderData, Status, check_text
 

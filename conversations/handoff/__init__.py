@@ -1,1 +1,1 @@
-"""Passing a conversation to the shop's staff, and their inbox."""
+"""The records and notifications of passing a conversation to staff. The engine decides when that may happen."""

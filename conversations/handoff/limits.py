@@ -2,12 +2,12 @@
 
 from django.http import HttpRequest
 
-from chatsite.tenants import database
-from chatsite.tenants.callers import Caller
-from chatsite.tenants.problems import Problem
+from chatsite.runtime import database
+from chatsite.tenants.access.callers import Caller
+from chatsite.tenants.access.storefronts import storefronts
+from chatsite.tenants.access.throttle import throttle_all_guests
 from chatsite.tenants.scope import tenant_scope
-from chatsite.tenants.storefronts import storefronts
-from chatsite.tenants.throttle import throttle_all_guests
+from chatsite.web.problems import Problem
 from conversations.models import Conversation, Handoff
 
 

@@ -9,14 +9,15 @@ from django.db.models.signals import post_delete, pre_save
 from django.dispatch import receiver
 from django.urls import reverse
 
-from chatsite.tenants import alerts, mail, outbound
+from chatsite.lib.sealing import UnreadableSecret
+from chatsite.lib.text import entries
+from chatsite.tenants.jobs import alerts, mail
+from chatsite.tenants.jobs.tasks import task
 from chatsite.tenants.models import Role
 from chatsite.tenants.scope import tenant_scope
-from chatsite.tenants.sealing import UnreadableSecret
-from chatsite.tenants.signing import post_signed
-from chatsite.tenants.site import site_url
-from chatsite.tenants.tasks import task
-from chatsite.tenants.text import entries
+from chatsite.web import outbound
+from chatsite.web.signing import post_signed
+from chatsite.web.site import site_url
 from conversations.models import Handoff, HandoffSettings, Message
 
 WEBHOOK_SECONDS = 10

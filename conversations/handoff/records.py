@@ -11,8 +11,8 @@ from django.utils.text import Truncator
 
 from agents.models import AgentConfig
 from chatsite.tenants.models import Membership, Role
-from chatsite.tenants.problems import Problem
 from chatsite.tenants.scope import all_tenants
+from chatsite.web.problems import Problem
 from conversations import figures, strings
 from conversations.handoff import notifications
 from conversations.handoff.pings import ping

@@ -1,3 +1,5 @@
+"""The tables for conversations, their runs and approvals, handoffs, evals and the dashboard's figures."""
+
 from conversations.models.approvals import Approval
 from conversations.models.dialogue import Conversation, Message, Run, new_id
 from conversations.models.evals import EvalAttempt, EvalCase, EvalRun

@@ -12,7 +12,7 @@ from agents import core
 from agents.core.messages import Replay
 from agents.models import AgentConfig
 from chatsite.tenants.models import Customer, TenantOwned
-from chatsite.tenants.problems import not_found
+from chatsite.web.problems import not_found
 
 
 def new_id() -> UUID:

@@ -7,10 +7,10 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from chatsite.lib.text import entries
 from chatsite.tenants.models import TenantOwned
-from chatsite.tenants.signing import SigningSecret
-from chatsite.tenants.text import entries
-from conversations.handoff import hours
+from chatsite.tenants.models.secrets import SigningSecret
+from conversations.models import hours
 from conversations.models.dialogue import Conversation
 
 

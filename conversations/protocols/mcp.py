@@ -9,11 +9,12 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from agents.assembly import ServedAgent
 from chatsite import VERSION
-from chatsite.tenants.problems import Problem, invalid
-from conversations.engine import Watch, lookups
-from conversations.engine.events import ApprovalAsked, Done, Event, Failed, Receipt, Started, TextDelta
-from conversations.protocols import answers, http, rpc
-from conversations.protocols.calls import Call, authenticate
+from chatsite.web.problems import Problem, invalid
+from conversations.engine import Watch
+from conversations.engine.turns import lookups
+from conversations.engine.turns.events import ApprovalAsked, Done, Event, Failed, Receipt, Started, TextDelta
+from conversations.protocols.shared import answers, http, rpc
+from conversations.protocols.shared.calls import Call, authenticate
 
 CURRENT = "2026-07-28"
 EARLIER = ("2025-11-25", "2025-06-18", "2025-03-26")

@@ -9,9 +9,10 @@ import msgspec
 from django.http import HttpRequest, HttpResponseBase
 
 from agents.core import Usage
-from chatsite.tenants.bodies import parse
-from conversations.engine import Watch, lookups, stop_run
-from conversations.engine.events import (
+from chatsite.web.bodies import parse
+from conversations.engine import Watch, stop_run
+from conversations.engine.turns import lookups
+from conversations.engine.turns.events import (
     ApprovalAsked,
     Done,
     Event,
@@ -22,9 +23,9 @@ from conversations.engine.events import (
     TextDelta,
     ToolCalled,
 )
-from conversations.engine.turn import RESUMABLE_SECONDS
-from conversations.protocols import answers, http
-from conversations.protocols.calls import Call, admit
+from conversations.engine.turns.turn import RESUMABLE_SECONDS
+from conversations.protocols.shared import answers, http
+from conversations.protocols.shared.calls import Call, admit
 
 
 class Delivery(msgspec.Struct, kw_only=True, rename="camel"):

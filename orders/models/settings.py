@@ -5,7 +5,7 @@ from django.db import models
 
 from chatsite.tenants.addresses import validate_reachable
 from chatsite.tenants.models import TenantOwned
-from chatsite.tenants.signing import SigningSecret
+from chatsite.tenants.models.secrets import SigningSecret
 
 
 class ShopRules(TenantOwned):

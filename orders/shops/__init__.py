@@ -1,8 +1,8 @@
 """Where a tenant's orders live: in this database, or in the shop's own backend."""
 
 from agents.core import RunContext
-from chatsite.tenants.memo import Memo
 from chatsite.tenants.scope import tenant_scope
+from chatsite.tenants.storage.memo import Memo
 from orders.models import Connector
 from orders.shops.base import Action, Outcome, Shop
 from orders.shops.connected import ConnectedShop

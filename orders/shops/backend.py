@@ -10,14 +10,14 @@ import httpx
 import msgspec
 
 from agents.core import OutcomeUnknown, Refusal, RunContext
-from chatsite.tenants import offload
-from chatsite.tenants.outbound import NotSent
-from chatsite.tenants.sealing import UnreadableSecret
-from chatsite.tenants.signing import MAX_ANSWER_BYTES, MAX_ANSWER_MEGABYTES, post_signed
-from chatsite.tenants.text import storable
-from orders import alerts
+from chatsite.lib import offload
+from chatsite.lib.sealing import UnreadableSecret
+from chatsite.lib.text import storable
+from chatsite.web.outbound import NotSent
+from chatsite.web.signing import MAX_ANSWER_BYTES, MAX_ANSWER_MEGABYTES, post_signed
 from orders.data import OrderData
 from orders.models import Connector, OrderRequest
+from orders.shops import alerts
 from orders.shops.base import Action, Outcome, not_found
 
 logger = logging.getLogger(__name__)

@@ -13,7 +13,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from agents.core import OutcomeUnknown, Refusal, RunContext
-from chatsite.tenants import database
+from chatsite.runtime import database
 from orders import numbers
 from orders.data import OrderData
 from orders.models import Connector, OrderRequest

@@ -6,7 +6,8 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from agents.core import Refusal, RunContext
-from chatsite.tenants import database, prepared
+from chatsite.runtime import database
+from chatsite.tenants.storage import prepared
 from orders import numbers
 from orders.data import DATE_FIELDS, ItemData, OrderData, StoredItem, StoredOrder
 from orders.models import Order, OrderRequest

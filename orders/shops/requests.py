@@ -9,7 +9,7 @@ from agents.core import RunContext
 from orders.data import OrderData
 from orders.models import Order, OrderRequest
 from orders.ownership import owned_by
-from orders.signals import request_closed
+from orders.shops.signals import request_closed
 
 Kind, Status = OrderRequest.Kind, OrderRequest.Status
 

@@ -5,8 +5,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from chatsite.tenants.access.signin import signin_path
 from chatsite.tenants.models import Storefront
-from chatsite.tenants.signin import signin_path
 from tests.browser.storefront import Store
 from tests.services import find_chromium
 from tests.support.client import eventually

@@ -5,7 +5,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from agents.core import ProviderError
-from chatsite.tenants.signin import signin_path
+from chatsite.tenants.access.signin import signin_path
 from conversations.models import Approval, Message
 from tests.browser.conftest import accessibility_faults, say
 from tests.storefront.test_handoff import act

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from agents.core import Finish, ProviderError
-from chatsite.tenants.signin import signin_path
+from chatsite.tenants.access.signin import signin_path
 from conversations.models import Message, Run
 from tests.browser.conftest import accessibility_faults, say, still_loading
 from tests.support.client import eventually

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from chatsite.tenants.signin import signin_path
-from conversations.engine import supervisor
+from chatsite.tenants.access.signin import signin_path
+from conversations.engine.runs import upkeep
 from conversations.models import Conversation, Handoff, Message, Run
 from conversations.protocols import native
 from orders.models import Order
@@ -233,7 +233,7 @@ def test_a_second_tab_shows_each_turn_and_the_cards_true_state(chat, model):
 def test_turns_from_another_device_take_their_place(chat, alice, model):
     say(chat, "One")
     expect(chat.locator(".rating")).to_be_visible()
-    eventually(lambda: not supervisor.live)
+    eventually(lambda: not upkeep.live)
     alice.ask("Two", chat.url.partition("#")[2])
     say(chat, "Three")
     expect(chat.locator(".question div")).to_have_text(["One", "Two", "Three"])

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from chatsite.tenants.access.signin import signin_path
 from chatsite.tenants.models import Storefront
-from chatsite.tenants.signin import signin_path
 from orders.models import Order
 from tests.browser.conftest import say, start_chat
 from tests.browser.storefront import WAYS, stored

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from chatsite.tenants.rates import Rate
-from conversations.engine import supervisor
+from chatsite.lib.rates import Rate
+from conversations.engine.runs import upkeep
 from conversations.models import Run
 from conversations.protocols import native
 from tests.browser.conftest import release, say
@@ -53,7 +53,7 @@ def test_an_answer_goes_on_while_another_conversation_is_open(chat, gate, monkey
     say(chat, "Hello")
     expect(chat.locator(".markdown")).to_have_text("One")
     chat.get_by_role("button", name="New conversation").click()
-    eventually(lambda: not any(run._watchers for run in list(supervisor.live.values())))
+    eventually(lambda: not any(run._watchers for run in list(upkeep.live.values())))
     chat.get_by_role("link", name="Hello").click()
     assert_answer_ends_whole(chat, gate)
 

@@ -4,7 +4,7 @@ from django.http import StreamingHttpResponse
 from django.urls import path
 
 from chatsite.settings import *  # noqa: F403
-from chatsite.tenants.streams import EventStreamResponse, streaming_route
+from chatsite.web.streams import EventStreamResponse, streaming_route
 
 ROOT_URLCONF = __name__
 

@@ -1,6 +1,6 @@
 import pytest
 
-from chatsite.tenants.credentials import issue_key
+from chatsite.tenants.access.credentials import issue_key
 from orders.models import Order
 
 

@@ -21,9 +21,9 @@ from django.db import connections
 from google.protobuf.json_format import MessageToDict, ParseDict
 from mcp.client.streamable_http import streamable_http_client
 
+from chatsite.tenants.access.signin import signin_path
 from chatsite.tenants.models import ApiKey
 from chatsite.tenants.scope import all_tenants
-from chatsite.tenants.signin import signin_path
 from tests.support.client import Answer, Client, read_events
 from tests.support.site import ROOT
 

@@ -3,7 +3,7 @@ from a2a import types as a2a
 from a2a.utils import errors
 from google.protobuf.json_format import MessageToDict, ParseDict
 
-from chatsite.tenants.credentials import issue_key
+from chatsite.tenants.access.credentials import issue_key
 from conversations.models import Approval
 from tests.protocols.conftest import status_of
 from tests.protocols.drivers import A2a, Driver, StreamedA2a

@@ -4,9 +4,9 @@ import pytest
 
 from agents.core import ProviderError
 from agents.models import ToolAudit
-from chatsite.tenants.credentials import issue_key
-from chatsite.tenants.rates import Rate
-from conversations.engine import supervisor
+from chatsite.lib.rates import Rate
+from chatsite.tenants.access.credentials import issue_key
+from conversations.engine.runs import upkeep
 from conversations.models import Approval, Conversation, Run
 from tests.protocols.conftest import status_of
 from tests.protocols.drivers import DRIVERS, Mcp, Native
@@ -95,7 +95,7 @@ def test_a_decision(driver, model, approve, status, outcome):
     assert not driver.decide(approval, approve).failed
     assert (status_of(), audited()) == (status, ["pending", outcome])
     assert ToolAudit.objects.latest("id").decided_by.startswith("alice, ")
-    eventually(lambda: not supervisor.live)
+    eventually(lambda: not upkeep.live)
     assert driver.ask("Thanks").text == "Noted."
     assert model.tool_result().get("status", "processing") == status
     assert_valid_history(model.requests[-1].messages)
@@ -125,7 +125,7 @@ def test_a_plain_yes_leads_back_to_the_confirmation(driver, model):
     assert (status_of(), audited(), len(model.requests)) == ("processing", ["pending"], 1)
 
     assert not driver.decide(approval, True).failed
-    eventually(lambda: not supervisor.live)
+    eventually(lambda: not upkeep.live)
     assert status_of() == "cancelled"
     assert_valid_history(model.requests[-1].messages)
 

@@ -4,7 +4,7 @@ import pytest
 from agents import registry
 from agents.core import Finish, ProviderError, tool
 from agents.models import AgentConfig
-from chatsite.tenants.rates import Rate
+from chatsite.lib.rates import Rate
 from conversations.models import Conversation, Message
 from tests.protocols.drivers import Agui, OpenAIDriver
 from tests.support.client import assert_valid_history, eventually

@@ -3,7 +3,7 @@
 import pytest
 from django.core import mail
 
-from chatsite.tenants import alerts
+from chatsite.tenants.jobs import alerts
 from orders.models import Connector, OrderRequest
 from tests.shop.test_connector_actions import REQUESTS, RETURN, actions  # noqa: F401  (a fixture)
 from tests.shop.test_order_actions import backend, confirm, recent_delivery  # noqa: F401  (fixtures)

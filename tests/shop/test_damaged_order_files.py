@@ -6,9 +6,9 @@ import io
 import pytest
 from django.core.management import CommandError
 
-from orders.importing.cells import FileFault, Spelling
-from orders.importing.gathering import decode_batch
-from orders.importing.reading import read_orders
+from orders.files.cells import FileFault, Spelling
+from orders.files.gathering import decode_batch
+from orders.files.reading import read_orders
 from tests.shop.test_order_import import workbook
 
 pytestmark = pytest.mark.one_database

@@ -8,7 +8,7 @@ import pytest
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
-from agents.knowledge.documents import read_document
+from agents.knowledge.importing.documents import read_document
 from agents.models import Article, Passage
 from tests.shop.conftest import manage
 from tests.shop.test_help_centre import found

@@ -12,7 +12,7 @@ from django.db import connection
 from django.db.backends.signals import connection_created
 
 from agents.models import Article
-from chatsite.tenants import database
+from chatsite.runtime import database
 from orders.models import Order
 from tests.shop.conftest import manage
 from tests.support.client import assert_problem

@@ -6,9 +6,9 @@ import pytest
 from django.db import connection
 from semantic_text_splitter import MarkdownSplitter
 
-from agents.knowledge import search
+from agents.knowledge.search import index
 from agents.models import Article, Passage
-from chatsite.tenants import database
+from chatsite.runtime import database
 from tests.shop.conftest import manage
 from tests.support.fakes import calls, says
 from tests.support.staff import admin_client, staff_user
@@ -65,8 +65,8 @@ def test_a_large_help_centre_is_indexed_elsewhere_and_found_while_it_changes(sho
 
     indexed_here = threading.Event()
     monkeypatch.setattr("bm25s.BM25.index", lambda *arguments, **options: indexed_here.set())
-    monkeypatch.setattr(search, "REBUILD_PATIENCE", 0)
-    monkeypatch.setattr(search, "REPLACEMENT_PATIENCE", 50)
+    monkeypatch.setattr(index, "REBUILD_PATIENCE", 0)
+    monkeypatch.setattr(index, "REPLACEMENT_PATIENCE", 50)
     article = Article.objects.create(tenant=shop.tenant, title="Parts", body=TABLE)
     assert ROWS[4321] in answer()
     article.body = TABLE.replace("zone", "area")

@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from chatsite.tenants.models import Customer
 from chatsite.tenants.scope import tenant_scope
-from orders.importing.cells import FileFault, Spelling
-from orders.importing.staging import stage
+from orders.files.cells import FileFault, Spelling
+from orders.files.staging import stage
 from orders.models import Order, OrderRequest
 from tests.shop.conftest import manage
 from tests.support.client import assert_problem

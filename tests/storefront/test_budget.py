@@ -6,10 +6,11 @@ from django.core import mail
 from django.db import transaction
 from django.utils import timezone
 
-from agents.ceilings import Ceiling
 from agents.core import Finish, ProviderError, Usage
 from agents.models import Budget, ModelCall, Spend
-from conversations.engine import storage, supervisor
+from agents.usage.ceilings import Ceiling
+from conversations.engine.runs import upkeep
+from conversations.engine.turns import storage
 from conversations.models import Handoff, Run
 from tests.support.client import at_once, eventually, until
 from tests.support.fakes import Gate, calls
@@ -74,7 +75,7 @@ def test_a_failed_stopped_or_abandoned_call_is_settled(shop, alice, model, most)
     assert spent() == {(0, 0)}
     with alice.asking() as events:
         until(events, "delta")
-    eventually(lambda: not supervisor.live)
+    eventually(lambda: not upkeep.live)
     stopped = ModelCall.objects.get(outcome="stopped")
     assert spent() == {(stopped.tokens,) * 2} and stopped.estimated and 500 < stopped.tokens < most
     with alice.asking() as events:
@@ -83,7 +84,7 @@ def test_a_failed_stopped_or_abandoned_call_is_settled(shop, alice, model, most)
         for run in storage.abandoned_runs():
             with transaction.atomic():
                 storage.give_up(run)
-    eventually(lambda: not supervisor.live)
+    eventually(lambda: not upkeep.live)
     assert spent() == {(stopped.tokens + most,) * 2} and not ModelCall.objects.filter(outcome="reserved")
 
 

@@ -12,10 +12,11 @@ from django.db import connection, transaction
 from django.db.models.signals import post_delete
 from django.utils import timezone
 
-from chatsite.tenants import guests, privacy
+from chatsite.tenants import privacy
+from chatsite.tenants.access import guests
 from chatsite.tenants.models import Customer, Job, Storefront, Tenant
 from chatsite.tenants.scope import tenant_scope
-from conversations import sandbox
+from conversations.evals import sandbox
 from conversations.models import Conversation, Handoff, Message
 from orders.models import Order, OrderItem
 from tests.shop.conftest import manage

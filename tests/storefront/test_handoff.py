@@ -10,8 +10,7 @@ from websockets.sync.client import connect
 
 from agents.core import ProviderError
 from chatsite.tenants.models import Job, Membership, Role, Storefront
-from conversations.handoff import hours
-from conversations.models import Handoff, HandoffSettings, Message
+from conversations.models import Handoff, HandoffSettings, Message, hours
 from orders.models import Order
 from tests.support.client import Answer, assert_problem, assert_valid_history, at_once, eventually, until
 from tests.support.fakes import Gate, Response, calls, says

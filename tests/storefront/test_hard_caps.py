@@ -4,10 +4,10 @@ from itertools import count
 
 import pytest
 
-from agents import spending
 from agents.core import Finish, Usage
 from agents.models import Budget, ModelCall, Spend, TokenWindow
-from conversations.engine import supervisor
+from agents.usage import caps
+from conversations.engine.runs import upkeep
 from conversations.models import Handoff, Run
 from tests.support.billing import Provider, by_bytes, by_pieces
 from tests.support.client import at_once, eventually, until
@@ -92,8 +92,8 @@ def test_an_earlier_count_never_covers_what_it_did_not_hold(shop, alice, openai_
     shop.set(Budget, shop_day_tokens=CAP)
     openai_server.will(provider := Provider(by_pieces if change == "model" else by_bytes, seconds=0.0))
     conversation = talk_at_length(alice)
-    provider.count, set_aside, settle = by_bytes, [], spending.settle
-    monkeypatch.setattr(spending, "settle", lambda most, call: (set_aside.append(most), settle(most, call)))
+    provider.count, set_aside, settle = by_bytes, [], caps.settle
+    monkeypatch.setattr(caps, "settle", lambda most, call: (set_aside.append(most), settle(most, call)))
     if change == "model":
         settings.AI_MODEL = "another"
     changes = {
@@ -144,7 +144,7 @@ def test_stopping_an_answer_does_not_make_dense_text_cheap(alice, model):
     model.will(["Hi ", Gate()])
     with alice.asking(DIGITS) as events:
         until(events, "delta")
-    eventually(lambda: not supervisor.live)
+    eventually(lambda: not upkeep.live)
     assert TokenWindow.objects.get().spent == ModelCall.objects.get().tokens > len(DIGITS) + 800
 
 

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from django.core import mail
 from django.utils import timezone
 
-from chatsite.tenants import key_sets
+from chatsite.tenants.access import key_sets
 from chatsite.tenants.models import Customer, EmailCode, Storefront, TokenIssuer
 from orders.models import Order
 from tests.protocols.drivers import DRIVERS

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from chatsite.tenants import privacy
 from chatsite.tenants.models import Tenant
-from conversations import deleting
+from conversations.engine import deleting
 from conversations.models import Conversation, Handoff, Message
 from orders.models import Order, OrderRequest
 from tests.storefront.test_handoff import INBOX, act, ask_for_person, sam, seen  # noqa: F401  (a fixture)

@@ -9,10 +9,11 @@ from django.db.models import Sum
 from django.utils import timezone
 
 from agents.models import KnowledgeGap, ModelCall, ToolAudit
-from chatsite.tenants import mail, privacy
-from chatsite.tenants.cards import mask_cards
-from chatsite.tenants.housekeeping import clear_up
+from chatsite.lib.cards import mask_cards
+from chatsite.tenants import privacy
+from chatsite.tenants.jobs import mail
 from chatsite.tenants.models import Customer, Job, Storefront
+from chatsite.tenants.privacy.housekeeping import clear_up
 from chatsite.tenants.scope import tenant_scope
 from conversations.models import Conversation, DailyFigures, Message
 from orders.models import Order

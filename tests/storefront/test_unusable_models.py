@@ -7,7 +7,7 @@ from django.core import mail
 from django.core.management import CommandError
 
 from agents.models import AgentConfig, Article, Budget, ModelSettings
-from chatsite.tenants import alerts
+from chatsite.tenants.jobs import alerts
 from tests.storefront.test_console import agent_form
 from tests.storefront.test_paid_calls import manage, press_test
 from tests.support.billing import Provider

@@ -7,9 +7,9 @@ from agents.assembly import line_up, operator_models
 from agents.core import ModelMisconfigured, ModelSpec
 from agents.models import AgentConfig
 from agents.probe import probe
-from chatsite.tenants import outbound
-from chatsite.tenants.commands import SiteCommand, find_tenant
+from chatsite.tenants.management.base import SiteCommand, find_tenant
 from chatsite.tenants.scope import tenant_scope
+from chatsite.web import outbound
 
 
 class Command(SiteCommand):

@@ -6,12 +6,13 @@ from django.core.management import CommandError, CommandParser
 from django.db import InterfaceError, OperationalError
 
 from agents.core import ModelMisconfigured, ProviderError
-from agents.knowledge import search
-from agents.knowledge.documents import Unreadable
-from agents.knowledge.importing import Report, import_articles
-from chatsite.tenants import database, disk, outbound
-from chatsite.tenants.commands import SiteCommand, find_tenant, progress_bar
+from agents.knowledge.importing.documents import Unreadable
+from agents.knowledge.importing.syncing import Report, import_articles
+from agents.knowledge.search import index
+from chatsite.runtime import database, disk
+from chatsite.tenants.management.base import SiteCommand, find_tenant, progress_bar
 from chatsite.tenants.scope import tenant_scope
+from chatsite.web import outbound
 
 
 class Command(SiteCommand):
@@ -57,7 +58,7 @@ class Command(SiteCommand):
         try:
             with progress_bar() as bar:
                 bar.add_task("Embedding", total=None)
-                await search.prepare(tenant_id)
+                await index.prepare(tenant_id)
         except (ModelMisconfigured, ProviderError) as error:
             return [f"{outcome} {error}"]
         except (OperationalError, InterfaceError) as error:

@@ -7,9 +7,9 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 
 from agents.core import ModelMisconfigured, ProviderError
-from agents.knowledge import search
-from chatsite.tenants import outbound
-from chatsite.tenants.commands import SiteCommand, find_tenant
+from agents.knowledge.search import index
+from chatsite.tenants.management.base import SiteCommand, find_tenant
+from chatsite.web import outbound
 
 
 class Command(SiteCommand):
@@ -29,10 +29,10 @@ class Command(SiteCommand):
 
     async def _answer(self, tenant_id: int, questions: Iterable[str], options: dict[str, Any]) -> None:
         try:
-            await search.prepare(tenant_id)
+            await index.prepare(tenant_id)
             for question in questions:
                 hits = (
-                    await search.search(tenant_id, question.strip()[:2000], 5, patient=True) if question.strip() else []
+                    await index.search(tenant_id, question.strip()[:2000], 5, patient=True) if question.strip() else []
                 )
                 rows = [
                     {

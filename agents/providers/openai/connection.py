@@ -14,7 +14,7 @@ from agents.providers import common
 from agents.providers.framing import END_OF_STREAM, Events
 from agents.providers.openai.quirks import Quirks
 from agents.providers.pacing import Pacer
-from chatsite.tenants import outbound
+from chatsite.web import outbound
 
 OPENAI_ENDPOINT = "https://api.openai.com/v1"
 AZURE_SCOPE = "https://cognitiveservices.azure.com/.default"

@@ -14,7 +14,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import CharField, Model
 from django.db.models.functions import Length
 
-from chatsite.tenants.commands import SiteCommand, progress_bar
+from chatsite.tenants.management.base import SiteCommand, progress_bar
 from chatsite.tenants.models import Tenant
 
 SOURCE = "sqlite"

@@ -1,6 +1,6 @@
 from django.contrib.auth.management.commands import createsuperuser
 
-from chatsite.tenants.commands import SiteCommand
+from chatsite.tenants.management.base import SiteCommand
 
 
 class Command(SiteCommand, createsuperuser.Command):

@@ -4,8 +4,8 @@ from django.apps import apps
 from django.core.management import CommandError
 from django.db import transaction
 
-from chatsite.tenants.commands import SiteCommand
-from chatsite.tenants.sealing import UnreadableSecret, seal, unseal
+from chatsite.lib.sealing import UnreadableSecret, seal, unseal
+from chatsite.tenants.management.base import SiteCommand
 
 
 class Command(SiteCommand):

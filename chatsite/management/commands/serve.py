@@ -12,7 +12,7 @@ from django.core.management import CommandError, CommandParser
 from django.db import connections
 from redis import RedisError
 
-from chatsite.tenants.commands import SiteCommand, describe_storage
+from chatsite.tenants.management.base import SiteCommand, describe_storage
 
 DRAIN_SECONDS = 25
 

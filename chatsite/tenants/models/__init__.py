@@ -1,3 +1,5 @@
+"""The tables for tenants, their people and credentials, and the server's background work."""
+
 from chatsite.tenants.models.accounts import (
     DEMO_SLUG,
     ApiKey,

@@ -9,8 +9,8 @@ from django.db import models
 from django.db.models.functions import Lower
 from django_scopes import ScopedManager
 
+from chatsite.lib.rates import Rate
 from chatsite.tenants.models.changes import Announcing, AnnouncingManager
-from chatsite.tenants.rates import Rate
 from chatsite.tenants.scope import check_write
 
 DEMO_SLUG = "demo"

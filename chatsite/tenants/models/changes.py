@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from django.db import models, transaction
 
-from chatsite.tenants import database
+from chatsite.runtime import database
 
 POLL_SECONDS = 0.4
 

@@ -8,10 +8,10 @@ from django.core.validators import RegexValidator, URLValidator
 from django.db import models
 from django.utils import timezone
 
+from chatsite.lib.sealing import unseal
+from chatsite.lib.text import entries
 from chatsite.tenants.models.accounts import Customer, TenantOwned, validate_rate
-from chatsite.tenants.sealing import unseal
-from chatsite.tenants.signing import SigningSecret
-from chatsite.tenants.text import entries
+from chatsite.tenants.models.secrets import SigningSecret
 
 _ORIGIN = re.compile(r"(https?)://([\w-]+(?:\.[\w-]+)*)(?::(\d{1,5}))?/?")
 _DEFAULT_PORTS = {"http": "80", "https": "443"}

@@ -10,13 +10,13 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.http import urlsafe_base64_encode
 
-from chatsite.tenants.commands import SiteCommand, describe_storage
-from chatsite.tenants.credentials import ensure_customer
+from chatsite.tenants.access.credentials import ensure_customer
+from chatsite.tenants.access.signin import LINK_LIFETIME, signin_path
+from chatsite.tenants.management.base import SiteCommand, describe_storage
 from chatsite.tenants.models import DEMO_SLUG, ApiKey, Customer, Storefront, Tenant, TokenIssuer
-from chatsite.tenants.removal import remove_tenant
 from chatsite.tenants.scope import all_tenants, tenant_scope
-from chatsite.tenants.signin import LINK_LIFETIME, signin_path
-from chatsite.tenants.site import site_url
+from chatsite.tenants.storage.removal import remove_tenant
+from chatsite.web.site import site_url
 from orders.demo import add_demo_articles, add_demo_orders
 
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from chatsite.tenants.commands import SiteCommand, find_tenant
+from chatsite.tenants.management.base import SiteCommand, find_tenant
 from chatsite.tenants.scope import tenant_scope
 from conversations.evals.generation import generate_suite
 from conversations.evals.suite import dump_suite

@@ -12,10 +12,10 @@ from django.db import transaction
 from agents.assembly import models_of, operator_models
 from agents.core import ModelMisconfigured, ModelSpec, Profile
 from agents.models import AgentConfig, ModelSettings
-from agents.prices import priced
+from agents.providers.routing import provider_for
 from agents.registry import providers
-from agents.routing import provider_for
-from chatsite.tenants.commands import SiteCommand, find_tenant, progress_bar
+from agents.usage.prices import priced
+from chatsite.tenants.management.base import SiteCommand, find_tenant, progress_bar
 from chatsite.tenants.models import Tenant
 from chatsite.tenants.scope import all_tenants, tenant_scope
 from conversations.evals import reports

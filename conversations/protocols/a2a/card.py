@@ -8,13 +8,13 @@ from django.utils.cache import get_conditional_response
 
 from agents.models import AgentConfig
 from chatsite import VERSION
-from chatsite.tenants import database
+from chatsite.runtime import database
 from chatsite.tenants.models import Tenant
-from chatsite.tenants.problems import not_found
 from chatsite.tenants.scope import all_tenants
-from chatsite.tenants.site import site_url
-from conversations.engine.turn import digest
-from conversations.protocols import http
+from chatsite.web.problems import not_found
+from chatsite.web.site import site_url
+from conversations.engine.turns.turn import digest
+from conversations.protocols.shared import http
 
 PROTOCOL_VERSION = "1.0"
 

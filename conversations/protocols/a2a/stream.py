@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from conversations.engine.events import ApprovalAsked, Done, Event, Failed, TextDelta
+from conversations.engine.turns.events import ApprovalAsked, Done, Event, Failed, TextDelta
 from conversations.models import Run
-from conversations.protocols import http, rpc
 from conversations.protocols.a2a import tasks
+from conversations.protocols.shared import http, rpc
 
 _STATES = {"approval_required": tasks.INPUT_REQUIRED, "stopped": tasks.CANCELED}
 

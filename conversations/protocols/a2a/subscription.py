@@ -7,13 +7,14 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from chatsite.tenants import database
-from chatsite.tenants.streams import EventStreamResponse
-from conversations.engine import Watch, lookups
-from conversations.protocols import http, rpc
+from chatsite.runtime import database
+from chatsite.web.streams import EventStreamResponse
+from conversations.engine import Watch
+from conversations.engine.turns import lookups
 from conversations.protocols.a2a import tasks
 from conversations.protocols.a2a.stream import TaskStream
-from conversations.protocols.calls import Call
+from conversations.protocols.shared import http, rpc
+from conversations.protocols.shared.calls import Call
 
 POLL_SECONDS = 1.0
 

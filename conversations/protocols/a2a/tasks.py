@@ -11,12 +11,13 @@ from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
 
 from agents.assembly import ServedAgent
-from chatsite.tenants.callers import Caller
+from chatsite.tenants.access.callers import Caller
 from chatsite.tenants.scope import tenant_scope
-from conversations.engine import approvals, lookups, peek
-from conversations.engine.events import ApprovalAsked, Event, Failed
+from conversations.engine import peek
+from conversations.engine.turns import approvals, lookups
+from conversations.engine.turns.events import ApprovalAsked, Event, Failed
 from conversations.models import Approval, Message, Run
-from conversations.protocols import answers
+from conversations.protocols.shared import answers
 
 WORKING, INPUT_REQUIRED, COMPLETED, FAILED, CANCELED = (
     f"TASK_STATE_{name}" for name in ("WORKING", "INPUT_REQUIRED", "COMPLETED", "FAILED", "CANCELED")

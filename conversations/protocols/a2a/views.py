@@ -12,18 +12,20 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from agents.assembly import ServedAgent
-from chatsite.tenants import database, offload
-from chatsite.tenants.problems import Problem
+from chatsite.lib import offload
+from chatsite.lib.text import storable
+from chatsite.runtime import database
 from chatsite.tenants.scope import tenant_scope
-from chatsite.tenants.text import storable
-from conversations.engine import Watch, earlier_run, lookups, stop_run, withdraw_approvals
-from conversations.engine.turn import Attempt, digest
+from chatsite.web.problems import Problem
+from conversations.engine import Watch, earlier_run, stop_run, withdraw_approvals
+from conversations.engine.turns import lookups
+from conversations.engine.turns.turn import Attempt, digest
 from conversations.models import new_id
-from conversations.protocols import http, rpc
 from conversations.protocols.a2a import subscription, tasks
 from conversations.protocols.a2a.card import PROTOCOL_VERSION
 from conversations.protocols.a2a.stream import TaskStream
-from conversations.protocols.calls import Call, authenticate
+from conversations.protocols.shared import http, rpc
+from conversations.protocols.shared.calls import Call, authenticate
 
 PROTOCOL = "a2a"
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from conversations.engine.events import (
+from conversations.engine.turns.events import (
     ApprovalAsked,
     ClientCall,
     Done,
@@ -13,7 +13,7 @@ from conversations.engine.events import (
     ToolCalled,
     ToolReturned,
 )
-from conversations.protocols import answers, http
+from conversations.protocols.shared import answers, http
 
 VERSION = "1.0"
 

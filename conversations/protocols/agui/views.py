@@ -11,23 +11,21 @@ from django.utils.functional import cached_property
 
 from agents.assembly import ServedAgent
 from agents.core import Usage
-from chatsite.tenants import database, offload
-from chatsite.tenants.bodies import parse
-from chatsite.tenants.problems import not_found
+from chatsite.lib import offload
+from chatsite.runtime import database
 from chatsite.tenants.scope import tenant_scope
-from conversations.engine import Watch, approvals, lookups
-from conversations.engine.events import (
-    Done,
-    Event,
-    Started,
-)
-from conversations.engine.turn import digest
+from chatsite.web.bodies import parse
+from chatsite.web.problems import not_found
+from conversations.engine import Watch
+from conversations.engine.turns import approvals, lookups
+from conversations.engine.turns.events import Done, Event, Started
+from conversations.engine.turns.turn import digest
 from conversations.models import Approval, Conversation, Message, Run
-from conversations.protocols import http
 from conversations.protocols.agui.events import AguiEvents
-from conversations.protocols.calls import Call, admit
-from conversations.protocols.client_tools import Declared, client_tools
-from conversations.protocols.content import Part, hearsay, plain
+from conversations.protocols.shared import http
+from conversations.protocols.shared.calls import Call, admit
+from conversations.protocols.shared.client_tools import Declared, client_tools
+from conversations.protocols.shared.content import Part, hearsay, plain
 
 PROTOCOL = "agui"
 MAX_NEW_MESSAGES = 50

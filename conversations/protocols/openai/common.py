@@ -6,11 +6,11 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from agents.assembly import ServedAgent
 from agents.models import AgentConfig
-from chatsite.tenants import database
-from chatsite.tenants.problems import Problem, invalid
+from chatsite.runtime import database
 from chatsite.tenants.scope import tenant_scope
-from conversations.protocols import http
-from conversations.protocols.calls import Call, admit
+from chatsite.web.problems import Problem, invalid
+from conversations.protocols.shared import http
+from conversations.protocols.shared.calls import Call, admit
 
 _TYPES = {401: "authentication_error", 403: "permission_error", 404: "not_found_error", 429: "rate_limit_error"}
 

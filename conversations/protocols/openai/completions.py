@@ -7,16 +7,16 @@ import msgspec
 from django.http import HttpRequest, HttpResponseBase
 
 from agents.core import Usage
-from chatsite.tenants import offload
-from chatsite.tenants.bodies import parse
+from chatsite.lib import offload
+from chatsite.web.bodies import parse
 from conversations.engine import Watch
-from conversations.engine.events import ClientCall, Done, Event, Failed, Started
+from conversations.engine.turns.events import ClientCall, Done, Event, Failed, Started
 from conversations.models import Run
-from conversations.protocols import answers, http
-from conversations.protocols.calls import Call, admit
-from conversations.protocols.client_tools import Declared, client_tools
-from conversations.protocols.content import Content, plain
 from conversations.protocols.openai import common, history
+from conversations.protocols.shared import answers, http
+from conversations.protocols.shared.calls import Call, admit
+from conversations.protocols.shared.client_tools import Declared, client_tools
+from conversations.protocols.shared.content import Content, plain
 
 DONE = b"data: [DONE]\n\n"
 

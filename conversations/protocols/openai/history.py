@@ -5,13 +5,13 @@ from itertools import groupby, takewhile
 from typing import Any, NamedTuple
 
 from agents.assembly import ServedAgent
-from chatsite.tenants import offload
-from conversations.engine import lookups
-from conversations.engine.events import ClientCall, Event
-from conversations.engine.turn import digest
-from conversations.protocols import answers
-from conversations.protocols.calls import Call
-from conversations.protocols.content import hearsay
+from chatsite.lib import offload
+from conversations.engine.turns import lookups
+from conversations.engine.turns.events import ClientCall, Event
+from conversations.engine.turns.turn import digest
+from conversations.protocols.shared import answers
+from conversations.protocols.shared.calls import Call
+from conversations.protocols.shared.content import hearsay
 
 SLICE_CHARACTERS = 20_000
 

@@ -7,12 +7,12 @@ import msgspec
 from django.utils import timezone
 
 from agents.core import Usage
-from conversations.engine.events import ApprovalAsked, ClientCall, Done, Event, Failed, Receipt, Started
+from conversations.engine.turns.events import ApprovalAsked, ClientCall, Done, Event, Failed, Receipt, Started
 from conversations.models import Approval, Run
-from conversations.protocols import answers, http
-from conversations.protocols.client_tools import Declared
 from conversations.protocols.openai import common
 from conversations.protocols.openai.completions import DONE
+from conversations.protocols.shared import answers, http
+from conversations.protocols.shared.client_tools import Declared
 
 SERVER_LABEL = "shop"
 

@@ -5,17 +5,18 @@ from typing import Annotated, Any
 import msgspec
 from django.http import HttpRequest, HttpResponseBase
 
-from chatsite.tenants import offload
-from chatsite.tenants.bodies import parse
-from chatsite.tenants.problems import Problem, invalid, not_found
-from conversations.engine import Watch, lookups, peek, stop_run
+from chatsite.lib import offload
+from chatsite.web.bodies import parse
+from chatsite.web.problems import Problem, invalid, not_found
+from conversations.engine import Watch, peek, stop_run
+from conversations.engine.turns import lookups
 from conversations.models import Conversation, Run
-from conversations.protocols import answers, http
-from conversations.protocols.calls import Call, admit
-from conversations.protocols.client_tools import Declared, client_tools
-from conversations.protocols.content import Content, plain
 from conversations.protocols.openai import common, history
 from conversations.protocols.openai.response_events import Echo, ResponseEvents
+from conversations.protocols.shared import answers, http
+from conversations.protocols.shared.calls import Call, admit
+from conversations.protocols.shared.client_tools import Declared, client_tools
+from conversations.protocols.shared.content import Content, plain
 
 PROTOCOL = "responses"
 

@@ -1,5 +1,5 @@
 // Markdown becomes elements that are made here, one by one. No text is ever parsed as HTML.
-// chatsite/tenants/markdown.py follows the same rules, so staff read what the customer read.
+// chatsite/lib/markdown.py follows the same rules, so staff read what the customer read.
 import { element } from "./dom.js";
 import { Marked, Tokenizer } from "./vendor/marked-18.4.5/marked.esm.js";
 

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from chatsite.tenants.commands import SiteCommand, find_tenant
+from chatsite.tenants.management.base import SiteCommand, find_tenant
 from chatsite.tenants.scope import tenant_scope
-from orders.exporting import export_orders
+from orders.files.exporting import export_orders
 
 
 class Command(SiteCommand):

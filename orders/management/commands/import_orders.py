@@ -6,11 +6,11 @@ from typing import IO, Any
 
 from django.core.management import CommandError, CommandParser
 
-from chatsite.tenants import disk
-from chatsite.tenants.commands import SiteCommand, find_tenant, progress_bar
+from chatsite.runtime import disk
+from chatsite.tenants.management.base import SiteCommand, find_tenant, progress_bar
 from chatsite.tenants.scope import tenant_scope
-from orders.importing.cells import FileFault, Spelling
-from orders.importing.staging import stage
+from orders.files.cells import FileFault, Spelling
+from orders.files.staging import stage
 
 
 class Command(SiteCommand):

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management import CommandParser
 from django.db import transaction
 
-from chatsite.tenants.commands import SiteCommand
+from chatsite.tenants.management.base import SiteCommand
 from chatsite.tenants.models import Tenant
 from chatsite.tenants.scope import all_tenants
 

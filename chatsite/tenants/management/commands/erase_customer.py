@@ -4,8 +4,9 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 from django.db import DatabaseError
 
-from chatsite.tenants import people, privacy
-from chatsite.tenants.commands import SiteCommand, find_customer
+from chatsite.tenants import privacy
+from chatsite.tenants.management.base import SiteCommand, find_customer
+from chatsite.tenants.privacy import people
 
 
 class Command(SiteCommand):

@@ -5,7 +5,7 @@ from django.core.management import CommandParser
 from django.core.serializers.json import DjangoJSONEncoder
 
 from chatsite.tenants import privacy
-from chatsite.tenants.commands import SiteCommand, find_customer
+from chatsite.tenants.management.base import SiteCommand, find_customer
 
 
 class Command(SiteCommand):

@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 from django.db import transaction
 
-from chatsite.tenants.commands import SiteCommand, find_tenant
-from chatsite.tenants.credentials import ensure_customer, issue_key
+from chatsite.tenants.access.credentials import ensure_customer, issue_key
+from chatsite.tenants.management.base import SiteCommand, find_tenant
 from chatsite.tenants.scope import tenant_scope
 
 

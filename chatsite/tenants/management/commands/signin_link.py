@@ -2,11 +2,11 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from chatsite.tenants.commands import SiteCommand, find_tenant
-from chatsite.tenants.credentials import ensure_customer
+from chatsite.tenants.access.credentials import ensure_customer
+from chatsite.tenants.access.signin import signin_path
+from chatsite.tenants.management.base import SiteCommand, find_tenant
 from chatsite.tenants.scope import tenant_scope
-from chatsite.tenants.signin import signin_path
-from chatsite.tenants.site import site_url
+from chatsite.web.site import site_url
 
 
 class Command(SiteCommand):

@@ -1,0 +1,66 @@
+"""What the settings and the ledger show to be wrong with a tenant's models and budget."""
+
+from collections.abc import Iterator
+
+from django.utils import timezone
+
+from agents.assembly import build_agent, line_up
+from agents.core import ChatOptions, ChatRequest, Message, ModelMisconfigured
+from agents.knowledge.search.embedding_model import chosen_embedding_model
+from agents.middleware.window import reasoning_allowance
+from agents.models import AgentConfig, Budget
+from agents.providers.health import MODELS_PAGE
+from agents.usage import caps
+from agents.usage.ceilings import Ceiling
+from chatsite.tenants.jobs import alerts
+from chatsite.tenants.jobs.alerts import Finding
+
+BUDGET_PAGE = "admin:agents_budget_changelist"
+
+
+@alerts.standing_check
+def unusable_models() -> Iterator[Finding]:
+    for config in AgentConfig.objects.filter(is_active=True):
+        yield from line_up(config).faults
+    try:
+        chosen_embedding_model()
+    except ModelMisconfigured as error:
+        yield Finding("embedding settings", f"The help centre is searched by words alone. {error}", MODELS_PAGE)
+
+
+@alerts.standing_check
+def caps_nearly_used() -> Iterator[Finding]:
+    for budget in caps.with_standing(Budget.objects.all()):
+        for allowance in caps.standing(budget):
+            spend = allowance.spend
+            is_near, has_refused = allowance.percent >= caps.WARNING_PERCENT, spend.warned_at_percent == 100
+            text = f"The shop has used {allowance.percent}% of this {spend.period}'s budget"
+            if has_refused:
+                text += ", and an answer has been refused for lack of room. Such customers are passed to your staff."
+            else:
+                text += ". At the cap the assistant stops answering, and customers are passed to your staff."
+            # Each state has its own key, so that owners are mailed once for each.
+            if state := " ".join(["near"] * is_near + ["refusing"] * has_refused):
+                yield Finding(f"budget:{spend.period}:{spend.starts_on}:{state}", text, BUDGET_PAGE)
+
+
+@alerts.standing_check
+def caps_too_small() -> Iterator[Finding]:
+    """A customer at their own cap alerts nobody, so one that admits no call at all would go unnoticed."""
+    budget, config = Budget.objects.first(), AgentConfig.objects.filter(is_default=True).first()
+    if not (budget and config and (models := line_up(config).models)):
+        return
+    agent = build_agent(config, models)
+    messages = (Message("system", agent.instructions), Message("user", "Hello"))
+    options = ChatOptions(max_output_tokens=config.max_output_tokens + reasoning_allowance(agent.model))
+    most = Ceiling(ChatRequest(messages, agent.model, tools=agent.tools, options=options)).usage()
+    price = agent.model.price_at(timezone.now(), most.input_tokens)
+    cost = price.most_microdollars(most) if price else 0
+    for period in ("day", "month"):
+        microdollars, tokens = budget.caps("customer", period)
+        if (tokens is not None and tokens < most.total) or (microdollars is not None and microdollars < cost):
+            text = (
+                f"Each customer's cap for a {period} is too small for one answer, "
+                f"for which up to {most.total:,} tokens are set aside. Raise it."
+            )
+            yield Finding(f"budget:customer:{period}", text, BUDGET_PAGE)

@@ -1,0 +1,30 @@
+from functools import partial
+from typing import Any
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest
+
+from agents.admin.standing_checks import caps_too_small, unusable_models
+from chatsite.tenants.admin.base import TenantAdmin
+from chatsite.tenants.scope import tenant_scope
+
+
+class WarningAdmin(TenantAdmin):
+    """For settings that decide which models answer. After a change, it says what the change leaves unusable."""
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        # Looking up a price takes a second, which is too long to hold the transaction for.
+        transaction.on_commit(partial(_warn, request, obj.tenant_id))
+
+    def delete_model(self, request: HttpRequest, obj: Any) -> None:
+        super().delete_model(request, obj)
+        transaction.on_commit(partial(_warn, request, obj.tenant_id))
+
+
+def _warn(request: HttpRequest, tenant_id: int) -> None:
+    with tenant_scope(tenant_id):
+        texts = [finding.text for check in (unusable_models, caps_too_small) for finding in check()]
+    for text in dict.fromkeys(texts):
+        messages.warning(request, text)

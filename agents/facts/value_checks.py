@@ -1,0 +1,260 @@
+"""Checks of identifiers, names, dates and amounts. They need no wording, but use what there is."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from decimal import Decimal
+from itertools import combinations, product
+
+from agents.facts.evidence import names_in, passages
+from agents.facts.reading import Reading
+from agents.facts.records import Fault, Part, Record
+from agents.facts.sentence import Sentence
+from agents.facts.values import Amount, Code, Date, code_of
+from chatsite.lib.offload import checkpoint
+
+SUMMED_AT_MOST = 8
+PAIRED_AT_MOST = 60
+
+
+def _is_excused(reading: Reading, start: int, end: int, *, said: bool) -> bool:
+    sentence = reading.sentence
+    return (
+        sentence.is_denied(start, end)
+        or sentence.is_supposed(start)
+        or said
+        and (sentence.is_quoted(start, end) or sentence.precedes("possibility", start))
+    )
+
+
+def identifiers(reading: Reading) -> Iterator[Fault]:
+    sentence, evidence = reading.sentence, reading.evidence
+    named = dict(reading.references)
+    for code in reading.values.codes:
+        if (record := named.get(code)) and record.key or not (record or _looks_like_code(reading, code)):
+            continue
+        written, subjects = sentence.cased[code.start : code.end], reading.subjects(code.start)
+        if not record and reading.is_established(code):
+            owners = [each for each in evidence.records.values() if code.value in map(code_of, each.codes.values())]
+            if owners and not any(owner in subjects for owner in owners):
+                yield Fault("identifier", f"{written} belongs to {owners[0].key}.")
+            continue
+        if sentence.is_example(code.start):
+            continue
+        if code.value in evidence.said.codes or re.sub(r"^\D+", "", code.value) in evidence.said.codes:
+            # The customer's own reference may be repeated, but not passed off as one of a record's codes.
+            claimed = not record and (bool(subjects) or reading.wording.says("code_role", sentence.text))
+            corrected = any(map(reading.is_established, (c for c in reading.values.codes if len(c.value) > 7)))
+            if not claimed or corrected or _is_excused(reading, code.start, code.end, said=True):
+                continue
+        yield Fault("identifier", f"{written} is in no tool result.")
+
+
+def _looks_like_code(reading: Reading, code: Code) -> bool:
+    sentence, digits = reading.sentence, sum(map(str.isdigit, code.value))
+    if digits >= 4 and sentence.precedes("code_piece", code.start):
+        return True
+    if digits >= 4 and len(code.value) >= 6 and reading.wording.says("code_role", sentence.text[: code.start]):
+        return True
+    is_upper, has_records = sentence.cased[code.start : code.end].isupper(), bool(reading.evidence.records)
+    if is_upper and has_records and digits >= 2 and len(code.value) >= 7:
+        return True
+    return digits >= 6 and len(code.value) >= 8 and (is_upper or code.value.isdigit() and has_records)
+
+
+def names(reading: Reading) -> Iterator[Fault]:
+    sentence, evidence = reading.sentence, reading.evidence
+    found = list(names_in(sentence))
+    for kind, name, start, end in found:
+        subjects = reading.subjects(start)
+        actual = [record.names[kind] for record in subjects if kind in record.names]
+        true = {known for text in actual for _, known, _, _ in names_in(Sentence(text, reading.wording))}
+        if name in true or any(sentence.text[start:end] in text.lower().split(", ") for text in actual):
+            continue
+        said = name in evidence.said.names
+        if _is_excused(reading, start, end, said=said) or said and true & {other[1] for other in found}:
+            continue
+        is_general = not sentence.wording.says("definite", sentence.text) or not actual
+        if any(name in figures.names for figures in evidence.stated) and is_general:
+            continue
+        if subjects or sentence.wording.says("definite", sentence.text):
+            yield Fault(kind, f"The {kind} is {' or '.join(actual) or 'not known'}, not {name}.")
+    if not sentence.cased.islower():
+        for kind, start in _name_places(reading, bool(found)):
+            if not any(begins - 12 <= start < ends for _, _, begins, ends in found):
+                yield from _unlisted_name(reading, kind, start)
+
+
+def _name_places(reading: Reading, has_listed_name: bool) -> Iterator[tuple[str, int]]:
+    """Where a proper name would be one of a kind: after "shipped via", say, or anywhere in an answer to "Who…?"."""
+    sentence, grammar = reading.sentence, reading.wording.grammar
+    for rule, text in (("before_name", sentence.text), ("before_cased_name", sentence.cased)):
+        yield from ((str(role.lastgroup), role.end()) for role in grammar[rule].finditer(text))
+    asked = grammar["asks_name"].search(reading.evidence.question[-300:])
+    if asked and not has_listed_name and reading.wording.says("own_language", sentence.text):
+        for word in sentence.words:
+            is_inside = word.start() > 1 and sentence.text[word.start() - 2].isalpha()
+            if (
+                is_inside
+                and not sentence.precedes("greeting", word.start())
+                or sentence.follows("after_name", word.end())
+            ):
+                yield str(asked.lastgroup), word.start()
+
+
+def _unlisted_name(reading: Reading, kind: str, start: int) -> Iterator[Fault]:
+    sentence, wording, evidence = reading.sentence, reading.wording, reading.evidence
+    name = re.match(r"[A-Z][A-Za-z&]+(?![\w:-])", sentence.cased[start:])
+    if not name or reading.values.rest[start] == "¤" or sentence.follows("not_a_name", start):
+        return
+    word, subjects = name[0].lower(), reading.subjects(start)
+    if any(word in listed for listed in (wording.currencies, wording.months, wording.weekdays, wording.phrases)):
+        return
+    actual = [record.names[kind] for record in subjects if kind in record.names]
+    parts = [part.name for record in subjects for part in record.parts]
+    texts = passages(" ".join([*actual, *parts, *evidence.prose, evidence.instructions]))
+    known = any(map(re.compile(rf"\b{re.escape(word.removesuffix('s'))}", re.IGNORECASE).search, texts))
+    if subjects and not known and not _is_excused(reading, start, start + name.end(), said=word in evidence.question):
+        yield Fault(kind, f"The {kind} is {' or '.join(actual) or 'not known'}, not {name[0]}.")
+
+
+def dates(reading: Reading) -> Iterator[Fault]:
+    sentence, evidence, found = reading.sentence, reading.evidence, reading.values.dates
+    for index, stated in enumerate(found):
+        subjects = reading.subjects(stated.start)
+        roles = _date_roles(reading, stated, found[index - 1].end if index else 0)
+        if not roles and not (stated.is_full and subjects):
+            continue
+        if not stated.is_full and (not subjects or sentence.precedes("generic", stated.start)):
+            continue
+        known = {role: day for record in subjects for role, day in record.dates.items()}
+        allowed = [day for record in subjects for role, day in record.dates.items() if not roles or role in roles]
+        if _fits(stated, allowed) or not roles and _fits(stated, [reading.today]):
+            continue
+        in_prose = any(each.has_day(stated) for each in evidence.stated)
+        if in_prose and stated.is_full and not (roles and allowed):
+            continue
+        said = evidence.said.has_day(stated)
+        corrected = said and any(_fits(other, list(known.values())) for other in found if other is not stated)
+        is_plan = said and not roles and not reading.wording.says("agreement", sentence.text)
+        is_plan = is_plan and (reading.wording.says("plan", sentence.text) or evidence.question_says("plan"))
+        if corrected or is_plan or _is_excused(reading, stated.start, stated.end, said=said):
+            continue
+        truth = "; ".join(f"{role} {day}" for role, day in known.items()) or "no date"
+        yield Fault("date", f"It says {sentence.cased[stated.start : stated.end]}, and the results have: {truth}.")
+
+
+def _fits(stated: Date, days: list[date]) -> bool:
+    checkpoint()
+    return any(reading.fits(day) for reading in stated.readings for day in days)
+
+
+def _date_roles(reading: Reading, stated: Date, floor: int) -> set[str]:
+    """Every kind of date that the words around it could mean."""
+    sentence, roles = reading.sentence, reading.wording.date_roles
+    start = sentence.clause(stated.start)[0]
+    before = sentence.text[max(start, floor) : stated.start]
+    after = " ".join(re.split("[,;.!|]", sentence.text[stated.end :])[0].split()[:4])
+    if len(before.split()) < 2 and start > floor and not (after or sentence.follows("aside_ends", stated.end)):
+        before = sentence.text[
+            max(sentence.clause(max(start - 3, 0))[0], floor) : stated.start
+        ]  # "It came, on Monday".
+    if sentence.precedes("span", stated.start) or not stated.is_full and len(before.split()) > 12:
+        return set()
+    found = {name for name, pattern in roles.items() if pattern.search(before)}
+    return found and found | {name for name, pattern in roles.items() if pattern.search(after)}
+
+
+def amounts(reading: Reading) -> Iterator[Fault]:
+    sentence, evidence = reading.sentence, reading.evidence
+    for amount in reading.values.amounts:
+        subjects = reading.subjects(amount.start)
+        priced = [record for record in subjects if record.total is not None or record.parts]
+        if not amount.currencies and (not priced or sentence.follows("unit", amount.end)):
+            continue
+        if _is_true_amount(reading, amount, priced):
+            continue
+        is_total = bool(priced) and sentence.precedes("total_role", amount.start)
+        if not is_total and any(amount.readings & figures.numbers for figures in evidence.stated):
+            continue
+        said = bool(amount.readings & evidence.said.numbers)
+        others = [other for other in reading.values.amounts if other is not amount]
+        if said and not sentence.precedes("amount_role", amount.start):
+            if any(_is_true_amount(reading, other, priced) for other in others):
+                continue
+        if not _is_excused(reading, amount.start, amount.end, said=said):
+            yield Fault("amount", f"{sentence.cased[amount.start : amount.end]} is not supported by a tool result.")
+
+
+def _is_true_amount(reading: Reading, amount: Amount, records: list[Record]) -> bool:
+    checkpoint()
+    sentence = reading.sentence
+    records = [r for r in records if not (r.currency and amount.currencies) or r.currency.upper() in amount.currencies]
+    totals = {record.total for record in records if record.total is not None}
+    parts = [part for record in records for part in record.parts if part.price is not None]
+    lines = [part.quantity * (part.price or Decimal(0)) for part in parts]
+    everything = [r.total for r in reading.evidence.records.values() if r.total is not None]
+    whole = totals | {sum(lines, Decimal(0))} | (_sums(everything) if len(everything) > 1 and totals else set())
+    mentioned = reading.mentioned
+    start, end = sentence.clause(amount.start)
+
+    if records and sentence.precedes("roughly", amount.start):
+        return any(abs(value - true) <= true / 8 for value in amount.readings for true in (*whole, *lines))
+    is_supposed = reading.wording.says("what_if", sentence.text[: amount.start])
+    if sentence.precedes("total_role", amount.start) and not (mentioned or reading.asked_about or is_supposed):
+        return bool(totals and amount.readings & whole)
+    nearest = [mention for mention in reading.mentions if start <= mention.start < end]
+    is_sum, is_unit = reading.wording.says("arithmetic", sentence.text), sentence.follows("each_after", amount.end)
+    if len(nearest) == 1 and not is_sum:
+        own = {multiple for part in nearest[0].parts for multiple in _multiples(part)}
+        prices = {part.price for part in nearest[0].parts}
+        if len(mentioned) == len(nearest[0].parts) or is_unit:
+            return bool(records and amount.readings & (prices if is_unit else own | totals))
+    simple = whole | _sums(lines) | {multiple for part in parts for multiple in _multiples(part)}
+    if records and amount.readings & simple:
+        return True
+    if not records:
+        return False
+    # The difference from a figure that the customer gave is a true statement about both.
+    theirs = reading.evidence.said.numbers
+    for true, value in product(simple, amount.readings):
+        checkpoint()
+        if any(other in theirs and other * 2 > true for other in (true - value, true + value)):
+            return True
+    if is_supposed and any(
+        _is_up_to_a_dozen(value - base, parts) for value in amount.readings for base in (Decimal(0), *totals)
+    ):
+        return True
+    if not is_sum:
+        return False
+    stated = [figures.numbers for figures in reading.evidence.stated]
+    for true, value in product(whole, amount.readings):
+        checkpoint()
+        if true - value in simple or any(true - value in numbers or value - true in numbers for numbers in stated):
+            return True
+    results = {one - other for one in simple - whole for other in simple - whole} if len(simple) < 40 else set()
+    shares = (total / count for total in totals for count in (2, 3, 4))
+    return bool(amount.readings & results) or any(round(share, 2) in amount.readings for share in shares)
+
+
+def _is_up_to_a_dozen(cost: Decimal, parts: list[Part]) -> bool:
+    """Whether so many of one of the parts would cost that."""
+    for part in parts:
+        checkpoint()
+        if any(count * (part.price or 0) == cost for count in range(1, 13)):
+            return True
+    return False
+
+
+def _multiples(part: Part) -> set[Decimal]:
+    checkpoint()
+    counts = {*range(1, min(part.quantity, 50) + 1), part.quantity}
+    return {count * part.price for count in counts} if part.price is not None else set()
+
+
+def _sums(values: list[Decimal]) -> set[Decimal]:
+    checkpoint()
+    if len(values) > SUMMED_AT_MOST:
+        pairs = {first + second for first, second in combinations(values[:PAIRED_AT_MOST], 2)}
+        return {*values, *pairs, sum(values, Decimal(0))}
+    return {sum(chosen, Decimal(0)) for size in range(1, len(values) + 1) for chosen in combinations(values, size)}

@@ -1,0 +1,1 @@
+"""Turning files, folders and web pages into articles."""

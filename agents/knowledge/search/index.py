@@ -1,0 +1,218 @@
+"""Finding passages. Each process keeps an index for a tenant, and builds it anew when the articles change."""
+
+import asyncio
+import logging
+from collections import OrderedDict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from contextvars import Context
+from dataclasses import dataclass
+from typing import NamedTuple
+from weakref import WeakValueDictionary
+
+import numpy as np
+from django.db.models import Count, Max
+
+from agents.core import ModelMisconfigured, ProviderError, RunContext
+from agents.knowledge.search.embeddings import Embedder, current_embedder, embed_missing
+from agents.knowledge.search.words import Scores, WordIndex
+from agents.models import Article, Passage
+from chatsite.runtime import database
+from chatsite.runtime.isolation.parent import Child, Limits, Refused
+from chatsite.tenants.scope import tenant_scope
+from chatsite.tenants.storage.memo import Memo
+
+logger = logging.getLogger(__name__)
+
+GOOD_BY_WORDS = 0.24
+GOOD_IN_HYBRID = 0.18
+MEANING_WEIGHT = 0.6
+QUESTION_SECONDS = 5
+REBUILD_PATIENCE = 1.5
+REPLACEMENT_PATIENCE = 10
+KEPT_PASSAGES = 200_000
+PASSAGES_INDEXED_HERE = 200
+SEARCHES_AT_ONCE = 2
+
+
+class Hit(NamedTuple):
+    passage: Passage
+    score: float
+    is_good: bool
+
+
+class _Stamp(NamedTuple):
+    articles: tuple[object, ...]
+    embedder: Embedder | None
+
+    @property
+    def version(self) -> tuple[object, ...]:
+        return *self.articles, self.embedder and self.embedder.name
+
+
+@dataclass
+class _Index:
+    passage_ids: list[int]
+    article_ids: list[int]
+    words: WordIndex | None
+    vectors: Scores | None = None
+
+    def rank(self, question: str, meaning: Scores | None, limit: int) -> list[tuple[int, float, bool]]:
+        if self.words is None:
+            return []
+        scores, good = self.words.scores(question), GOOD_BY_WORDS
+        if meaning is not None and self.vectors is not None and self.vectors.shape[1] == len(meaning):
+            # Models differ in how alike they find unrelated texts, so likeness counts from the corpus's own average.
+            likeness = self.vectors @ meaning
+            floor = min(float(likeness.mean()), 0.9) if len(likeness) >= 10 else 0
+            scores, good = (
+                (likeness - floor) / (1 - floor) * MEANING_WEIGHT + scores * (1 - MEANING_WEIGHT),
+                GOOD_IN_HYBRID,
+            )
+        candidates = np.argpartition(-scores, min(limit * 20, len(scores) - 1))[: limit * 20 + 1]
+        best: dict[int, int] = {}
+        for place in sorted(candidates, key=lambda place: (-scores[place], place)):
+            if scores[place] > 0:
+                best.setdefault(self.article_ids[place], place)
+        return [(self.passage_ids[p], float(scores[p]), bool(scores[p] >= good)) for p in list(best.values())[:limit]]
+
+
+def _stamp(tenant_id: int) -> _Stamp:
+    with tenant_scope(tenant_id):
+        articles = tuple(Article.objects.aggregate(count=Count("pk"), latest=Max("updated_at")).values())
+        try:
+            return _Stamp(articles, current_embedder())
+        except ModelMisconfigured as error:
+            logger.error("Tenant %s is searched by words alone: %s", tenant_id, error)
+            return _Stamp(articles, None)
+
+
+_stamps = Memo(_stamp, "articles", "settings", run=database.blocking)
+_indexers = ThreadPoolExecutor(3, "indexing")  # A tenant has one build at a time.
+_searching: WeakValueDictionary[int, asyncio.Semaphore] = WeakValueDictionary()
+_indexes: OrderedDict[int, _Index] = OrderedDict()
+_builds: dict[int, tuple[tuple[object, ...], asyncio.Task[None]]] = {}
+
+
+async def search(
+    tenant_id: int, question: str, limit: int = 3, *, patient: bool = False, context: RunContext | None = None
+) -> list[Hit]:
+    """The best passage of each of the best articles. Unless `patient`, an outdated index may answer for a moment."""
+    stamp = await _stamps.get(tenant_id)
+    index, meaning = await _index_for(tenant_id, stamp, None if patient else REBUILD_PATIENCE), None
+    if stamp.embedder and index.vectors is not None:
+        try:
+            meaning = (await stamp.embedder.embed([question], QUESTION_SECONDS, context))[0]
+        except ProviderError as error:
+            logger.warning("A question was searched by words alone: %s", error)
+
+    with tenant_scope(tenant_id):
+        hits, is_complete = await _in_turn(tenant_id, index, question, meaning, limit)
+        if not is_complete:  # A matching article was replaced meanwhile, and must not seem to be missing.
+            index = await _newer_index(tenant_id, index)
+            hits, _ = await _in_turn(tenant_id, index, question, meaning, limit)
+    return hits
+
+
+async def _in_turn(
+    tenant_id: int, index: _Index, question: str, meaning: Scores | None, limit: int
+) -> tuple[list[Hit], bool]:
+    """The threads are shared by all tenants, so one whose searches are slow gets only a few."""
+    async with _searching.setdefault(tenant_id, asyncio.Semaphore(SEARCHES_AT_ONCE)):
+        return await database.blocking(_find, index, question, meaning, limit)
+
+
+def _find(index: _Index, question: str, meaning: Scores | None, limit: int) -> tuple[list[Hit], bool]:
+    ranked = index.rank(question, meaning, limit)
+    rows = Passage.objects.filter(article__is_published=True).select_related("article")
+    found = rows.defer("vector", "article__body").in_bulk([pk for pk, _, _ in ranked])
+    return [Hit(found[pk], score, is_good) for pk, score, is_good in ranked if pk in found], len(found) == len(ranked)
+
+
+async def _newer_index(tenant_id: int, outdated: _Index) -> _Index:
+    """Or the same one, if a new one takes too long. The change may be too recent to have been announced."""
+    stamp, index = await database.blocking(_stamp, tenant_id), outdated
+    with suppress(TimeoutError):
+        async with asyncio.timeout(REPLACEMENT_PATIENCE):
+            while (index := await _index_for(tenant_id, stamp, 0.05)) is outdated:
+                version, build = _builds.get(tenant_id, (None, None))
+                if build and build.done() and version == stamp.version:
+                    break
+                await asyncio.sleep(0.05)
+    return index
+
+
+async def prepare(tenant_id: int) -> None:
+    """Embed what is not yet embedded. Raises `ModelMisconfigured` or `ProviderError`."""
+    with tenant_scope(tenant_id):
+        if embedder := await database.blocking(current_embedder):
+            await embed_missing(embedder)
+
+
+async def _index_for(tenant_id: int, stamp: _Stamp, patience: float | None) -> _Index:
+    version, build = _builds.get(tenant_id, (None, None))
+    if build is None or build.done() and (version != stamp.version or tenant_id not in _indexes):
+        build = asyncio.get_running_loop().create_task(_build(tenant_id, stamp.embedder), context=Context())
+        _builds[tenant_id] = stamp.version, build
+        await asyncio.wait([build], timeout=patience)
+    while tenant_id not in _indexes:
+        if build.done():
+            build.result()
+        await asyncio.wait([build], timeout=0.05)
+    _indexes.move_to_end(tenant_id)
+    return _indexes[tenant_id]
+
+
+async def _build(tenant_id: int, embedder: Embedder | None) -> None:
+    with tenant_scope(tenant_id):
+        try:
+            index = _indexes[tenant_id] = await _by_words()
+        except Refused as refusal:
+            logger.error("The help centre of tenant %s could not be indexed: %s", tenant_id, refusal)
+            asyncio.get_running_loop().call_later(60, _builds.pop, tenant_id, None)
+            raise
+        while len(_indexes) > 1 and sum(len(each.passage_ids) + 100 for each in _indexes.values()) > KEPT_PASSAGES:
+            _indexes.pop(next(other for other in _indexes if other != tenant_id))
+        if embedder and index.passage_ids:
+            try:
+                await embed_missing(embedder)
+                index.vectors = await database.blocking(_vectors, index.passage_ids, embedder.name)
+            except ProviderError as error:
+                logger.error("Tenant %s is searched by words alone: %s", tenant_id, error)
+                asyncio.get_running_loop().call_later(60, _builds.pop, tenant_id, None)
+
+
+async def _by_words() -> _Index:
+    index, texts = await database.blocking(_read_passages)
+    if len(texts) > PASSAGES_INDEXED_HERE:
+        index.words = await asyncio.get_running_loop().run_in_executor(_indexers, _index_in_child, texts)
+    elif texts:
+        index.words = await database.blocking(WordIndex, texts)
+    return index
+
+
+def _read_passages() -> tuple[_Index, list[tuple[str, str]]]:
+    passages = Passage.objects.filter(article__is_published=True).order_by("pk")
+    index, texts = _Index([], [], None), []
+    for pk, article_id, title, text in passages.values_list("pk", "article_id", "article__title", "text"):
+        index.passage_ids.append(pk)
+        index.article_ids.append(article_id)
+        texts.append((title, text))
+    return index, texts
+
+
+def _index_in_child(texts: list[tuple[str, str]]) -> WordIndex:
+    """In a thread of this process, it would take the interpreter from every tenant's chats for seconds."""
+    limits = Limits(megabytes=1024 + len(texts) // 10, seconds=30 + len(texts) // 100)
+    with Child() as child:
+        return child.call(limits, WordIndex, texts)
+
+
+def _vectors(passage_ids: list[int], name: str) -> Scores | None:
+    stored = dict(Passage.objects.filter(embedded_by=name).values_list("pk", "vector"))
+    if len(sizes := set(map(len, stored.values()))) != 1:
+        return None
+    blank = bytes(sizes.pop())
+    return np.frombuffer(b"".join(stored.get(pk, blank) for pk in passage_ids), np.float32).reshape(
+        len(passage_ids), -1
+    )

@@ -1,0 +1,145 @@
+"""The one way in which a paid call reaches the ledger and the caps."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
+from weakref import WeakValueDictionary
+
+from django.dispatch import Signal
+from django.utils import timezone
+
+from agents.core import ModelSpec, RunContext, Usage
+from agents.models import Budget, ModelCall
+from agents.models.records import run_fields
+from agents.usage import caps
+from chatsite.runtime import database
+from chatsite.tenants.scope import tenant_scope
+from chatsite.tenants.storage.journal import Journal
+
+TESTS, HELP_CENTRE = "(tests)", "(help centre)"
+"""They stand in the place of an agent, for calls that answer no customer."""
+FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.05, 0.5
+
+errand_ended = Signal()
+"""Sent with the `context` of an errand, inside the transaction that saves its last calls."""
+
+_queues: WeakValueDictionary[tuple[object, ...], asyncio.Lock] = WeakValueDictionary()
+
+
+@asynccontextmanager
+async def errand(tenant_id: int | None, purpose: str) -> AsyncIterator[RunContext]:
+    """A context for calls that are no part of a turn. With no tenant there is no ledger, and they are only counted."""
+    if tenant_id is None:
+        yield RunContext()
+        return
+    with tenant_scope(tenant_id):
+        journal = Journal(lambda number, even_if_ended: True)
+        has_budget = await database.read(Budget.objects.exists)
+        context = RunContext(tenant_id=tenant_id, agent=purpose, journal=journal, has_budget=has_budget)
+        try:
+            yield context
+        finally:
+            journal.add(partial(errand_ended.send, None, context=context))
+            await journal.flush()
+
+
+class Meter:
+    """For one call: `reserve` before it is made, and `record` whatever becomes of it."""
+
+    def __init__(self, context: RunContext, model: ModelSpec, *, is_reply: bool = True) -> None:
+        """A call that writes no reply, such as for embeddings, can be done without."""
+        self._context, self._model, self._is_reply = context, model, is_reply
+        self._reservation: ModelCall | None = None
+        self._begin()
+
+    async def reserve(self, ceiling: Callable[[], Usage]) -> None:
+        """Set aside the most that the call can cost, or raise `CapReached`.
+
+        Calls under way seldom use what they have set aside, so a call that only they keep out waits for them.
+        """
+        if not self._context.has_budget or (shortage := await self._try(ceiling())) is None:
+            return
+        if shortage.may_pass:
+            # Only the first in line asks again, so that a crowd at one tenant's cap cannot keep the database busy.
+            line = (asyncio.get_running_loop(), self._payer_id, shortage.payer)
+            async with _queues.setdefault(line, asyncio.Lock()):
+                pause = FIRST_PAUSE_SECONDS
+                while (shortage := await self._try(ceiling())) and shortage.may_pass:
+                    await asyncio.sleep(pause)
+                    pause = min(pause * 1.5, LONGEST_PAUSE_SECONDS)
+        if shortage:
+            raise caps.CapReached(shortage.reason)
+
+    def record(self, usage: Usage, outcome: str) -> None:
+        context = self._context
+        if self._is_reply:
+            context.usage += usage
+        if not context.journal:
+            return
+        call = self._entry(usage, outcome)
+        call.duration_ms = round((time.perf_counter() - self._started) * 1000)
+        cost = {"unpriced_calls": int(usage.total > 0)} if call.microdollars is None else {}
+        # A turn is credited to the last model that it names, which must be the one that answered.
+        name = call.model if self._is_reply or not context.conversation_id else ""
+        context.count(name, model_calls=1, tokens=usage.total, microdollars=call.microdollars or 0, **cost)
+        if self._reservation:
+            self._queue(partial(caps.settle, self._reservation, call))
+        elif context.sandbox_of:
+            self._queue(call.save)
+        else:
+            context.journal.add(call)
+
+    @property
+    def _payer_id(self) -> int:
+        """A sandbox is thrown away, so the tenant that it stands in for pays."""
+        return self._context.sandbox_of or self._context.tenant_id
+
+    def _begin(self) -> None:
+        self._began_at, self._started = timezone.now(), time.perf_counter()
+
+    async def _try(self, most: Usage) -> caps.Shortage | None:
+        self._begin()
+        reservation = self._entry(most, caps.RESERVED)
+        if price := self._model.price_at(self._began_at, most.input_tokens):
+            reservation.microdollars = price.most_microdollars(most)
+        keeps_customer_waiting = self._is_reply and reservation.conversation_id is not None
+        verdicts: list[caps.Shortage | None] = []
+        self._queue(lambda: verdicts.append(caps.reserve(reservation, is_answer=keeps_customer_waiting)))
+        try:
+            await self._context.journal.flush()  # type: ignore[union-attr]
+        except BaseException:  # The reservation is saved all the same, and no call will follow.
+            self._queue(partial(caps.settle, reservation, self._entry(Usage(), "stopped")))
+            raise
+        if verdicts[-1] is None:
+            self._reservation = reservation
+        return verdicts[-1]
+
+    def _entry(self, usage: Usage, outcome: str) -> ModelCall:
+        fields = run_fields(self._context)
+        if self._context.sandbox_of:
+            fields |= {"tenant_id": self._payer_id, "customer_id": None, "conversation_id": None}
+        price = self._model.price_at(self._began_at, usage.input_tokens)
+        return ModelCall(
+            **fields,
+            created_at=self._began_at,
+            provider=self._model.provider,
+            model=self._model.model[:200],
+            outcome=outcome,
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            cached_input_tokens=usage.cached_input_tokens,
+            cache_write_tokens=usage.cache_write_tokens,
+            reasoning_tokens=usage.reasoning_tokens,
+            microdollars=price.microdollars(usage) if price else None,
+            estimated=usage.estimated,
+        )
+
+    def _queue(self, work: Callable[[], Any]) -> None:
+        def as_payer() -> None:
+            with tenant_scope(self._payer_id):
+                work()
+
+        self._context.journal.add(as_payer)  # type: ignore[union-attr]

@@ -1,0 +1,1 @@
+"""Plain helpers for text, rates and secrets. They know no tenant, database or request."""

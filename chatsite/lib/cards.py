@@ -1,0 +1,170 @@
+"""Masks payment card numbers: those with a real scheme, length and check digit that are not part of something else."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from chatsite.lib.offload import checkpoint
+
+SHORTEST, LONGEST = 13, 19
+COMPARED_AT_MOST = 50
+"""Of a text's card numbers, so many are compared with the known numbers. Any others are masked."""
+
+_RUN = re.compile(r"\d(?:[\s.\u2010-\u2015-]{0,3}+\d)*+")
+_GROUP = re.compile(r"\d+")
+_SCHEMES = re.compile(
+    r"4\d{12}(?:\d{3}){0,2}|(?:5[0-8]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|(?:35|6\d)\d{14}(?:\d{3})?"
+)
+# By chance, the digits inside a UPS number, a UUID or a hash can pass for a card's.
+_IDENTIFIER = re.compile(
+    r"\b(?:1Z[0-9A-Z]{16}|[0-9A-F]{8}(?:-[0-9A-F]{4}){3}-[0-9A-F]{12}|(?=\d*+[A-F])[0-9A-F]{24,}+)\b", re.I | re.ASCII
+)
+_IBAN_START = re.compile(r"\b(?!CC|MC\d{16}\b)[A-Z]{2}\d\d", re.I | re.ASCII)
+_IBAN_REST = re.compile(r"(?:[ \u00a0-]?[A-Z0-9]){11,30}", re.I | re.ASCII)
+_IBAN_PIECE = re.compile(r"[A-Za-z0-9]+")
+_LETTERS_AS_NUMBERS = {ord("A") + index: str(10 + index) for index in range(26)}
+_DOUBLED = str.maketrans("0123456789", "0246813579")
+_EXPIRY = re.compile(r"(?:0[1-9]|1[0-2]|20)[23]\d")
+_NAMES_A_CARD = re.compile(r"\b(?:card|visa|mastercard|amex|cc)\b[^\d\n.,;]{0,16}\Z", re.I)
+_NAMES_ANOTHER_NUMBER = re.compile(r"(?:\b(?:order|cvv|cvc|cid|pin|zip)\W{0,3}|[^\s(:\"'])\Z", re.I)
+_GOES_ON_OTHERWISE = re.compile(r"[/:.,-]\d")
+
+
+class Card(NamedTuple):
+    start: int
+    end: int
+    digits: str
+
+
+def mask_cards(text: str, known: Callable[[], Iterable[str]] = tuple) -> str:
+    """`known` gives the numbers that must stay whole. It is called only if the text seems to hold a card's."""
+    cards = find_cards(text)
+    return masked(text, cards, known()) if cards else text
+
+
+def find_cards(text: str) -> list[Card]:
+    if not any(len(run[0]) >= SHORTEST for run in _RUN.finditer(text)):
+        return []
+    text = _without_ibans(_IDENTIFIER.sub(lambda found: "_" * len(found[0]), text))
+    return [card for run in _RUN.finditer(text) if len(run[0]) >= SHORTEST for card in _Digits(run).cards()]
+
+
+def masked(text: str, cards: Sequence[Card], known: Iterable[str]) -> str:
+    known_digits = " ".join("".join(_GROUP.findall(number)) for number in known)
+    compared = list(dict.fromkeys(card.digits for card in cards))[:COMPARED_AT_MOST]
+    whole = {digits for digits in compared if digits in known_digits}
+    pieces, position = [], 0
+    for card in cards:
+        if card.digits not in whole:
+            pieces += [text[position : card.start], f"[card ending {card.digits[-4:]}]"]
+            position = card.end
+    return "".join(pieces) + text[position:]
+
+
+class _Digits:
+    """Groups of digits with only spaces, dots and dashes between them: one number, or several side by side."""
+
+    def __init__(self, run: re.Match[str]) -> None:
+        self._text = run.string
+        self._groups: list[re.Match[str]] = []
+        self._digits: list[str] = []
+        for group in _GROUP.finditer(run.string, *run.span()):
+            self._groups.append(group)
+            self._digits.append(_in_ascii(group[0][: LONGEST + 1]))
+        self._last_of: dict[int, int] = {}
+        """From the first group of each possible card number to its last."""
+        for first in reversed(range(len(self._groups))):
+            checkpoint()
+            for last in self._possible_ends(first):
+                if self._ends_a_number(first, last) or self._is_plainly_a_card(first, last):
+                    self._last_of[first] = last
+                    break
+
+    def cards(self) -> Iterator[Card]:
+        free = 0
+        for first, last in reversed(self._last_of.items()):
+            if first == free or first > free and self._begins_a_number(first, last, free):
+                yield Card(
+                    self._groups[first].start(), self._groups[last].end(), "".join(self._digits[first : last + 1])
+                )
+                free = last + 1
+
+    def _possible_ends(self, first: int) -> Iterator[int]:
+        digits = ""
+        for index, group in enumerate(self._digits[first : first + LONGEST], first):
+            digits += group
+            if len(digits) > LONGEST:
+                return
+            if len(digits) >= SHORTEST and _SCHEMES.fullmatch(digits) and _passes_luhn(digits):
+                yield index
+
+    def _is_plainly_a_card(self, first: int, last: int) -> bool:
+        """It is called one, or is grouped as only American Express and Diners Club group theirs."""
+        start, sizes = self._groups[first].start(), list(map(len, self._digits[first : last + 1]))
+        return sizes in ([4, 6, 5], [4, 6, 4]) or bool(_NAMES_A_CARD.search(self._text, max(0, start - 30), start))
+
+    def _ends_a_number(self, first: int, last: int) -> bool:
+        """What follows is written differently, or is an expiry date, a security code or another card."""
+        after, joint = last + 1, self._joint(last) if last > first else "-"
+        if after in self._last_of or not self._carries_on(after, self._joint(after) == joint, last, first == last):
+            return True
+        if self._joint(after + 1) != joint:
+            is_something_else = _GOES_ON_OTHERWISE.match(self._text, self._groups[after].end())
+            return bool(is_something_else or _EXPIRY.fullmatch(self._digits[after]))
+        is_code_or_card = len(self._digits[after + 1]) not in (1, 2, 4) or after + 1 in self._last_of
+        return bool(_EXPIRY.fullmatch(self._digits[after])) and is_code_or_card
+
+    def _begins_a_number(self, first: int, last: int, free: int) -> bool:
+        """What comes before is written differently, or is an expiry date or a number with a name of its own."""
+        before, joint = first - 1, self._joint(first + 1) if last > first else "-"
+        if not self._carries_on(before, self._joint(first) == joint, first, first == last):
+            return True
+        if self._is_plainly_a_card(first, last):
+            return True
+        if before > free and self._joint(before) == joint and len(self._digits[before - 1]) >= 4:
+            return False
+        start = self._groups[before].start()
+        is_named = _NAMES_ANOTHER_NUMBER.search(self._text, max(0, start - 10), start)
+        return bool(is_named or _EXPIRY.fullmatch(self._digits[before]))
+
+    def _carries_on(self, neighbour: int, is_joined_alike: bool, edge: int, is_unbroken: bool) -> bool:
+        """Whether a group beside a card's is written as one more of them. A shorter one is a month or a code."""
+        if not is_joined_alike or len(self._digits[neighbour]) < 4:
+            return False
+        return is_unbroken or len(self._digits[neighbour]) == len(self._digits[edge])
+
+    def _joint(self, index: int) -> str:
+        """What stands between a group and the one before it."""
+        if not 0 < index < len(self._groups):
+            return ""
+        between = self._text[self._groups[index - 1].end() : self._groups[index].start()]
+        return "\n" if "\n" in between else " " if between.isspace() else between
+
+
+def _without_ibans(text: str) -> str:
+    pieces, position = [], 0
+    for start in _IBAN_START.finditer(text):
+        checkpoint()
+        if start.start() >= position and (end := _iban_end(start)):
+            pieces += [text[position : start.start()], "_" * (end - start.start())]
+            position = end
+    return "".join(pieces) + text[position:]
+
+
+def _iban_end(start: re.Match[str]) -> int | None:
+    """Countries differ in length and other words may follow, so the check digits say where it ends."""
+    rest, account = _IBAN_REST.match(start.string, start.end()), ""
+    for piece in _IBAN_PIECE.finditer(start.string, *rest.span()) if rest else ():
+        account += piece[0]
+        if len(account) >= 11 and int((account + start[0]).upper().translate(_LETTERS_AS_NUMBERS)) % 97 == 1:
+            if not start.string[piece.end() : piece.end() + 1].isdigit():
+                return piece.end()
+    return None
+
+
+def _in_ascii(digits: str) -> str:
+    return digits if digits.isascii() else "".join(str(int(digit)) for digit in digits)
+
+
+def _passes_luhn(digits: str) -> bool:
+    return sum(map(int, digits[-1::-2] + digits[-2::-2].translate(_DOUBLED))) % 10 == 0

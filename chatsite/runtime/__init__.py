@@ -1,0 +1,1 @@
+"""What a server process runs on: database threads, caches, timers, logs and child processes."""

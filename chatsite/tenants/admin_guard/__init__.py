@@ -1,7 +1,0 @@
-"""No admin page overwrites a change made since it was opened, or carries out the same form twice."""
-
-from chatsite.tenants.admin_guard.ahead import once
-from chatsite.tenants.admin_guard.pages import GuardedAdmin, ignores_changes, in_steps, own_transactions
-from chatsite.tenants.admin_guard.stamps import Stamp
-
-__all__ = ["GuardedAdmin", "Stamp", "ignores_changes", "in_steps", "once", "own_transactions"]

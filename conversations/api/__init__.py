@@ -1,0 +1,1 @@
+"""The REST routes for conversations, guests and handoffs, the WebSockets, and the OpenAPI document."""

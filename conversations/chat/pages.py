@@ -1,0 +1,56 @@
+"""The chat page."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import get_token
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from agents import registry
+from agents.models import AgentConfig
+from chatsite.runtime import database
+from chatsite.tenants.access.callers import identify
+from chatsite.tenants.access.storefronts import storefronts
+from chatsite.tenants.models import Storefront
+from chatsite.tenants.scope import tenant_scope
+from chatsite.web.error_pages import notice_page
+from chatsite.web.problems import Problem
+from conversations import strings
+from conversations.engine.turns.turn import digest
+
+
+@require_safe
+@never_cache
+def chat_page(request: HttpRequest) -> HttpResponse:
+    try:
+        caller = database.wait_for(identify, request)
+        customer = caller.customer
+    except Problem:
+        return notice_page("Sign in to chat", "Open the sign-in link that the shop gave you to talk to its assistant.")
+    context = chat_context(request, database.wait_for(storefronts.get, caller.tenant.slug))
+    context["config"] |= {
+        "csrfToken": get_token(request),
+        "showFigures": caller.tenant.is_demo,
+        "email": customer.email,
+        "owner": digest(customer.pk),
+    }
+    return render(request, "chat/page.html", context | {"customer": customer})
+
+
+def chat_context(request: HttpRequest, storefront: Storefront) -> dict[str, Any]:
+    tenant, texts = storefront.tenant, strings.for_request(request, storefront)
+    with tenant_scope(tenant.pk):
+        agent = AgentConfig.objects.filter(is_default=True).first() or AgentConfig()
+    config = {
+        "maxLength": agent.max_message_characters,
+        "toolLabels": {
+            name: texts.get(f"tool_{name}", tool.label) for name, tool in registry.tools.items() if tool.label
+        },
+        "strings": texts,
+        "colour": storefront.colour,
+        "textColour": storefront.text_colour,
+    }
+    suggestions = [line for line in storefront.suggestions.splitlines() if line.strip()] or [texts["suggestion"]]
+    return {"shop": tenant.name, "t": texts, "suggestions": suggestions[:6], "config": config}

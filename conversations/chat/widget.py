@@ -1,0 +1,151 @@
+"""The chat on a shop's own site: a small script, and the chat page in a frame."""
+
+import functools
+import json
+import time
+from pathlib import Path
+from string import Template
+from urllib.parse import urlsplit
+
+import jwt
+import rcssmin
+import rjsmin
+from csp.constants import SELF
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.clickjacking import xframe_options_exempt
+from django.views.decorators.gzip import gzip_page
+from django.views.decorators.http import require_safe
+
+from chatsite.runtime import database
+from chatsite.tenants.access.callers import identify
+from chatsite.tenants.access.storefronts import admits_guests, storefronts
+from chatsite.tenants.jobs import mail
+from chatsite.tenants.models import Customer, Storefront, Tenant, TokenIssuer
+from chatsite.tenants.scope import tenant_scope
+from chatsite.web.problems import Problem
+from chatsite.web.site import site_url
+from conversations import strings
+from conversations.chat.pages import chat_context
+
+SOURCES = Path(__file__).parents[1] / "static/chat"
+
+
+@require_safe
+@gzip_page
+def script(request: HttpRequest, tenant: str) -> HttpResponse:
+    """All that a closed widget loads."""
+    storefront = _storefront(tenant)
+    if not _is_allowed(request, storefront):
+        return _refusal()
+    body = _joined("launcher", "guard", "storage", "signin", "button", "main")
+    wordings = _wordings(storefront, "launcher", "chat_down", "close")
+    styles = Template(_styles("launcher")).substitute(colour=storefront.colour, text_colour=storefront.text_colour)
+    arguments = _arguments(tenant, storefront.origins, wordings, styles)
+    return _javascript(f"((tenant,origins,wordings,styles)=>{{{body}}})({arguments})")
+
+
+@require_safe
+@gzip_page
+def panel(request: HttpRequest, tenant: str) -> HttpResponse:
+    """The module that the script imports to show the frame. Only a listed origin is allowed to import it."""
+    body = _joined("panel", "place", "frame", "main")
+    arguments = _arguments(tenant, _wordings(_storefront(tenant), "loading", "chat_down", "retry"), _styles("panel"))
+    return _javascript(f"export const start=page=>((launcher,tenant,wordings,styles)=>{{{body}}})(page,{arguments})")
+
+
+@require_safe
+@gzip_page
+@never_cache
+@xframe_options_exempt
+def frame(request: HttpRequest, tenant: str) -> HttpResponse:
+    """It holds nothing of any customer's. Its credentials come from the page around it."""
+    storefront = _storefront(tenant)
+    if not _is_allowed(request, storefront):
+        return _refusal()
+    context = chat_context(request, storefront)
+    embedding = {"origins": storefront.origins, "allowsGuests": admits_guests(storefront, request), "tenant": tenant}
+    context["config"]["embedding"] = embedding | {"isPreview": "preview" in request.GET}
+    context["config"]["offersMail"] = mail.is_available(storefront.tenant)
+    response = render(request, "chat/page.html", context)
+    vars(response)["_csp_replace"] = {"frame-ancestors": [SELF, *storefront.origins]}
+    return response
+
+
+@require_safe
+@never_cache
+def demo_storefront(request: HttpRequest) -> HttpResponse:
+    """Stands in for a shop's own page."""
+    tenant, customer = _demo_visitor(request)
+    return render(request, "demo_storefront.html", {"shop": tenant.name, "customer": customer})
+
+
+@require_safe
+@never_cache
+def demo_token(request: HttpRequest) -> HttpResponse:
+    """Does what a shop's own server would: it vouches for whoever is signed in."""
+    tenant, customer = _demo_visitor(request)
+    with tenant_scope(tenant.pk):
+        issuer = TokenIssuer.objects.first()
+    token = ""
+    if customer and issuer:
+        token = jwt.encode({"iss": "demo", "sub": customer.external_id, "exp": time.time() + 3600}, issuer.secret)
+    return HttpResponse(token, "text/plain")
+
+
+def _demo_visitor(request: HttpRequest) -> tuple[Tenant, Customer | None]:
+    tenant = _storefront("demo").tenant
+    if not tenant.is_demo:
+        raise Http404
+    try:
+        caller = database.wait_for(identify, request)
+    except Problem:
+        return tenant, None
+    is_signed_in = caller.credential == "session" and caller.tenant.pk == tenant.pk
+    return tenant, caller.customer if is_signed_in else None
+
+
+def _storefront(slug: str) -> Storefront:
+    try:
+        return database.wait_for(storefronts.get, slug)
+    except Problem:
+        raise Http404 from None
+
+
+def _is_allowed(request: HttpRequest, storefront: Storefront) -> bool:
+    """A page can hide where it is, so the script and the frame's policy check again in the browser."""
+    scheme, _, rest = (request.headers.get("Origin") or request.headers.get("Referer", "")).partition("://")
+    host = rest.partition("/")[0]
+    own_hosts = (request.get_host(), urlsplit(site_url(request=request)).netloc)
+    return not scheme or host in own_hosts or f"{scheme}://{host}" in storefront.origins
+
+
+def _refusal() -> HttpResponse:
+    return Problem(403, "origin_not_allowed", "This site is not among those that may show the widget.").response()
+
+
+def _javascript(source: str) -> HttpResponse:
+    headers = {"Cache-Control": "private, max-age=300", "Cross-Origin-Resource-Policy": "cross-origin"}
+    return HttpResponse(source, "text/javascript; charset=utf-8", headers=headers)
+
+
+def _wordings(storefront: Storefront, *names: str) -> dict[str, list[str]]:
+    """Every language is sent, since only the script can see which one the page is in."""
+    texts = {language: strings.in_language(language, storefront) for language in strings.catalogues()}
+    return {language: [wording[name] for name in names] for language, wording in texts.items()}
+
+
+def _arguments(*values: object) -> str:
+    return ",".join(json.dumps(value, ensure_ascii=False, separators=(",", ":")) for value in values)
+
+
+@functools.cache
+def _joined(folder: str, *names: str) -> str:
+    sources = [(SOURCES / folder / f"{name}.js").read_text(encoding="utf-8") for name in names]
+    return str(rjsmin.jsmin("\n".join(sources)))
+
+
+@functools.cache
+def _styles(folder: str) -> str:
+    return str(rcssmin.cssmin((SOURCES / folder / "styles.css").read_text(encoding="utf-8")))

@@ -1,0 +1,62 @@
+"""A run's part in a handoff: keeping quiet during one, and starting one."""
+
+import logging
+from collections.abc import Iterator
+
+from django.db import Error as DatabaseError
+
+from chatsite.runtime import database
+from chatsite.tenants.storage.journal import Journal
+from chatsite.web.problems import Problem
+from conversations.engine.turns import storage
+from conversations.engine.turns.events import Done, Event, Failed, HandedOff, TextDelta, failure
+from conversations.engine.turns.turn import Turn
+from conversations.handoff import records
+from conversations.handoff.pings import ping
+from conversations.models import Handoff, Run
+
+logger = logging.getLogger(__name__)
+
+AT_THE_CAP = "Sorry, I can't answer any more questions at the moment."
+
+
+class Escalation:
+    def __init__(self, turn: Turn, run: Run) -> None:
+        self._turn, self._run = turn, run
+        self._handoff: Handoff | None = None
+        self.reason = ""
+
+    def greet(self, opening: storage.Opening) -> Iterator[Event]:
+        if not self._turn.has_notices:
+            yield from (TextDelta(f"{reply.author}: {reply.text}\n\n") for reply in opening.unseen)
+        if opening.handoff:
+            self._handoff = opening.handoff
+            yield self._notice(opening.handoff, "Your message has gone to our team.")
+
+    async def conclude(self, ending: Done | Failed, model: str, journal: Journal) -> list[Event]:
+        """The run's last events. It still holds the conversation, so staff cannot speak before it has finished."""
+        try:
+            if not (reason := self.reason or await self._is_stuck(ending) and Handoff.Reason.STUCK):
+                return [ending]
+            await journal.flush()
+            self._handoff = await database.write(records.request, self._run.conversation_id, reason, model)
+        except (DatabaseError, Problem, storage.LeaseLost) as error:
+            logger.error("Run %s could not be handed off: %r", self._run.id, error)
+            return [failure("storage_error") if self.reason else ending]
+        text = records.notice_text(self._handoff.status)
+        if isinstance(ending, Failed) and not self._turn.has_notices:
+            return [Failed(ending.code, f"{ending.message} {text}")]
+        return [self._notice(self._handoff, text, " " * (reason != Handoff.Reason.AGENT)), ending]
+
+    async def tell_pages(self) -> None:
+        if self._handoff:
+            await ping(self._run.tenant_id, self._run.conversation_id)
+
+    async def _is_stuck(self, ending: Done | Failed) -> bool:
+        if isinstance(ending, Done):
+            return ending.finish_reason == "tool_limit"
+        may_repeat = self._turn.conversation is not None and ending.code != "interrupted"
+        return may_repeat and await database.read(storage.failed_before, self._run)
+
+    def _notice(self, handoff: Handoff, text: str, lead: str = "") -> Event:
+        return HandedOff(handoff.status, text) if self._turn.has_notices else TextDelta(lead + text)

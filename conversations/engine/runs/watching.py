@@ -1,0 +1,95 @@
+"""One connection's view of a run, whether it is in this process, in another, or over."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import Any
+
+from django.utils import timezone
+
+from chatsite.runtime import database
+from chatsite.tenants.scope import tenant_scope
+from conversations.engine.runs import upkeep
+from conversations.engine.turns import events
+from conversations.engine.turns.events import Done, Event, Failed, Started, failure
+from conversations.models import Run
+
+
+class Watch:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self._live = self._holding = upkeep.live.get(run.id)
+        if self._live:
+            self._live.count_watchers(+1)
+
+    def so_far(self) -> list[Event]:
+        return list(self._live.feed.events) if self._live else stored_events(self.run)
+
+    def batches(self) -> AsyncGenerator[list[Event], None]:
+        """From the run's first event. An empty batch is the cue for a heartbeat."""
+        return self._live.feed.follow() if self._live else _poll(self.run)
+
+    def release(self) -> None:
+        """The connection has ended. Safe to repeat."""
+        if self._holding:
+            self._holding.count_watchers(-1)
+            self._holding = None
+
+    async def collect(self) -> list[Event]:
+        try:
+            if self._live:
+                await asyncio.wait([self._live.task])
+                return self.so_far()
+            async with aclosing(self.batches()) as batches:
+                return [event async for batch in batches for event in batch]
+        finally:
+            self.release()
+
+
+def peek(run: Run) -> list[Event]:
+    """The events so far, without counting as a watcher."""
+    return list(live.feed.events) if (live := upkeep.live.get(run.id)) else stored_events(run)
+
+
+async def stop_run(run: Run) -> list[Event]:
+    """Return once it has ended, so that the conversation is free."""
+    if live := upkeep.live.get(run.id):
+        live.stop()
+    elif run.state == Run.Status.RUNNING:
+        await _mark(run, stop_requested=True)
+    return await Watch(run).collect()
+
+
+def stored_events(run: Run) -> list[Event]:
+    log = events.load(run.events) or [Started(run.conversation_id, run.id)]
+    if run.state != Run.Status.RUNNING and not isinstance(log[-1], (Done, Failed)):
+        log.append(failure("interrupted"))
+    return log
+
+
+async def _poll(run: Run) -> AsyncGenerator[list[Event], None]:
+    position, marked, spoke = 0, 0.0, time.monotonic()
+    while True:
+        log, now = stored_events(run), time.monotonic()
+        if len(log) > position or now - spoke > upkeep.HEARTBEAT_SECONDS:
+            yield log[position:]
+            position, spoke = max(position, len(log)), now
+        if isinstance(log[-1], (Done, Failed)):
+            return
+        if now - marked > 1:
+            await _mark(run)
+            marked = now
+        await asyncio.sleep(upkeep.RELAY_SECONDS)
+        with tenant_scope(run.tenant_id):
+            latest = await database.read(Run.objects.filter(pk=run.pk).first)
+        if latest is None:
+            yield [failure("interrupted")]
+            return
+        run = latest
+
+
+async def _mark(run: Run, **fields: Any) -> None:
+    with tenant_scope(run.tenant_id):
+        running = Run.objects.filter(pk=run.pk, status=Run.Status.RUNNING)
+        await database.write(running.update, watched_at=timezone.now(), **fields)

@@ -1,0 +1,1 @@
+"""What the protocols have in common: authenticating a call, framing events, and reading clients' text and tools."""

@@ -1,0 +1,27 @@
+"""A guest who has verified an address reaches only the orders that were placed without an account."""
+
+from agents.core import CallNext, Invocation, ToolResult
+from chatsite.tenants.models import Customer
+from orders.models import Order
+from orders.shops.base import not_found
+from orders.tools.lookups import list_my_orders
+
+SIGN_IN_HINT = "An order that was placed with an account shows only after you sign in to the shop."
+
+
+async def hint_at_signing_in(invocation: Invocation, call_next: CallNext) -> ToolResult:
+    """Tool middleware for guests. It never looks for such an order, so the hint cannot reveal one."""
+    result = await call_next(invocation)
+    if result.outcome == "ok" and result.call.name == list_my_orders.name:
+        return invocation.result({**result.value, "note": SIGN_IN_HINT})
+    missing = not_found()
+    if result.outcome == "refused" and result.value.get("error") == missing.code:
+        return invocation.error("refused", missing.code, f"{missing.message} {SIGN_IN_HINT}")
+    return result
+
+
+def is_address_of(account: Customer, address: str) -> bool:
+    """If the shop has verified no address for the account, that of its orders stands in."""
+    if account.email:
+        return account.email == address
+    return Order.objects.filter(customer=account, email=address).exists()
