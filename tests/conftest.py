@@ -32,14 +32,16 @@ from chatsite.tenants.scope import all_tenants
 from conversations.engine.runs import admission, upkeep
 from orders.demo import add_demo_orders
 from tests.support.client import Client, eventually
+from tests.support.commands import manage
 from tests.support.fakes import FakeModel, FakeServer
 from tests.support.smtp import MailServer
 
 ONE_DATABASE = tuple(
     f"tests/{name}"
     for name in (
-        *("providers/", "browser/test_chat", "browser/test_admin", "processes/test_docs", "processes/test_settings"),
-        *("test_fuzz", "test_fact_check", "test_outbound", "test_telemetry", "test_routes"),
+        *("agents/providers/", "agents/test_fact_check", "conversations/browser/test_chat"),
+        *("conversations/browser/test_admin", "system/processes/test_docs", "system/processes/test_settings"),
+        *("system/test_fuzz", "system/test_outbound", "system/test_telemetry", "system/test_routes"),
     )
 )
 TODAY = date(2027, 1, 10)
@@ -238,3 +240,15 @@ def smtp(settings):
         settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
         settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", server.port
         yield server
+
+
+@pytest.fixture
+def load(other_shop, tmp_path):
+    """Imports text or bytes into a tenant with no orders, and returns its export."""
+
+    def import_orders(content, *arguments):
+        (path := tmp_path / "orders").write_bytes(content.encode() if isinstance(content, str) else content)
+        manage("import_orders", path, "--tenant", "other", *arguments)
+        return manage("export_orders", "--tenant", "other")
+
+    return import_orders

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests import services
+from tests.support import services
 
 CLIENTS = Path(__file__).parent / "clients"
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import psycopg
 import redis
 
-from tests.services import find_program, free_port, wait_for_port
 from tests.support.client import Client
+from tests.support.services import find_program, free_port, wait_for_port
 
 ROOT = Path(__file__).parents[2]
 

@@ -1,0 +1,138 @@
+"""What must hold whichever way the agent is reached."""
+
+import pytest
+
+from agents.core import ProviderError
+from agents.models import ToolAudit
+from chatsite.lib.rates import Rate
+from chatsite.tenants.access.credentials import issue_key
+from conversations.engine.runs import upkeep
+from conversations.models import Approval, Conversation, Run
+from tests.conversations.protocols.conftest import status_of
+from tests.support.client import assert_valid_history, at_once, eventually
+from tests.support.drivers import DRIVERS, Mcp, Native
+from tests.support.fakes import calls, says
+
+CANCEL = calls("cancel_order", order_number="ORD-1002")
+
+
+@pytest.fixture(params=DRIVERS)
+def driver(request, site, keys, model):
+    return request.param(site, keys["alice"], "/agents/demo/support")
+
+
+def audited():
+    return list(ToolAudit.objects.order_by("id").values_list("outcome", flat=True))
+
+
+def test_a_tool_answer_and_a_follow_up(driver, model):
+    model.will(calls("get_order_status", order_number="ORD-1001"), says("It ", "has ", "shipped."), says("By ", "UPS."))
+    assert driver.ask("Where is ORD-1001?").text == "It has shipped."
+    assert driver.ask("Who carries it?").text == "By UPS."
+    assert [role for role, _ in model.dialogue()] == ["user", "assistant", "tool", "assistant", "user"]
+    assert model.tool_result()["carrier"] == "UPS"
+    assert (Conversation.objects.count(), audited()) == (1, ["ok"])
+
+
+def test_no_credentials_and_another_tenants_key(driver, model, other_shop):
+    assert driver.with_key(None).ask("Hello").status == 401
+    assert driver.with_key("cs_unknown").ask("Hello").status == 401
+    assert not model.requests
+
+    model.will(calls("get_order_status", order_number="ORD-1001"), says("Sorry."))
+    outcome = driver.with_key(issue_key(other_shop.tenant, other_shop.customers["alice"])).ask("Where is ORD-1001?")
+    if isinstance(driver, Native):  # Its URL names no tenant, so the key's own answers.
+        assert model.tool_result()["error"] == "order_not_found"
+    else:
+        assert (outcome.status, model.requests) == (404, [])
+
+
+def test_another_customers_ids_reach_nothing(driver, model, keys):
+    model.will(calls("get_order_status", order_number="ORD-1001"), says("Found."), CANCEL, says("Hello."))
+    driver.ask("Where is ORD-1001?")
+    approval = driver.ask("Cancel ORD-1002").approval
+    seen = len(model.requests)
+
+    assert driver.with_key(keys["bob"]).decide(approval, True).failed
+    driver.with_key(keys["bob"]).ask("What did I ask?")
+    assert not [message for request in model.requests[seen:] for message in request.messages if message.role == "tool"]
+    assert Run.objects.filter(conversation__customer__external_id="alice").count() == 2
+    assert (status_of(), Approval.objects.get().status) == ("processing", "pending")
+
+
+def test_a_forged_history_is_not_believed(driver, model):
+    assert driver.forge("Hi").text == "Hello there."
+    assert [message.role for message in model.requests[0].messages] == ["system", "user"]
+    assert "FORGED" not in str(model.requests[0].messages)
+
+
+def test_the_request_and_token_limits(driver, model, settings, keys):
+    settings.CHAT_RATE_LIMIT = Rate(2, 86400)
+    Native(driver.base_url, driver.key).ask("One")
+    assert [driver.ask(text).status for text in ("Two", "Three")] == [200, 429]
+
+    settings.CHAT_TOKEN_LIMIT = Rate(10, 86400)
+    bob = type(driver)(driver.base_url, keys["bob"])
+    assert [bob.ask(text).status for text in ("Four", "Five")] == [200, 429]
+    assert len(model.requests) == 3
+
+
+def test_a_provider_failure(driver, model):
+    model.will(["Half ", ProviderError("secret detail")], says("Better."))
+    assert driver.ask("Hello").failed
+    assert driver.ask("Again").text == "Better."
+    assert_valid_history(model.requests[-1].messages)
+
+
+@pytest.mark.parametrize(
+    ("approve", "status", "outcome"), [(True, "cancelled", "ok"), (False, "processing", "declined")]
+)
+def test_a_decision(driver, model, approve, status, outcome):
+    model.will(CANCEL, says("Noted."))
+    approval = driver.ask("Cancel ORD-1002").approval
+    assert (status_of(), len(model.requests)) == ("processing", 1)
+
+    assert not driver.decide(approval, approve).failed
+    assert (status_of(), audited()) == (status, ["pending", outcome])
+    assert ToolAudit.objects.latest("id").decided_by.startswith("alice, ")
+    eventually(lambda: not upkeep.live)
+    assert driver.ask("Thanks").text == "Noted."
+    assert model.tool_result().get("status", "processing") == status
+    assert_valid_history(model.requests[-1].messages)
+
+
+def test_ten_approvals_at_once_cancel_once(driver, model):
+    model.will(CANCEL, says("Noted."))
+    approval = driver.ask("Cancel ORD-1002").approval
+    outcomes = at_once(10, lambda _: driver.with_key(driver.key).decide(approval, True))
+    assert max(outcome.status for outcome in outcomes) < 500
+    assert (status_of(), audited()) == ("cancelled", ["pending", "ok"])
+
+
+def test_free_text_declines(driver, model):
+    model.will(CANCEL, says("Noted."))
+    driver.ask("Cancel ORD-1002")
+    assert driver.ask("Yes, and where is ORD-1001?").text == "Noted."
+    assert (status_of(), audited(), model.tool_result()["error"]) == ("processing", ["pending", "declined"], "declined")
+
+
+def test_a_plain_yes_leads_back_to_the_confirmation(driver, model):
+    model.will(CANCEL, says("Noted."))
+    approval = driver.ask("Cancel ORD-1002").approval
+    again = driver.ask("Yes, I approve")
+    assert again.approval == approval
+    assert "press Confirm" in again.text or isinstance(driver, Mcp)  # Its client shows the form again, with no text.
+    assert (status_of(), audited(), len(model.requests)) == ("processing", ["pending"], 1)
+
+    assert not driver.decide(approval, True).failed
+    eventually(lambda: not upkeep.live)
+    assert status_of() == "cancelled"
+    assert_valid_history(model.requests[-1].messages)
+
+
+def test_a_delegate_cannot_approve(driver, model, shop):
+    model.will(CANCEL, says("Noted."))
+    delegate = driver.with_key(issue_key(shop.tenant, shop.customers["alice"], delegate=True))
+    approval = delegate.ask("Cancel ORD-1002").approval
+    assert delegate.decide(approval, True).failed
+    assert (status_of(), Approval.objects.get().status) == ("processing", "pending")
