@@ -1,8 +1,7 @@
 """Ollama's native API."""
 
-import asyncio
-from collections.abc import AsyncGenerator, AsyncIterable
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any, cast
 
 import httpx
@@ -13,8 +12,8 @@ from agents.core import ChatRequest, Finish, Message, ModelMisconfigured, ModelS
 from agents.core.messages import Replay
 from agents.core.updates import FinishReason, ReasoningDelta
 from agents.providers import common
-from agents.providers.framing import END_OF_STREAM, Decoder, Lines
-from agents.providers.pacing import Pacer
+from agents.providers.framing import Decoder, Lines
+from agents.providers.pacing import paced_updates
 from agents.providers.think_tags import ThinkTags
 from chatsite.web import outbound
 
@@ -117,23 +116,19 @@ class OllamaChat:
         if isinstance(window := self._model_options.get("num_ctx"), int):
             self.default_context_window = window
 
-    async def stream(self, request: ChatRequest) -> AsyncGenerator[Update, None]:
-        reader, lines = _Reader(self._spec), Lines()
+    def stream(self, request: ChatRequest) -> AsyncGenerator[Update, None]:
+        return paced_updates(self._response(request), Lines(), _Reader(self._spec))
+
+    @asynccontextmanager
+    async def _response(self, request: ChatRequest) -> AsyncIterator[AsyncIterable[bytes]]:
         try:
             async with self._client.chat_response(self._body(request)) as response:
                 if not response.is_success:
                     await response.aread()
                     raise common.error_from(response.text, response.status_code, response.headers.get("retry-after"))
-                with Pacer() as pacer:
-                    async for data in cast(AsyncIterable[bytes], response.stream):
-                        for update in pacer.read(reader.read, lines.feed(data)):
-                            yield update
-                        if pause := pacer.pause():
-                            await asyncio.sleep(pause)
+                yield cast(AsyncIterable[bytes], response.stream)
         except httpx.HTTPError as error:
             raise common.unreachable(error) from None
-        for update in [*pacer.read(reader.read, lines.feed(END_OF_STREAM)), *reader.finish()]:
-            yield update
 
     async def embed(self, model: str, texts: list[str]) -> tuple[list[list[float]], int | None]:
         try:

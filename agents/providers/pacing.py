@@ -1,19 +1,48 @@
-"""Under load, a fast model's tokens are relayed a few at a time.
+"""Turning a model's response into updates. Under load, a fast model's tokens are relayed a few at a time.
 
 Each trip from the model's socket to the customer's costs the same however much text it carries. A quiet server
 relays every token at once, and no stream's first tokens ever wait.
 """
 
-from collections.abc import Callable, Iterator
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterator
+from contextlib import AbstractAsyncContextManager
 from time import monotonic
-from typing import Self
+from typing import Protocol, Self
 
 from agents.core import ProviderError, TextDelta, Update
+from agents.providers.framing import END_OF_STREAM, Events, Lines
 
 BUSY_STREAMS = 20
 SECONDS_PER_STREAM = 0.002
 LONGEST_PAUSE = 0.1
 PROMPT_READS = 3
+
+
+class Reader(Protocol):
+    """Translates one response from a provider's wire format."""
+
+    def read(self, event: bytes, /) -> list[Update]: ...
+
+    def finish(self) -> list[Update]: ...
+
+
+async def paced_updates(
+    response: AbstractAsyncContextManager[AsyncIterable[bytes]], framing: Events | Lines, reader: Reader
+) -> AsyncGenerator[Update, None]:
+    """Open the response, cut its bytes into events and yield what the reader makes of them.
+
+    A provider's `stream` returns this generator itself, since wrapping it in another would add to each token's cost.
+    """
+    async with response as received:
+        with Pacer() as pacer:
+            async for data in received:
+                for update in pacer.read(reader.read, framing.feed(data)):
+                    yield update
+                if pause := pacer.pause():
+                    await asyncio.sleep(pause)
+    for update in [*pacer.read(reader.read, framing.feed(END_OF_STREAM)), *reader.finish()]:
+        yield update
 
 
 class Pacer:

@@ -1,8 +1,9 @@
 """The SDK client for one model's endpoint and credentials."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable
-from typing import Any, Protocol, cast
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from typing import Any, cast
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx
@@ -11,9 +12,9 @@ import openai
 
 from agents.core import ModelMisconfigured, ModelSpec, ProviderError, Update
 from agents.providers import common
-from agents.providers.framing import END_OF_STREAM, Events
+from agents.providers.framing import Events
 from agents.providers.openai.quirks import Quirks
-from agents.providers.pacing import Pacer
+from agents.providers.pacing import Reader, paced_updates
 from chatsite.web import outbound
 
 OPENAI_ENDPOINT = "https://api.openai.com/v1"
@@ -21,12 +22,6 @@ AZURE_SCOPE = "https://cognitiveservices.azure.com/.default"
 
 _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
 _PLAIN_HEADERS = ("accept", "content-type", "user-agent", "authorization", "api-key")
-
-
-class Reader(Protocol):
-    def read(self, event: bytes) -> list[Update]: ...
-
-    def finish(self) -> list[Update]: ...
 
 
 class Connection:
@@ -61,10 +56,16 @@ class Connection:
             ambient = [name for name in self._client.default_headers if name.lower() not in _PLAIN_HEADERS]
             self._headers |= dict.fromkeys([*ambient, "api-key"], openai.omit) | headers
 
-    async def stream(
+    def stream(
         self, path: str, build_body: Callable[[], dict[str, Any]], quirks: Quirks, reader: Reader
     ) -> AsyncGenerator[Update, None]:
         """The response is read as bytes: the SDK's own stream builds a costly pydantic object for each token."""
+        return paced_updates(self._response(path, build_body, quirks), Events(), reader)
+
+    @asynccontextmanager
+    async def _response(
+        self, path: str, build_body: Callable[[], dict[str, Any]], quirks: Quirks
+    ) -> AsyncIterator[AsyncIterable[bytes]]:
         tried: set[str] = set()
         while True:
             try:
@@ -74,21 +75,13 @@ class Connection:
                 if not quirks.adapt(str(refusal), body, tried):
                     raise
         try:
-            events = Events()
-            with Pacer() as pacer:
-                async for data in cast(AsyncIterable[bytes], response.stream):
-                    for update in pacer.read(reader.read, events.feed(data)):
-                        yield update
-                    if pause := pacer.pause():
-                        await asyncio.sleep(pause)
+            yield cast(AsyncIterable[bytes], response.stream)
         except httpx.HTTPError as error:
             broken = common.unreachable(error)
             broken.may_be_billed = True  # The server had accepted the request.
             raise broken from None
         finally:
             await response.aclose()
-        for update in [*pacer.read(reader.read, events.feed(END_OF_STREAM)), *reader.finish()]:
-            yield update
 
     async def embed(self, model: str, texts: list[str]) -> tuple[list[list[float]], int | None]:
         try:
