@@ -1,17 +1,17 @@
 """The real application on a real socket, with two tenants. Only the provider is replaced."""
 
+import io
+import json
 import os
 import socket
 import threading
-import time
 from dataclasses import dataclass
-from datetime import date
 from itertools import filterfalse
 
-import jwt
 import pytest
 import uvicorn
 from django.core.cache import caches
+from django.core.management import call_command
 from django.db import DatabaseError, connection, transaction
 from django.test import TransactionTestCase
 from opentelemetry.sdk.metrics import Histogram
@@ -21,19 +21,16 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 
 from agents import registry
 from agents.middleware import fallback, window
-from agents.models import AgentConfig, ModelSettings
 from agents.providers.routing import provider_for
 from chatsite import telemetry
-from chatsite.tenants.access.credentials import ensure_customer, issue_key
-from chatsite.tenants.access.signin import signin_path
 from chatsite.tenants.jobs import alerts
-from chatsite.tenants.models import Tenant, TokenIssuer
 from chatsite.tenants.scope import all_tenants
 from conversations.engine.runs import admission, upkeep
 from orders.demo import add_demo_orders
-from tests.support.client import Client, eventually
+from tests.support.client import eventually
 from tests.support.commands import manage
 from tests.support.fakes import FakeModel, FakeServer
+from tests.support.shops import TODAY, Shop
 from tests.support.smtp import MailServer
 
 ONE_DATABASE = tuple(
@@ -44,7 +41,6 @@ ONE_DATABASE = tuple(
         *("system/test_fuzz", "system/test_outbound", "system/test_telemetry", "system/test_routes"),
     )
 )
-TODAY = date(2027, 1, 10)
 
 
 def pytest_collection_modifyitems(config, items):
@@ -106,48 +102,6 @@ def base_url(exported, django_db_setup, django_db_blocker):
         yield f"http://127.0.0.1:{listener.getsockname()[1]}"
         server.should_exit = True
         thread.join(20)
-
-
-class Shop:
-    def __init__(self, slug, base_url):
-        self.base_url = base_url
-        self.tenant = Tenant.objects.create(slug=slug, name=f"{slug.title()} Shop", is_demo=slug == "demo")
-        self.customers = {
-            name: ensure_customer(self.tenant, name, f"{name}@{slug}.example") for name in ("alice", "bob")
-        }
-
-    def client(self, customer, **options):
-        return Client(self.base_url, issue_key(self.tenant, self.customers.get(customer), **options))
-
-    def browser(self, customer):
-        client = Client(self.base_url)
-        client.get(signin_path(self.customers[customer]), follow_redirects=True)
-        client.headers["X-CSRFToken"] = client.cookies["csrftoken"]
-        return client
-
-    def configure(self, **fields):
-        agent = AgentConfig.objects.get(tenant=self.tenant, is_default=True)
-        vars(agent).update(fields)
-        agent.save()
-
-    def set(self, model, **fields):
-        return model.objects.update_or_create(fields, tenant=self.tenant)[0]
-
-    def token(self, customer="alice", **claims):
-        claims = {"iss": self.tenant.slug, "sub": customer, "exp": int(time.time()) + 300, **claims}
-        return jwt.encode(
-            {name: value for name, value in claims.items() if value is not None}, self.set(TokenIssuer).secret
-        )
-
-    def guest(self):
-        with Client(self.base_url) as visitor:
-            return Client(self.base_url, visitor.post("/api/guests", json={"tenant": self.tenant.slug}).json()["token"])
-
-    def add_model(self, provider, model="m", key="", **fields):
-        row = ModelSettings(tenant=self.tenant, provider=provider, model=model, **fields)
-        row.set_api_key(key)
-        row.save()
-        return row
 
 
 @pytest.fixture
@@ -252,3 +206,16 @@ def load(other_shop, tmp_path):
         return manage("export_orders", "--tenant", "other")
 
     return import_orders
+
+
+@pytest.fixture
+def run(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(upkeep, "_timers", [])  # The command has an event loop of its own.
+
+    def run_evals(source, *arguments):
+        (path := tmp_path / "suite.yaml").write_text(source or "")
+        paths = [path] if source else []
+        call_command("run_evals", *paths, "--json", tmp_path / "out.json", *arguments, stdout=io.StringIO())
+        return json.loads((tmp_path / "out.json").read_text())
+
+    return run_evals

@@ -8,11 +8,11 @@ from django.core.management import CommandError
 
 from agents.models import AgentConfig, Article, Budget, ModelSettings
 from chatsite.tenants.jobs import alerts
-from tests.agents.usage.test_paid_calls import manage, press_test
-from tests.conversations.console.test_console import agent_form
-from tests.conversations.test_evals import one_turn, run  # noqa: F401
+from tests.support.admin import agent_form, press_test
 from tests.support.billing import Provider
 from tests.support.client import assert_problem, eventually
+from tests.support.commands import manage
+from tests.support.evals import one_turn
 from tests.support.fakes import Response, refusal, sse_text
 from tests.support.pages import Page
 from tests.support.staff import admin_client, staff_user
@@ -32,7 +32,7 @@ def dashboard(owner):
     return owner.get("/admin/").text
 
 
-def test_a_tenant_with_no_model_in_use_never_reaches_the_operators(shop, alice, owner, openai_server, settings, run):  # noqa: F811
+def test_a_tenant_with_no_model_in_use_never_reaches_the_operators(shop, alice, owner, openai_server, settings, run):
     settings.AI_EMBEDDING_MODEL = "embedder"
     openai_server.will(Provider())
     shop.add_model("scripted", "own", in_use=False)

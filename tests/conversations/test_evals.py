@@ -1,5 +1,4 @@
 import io
-import json
 from xml.etree import ElementTree
 
 import pytest
@@ -14,36 +13,15 @@ from conversations.models import EvalCase, EvalRun
 from orders.models import Order, ShopRules
 from orders.shops import local
 from tests.support.client import eventually
+from tests.support.evals import ORDERS, one_turn
 from tests.support.fakes import calls, says
 from tests.support.staff import admin_client, staff_user
 
-ORDERS = """
-orders:
-  - {number: ORD-1002, customer_id: customer, status: processing, placed_at: -1}
-  - {number: ORD-7, customer_id: other, status: shipped, tracking_number: SECRET123}
-"""
 CANCEL = f"""{ORDERS}cases:
   - name: cancels
     turns: [{{say: Cancel ORD-1002, expect: {{asks_approval: true}}}}, {{approve: true}}]
     expect: {{orders: {{ORD-1002: cancelled}}}}
 """
-
-
-@pytest.fixture
-def run(site, tmp_path, monkeypatch):
-    monkeypatch.setattr(upkeep, "_timers", [])  # The command has an event loop of its own.
-
-    def run_evals(source, *arguments):
-        (path := tmp_path / "suite.yaml").write_text(source or "")
-        paths = [path] if source else []
-        call_command("run_evals", *paths, "--json", tmp_path / "out.json", *arguments, stdout=io.StringIO())
-        return json.loads((tmp_path / "out.json").read_text())
-
-    return run_evals
-
-
-def one_turn(expect, say="Where is ORD-1002?"):
-    return f"{ORDERS}cases: [{{name: c, turns: [{{say: '{say}', expect: {{{expect}}}}}]}}]"
 
 
 def failures(results):

@@ -1,40 +1,17 @@
 """An action is sent to a shop's backend once, whatever becomes of the call."""
 
 import threading
-from contextlib import nullcontext
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
 from orders.models import Connector, OrderRequest
-from tests.orders.test_order_actions import ACTIONS, backend, confirm, recent_delivery  # noqa: F401  (fixtures)
 from tests.support.client import at_once, eventually
+from tests.support.orders import ACTIONS, CANCEL, REQUESTS, RETURN, confirm
 from tests.support.staff import admin_client, staff_user
 
-REQUESTS = "/admin/orders/orderrequest/"
-RETURN, CANCEL = ACTIONS["return"][1], ACTIONS["cancel"][1]
-
-
-@pytest.fixture
-def actions(backend):  # noqa: F811
-    """The calls that would change an order. Each is answered by `actions.answer`, and changes nothing."""
-
-    class Calls(list):
-        def answer(self):
-            return 202, {}
-
-    calls, look_up = Calls(), backend.answer
-
-    def answer(call):
-        if call["action"] in ("get_order", "list_orders"):
-            return look_up(call)
-        calls.append(call)
-        return calls.answer()
-
-    backend.answer, backend.handle_error = answer, lambda *_: None
-    backend.lock = nullcontext()  # It would answer one call at a time.
-    return calls
+pytestmark = pytest.mark.usefixtures("recent_delivery")
 
 
 @pytest.mark.parametrize(
@@ -58,7 +35,7 @@ def test_an_action_confirmed_three_times_is_sent_once(shop, actions, kind, statu
 
 
 @pytest.mark.parametrize("status", [200, 202, 500])
-def test_two_conversations_that_confirm_at_once_send_one_call(alice, backend, actions, status):  # noqa: F811
+def test_two_conversations_that_confirm_at_once_send_one_call(alice, backend, actions, status):
     actions.answer = lambda: (status, {})
     cards = [alice.ask(CANCEL).approval for _ in range(2)]
     in_step, answer = threading.Barrier(2), backend.answer
@@ -123,7 +100,7 @@ def test_staff_see_and_close_what_is_pending_or_unknown(shop, bob, actions, stat
     assert len(actions) == 2
 
 
-def test_a_request_is_closed_once_the_shops_order_shows_it_done(alice, backend, actions):  # noqa: F811
+def test_a_request_is_closed_once_the_shops_order_shows_it_done(alice, backend, actions):
     conversation = confirm(alice, CANCEL).conversation
     backend.orders[1]["status"] = "cancelled"
     assert "waiting" not in alice.ask("Where is ORD-1002?").text

@@ -3,23 +3,17 @@
 import pytest
 from django.core import mail
 
-from chatsite.tenants.jobs import alerts
 from orders.models import Connector, OrderRequest
-from tests.orders.test_connector_actions import REQUESTS, RETURN, actions  # noqa: F401  (a fixture)
-from tests.orders.test_order_actions import backend, confirm, recent_delivery  # noqa: F401  (fixtures)
 from tests.support.client import eventually
+from tests.support.orders import REQUESTS, RETURN, confirm, standing
 from tests.support.staff import admin_client, staff_user
 
-pytestmark = pytest.mark.one_database
+pytestmark = pytest.mark.usefixtures("recent_delivery")
 
 
 @pytest.fixture
 def owner(shop):
     return admin_client(shop.base_url, staff_user("olive", shop, email="olive@example.com"))
-
-
-def standing():
-    return " ".join(alerts.open_alerts().values_list("text", flat=True))
 
 
 @pytest.mark.parametrize(
@@ -31,7 +25,7 @@ def standing():
         ("List my orders", (404, {}), "status 404"),
     ],
 )
-def test_a_connector_that_misanswers_is_reported_until_it_works(owner, alice, backend, question, answer, cause):  # noqa: F811
+def test_a_connector_that_misanswers_is_reported_until_it_works(owner, alice, backend, question, answer, cause):
     real, backend.answer = backend.answer, lambda call: answer
     assert "isn't answering" in alice.ask(question).text
     eventually(lambda: cause in standing())
@@ -41,7 +35,7 @@ def test_a_connector_that_misanswers_is_reported_until_it_works(owner, alice, ba
     eventually(lambda: not standing())
 
 
-def test_a_dead_connector_is_reported_until_it_is_deleted(owner, alice, backend):  # noqa: F811
+def test_a_dead_connector_is_reported_until_it_is_deleted(owner, alice, backend):
     backend.shutdown(), backend.server_close()
     alice.ask("Where is ORD-1001?")
     eventually(lambda: "could not be sent" in standing())
@@ -49,7 +43,7 @@ def test_a_dead_connector_is_reported_until_it_is_deleted(owner, alice, backend)
     eventually(lambda: not standing())
 
 
-def test_an_unknown_outcome_is_reported_until_staff_have_checked(owner, bob, actions):  # noqa: F811
+def test_an_unknown_outcome_is_reported_until_staff_have_checked(owner, bob, actions):
     actions.answer = lambda: (500, {})
     confirm(bob, RETURN)
     assert "no clear answer to 1 action" in owner.get("/admin/").text

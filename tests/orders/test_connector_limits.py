@@ -4,12 +4,10 @@ import threading
 
 import pytest
 
-from tests.orders.test_connector_actions import RETURN, actions  # noqa: F401  (a fixture)
-from tests.orders.test_connector_alerts import standing
-from tests.orders.test_order_actions import backend, confirm, recent_delivery  # noqa: F401  (fixtures)
 from tests.support.client import eventually
+from tests.support.orders import RETURN, confirm, standing
 
-pytestmark = pytest.mark.one_database
+pytestmark = pytest.mark.usefixtures("recent_delivery")
 
 ORDER = {"number": "ORD-1001", "customer_id": "alice", "status": "shipped"}
 TOO_MUCH = "x" * 3_000_000
@@ -25,25 +23,25 @@ TOO_MUCH = "x" * 3_000_000
         ({"items": [{"name": "private", "price": "1e11"}]}, "order.items[0].price"),
     ],
 )
-def test_a_value_that_is_refused_is_named_and_not_quoted(alice, backend, fields, place):  # noqa: F811
+def test_a_value_that_is_refused_is_named_and_not_quoted(alice, backend, fields, place):
     backend.answer = lambda call: (200, {"order": ORDER | fields})
     assert "isn't answering" in alice.ask("Where is ORD-1001?").text
     eventually(standing)
     assert place in standing() and "private" not in standing()
 
 
-def test_a_huge_answer_is_not_decoded(alice, backend):  # noqa: F811
+def test_a_huge_answer_is_not_decoded(alice, backend):
     backend.answer, backend.handle_error = lambda call: (200, {"order": ORDER, "log": TOO_MUCH}), lambda *_: None
     assert "isn't answering" in alice.ask("Where is ORD-1001?").text
     eventually(lambda: "larger than 2 MB" in standing())
 
 
-def test_an_action_is_judged_by_its_status_however_long_the_answer(bob, actions):  # noqa: F811
+def test_an_action_is_judged_by_its_status_however_long_the_answer(bob, actions):
     actions.answer = lambda: (200, {"log": TOO_MUCH})
     assert confirm(bob, RETURN).all("receipt")[0]["status"] == "completed"
 
 
-def test_a_long_list_is_decoded_off_the_event_loop(alice, backend, monkeypatch):  # noqa: F811
+def test_a_long_list_is_decoded_off_the_event_loop(alice, backend, monkeypatch):
     threads = set()
     monkeypatch.setattr("orders.data.checked_amount", lambda *_: threads.add(threading.current_thread().name))
     backend.answer = lambda call: (200, {"orders": [ORDER | {"number": f"N-{n}"} for n in range(500)]})

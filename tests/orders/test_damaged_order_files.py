@@ -9,7 +9,7 @@ from django.core.management import CommandError
 from orders.files.cells import FileFault, Spelling
 from orders.files.gathering import decode_batch
 from orders.files.reading import read_orders
-from tests.orders.test_order_import import workbook
+from tests.support.files import workbook
 
 pytestmark = pytest.mark.one_database
 

@@ -1,7 +1,5 @@
 """A full disk gives a refusal that says what was written."""
 
-import errno
-import io
 import re
 import tempfile
 from contextlib import contextmanager
@@ -16,6 +14,7 @@ from chatsite.runtime import database
 from orders.models import Order
 from tests.support.client import assert_problem
 from tests.support.commands import manage
+from tests.support.files import full_file
 from tests.support.staff import admin_client, staff_user
 
 on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite's size can be capped.")
@@ -28,17 +27,6 @@ def upload(shop, content):
     staff = admin_client(shop.base_url, staff_user("sam", shop))
     form = {"tenant": shop.tenant.pk, "step": "import"}
     return staff.post("/admin/orders/order/import/", data=form, files={"file": ("orders.csv", content)})
-
-
-class FullDisk(io.BytesIO):
-    name = "/no/such/file"
-
-    def write(self, data):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-
-def full_file(*arguments, **options):
-    return io.BufferedRandom(FullDisk())
 
 
 @contextmanager

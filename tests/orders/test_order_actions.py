@@ -1,6 +1,4 @@
-import runpy
 import threading
-from datetime import timedelta
 
 import pytest
 from django.utils import timezone
@@ -8,30 +6,11 @@ from django.utils import timezone
 from agents.models import WithheldStatement
 from chatsite.tenants.models import Role
 from orders.models import Connector, Order, OrderItem, OrderRequest, ShopRules
-from tests.support.commands import manage
 from tests.support.fakes import Response, calls, says
-from tests.support.site import ROOT
+from tests.support.orders import ACTIONS, ADDRESS, confirm, days_ago
 from tests.support.staff import admin_client, staff_user
 
-ADDRESS = "9 Alder Close, Norwich NR2 4AB"
-ACTIONS = {
-    "cancel": ("alice", "Cancel ORD-1002"),
-    "address": ("alice", f"Change the address of ORD-1002 to {ADDRESS}"),
-    "return": ("bob", "I want to return ORD-2001"),
-}
-
-
-def days_ago(days):
-    return timezone.localdate() - timedelta(days)
-
-
-def confirm(client, text):
-    return client.decide(client.ask(text).approval, True)
-
-
-@pytest.fixture(autouse=True)
-def recent_delivery(shop):
-    Order.objects.filter(number="ORD-2001").update(delivered_at=days_ago(3))
+pytestmark = pytest.mark.usefixtures("recent_delivery")
 
 
 @pytest.mark.parametrize("kind", ACTIONS)
@@ -119,22 +98,6 @@ def test_one_rule_refuses_and_is_explained_and_items_are_chosen(shop, alice, bob
         assert model.tool_result()["error"] == error
     model.will(calls("start_return", order_number="2001"))
     assert bob.ask().all("approval")[0]["summary"].endswith("(1 × Cast Iron Teapot, 1 × Bamboo Tea Scoop).")
-
-
-@pytest.fixture
-def backend(shop, settings, tmp_path):
-    """The example shop, which has the only copy of the orders."""
-    example = runpy.run_path(str(ROOT / "docs/examples/shop.py"))
-    (tmp_path / "orders.csv").write_text(manage("export_orders", "--tenant", "demo"))
-    Order.objects.all().delete()
-    connector = Connector.objects.create(tenant=shop.tenant, timeout_seconds=1)
-    with example["Shop"](0, example["read_orders"](tmp_path / "orders.csv"), connector.secret) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        settings.ALLOWED_PRIVATE_HOSTS = ["127.0.0.1"]
-        connector.url = f"http://127.0.0.1:{server.server_port}/"
-        connector.save()
-        yield server
-        server.shutdown()
 
 
 def test_the_example_shop_is_read_and_written(backend, alice, bob):

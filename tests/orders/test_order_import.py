@@ -5,13 +5,13 @@ from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
-import openpyxl
 import pytest
 from django.core.management import CommandError
 
 from orders.models import Order
 from tests.support.client import assert_problem
 from tests.support.fakes import calls, says
+from tests.support.files import workbook
 from tests.support.staff import admin_client, staff_user
 
 DATA = Path(__file__).parents[1] / "data/orders"
@@ -21,16 +21,6 @@ CLEAN = f"""{HEADER}A-1,alice,,shipped,2027-01-13,1234.50,EUR,Mug,2,10.25
 A-1,alice,,shipped,2027-01-13,1234.50,EUR,Café table,1,1214.00
 A-2,,Bob@other.example,processing,2027-02-03,1000.00,EUR,Chair,1,1000.00
 """
-
-
-def workbook(*rows, far=None):
-    book = openpyxl.Workbook()
-    for row in rows:
-        book.active.append(row)
-    if far:
-        book.active[far] = "x"
-    book.save(file := io.BytesIO())
-    return file.getvalue()
 
 
 @pytest.mark.parametrize("as_xlsx", [False, True])

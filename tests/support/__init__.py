@@ -1,3 +1,3 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.support.client")
+pytest.register_assert_rewrite("tests.support.browser", "tests.support.client", "tests.support.guests")

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.agents.providers.test_captures import CAPTURES, split
 from tests.fuzzing import TARGETS, read_stream
+from tests.support.captures import CAPTURES, split
 
 FINDINGS = sorted((Path(__file__).parents[1] / "data/fuzz").glob("*/*"))
 

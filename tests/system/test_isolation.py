@@ -20,9 +20,9 @@ from agents.models import Article
 from chatsite.runtime.isolation import parent
 from chatsite.runtime.isolation.parent import Child, Lane, Limits, Refused
 from orders.files import staging
-from tests.orders.test_order_import import workbook
 from tests.support.client import eventually
 from tests.support.commands import manage
+from tests.support.files import workbook
 from tests.support.staff import admin_client, staff_user
 
 pytestmark = [pytest.mark.one_database, pytest.mark.skipif(sys.platform != "linux", reason="The caps are Linux's.")]

@@ -10,9 +10,8 @@ from django.db.migrations.loader import MigrationLoader
 
 from agents.knowledge.importing.documents import read_document
 from agents.models import Article, Passage
-from tests.agents.knowledge.test_help_centre import found
 from tests.support.client import Client
-from tests.support.commands import manage
+from tests.support.commands import found, manage
 
 pytestmark = pytest.mark.one_database
 

@@ -1,4 +1,3 @@
-import io
 import json
 import re
 import threading
@@ -12,19 +11,12 @@ from fpdf import FPDF
 
 from agents.models import Article, KnowledgeGap, Passage
 from tests.support.client import Client
-from tests.support.commands import manage
+from tests.support.commands import found, manage
 from tests.support.fakes import Response, calls, says
 
 RETURNS = "# Returns\n\nYou can return goods within 45 days. A label costs $4.95."
 PAGE = """<html><title>Shop</title><body><nav>Menu</nav>
 <main><h1>Delivery</h1><p>We ship to <b>Norway</b>.</p><script>x()</script></main></body></html>"""
-
-
-def found(question, tenant="demo"):
-    return [
-        hit["title"]
-        for hit in json.loads(manage("search_knowledge", "--tenant", tenant, "--json", stdin=io.StringIO(question)))
-    ]
 
 
 @pytest.fixture

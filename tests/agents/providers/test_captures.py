@@ -1,8 +1,5 @@
 """Replies recorded from real Ollama and llama.cpp servers, and the parsers under any split of the bytes."""
 
-from itertools import pairwise
-from pathlib import Path
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,9 +8,9 @@ from agents.core import TextDelta
 from agents.models import ToolAudit
 from agents.providers.framing import END_OF_STREAM, Events
 from agents.providers.think_tags import ThinkTags
+from tests.support.captures import CAPTURES, split
 from tests.support.fakes import Response
 
-CAPTURES = Path(__file__).parents[2] / "data" / "captures"
 SERVERS = ["ollama-native", "ollama-openai", "llama-server"]
 seeded = settings(derandomize=True, max_examples=300, deadline=None, database=None)
 
@@ -70,11 +67,6 @@ def test_a_failure_is_an_error_event_with_its_cause_in_the_log(alice, replay, na
     replay(name)
     assert alice.ask().outcome == "provider_error"
     assert logged in caplog.text
-
-
-def split(whole, cuts):
-    edges = [0, *sorted(cut % (len(whole) + 1) for cut in cuts), len(whole)]
-    return [whole[start:end] for start, end in pairwise(edges)]
 
 
 @seeded

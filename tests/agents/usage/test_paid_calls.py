@@ -4,17 +4,17 @@ import io
 from datetime import UTC, datetime
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.db.models import Sum
 from django.utils import timezone
 
 from agents.models import AgentConfig, Article, Budget, ModelCall
 from conversations.models import DailyFigures, EvalRun, Run
-from tests.conversations.console.test_console import agent_form
-from tests.conversations.test_evals import one_turn, run  # noqa: F401
+from tests.support.admin import agent_form, press_test
 from tests.support.billing import Provider
+from tests.support.commands import manage
+from tests.support.evals import one_turn
 from tests.support.fakes import chunk, sse
-from tests.support.pages import Page
 from tests.support.staff import admin_client, staff_user
 
 PRICE = {"price": {"input": 1, "output": 1}, "embedding_price": 1}
@@ -37,20 +37,11 @@ def owner(shop):
     return admin_client(shop.base_url, staff_user("olive", shop))
 
 
-def manage(*arguments, **options):
-    call_command(*arguments, stdout=(output := io.StringIO()), **options)
-    return output.getvalue()
-
-
 def assert_all_entered(provider):
     assert [(call.tokens, call.microdollars) for call in ModelCall.objects.order_by("pk")] == [
         (bill, bill) for bill in provider.bills
     ]
     assert DailyFigures.objects.aggregate(cost=Sum("microdollars"))["cost"] == sum(provider.bills)
-
-
-def press_test(owner, row):
-    return Page(owner, "/admin/agents/modelsettings/").act("test_models", row).text
 
 
 @pytest.mark.one_database
@@ -129,13 +120,13 @@ def test_embeddings_are_in_the_ledger_and_under_the_caps(shop, alice, own_model,
     assert len(provider.bills) == made
 
 
-def test_the_judge_is_in_the_ledger(run, own_model, provider):  # noqa: F811
+def test_the_judge_is_in_the_ledger(run, own_model, provider):
     run(one_turn("judge: It is polite.", "Hello"), "--tenant", "demo", "--judge", "own")
     assert len(provider.bills) == 2
     assert_all_entered(provider)
 
 
-def test_evals_at_the_cap_are_not_run_and_say_so(run, shop, own_model, provider, tmp_path):  # noqa: F811
+def test_evals_at_the_cap_are_not_run_and_say_so(run, shop, own_model, provider, tmp_path):
     shop.set(Budget, shop_day_tokens=8000)
     with pytest.raises(CommandError, match=r"openai/own was not scored: [1-9] of its 20 attempts ran.*The budget"):
         run(one_turn("contains: [Happy]", "Hello"), "--tenant", "demo", "-k", "20", "--concurrency", "2")

@@ -1,14 +1,12 @@
 import os
-from contextlib import contextmanager
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from chatsite.tenants.access.signin import signin_path
 from chatsite.tenants.models import Storefront
-from tests.support.client import eventually
 from tests.support.services import find_chromium
+from tests.support.staff import PASSWORD, staff_user
 from tests.support.storefront import Store
 
 expect.set_options(timeout=30_000)  # A busy machine must not fail a test.
@@ -56,37 +54,11 @@ def store(shop, site):
         server.shutdown()
 
 
-def start_chat(page, store, text="Where is ORD-1001?"):
-    chat = store.visit(page)
-    page.evaluate("Chatsite.open()")
-    say(chat, text)
-    expect(chat.locator(".rating, .card").first).to_be_visible()
-    return chat
-
-
-def say(page, text):
-    page.locator("#message[style]").wait_for()  # The scripts have started.
-    page.get_by_label("Your message").fill(text)
-    page.get_by_label("Your message").press("Enter")
-
-
-@contextmanager
-def still_loading(page, script):
-    """Holds a script back, as a slow connection does, and fails if a form is sent without it."""
-    held, sent = [], []
-    page.route(f"**/{script}", lambda route: held.append(route), times=1)
-    page.expose_function("formWasSent", lambda: sent.append(page.url))
-    page.add_init_script("addEventListener('submit', () => formWasSent())")
-    yield
-    release(page, held)
-    assert not sent
-
-
-def release(page, held):
-    eventually(lambda: page.evaluate("true") and held)  # Playwright runs handlers only during one of its calls.
-    held.pop().continue_()
-
-
-def accessibility_faults(page):
-    violations = Axe().run(page).response["violations"]
-    return [(fault["id"], fault["nodes"][0]["html"]) for fault in violations]
+@pytest.fixture
+def console(page, shop):
+    staff_user("sam", shop)
+    page.goto("/admin/")
+    page.get_by_label("Username").fill("sam")
+    page.locator("#id_password").fill(PASSWORD)
+    page.get_by_role("button", name="Log in").click()
+    return page

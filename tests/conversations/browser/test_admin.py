@@ -1,26 +1,10 @@
-import pytest
 from playwright.sync_api import expect
 
 from orders.models import Order
-from tests.conversations.browser.conftest import still_loading
-from tests.orders.test_full_disk import full_file
+from tests.support.browser import open_section, still_loading
 from tests.support.fakes import sse_call, sse_text
+from tests.support.files import full_file
 from tests.support.site import ROOT
-from tests.support.staff import PASSWORD, staff_user
-
-
-@pytest.fixture
-def console(page, shop):
-    staff_user("sam", shop)
-    page.goto("/admin/")
-    page.get_by_label("Username").fill("sam")
-    page.locator("#id_password").fill(PASSWORD)
-    page.get_by_role("button", name="Log in").click()
-    return page
-
-
-def open_section(page, name):
-    page.locator("#nav-sidebar").get_by_role("link", name=name).click()
 
 
 def test_staff_add_a_model_and_test_it(console, upstream, settings):

@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 from agents.core import ProviderError
 from chatsite.tenants.access.signin import signin_path
 from conversations.models import Approval, Message
-from tests.conversations.browser.conftest import accessibility_faults, say
-from tests.conversations.console.test_handoff import act
+from tests.support.browser import accessibility_faults, say
 from tests.support.fakes import calls, says
+from tests.support.handoffs import act
 from tests.support.staff import admin_client, staff_user
 from tests.support.written import CASES, DIRECTIONS
 

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from agents.core import Finish, ProviderError
 from chatsite.tenants.access.signin import signin_path
 from conversations.models import Message, Run
-from tests.conversations.browser.conftest import accessibility_faults, say, still_loading
+from tests.support.browser import accessibility_faults, say, still_loading
 from tests.support.client import eventually
 from tests.support.fakes import Gate, calls, says
 

@@ -1,6 +1,5 @@
 """A guest in the widget, on a bad connection too."""
 
-import re
 from datetime import timedelta
 
 import pytest
@@ -11,30 +10,11 @@ from playwright.sync_api import expect
 from chatsite.tenants.models import Customer, EmailCode, Tenant
 from chatsite.tenants.scope import all_tenants
 from conversations.models import HandoffSettings
-from tests.conversations.browser.conftest import say, start_chat
+from tests.support.browser import ask_for_code, enter_code, say, start_chat
 from tests.support.client import eventually
 from tests.support.storefront import stored
 
 pytestmark = pytest.mark.one_database
-
-
-def ask_for_code(chat, address):
-    chat.get_by_role("button", name="Verify your e-mail").click()
-    chat.get_by_label("The e-mail address of your order").fill(address)
-    chat.get_by_role("button", name="Send a code").click()
-
-
-def enter_code(chat):
-    field = chat.get_by_label("Enter the code")
-    expect(field).to_be_visible()
-    field.fill(re.search(r"\d{6}", eventually(lambda: mail.outbox)[-1].body)[0])
-    field.press("Enter")
-
-
-def verify(chat, address):
-    ask_for_code(chat, address)
-    enter_code(chat)
-    expect(chat.locator(".event")).to_contain_text("is verified")
 
 
 def lose_the_next_answer(page):

@@ -8,7 +8,7 @@ from conversations.engine.runs import upkeep
 from conversations.models import Conversation, Handoff, Message, Run
 from conversations.protocols import native
 from orders.models import Order
-from tests.conversations.browser.conftest import accessibility_faults, say
+from tests.support.browser import accessibility_faults, say
 from tests.support.client import eventually
 from tests.support.fakes import Gate, calls, says
 from tests.support.relay import Relay

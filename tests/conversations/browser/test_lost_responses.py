@@ -7,13 +7,13 @@ from agents.models import Article
 from chatsite.tenants.models import Tenant
 from conversations.models import Handoff, Message, Run
 from orders.models import Order
-from tests.conversations.browser.test_admin import console, open_section  # noqa: F401  (a fixture)
-from tests.conversations.console.test_handoff import INBOX, act, ask_for_person, seen
+from tests.support.browser import open_section
+from tests.support.handoffs import INBOX, act, ask_for_person, seen
 from tests.support.staff import admin_client, staff_user
 
 
 @pytest.fixture
-def staff_page(console):  # noqa: F811
+def staff_page(console):
     expect(console.locator("#nav-sidebar")).to_be_visible()
     return console
 

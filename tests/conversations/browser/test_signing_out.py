@@ -6,8 +6,7 @@ from playwright.sync_api import expect
 from chatsite.tenants.access.signin import signin_path
 from chatsite.tenants.models import Storefront
 from orders.models import Order
-from tests.conversations.browser.conftest import say, start_chat
-from tests.conversations.browser.test_guests import verify
+from tests.support.browser import say, start_chat, verify
 from tests.support.client import eventually
 from tests.support.storefront import WAYS, stored
 

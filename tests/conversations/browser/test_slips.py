@@ -7,7 +7,7 @@ from chatsite.lib.rates import Rate
 from conversations.engine.runs import upkeep
 from conversations.models import Run
 from conversations.protocols import native
-from tests.conversations.browser.conftest import release, say
+from tests.support.browser import release, say
 from tests.support.client import eventually
 from tests.support.fakes import Gate, says
 

@@ -12,10 +12,10 @@ from chatsite.tenants.models import Storefront
 from chatsite.tenants.scope import tenant_scope
 from conversations.models import Handoff
 from orders.demo import add_demo_articles
-from tests.conversations.browser.conftest import release, say, still_loading
-from tests.conversations.console.test_handoff import act, ask_for_person
+from tests.support.browser import release, say, still_loading
 from tests.support.client import eventually
 from tests.support.fakes import Gate, Response, calls, says
+from tests.support.handoffs import act, ask_for_person
 from tests.support.staff import admin_client, staff_user
 
 NO_POLLING = "window.setInterval = () => {}"  # What then arrives came by WebSocket.

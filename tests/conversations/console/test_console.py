@@ -10,20 +10,15 @@ from agents.models import AgentConfig, ModelCall, ModelSettings
 from chatsite.tenants.models import ApiKey, Membership, Role, Storefront, TokenIssuer
 from conversations.models import Conversation
 from orders.models import Order, OrderRequest
+from tests.support.admin import agent_form, url
 from tests.support.client import Answer, Client, assert_problem, until
 from tests.support.fakes import Gate, calls, says
 from tests.support.staff import PASSWORD, admin_client, staff_user
-from tests.tenants.admin.test_admin import url
 
 
 @pytest.fixture
 def owner(shop):
     return admin_client(shop.base_url, staff_user("olive", shop))
-
-
-def agent_form(shop, **changes):
-    fields = AgentConfig.objects.filter(tenant=shop.tenant).values().get() | {"tenant": shop.tenant.pk, "tools": []}
-    return {name: value for name, value in (fields | changes).items() if value not in (None, False)}
 
 
 def test_each_figure_leads_to_its_conversations(owner, alice, outsider, model, settings):

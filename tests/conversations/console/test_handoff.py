@@ -6,7 +6,6 @@ import pytest
 from django.core import mail
 from django.utils import timezone
 from websockets.exceptions import InvalidStatus
-from websockets.sync.client import connect
 
 from agents.core import ProviderError
 from chatsite.tenants.models import Job, Membership, Role, Storefront
@@ -14,29 +13,8 @@ from conversations.models import Handoff, HandoffSettings, Message, hours
 from orders.models import Order
 from tests.support.client import Answer, assert_problem, assert_valid_history, at_once, eventually, until
 from tests.support.fakes import Gate, Response, calls, says
+from tests.support.handoffs import INBOX, act, ask_for_person, seen, socket
 from tests.support.staff import admin_client, staff_user
-
-INBOX = "/admin/conversations/handoff/"
-
-
-@pytest.fixture
-def sam(shop):
-    return admin_client(
-        shop.base_url, staff_user("sam", shop, role=Role.SUPPORT, first_name="Sam", email="sam@example.com")
-    )
-
-
-def act(staff, conversation, deed, text=""):
-    return staff.post(f"{INBOX}?open={conversation}", data={"do": deed, "text": text})
-
-
-def seen(client, conversation):
-    page = client.get(f"/api/conversations/{conversation}/messages").json()
-    return [message["notice"] or message["text"] for message in page["results"]]
-
-
-def ask_for_person(client, conversation=None):
-    return client.post("/api/handoffs", json={"conversationId": conversation}).json()["conversationId"]
 
 
 def test_from_the_tool_to_staff_and_back(alice, sam, model):
@@ -175,13 +153,6 @@ def test_the_webhook_is_signed_and_retried(shop, alice, upstream, settings):
         call.headers["webhook-signature"] == f"v1,{signature}" and call.body["data"]["conversationId"] == conversation
     )
     assert first.headers["webhook-id"] == call.headers["webhook-id"]
-
-
-def socket(client, path, origin):
-    headers = {name: client.headers[name] for name in ("Authorization", "Cookie") if name in client.headers}
-    return connect(
-        f"ws://{client.base_url.netloc.decode()}{path}", origin=origin, additional_headers=headers, proxy=None
-    )
 
 
 def test_pings_reach_only_those_who_may_listen(shop, other_shop, alice, bob, sam, site):

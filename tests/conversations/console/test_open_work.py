@@ -11,9 +11,9 @@ from chatsite.tenants.models import Tenant
 from conversations.engine import deleting
 from conversations.models import Conversation, Handoff, Message
 from orders.models import Order, OrderRequest
-from tests.conversations.console.test_handoff import INBOX, act, ask_for_person, sam, seen  # noqa: F401  (a fixture)
 from tests.support.client import assert_problem
 from tests.support.fakes import says
+from tests.support.handoffs import INBOX, act, ask_for_person, seen
 from tests.support.pages import Page
 from tests.support.staff import admin_client, staff_user
 
@@ -39,7 +39,7 @@ def grow_old(days):
     Conversation.objects.update(updated_at=timezone.now() - timedelta(days))
 
 
-def test_staff_keep_a_deleted_conversation_and_their_reply_arrives_without_the_rest(alice, sam, model):  # noqa: F811
+def test_staff_keep_a_deleted_conversation_and_their_reply_arrives_without_the_rest(alice, sam, model):
     first = alice.ask("Something private")
     conversation = ask_for_person(alice, first.conversation)
     act(sam, conversation, "claim"), act(sam, conversation, "note", "Seems cross")
@@ -59,7 +59,7 @@ def test_staff_keep_a_deleted_conversation_and_their_reply_arrives_without_the_r
     assert "private" not in repr(model.requests[-1].messages)
 
 
-def test_a_request_keeps_its_link_and_the_customer_learns_the_result(alice, sam, asked):  # noqa: F811
+def test_a_request_keeps_its_link_and_the_customer_learns_the_result(alice, sam, asked):
     delete(alice, asked.conversation)
     link = f"/admin/conversations/conversation/{asked.conversation}/change/"
     assert link in sam.get(REQUESTS).text and "Cancel ORD-1002" in sam.get(link).text and not listed(alice)
@@ -69,7 +69,7 @@ def test_a_request_keeps_its_link_and_the_customer_learns_the_result(alice, sam,
     assert not Conversation.objects.exists()
 
 
-def test_the_result_reaches_a_customer_whose_conversation_is_gone_already(alice, sam, asked):  # noqa: F811
+def test_the_result_reaches_a_customer_whose_conversation_is_gone_already(alice, sam, asked):
     Conversation.objects.all().delete()
     Page(sam, REQUESTS).act("reject", OrderRequest.objects.get())
     assert [seen(alice, conversation) for conversation in listed(alice)] == [["rejected"]]
@@ -98,7 +98,7 @@ def test_retention_waits_for_open_work(shop, alice, asked):
     assert list(listed(alice)) == [asked.conversation]
 
 
-def test_a_deleted_conversation_goes_for_good_some_time_after_the_work_has_ended(alice, sam):  # noqa: F811
+def test_a_deleted_conversation_goes_for_good_some_time_after_the_work_has_ended(alice, sam):
     finished, unfinished = ask_for_person(alice), ask_for_person(alice)
     delete(alice, finished), delete(alice, unfinished)
     act(sam, finished, "closed")
@@ -109,7 +109,7 @@ def test_a_deleted_conversation_goes_for_good_some_time_after_the_work_has_ended
     assert str(Conversation.objects.get().pk) == unfinished
 
 
-def test_erasure_removes_what_deleting_kept(shop, alice, sam, asked):  # noqa: F811
+def test_erasure_removes_what_deleting_kept(shop, alice, sam, asked):
     act(sam, asked.conversation, "note", "Seems cross")
     delete(alice, asked.conversation)
     Order.objects.filter(number="ORD-1002").delete()

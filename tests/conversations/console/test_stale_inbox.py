@@ -5,8 +5,8 @@ from django.core import mail
 
 from chatsite.tenants.models import OutgoingMail
 from conversations.models import Handoff, Message
-from tests.conversations.console.test_handoff import INBOX, act, ask_for_person, sam, seen  # noqa: F401  (a fixture)
 from tests.support.client import assert_problem, at_once, eventually
+from tests.support.handoffs import INBOX, act, ask_for_person, seen
 from tests.support.pages import Page
 from tests.support.staff import admin_client, staff_user
 
@@ -27,7 +27,7 @@ def tab(staff, conversation):
 
 
 @pytest.mark.parametrize(("deed", "role"), [("reply", "staff"), ("note", "note")])
-def test_a_repeat_is_stored_and_mailed_once(alice, sam, conversation, deed, role):  # noqa: F811
+def test_a_repeat_is_stored_and_mailed_once(alice, sam, conversation, deed, role):
     Handoff.objects.update(contact_email="alice@example.com")
     send = tab(sam, conversation)
     assert [each.status_code for each in at_once(3, lambda _: send(deed, "Hello"))] == [204] * 3
@@ -38,14 +38,14 @@ def test_a_repeat_is_stored_and_mailed_once(alice, sam, conversation, deed, role
     assert sum("alice@example.com" in each.to for each in mail.outbox) == (deed == "reply")
 
 
-def test_the_same_words_can_be_sent_again_on_purpose(sam, conversation):  # noqa: F811
+def test_the_same_words_can_be_sent_again_on_purpose(sam, conversation):
     send = tab(sam, conversation)
     send("reply", "Hello?", "first"), send("reply", "Hello?", "second")
     assert Message.objects.filter(role="staff").count() == 2
 
 
 @pytest.mark.parametrize("deed", ["claim", "take", "reply", "returned", "closed"])
-def test_a_stale_tab_does_not_reopen_what_a_colleague_closed(alice, sam, pat, conversation, deed):  # noqa: F811
+def test_a_stale_tab_does_not_reopen_what_a_colleague_closed(alice, sam, pat, conversation, deed):
     send = tab(sam, conversation)
     act(pat, conversation, "closed")
     assert "closed or handed back" in assert_problem(send(deed, "Hello"), 409)
@@ -53,7 +53,7 @@ def test_a_stale_tab_does_not_reopen_what_a_colleague_closed(alice, sam, pat, co
 
 
 @pytest.mark.parametrize("deed", ["claim", "take", "reply", "returned", "closed"])
-def test_a_stale_tab_does_not_take_what_a_colleague_has_claimed_since(alice, sam, pat, conversation, deed):  # noqa: F811
+def test_a_stale_tab_does_not_take_what_a_colleague_has_claimed_since(alice, sam, pat, conversation, deed):
     send = tab(sam, conversation)
     act(pat, conversation, "claim")
     assert "Pat has" in assert_problem(send(deed, "Hello"), 409)
@@ -62,7 +62,7 @@ def test_a_stale_tab_does_not_take_what_a_colleague_has_claimed_since(alice, sam
 
 
 @pytest.mark.parametrize("deed", ["returned", "closed"])
-def test_a_stale_tab_does_not_close_what_it_has_not_shown(alice, sam, conversation, deed):  # noqa: F811
+def test_a_stale_tab_does_not_close_what_it_has_not_shown(alice, sam, conversation, deed):
     send = tab(sam, conversation)
     alice.ask("One more thing", conversation)
     assert "has written" in assert_problem(send(deed), 409)
@@ -75,7 +75,7 @@ def test_a_stale_tab_does_not_close_what_it_has_not_shown(alice, sam, conversati
     assert Handoff.objects.filter(closed_at=None).exists()
 
 
-def test_staff_are_not_told_that_replies_are_mailed_while_mail_is_only_printed(alice, sam, settings):  # noqa: F811
+def test_staff_are_not_told_that_replies_are_mailed_while_mail_is_only_printed(alice, sam, settings):
     page = f"{INBOX}?open={ask_for_person(alice)}"
     Handoff.objects.update(contact_email="alice@example.com")
     assert "Replies are also mailed" in sam.get(page).text

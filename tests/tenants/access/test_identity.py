@@ -1,20 +1,19 @@
 import json
-import re
 import time
 from datetime import timedelta
 
 import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
-from django.core import mail
 from django.utils import timezone
 
 from chatsite.tenants.access import key_sets
 from chatsite.tenants.models import Customer, EmailCode, Storefront, TokenIssuer
 from orders.models import Order
-from tests.support.client import Client, assert_problem, at_once, eventually
+from tests.support.client import Client, assert_problem, at_once
 from tests.support.drivers import DRIVERS
 from tests.support.fakes import Response, calls, says
+from tests.support.guests import mailed_code, verified
 
 
 def status_with(shop, token):
@@ -101,19 +100,6 @@ def test_jwks(shop, upstream, settings, monkeypatch):
 def guest(shop):
     shop.set(Storefront, allows_guests=True)
     return shop.guest()
-
-
-def mailed_code(guest, address):
-    mail.outbox.clear()
-    assert guest.post("/api/guests/code", json={"email": address}).status_code == 204
-    (message,) = eventually(lambda: mail.outbox)
-    assert message.to == [address.lower()]
-    return re.search(r"\d{6}", message.body)[0]
-
-
-def verified(guest, address):
-    response = guest.put("/api/guests/code", json={"code": mailed_code(guest, address)})
-    return Client(guest.base_url, response.json()["token"])
 
 
 def test_guests_are_off_until_allowed_and_get_only_the_help_centre(shop, guest, other_shop, model):

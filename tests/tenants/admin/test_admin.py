@@ -1,27 +1,23 @@
 """Staff see only their own tenants."""
 
 import re
-from uuid import uuid4
 
 import pytest
 from django.contrib import admin
 from django.contrib.auth.models import User
 
-from agents.models import AgentConfig, Article, Budget, KnowledgeGap, ModelSettings, ToolAudit, WithheldStatement
-from chatsite.tenants.models import ApiKey, Storefront, Tenant, TokenIssuer
-from conversations.models import Conversation, EvalCase, EvalRun, Handoff, HandoffSettings
+from agents.models import AgentConfig, ModelSettings, ToolAudit
+from chatsite.tenants.models import ApiKey, Tenant
+from conversations.models import Conversation, EvalRun, Handoff
 from orders.demo import add_demo_orders
-from orders.models import Connector, Order, OrderRequest, ShopRules
-from tests.conftest import TODAY, Shop
+from orders.models import Order
+from tests.support.admin import add_records, url
 from tests.support.client import Client, assert_problem
 from tests.support.fakes import calls, says
+from tests.support.shops import TODAY, Shop
 from tests.support.staff import admin_client, staff_user
 
 MODELS = [model for model in admin.site._registry if model not in (User, EvalRun, Handoff)]
-
-
-def url(model, *parts):
-    return "/".join(["/admin", model._meta.app_label, model._meta.model_name, *map(str, parts), ""])
 
 
 @pytest.fixture
@@ -39,19 +35,6 @@ def rival(site):
     shop.client("alice", label="rival key").ask("Rival asks about ORD-1001")
     add_records(shop, "Rival statement")
     return shop
-
-
-def add_records(shop, text):
-    WithheldStatement.objects.create(tenant=shop.tenant, run_id=uuid4(), text=text)
-    own = {"tenant": shop.tenant}
-    EvalCase.objects.create(**own, name=text)
-    Article.objects.create(**own, title=text, body=text)
-    KnowledgeGap.objects.create(**own, customer=shop.customers["bob"], question=text)
-    OrderRequest.objects.create(**own, customer=shop.customers["bob"], kind="cancel", details=text)
-    for model in (ShopRules, Budget, Storefront, TokenIssuer, HandoffSettings):
-        model.objects.create(**own)
-    staff_user(f"{shop.tenant.slug} clerk", shop)
-    Connector.objects.create(**own, url="https://example.com/", is_active=False)
 
 
 def model_form(shop, **fields):

@@ -4,19 +4,18 @@ import re
 
 from orders.data import ItemData
 from orders.models import Order, OrderItem
+from tests.support.admin import HELD_BACK, REFUSED, reimport, stored, url
 from tests.support.pages import Page
-from tests.tenants.admin.test_admin import url
-from tests.tenants.admin.test_stale_forms import HELD_BACK, REFUSED, order, owner, reimport, stored  # noqa: F401  (fixtures)
 
 
-def test_going_back_to_a_form_that_was_saved_and_editing_more_is_no_conflict(owner, order):  # noqa: F811
+def test_going_back_to_a_form_that_was_saved_and_editing_more_is_no_conflict(owner, order):
     form, typed = Page(owner, url(Order, order.pk, "change")), {"carrier": "DHL", "items-0-quantity": "7"}
     form.send(**typed)
     assert "changed successfully" in form.send(**typed, tracking_number="T1").text
     assert stored(order, "carrier", "tracking_number") == ("DHL", "T1")
 
 
-def test_a_client_that_sends_back_only_the_hidden_inputs_and_its_own_values_is_checked(owner, order):  # noqa: F811
+def test_a_client_that_sends_back_only_the_hidden_inputs_and_its_own_values_is_checked(owner, order):
     form = Page(owner, url(Order, order.pk, "change"))
     hidden = dict(re.findall(r'<input type="hidden" name="([^"]+)" value="([^"]*)"', form.response.text))
     visible = {name: value for name, value in form.fields.items() if not name.startswith("_")}
@@ -25,7 +24,7 @@ def test_a_client_that_sends_back_only_the_hidden_inputs_and_its_own_values_is_c
     assert stored(order, "status") == ("cancelled",)
 
 
-def test_the_question_about_deleting_many_rows_can_be_sent_back_and_notices_a_change(owner, order, monkeypatch):  # noqa: F811
+def test_the_question_about_deleting_many_rows_can_be_sent_back_and_notices_a_change(owner, order, monkeypatch):
     monkeypatch.setattr("chatsite.tenants.storage.batches.SIZE", 2)
     reimport(order, *(ItemData(f"Mug {number}", f"M{number}", 1) for number in range(100)))
     everything = {"_selected_action": list(Order.objects.values_list("pk", flat=True))}
@@ -38,7 +37,7 @@ def test_the_question_about_deleting_many_rows_can_be_sent_back_and_notices_a_ch
     assert not Order.objects.exists()
 
 
-def test_a_pop_up_that_is_sent_twice_still_gives_its_row_to_the_form_that_opened_it(owner):  # noqa: F811
+def test_a_pop_up_that_is_sent_twice_still_gives_its_row_to_the_form_that_opened_it(owner):
     form = Page(owner, "/admin/tenants/customer/add/?_to_field=id&_popup=1")
     for _ in range(2):
         answer = form.send(external_id="newcomer").response.text

@@ -12,9 +12,8 @@ from django.db.models.signals import post_save
 from agents.models import Budget
 from conversations.models import Conversation, EvalCase
 from orders.models import OrderRequest
+from tests.support.admin import url
 from tests.support.pages import Page
-from tests.tenants.admin.test_admin import url
-from tests.tenants.admin.test_stale_forms import operator, owner  # noqa: F401  (fixtures)
 
 pytestmark = pytest.mark.one_database
 
@@ -36,7 +35,7 @@ def watch(monkeypatch):
     return start
 
 
-def test_passwords_are_hashed_first(owner, operator, watch):  # noqa: F811
+def test_passwords_are_hashed_first(owner, operator, watch):
     calls, secret = watch(MD5PasswordHasher, "encode"), " a long new password"
     twice = {"password1": secret, "password2": secret}
     Page(owner, "/admin/tenants/membership/add/").send(
@@ -48,27 +47,27 @@ def test_passwords_are_hashed_first(owner, operator, watch):  # noqa: F811
     assert all(User.objects.get(username=name).check_password(secret) for name in ("pat", "kim", "olive"))
 
 
-def test_prices_are_looked_up_first(shop, owner, watch):  # noqa: F811
+def test_prices_are_looked_up_first(shop, owner, watch):
     shop.add_model("openai", "only-this-test-prices-it", "sk-key", endpoint="https://example.com/v1")
     calls = watch(subprocess, "run")
     assert "is not known" in Page(owner, url(Budget, "add")).send(shop_day_dollars="5").text
     assert calls and not any(calls)
 
 
-def test_a_suite_is_read_first(owner, watch):  # noqa: F811
+def test_a_suite_is_read_first(owner, watch):
     calls, source = watch(yaml, "load"), "cases:\r\n- name: hello\r\n  turns:\r\n  - say: Hello\r\n"
     assert "added successfully" in Page(owner, url(EvalCase, "add")).send(name="Hello", source=source).text
     assert calls == [False]
 
 
-def test_eval_cases_are_written_first(owner, alice, watch):  # noqa: F811
+def test_eval_cases_are_written_first(owner, alice, watch):
     alice.ask("Where is ORD-1001?")
     calls = watch(yaml.emitter.Emitter, "__init__")
     Page(owner, url(Conversation)).act("make_cases", Conversation.objects.get())
     assert calls == [False] and EvalCase.objects.count() == 1
 
 
-def test_all_requests_are_closed_one_at_a_time(shop, owner):  # noqa: F811
+def test_all_requests_are_closed_one_at_a_time(shop, owner):
     fields = {"tenant": shop.tenant, "customer": shop.customers["bob"], "kind": "cancel"}
     rows, events = [OrderRequest.objects.create(**fields) for _ in range(2)], []
 

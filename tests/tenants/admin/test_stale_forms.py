@@ -13,18 +13,14 @@ from django.db import connection, transaction
 from agents.models import AgentConfig, Article, Budget, ModelSettings
 from chatsite.tenants.admin.guard import GuardedAdmin
 from chatsite.tenants.models import ApiKey, Customer, Membership, Role, Storefront, Tenant, TokenIssuer
-from chatsite.tenants.scope import tenant_scope
 from conversations.models import Conversation, EvalCase, HandoffSettings, Message
-from orders import store
-from orders.data import ItemData, OrderData
+from orders.data import ItemData
 from orders.models import Connector, Order, OrderItem, OrderRequest, ShopRules
+from tests.support.admin import HELD_BACK, REFUSED, add_records, reimport, stored, url
 from tests.support.client import Client, at_once, eventually
 from tests.support.pages import BROWSER, Page
 from tests.support.staff import admin_client, staff_user
-from tests.tenants.admin.test_admin import add_records, url
 
-HELD_BACK = "Nothing was saved"
-REFUSED = "Nothing was done"
 REPEATED = "not carried out a second time"
 
 # For each page with a form, a change that someone else makes while it is open.
@@ -46,30 +42,6 @@ CHANGES = {
     TokenIssuer: {"jwks_url": "https://example.com/keys"},
     User: {"is_active": False},
 }
-
-
-@pytest.fixture
-def operator(shop):
-    return admin_client(shop.base_url, staff_user("root", is_superuser=True))
-
-
-@pytest.fixture
-def owner(shop):
-    return admin_client(shop.base_url, staff_user("olive", shop))
-
-
-@pytest.fixture
-def order(shop):
-    return Order.objects.get(number="ORD-1002")
-
-
-def stored(row, *names):
-    return type(row).objects.values_list(*names).get(pk=row.pk)
-
-
-def reimport(order, *items):
-    with tenant_scope(order.tenant_id):
-        store.upsert([OrderData(order.number, items=list(items))], is_copy=False)
 
 
 def test_every_registered_page_notices_a_change_and_keeps_it(shop, operator, alice, rf, monkeypatch):

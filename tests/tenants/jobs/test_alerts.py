@@ -11,9 +11,9 @@ from chatsite.tenants.jobs import alerts
 from chatsite.tenants.jobs.tasks import tasks
 from chatsite.tenants.models import Alert, Job, OutgoingMail, Role, Storefront, TokenIssuer
 from conversations.models import HandoffSettings
-from tests.conversations.console.test_handoff import ask_for_person
 from tests.support.client import Client, eventually
 from tests.support.fakes import Response
+from tests.support.handoffs import ask_for_person
 from tests.support.staff import admin_client, staff_user
 
 

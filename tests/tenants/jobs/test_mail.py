@@ -11,8 +11,8 @@ from chatsite.tenants.jobs import alerts, mail
 from chatsite.tenants.jobs.tasks import tasks
 from chatsite.tenants.models import Job, OutgoingMail, Storefront
 from chatsite.tenants.scope import tenant_scope
-from tests.conversations.console.test_handoff import ask_for_person
 from tests.support.client import eventually
+from tests.support.handoffs import ask_for_person
 from tests.support.smtp import MailServer, tls_context
 from tests.support.staff import admin_client, staff_user
 

@@ -9,11 +9,11 @@ from django.utils import timezone
 
 from chatsite.tenants.models import Customer, Storefront
 from orders.models import Order, OrderRequest
-from tests.conversations.console.test_handoff import act, ask_for_person
 from tests.support.client import assert_problem
 from tests.support.commands import manage
+from tests.support.dumps import holding
+from tests.support.handoffs import act, ask_for_person
 from tests.support.staff import admin_client, staff_user
-from tests.tenants.privacy.test_privacy import holding
 
 ADDRESS = "zebra@example.com"
 ORDERS = f"""number,customer_id,email,status,shipping_address

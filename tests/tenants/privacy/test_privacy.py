@@ -2,8 +2,6 @@ import json
 from datetime import timedelta
 
 import pytest
-from django.apps import apps
-from django.core import serializers
 from django.core.management import CommandError
 from django.db.models import Sum
 from django.utils import timezone
@@ -17,21 +15,13 @@ from chatsite.tenants.privacy.housekeeping import clear_up
 from chatsite.tenants.scope import tenant_scope
 from conversations.models import Conversation, DailyFigures, Message
 from orders.models import Order
-from tests.conversations.console.test_handoff import act, ask_for_person
+from tests.support.admin import url
 from tests.support.client import Client, assert_problem, eventually, until
 from tests.support.commands import manage
+from tests.support.dumps import holding
 from tests.support.fakes import Gate, calls, says
+from tests.support.handoffs import act, ask_for_person
 from tests.support.staff import admin_client, staff_user
-from tests.tenants.admin.test_admin import url
-
-
-def dump_of(rows):
-    return serializers.serialize("json", rows.order_by("pk"))
-
-
-def holding(text):
-    dumps = {model: dump_of(model._base_manager.all()) for model in apps.get_models()}
-    return [model for model, dump in dumps.items() if text in dump.lower()]
 
 
 @pytest.fixture

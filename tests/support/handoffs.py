@@ -1,0 +1,25 @@
+"""Asking for a person, and answering from the inbox."""
+
+from websockets.sync.client import connect
+
+INBOX = "/admin/conversations/handoff/"
+
+
+def act(staff, conversation, deed, text=""):
+    return staff.post(f"{INBOX}?open={conversation}", data={"do": deed, "text": text})
+
+
+def seen(client, conversation):
+    page = client.get(f"/api/conversations/{conversation}/messages").json()
+    return [message["notice"] or message["text"] for message in page["results"]]
+
+
+def ask_for_person(client, conversation=None):
+    return client.post("/api/handoffs", json={"conversationId": conversation}).json()["conversationId"]
+
+
+def socket(client, path, origin):
+    headers = {name: client.headers[name] for name in ("Authorization", "Cookie") if name in client.headers}
+    return connect(
+        f"ws://{client.base_url.netloc.decode()}{path}", origin=origin, additional_headers=headers, proxy=None
+    )
