@@ -1,1 +1,1 @@
-"""Everything about models. It knows nothing of orders, conversations or requests."""
+"""Talking to language models: providers, the tool loop and middleware. It knows nothing of orders or conversations."""

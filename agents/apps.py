@@ -1,3 +1,5 @@
+"""Starts the app: loads every app's `agent_plugins`, and gives each new tenant a default agent."""
+
 from typing import Any
 
 from django.apps import AppConfig

@@ -1,4 +1,4 @@
-"""From stored settings to an agent that can run."""
+"""Builds a runnable agent from a tenant's stored settings and the registry, and caches it."""
 
 import logging
 from dataclasses import dataclass
@@ -35,13 +35,16 @@ NONE_IN_USE = (
 
 @dataclass(frozen=True)
 class ServedAgent:
+    """A built agent, with the settings that it was built from."""
+
     config: AgentConfig
     agent: Agent
     has_budget: bool = False
     fault: tuple[str, str] | None = None
-    """Why it cannot answer. Its conversations can still go to staff."""
+    """The error code and message, if it cannot answer. Its conversations can still go to staff."""
 
     def check(self) -> None:
+        """Raise a `Problem` if the agent cannot answer."""
         if self.fault:
             raise Problem(503, *self.fault)
 
@@ -54,7 +57,7 @@ async def find_agent(tenant: Tenant, slug: str | None) -> ServedAgent:
 
 
 def build_agent(config: AgentConfig, models: list[ModelSpec]) -> Agent:
-    """Needs the tenant's scope."""
+    """Put together an agent's instructions, tools, limits and middleware. Needs the tenant's scope."""
     names = registry.tools if config.offers_all_tools else config.tools
     return Agent(
         client=ProviderRouter(),
@@ -73,6 +76,7 @@ def build_agent(config: AgentConfig, models: list[ModelSpec]) -> Agent:
 
 
 def operator_models() -> list[ModelSpec]:
+    """The default model and its fallbacks, as set in the environment."""
     try:
         profile = msgspec.convert(settings.AI_PROFILE, Profile)
     except msgspec.ValidationError as error:
@@ -121,7 +125,10 @@ def models_of(config: AgentConfig) -> list[ModelSpec]:
 
 
 def _own_models(config: AgentConfig, rows: list[ModelSettings]) -> LineUp:
-    """A tenant with a model of its own, in use or not, has not agreed to send its data to the operator's."""
+    """The tenant's own usable models.
+
+    There is no fallback to the operator's, since the tenant has not agreed to send its data there.
+    """
     chosen = [row for row in rows if row.in_use or row.pk == config.model_id]
     if not chosen:
         return LineUp([], [Finding("models in use", NONE_IN_USE, MODELS_PAGE)])

@@ -1,3 +1,5 @@
+"""Declares this app's personal data, for export, erasure and retention."""
+
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any

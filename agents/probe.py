@@ -48,7 +48,7 @@ def get_order_status(order_number: Annotated[str, "The order's number."]) -> dic
 
 
 async def probe(spec: ModelSpec, tenant_id: int | None = None) -> list[Finding]:
-    """Makes three small calls with made-up data, which the tenant pays for."""
+    """Test streaming and tool calling with three small calls on made-up data. The tenant pays for them."""
     try:
         await asyncio.to_thread(provider_for, spec)
     except ModelMisconfigured as error:

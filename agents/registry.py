@@ -19,28 +19,41 @@ DEFAULT_ORDER = 100
 
 
 class Layers(Generic[M]):
-    """Middleware of one kind. A lower `order` is further out; of two equals, the one registered first is."""
+    """The registered middleware of one kind: agent, tool or chat."""
 
     def __init__(self) -> None:
         self.entries: list[tuple[int, M]] = []
 
     def register(self, middleware: M, *, order: int = DEFAULT_ORDER) -> M:
+        """Add middleware to every agent and return it, so that this works as a decorator.
+
+        A lower `order` is further out. Of two with the same order, the one registered first is further out.
+        """
         self.entries.append((order, middleware))
         return middleware
 
     def ordered(self) -> tuple[M, ...]:
+        """The middleware, outermost first."""
         return tuple(middleware for _, middleware in sorted(self.entries, key=lambda entry: entry[0]))
 
 
 agent_middleware: Layers[AgentMiddleware] = Layers()
+"""Wraps a whole turn."""
 tool_middleware: Layers[ToolMiddleware] = Layers()
+"""Wraps each tool call."""
 chat_middleware: Layers[ChatMiddleware] = Layers()
+"""Wraps each model call."""
 tools: dict[str, Tool] = {}
+"""The registered tools by name. Add to it with `register_tool`."""
 briefings: list[Callable[[], str]] = []
 providers: dict[str, ProviderFactory | str] = {}
 
 
 def register_tool(tool: Tool) -> Tool:
+    """Make a tool available to agents and return it, so that this works as a decorator.
+
+    A plain function is run on a thread, where it may use the ORM. Raises `ImproperlyConfigured` if the name is taken.
+    """
     if tool.name in tools:
         raise ImproperlyConfigured(f"Two tools are named {tool.name}.")
     confirm = tool.confirm and _on_database_thread(tool.confirm)
@@ -49,17 +62,25 @@ def register_tool(tool: Tool) -> Tool:
 
 
 def register_briefing(briefing: Callable[[], str]) -> Callable[[], str]:
-    """Its text is added to every agent's instructions. It runs in the tenant's scope, about once a minute."""
+    """Add a function whose text is appended to every agent's instructions.
+
+    It runs in the tenant's scope, about once a minute.
+    """
     briefings.append(briefing)
     return briefing
 
 
 def register_provider(name: str, factory: ProviderFactory | str) -> None:
-    """A factory given as a dotted path is imported on first use, which spares the others a vendor SDK."""
+    """Add a provider under the name that `AI_PROVIDER` and the admin use.
+
+    `factory` takes a `ModelSpec` and returns a chat client. Given as a dotted path, it is imported on first use, so
+    that a vendor's SDK is loaded only where it is needed.
+    """
     providers[name.lower()] = factory
 
 
 def provider_factory(name: str) -> ProviderFactory:
+    """The factory registered under this name. Raises `ModelMisconfigured` if there is none."""
     if (factory := providers.get(name)) is None:
         raise ModelMisconfigured(f"The provider {name!r} is unknown. Choose from: {', '.join(providers)}.")
     loaded: ProviderFactory = import_string(factory) if isinstance(factory, str) else factory
@@ -67,7 +88,7 @@ def provider_factory(name: str) -> ProviderFactory:
 
 
 def _on_database_thread(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A plain function may use the ORM, so it needs a thread that gives its connection back."""
+    """Make a plain function async, by running it on a thread that releases its database connection afterwards."""
 
     @functools.wraps(function)
     async def run(**arguments: Any) -> Any:

@@ -1,3 +1,5 @@
+"""The admin's pages for help-centre articles, and for the questions that no article answered."""
+
 from typing import Any
 from urllib.parse import urlencode
 
@@ -36,14 +38,14 @@ class ArticleAdmin(TenantAdmin):
         obj.save(passages=once(cut_into_passages, obj.body))
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Django would load and list every passage."""
+        """List only the articles for confirmation. Django would also load and list every passage."""
         titles = [str(article) for article in objs]
         return titles, {Article._meta.verbose_name_plural: len(titles)}, set(), []
 
     @own_transactions
     @admin.action(permissions=["delete"], description="Delete selected articles")
     def delete_selected(self, request: HttpRequest, queryset: QuerySet[Any]) -> HttpResponse | None:
-        """Even a few articles may have thousands of passages."""
+        """Django's action, but outside the page's transaction, since a few articles may have thousands of passages."""
         return delete_selected(self, request, queryset)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:

@@ -1,3 +1,5 @@
+"""The admin's forms for agents, models and budgets."""
+
 from django import forms
 from unfold import widgets
 

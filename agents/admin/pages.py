@@ -1,3 +1,5 @@
+"""The admin's pages for agents, models and budgets, and for the records of tool calls and model calls."""
+
 from functools import partial
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What the settings and the ledger show to be wrong with a tenant's models and budget."""
+"""Alerts for a tenant's unusable models, and for caps that are nearly used or too small."""
 
 from collections.abc import Iterator
 
@@ -46,7 +46,7 @@ def caps_nearly_used() -> Iterator[Finding]:
 
 @alerts.standing_check
 def caps_too_small() -> Iterator[Finding]:
-    """A customer at their own cap alerts nobody, so one that admits no call at all would go unnoticed."""
+    """Report a per-customer cap that is too small for even one answer. Reaching that cap raises no alert by itself."""
     budget, config = Budget.objects.first(), AgentConfig.objects.filter(is_default=True).first()
     if not (budget and config and (models := line_up(config).models)):
         return

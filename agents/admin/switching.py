@@ -1,4 +1,4 @@
-"""An agent that is switched off answers no one, so its owners hear of it until it is on again."""
+"""Alerts the owners for as long as an agent is switched off, since it then answers no one."""
 
 from collections.abc import Iterator
 

@@ -1,3 +1,5 @@
+"""Warns in the admin when a change of settings leaves a model or a cap unusable."""
+
 from functools import partial
 from typing import Any
 

@@ -21,7 +21,10 @@ class Checker:
         self._last: tuple[str, Reading, Fault | None] | None = None
 
     def check(self, text: str, header: list[str] | None, *, is_whole: bool) -> Fault | None:
-        """`header` holds the column names, if the text is a table's row."""
+        """The first fault in a sentence, if it has one.
+
+        `header` holds the column names when the text is a table's row.
+        """
         if header is not None:
             text = _row_as_sentence(text, header)
         if not (self._last and self._last[0] == text.rstrip()):

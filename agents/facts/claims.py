@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from agents.facts.evidence import ANY_ACTION, Deed
+from agents.facts.evidence import ANY_ACTION, CompletedAction
 from agents.facts.reading import Reading
 from agents.facts.records import Fault
 from agents.facts.wording import Phrase
@@ -10,6 +10,7 @@ from chatsite.lib.offload import checkpoint
 
 
 def claims(reading: Reading) -> Iterator[Fault]:
+    """Yield a fault for each state or action that the sentence asserts and the evidence does not support."""
     sentence = reading.sentence
     for word in sentence.words:
         start, end = word.span()
@@ -27,6 +28,7 @@ def claims(reading: Reading) -> Iterator[Fault]:
 
 
 def _is_asserted(reading: Reading, beginning: int, start: int, end: int) -> bool:
+    """Whether the phrase is stated as a fact, and not hedged, supposed, quoted or given as a general rule."""
     sentence = reading.sentence
     if sentence.precedes("hedge", beginning) or sentence.precedes("modal", start):
         return False
@@ -46,7 +48,7 @@ def _state(reading: Reading, phrase: Phrase, beginning: int, start: int, end: in
     says_no_itself = beginning < start and sentence.follows("negation", beginning)
     if sentence.is_denied(beginning if says_no_itself else start, end):
         is_flat = sentence.precedes("flat_denial", start) and not sentence.follows("qualifier", end)
-        if is_flat and subjects and all(state in record.undeniable for record in subjects):
+        if is_flat and subjects and all(state in record.must_not_deny for record in subjects):
             if not reading.wording.says("not_the_record", sentence.before(start)):
                 return Fault("state", f"It denies {state}, but {truth}.")
         return None
@@ -65,24 +67,27 @@ def _state(reading: Reading, phrase: Phrase, beginning: int, start: int, end: in
 
 
 def _action(reading: Reading, phrase: Phrase, beginning: int, start: int, end: int) -> Fault | None:
-    deeds = [deed for deed in reading.evidence.deeds if _may_mean(reading, phrase, deed)]
-    keys = {key for deed in deeds for key in deed.keys}
-    if deeds and (not all(deed.keys for deed in deeds) or _is_about(reading, start, keys)):
+    matching = [done for done in reading.evidence.completed_actions if _may_mean(reading, phrase, done)]
+    keys = {key for done in matching for key in done.keys}
+    if matching and (not all(done.keys for done in matching) or _is_about(reading, start, keys)):
         return None
     if reading.sentence.is_denied(start, end) or reading.wording.says("negation", reading.sentence.text[start:end]):
         return None
     return Fault("action", f"It claims an action ({phrase.meaning}) that no tool has carried out.")
 
 
-def _may_mean(reading: Reading, phrase: Phrase, deed: Deed) -> bool:
-    """What an earlier turn did can be recalled, but is no answer to a new request."""
+def _may_mean(reading: Reading, phrase: Phrase, done: CompletedAction) -> bool:
+    """Whether the phrase can refer to this action.
+
+    One from an earlier turn may be recalled, but does not answer a new request.
+    """
     says, text, asks = reading.wording.says, reading.sentence.text, reading.evidence.question_says
-    if deed.turn < reading.evidence.turn and not says("earlier", text):
+    if done.turn < reading.evidence.turn and not says("earlier", text):
         if asks("new_request") or not asks("looks_back"):
             return False
-    if deed.action == "request" and phrase.meaning == "transfer":
+    if done.action == "request" and phrase.meaning == "transfer":
         return says("request", text)
-    return deed.action in (phrase.meaning, ANY_ACTION) or phrase.meaning == "anything"
+    return done.action in (phrase.meaning, ANY_ACTION) or phrase.meaning == "anything"
 
 
 def _is_about(reading: Reading, position: int, keys: set[str]) -> bool:

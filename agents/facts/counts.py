@@ -11,6 +11,7 @@ _DIGITS = re.compile(r"(?<![\w#.,:/-])([x×] ?)?(\d{1,3})( ?[x×](?![a-z]))?(?![
 
 
 def counts(reading: Reading) -> Iterator[Fault]:
+    """Yield a fault for each quantity in the sentence that differs from the tools' results."""
     if not reading.evidence.records:
         return
     sentence = reading.sentence
@@ -37,7 +38,10 @@ def counts(reading: Reading) -> Iterator[Fault]:
 
 
 def _numbers(reading: Reading) -> Iterator[tuple[int, int, int, str]]:
-    """Each with its form: `times`, as in "2 × lamp"; `suffix`, as in "lamp × 2"; or none."""
+    """Yield each number's start, end, value and form.
+
+    The form is `times`, as in "2 × lamp"; `suffix`, as in "lamp × 2"; or empty.
+    """
     sentence, text = reading.sentence, reading.values.rest
     for found in _DIGITS.finditer(text):
         if re.search(r"\d ?[x×] ?$", text[max(0, found.start(2) - 4) : found.start(2)]):
@@ -60,7 +64,7 @@ def _numbers(reading: Reading) -> Iterator[tuple[int, int, int, str]]:
 
 
 def _counted(reading: Reading, start: int, end: int, form: str) -> tuple[str, set[int]] | None:
-    """What the number counts, and what it may truly be."""
+    """What the number counts and the values that would be correct, or `None` if it is not a count."""
     sentence, text = reading.sentence, reading.values.rest
     subjects = reading.subjects(start)
     earlier = next((mention for mention in reversed(reading.mentions) if mention.end <= start), None)
@@ -107,7 +111,7 @@ def _counted(reading: Reading, start: int, end: int, form: str) -> tuple[str, se
 
 
 def _is_in_a_name(reading: Reading, start: int, end: int) -> bool:
-    """As in "Set of 4 Coasters" or "iPhone 15 Case"."""
+    """Whether the number is part of an item's name, as in "Set of 4 Coasters" or "iPhone 15 Case"."""
     before, after = reading.sentence.text[:start].split()[-1:], reading.sentence.text[end:].split()[:1]
     number = reading.sentence.text[start:end]
     pairs = [f"{word} {number}" for word in before] + [f"{number} {word.strip('.,s')}" for word in after]

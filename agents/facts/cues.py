@@ -47,7 +47,7 @@ class Cues:
         return kind & ~PAUSE if kind & DAY else kind  # "Monday," goes on.
 
     def plain_length(self, fragment: str) -> int:
-        """How much of an unfinished token is ordinary text that cannot grow into a figure or a cue."""
+        """How much of an unfinished token is ordinary text that cannot grow into a value or a cue."""
         if plain := _PLAIN_WORD.fullmatch(fragment):
             return 0 if (plain[1] or "").lower() in self._beginnings else len(fragment)
         return _UNSPACED.match(fragment).end()  # type: ignore[union-attr]

@@ -29,16 +29,18 @@ _CODE_PIECE = re.compile(r"(?<![a-z])[a-z]++ ?\d+|\d+")
 _CUTS = [re.compile(f".*{cut}", re.DOTALL) for cut in (r"\n", r"[a-z][.!?] (?=[A-Z])|.*。", r"[a-z] (?=[a-z])", r"\s")]
 
 
-class Deed(NamedTuple):
+class CompletedAction(NamedTuple):
+    """Something that a tool call did, such as cancelling an order."""
+
     action: str
     keys: set[str]
-    """Of the records that it was done to, if its tool names any."""
+    """The keys of the records that it was done to, if its tool names any."""
     turn: int
 
 
 @dataclass
-class Figures:
-    """Those of some prose, with nothing known of what they are about."""
+class ProseValues:
+    """The dates, numbers, codes and names found in some text, without what they refer to."""
 
     days: set[Day] = field(default_factory=set)
     numbers: set[Decimal] = field(default_factory=set)
@@ -46,19 +48,19 @@ class Figures:
     names: set[str] = field(default_factory=set)
 
     @classmethod
-    def of(cls, texts: Iterable[str], wording: Wording) -> "Figures":
-        figures = cls()
+    def of(cls, texts: Iterable[str], wording: Wording) -> "ProseValues":
+        collected = cls()
         for text in (passage for whole in texts for passage in passages(whole)):
             sentence = Sentence(text, wording)
             values = find_values(sentence)
-            figures.days.update(day for found in values.dates for day in found.readings if day.day)
-            figures.numbers.update(*(amount.readings for amount in values.amounts))
-            figures.numbers.update(*map(readings_of, _NUMBER.findall(values.rest)))
-            figures.numbers.update(Decimal(wording.numbers[w[0]]) for w in sentence.words if w[0] in wording.numbers)
-            figures.codes.update(code.value for code in values.codes)
-            figures.codes.update(code_of(piece) for piece in _CODE_PIECE.findall(values.rest))
-            figures.names.update(name for _, name, _, _ in names_in(sentence))
-        return figures
+            collected.days.update(day for found in values.dates for day in found.readings if day.day)
+            collected.numbers.update(*(amount.readings for amount in values.amounts))
+            collected.numbers.update(*map(readings_of, _NUMBER.findall(values.rest)))
+            collected.numbers.update(Decimal(wording.numbers[w[0]]) for w in sentence.words if w[0] in wording.numbers)
+            collected.codes.update(code.value for code in values.codes)
+            collected.codes.update(code_of(piece) for piece in _CODE_PIECE.findall(values.rest))
+            collected.names.update(name for _, name, _, _ in names_in(sentence))
+        return collected
 
     def has_day(self, stated: Date) -> bool:
         for other in self.days:
@@ -69,7 +71,7 @@ class Figures:
 
 
 def passages(text: str) -> Iterator[str]:
-    """A text in pieces of bounded length, so that no pattern is given more than it can read in a moment."""
+    """Cut a text into pieces of bounded length, so that no regular expression runs for long."""
     start = 0
     while start < len(text):
         checkpoint()
@@ -82,7 +84,7 @@ def passages(text: str) -> Iterator[str]:
 
 
 def names_in(sentence: Sentence) -> Iterator[tuple[str, str, int, int]]:
-    """Each with its kind, its usual spelling, its start and its end."""
+    """Yield the kind, usual spelling, start and end of each known name, such as a carrier's."""
     covered = 0
     for word in sentence.words:
         if (candidates := sentence.wording.names.get(word[0])) and word.start() >= covered:
@@ -95,17 +97,19 @@ def names_in(sentence: Sentence) -> Iterator[tuple[str, str, int, int]]:
 
 
 @functools.lru_cache(maxsize=512)
-def _figures_of_instructions(instructions: str, wording: Wording) -> Figures:
-    return Figures.of([instructions], wording)
+def _values_in_instructions(instructions: str, wording: Wording) -> ProseValues:
+    return ProseValues.of([instructions], wording)
 
 
 class Evidence:
+    """What a reply is checked against: the tools' results, the instructions and the customer's own words."""
+
     def __init__(self, instructions: str, messages: Sequence[Message], tools: Iterable[Tool], wording: Wording) -> None:
         self.wording = wording
         self.records: dict[str, Record] = {}
         self.focus: dict[str, Record] = {}
         """The records of the latest turn that had any."""
-        self.deeds: list[Deed] = []
+        self.completed_actions: list[CompletedAction] = []
         self.turn = 0
         self.counts: dict[str, int] = {}
         self.instructions, self.prose, self._said = instructions, [""], [""]
@@ -126,14 +130,14 @@ class Evidence:
             self._establish(self._facts_of(message))
 
     @cached_property
-    def stated(self) -> tuple[Figures, Figures]:
-        """In the agent's instructions and in tools' prose."""
-        return _figures_of_instructions(self.instructions, self.wording), Figures.of(self.prose, self.wording)
+    def stated(self) -> tuple[ProseValues, ProseValues]:
+        """The values in the agent's instructions, and those in the tools' prose. A reply may repeat them."""
+        return _values_in_instructions(self.instructions, self.wording), ProseValues.of(self.prose, self.wording)
 
     @cached_property
-    def said(self) -> Figures:
-        """By the customer. It can be quoted, and proves nothing."""
-        return Figures.of(self._said[-10:], self.wording)
+    def said(self) -> ProseValues:
+        """The values in the customer's recent messages. A reply may quote them, but they prove nothing."""
+        return ProseValues.of(self._said[-10:], self.wording)
 
     @cached_property
     def question(self) -> str:
@@ -149,6 +153,7 @@ class Evidence:
         return self._question_says[rule]
 
     def has_plain_word(self, phrase: str) -> bool:
+        """Whether the phrase occurs in the result of a tool that declares no facts."""
         return any(phrase in text for text in self._undeclared)
 
     def _facts_of(self, result: Message) -> Facts:
@@ -173,7 +178,9 @@ class Evidence:
                 given = {name: value for name, value in msgspec.structs.asdict(record).items() if value or value == 0}
                 record = msgspec.structs.replace(earlier, **given | {"dates": {**earlier.dates, **record.dates}})
             self.records[key] = self.focus[key] = record
-        self.deeds += [Deed(action, {record.key for record in facts.records}, self.turn) for action in facts.actions]
+        self.completed_actions += [
+            CompletedAction(action, {record.key for record in facts.records}, self.turn) for action in facts.actions
+        ]
         self.counts |= facts.counts
         self.prose.append(facts.text)
 

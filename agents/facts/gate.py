@@ -13,7 +13,7 @@ from agents.facts.wording import WORD, Phrase, Wording
 from chatsite.lib import offload
 
 LOOKAHEAD = 3
-"""Words after a figure that can still change what it says."""
+"""How many words after a value can still change what it says."""
 LONGEST_HOLD = 14
 LONGEST_SENTENCE = 600
 
@@ -29,7 +29,7 @@ class Gate:
         self._expects_name = wording.says("asks_name", question[-300:].lower())
         self.fault: Fault | None = None
         self.sentence = ""
-        """The current one, without its unfinished last token."""
+        """The current sentence, without its unfinished last token."""
         self.sent = 0
         self._fragment = ""
         self._held = self._wait = 0
@@ -39,7 +39,7 @@ class Gate:
         self._header: list[str] | None = None
 
     def attempt(self, step: Callable[..., str], *text: str) -> str | None:
-        """Do `feed` or `finish` if that is quick. Otherwise give `None`, and leave the gate as it was."""
+        """Run `feed` or `finish` if that is quick. Otherwise return `None`, and leave the gate as it was."""
         own, checkers = vars(self).copy(), vars(self._checker).copy()
         try:
             return offload.briefly(step, *text)

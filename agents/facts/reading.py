@@ -1,4 +1,4 @@
-"""A sentence together with what it is about."""
+"""Works out which records and items a sentence is about."""
 
 import functools
 import re
@@ -18,6 +18,8 @@ _UNKNOWN = Record("")
 
 
 class Mention(NamedTuple):
+    """A span of the sentence that names one or more of the records' parts."""
+
     start: int
     end: int
     parts: frozenset[Part]
@@ -25,7 +27,7 @@ class Mention(NamedTuple):
 
 @functools.lru_cache(maxsize=4096)
 def stem(word: str) -> str:
-    """Crude, but the same on both sides: enough to match a plural to a name."""
+    """Strip a word's plural ending. It is crude, but names and replies are stemmed alike, so they match."""
     checkpoint()
     return re.sub(r"(?:ies|y|ie|es|e|(?<!s)s)$", "", re.sub("fe?$", "v", word)) if len(word) > 3 else word
 
@@ -38,12 +40,14 @@ def _stems(name: str, wording: Wording) -> frozenset[str]:
 
 
 def _is_slip(number: str, right: str) -> bool:
-    """Two digits swapped, or one changed."""
+    """Whether `number` is `right` with one digit changed or two swapped."""
     wrong = sum(mine != theirs for mine, theirs in zip(number, right, strict=False))
     return len(number) == len(right) >= 5 and (wrong == 1 or wrong == 2 and sorted(number) == sorted(right))
 
 
 class Reading:
+    """A sentence, with the values in it and the records that it refers to."""
+
     def __init__(self, sentence: Sentence, evidence: Evidence, topic: list[Record] | None, today: date) -> None:
         """`topic` is what earlier sentences of the reply named."""
         self.sentence, self.evidence, self.wording, self.today = sentence, evidence, evidence.wording, today
@@ -147,7 +151,10 @@ class Reading:
         return None
 
     def is_established(self, code: Code) -> bool:
-        """A short one may be a piece of a longer one, as when only its last digits are given."""
+        """Whether a tool's result or the instructions contain the code.
+
+        A short code may match part of a longer one, as when only the last digits are given.
+        """
         for record in self.evidence.records.values():
             checkpoint()
             texts = (*record.codes.values(), *(text for part in record.parts for text in (part.code, part.name)))
@@ -158,4 +165,4 @@ class Reading:
                     and code.value in code_of(text)
                 ):
                     return True
-        return any(code.value in figures.codes for figures in self.evidence.stated)
+        return any(code.value in prose.codes for prose in self.evidence.stated)

@@ -9,6 +9,8 @@ from msgspec import Struct
 
 
 class Part(NamedTuple):
+    """One line of a record, such as an item of an order. `price` is for one unit, and `code` is an id such as a SKU."""
+
     name: str
     quantity: int
     price: Decimal | None = None
@@ -16,32 +18,47 @@ class Part(NamedTuple):
 
 
 class Record(Struct, frozen=True):
-    """One thing that a reply can be about. What is left empty keeps its value from an earlier result."""
+    """One thing that a reply can be about, such as an order.
+
+    A field that is left empty keeps its value from an earlier result with the same key.
+    """
 
     key: str
+    """What a reply calls it, such as an order's number."""
     states: Set[str] = frozenset()
-    """What may be said to be so, or to have been so."""
+    """The states that a reply may say it is in, or has been through."""
     current: Set[str] = frozenset()
-    """What may be called its state now."""
-    undeniable: Set[str] = frozenset()
+    """The states that a reply may call its present one."""
+    must_not_deny: Set[str] = frozenset()
+    """The states that a reply may not flatly deny, as "It has not shipped" would of a delivered order."""
     dates: Mapping[str, date] = {}
+    """Its dates by their role, as named under `[dates]` in the phrase files."""
     codes: Mapping[str, str] = {}
+    """Its other identifiers by kind, such as a tracking number."""
     names: Mapping[str, str] = {}
+    """Its proper names by kind, such as the carrier."""
     total: Decimal | None = None
+    """Its whole price, in `currency`."""
     currency: str = ""
     parts: Sequence[Part] = ()
 
 
 class Facts(Struct, frozen=True):
+    """What one tool result establishes. A tool's `facts` function returns it, and replies are checked against it."""
+
     records: Sequence[Record] = ()
+    """The things that the result describes."""
     actions: Set[str] = frozenset()
-    """What the call did."""
+    """What the call did to those records, as named under `[actions]` in the phrase files."""
     counts: Mapping[str, int] = {}
+    """How many there are of something, by the nouns under `[counts]` in the phrase files."""
     text: str = ""
-    """Prose whose figures may be repeated."""
+    """Prose, such as an article, whose dates, numbers, codes and names a reply may repeat."""
 
 
 class Fault(NamedTuple):
+    """Why a sentence is withheld."""
+
     kind: str
     """state, action, date, amount, count, identifier, or a kind of name such as carrier."""
     reason: str

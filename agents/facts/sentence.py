@@ -49,9 +49,11 @@ class Sentence:
         return self.text[position : self.clause(max(position - 1, 0))[1]]
 
     def follows(self, rule: str, position: int) -> bool:
+        """Whether the text that starts at `position` matches the grammar rule."""
         return bool(self.wording.grammar[rule].match(self.text, position))
 
     def precedes(self, rule: str, position: int) -> bool:
+        """Whether the grammar rule matches earlier in the same clause."""
         return self.wording.says(rule, self.before(position))
 
     def is_question(self, position: int) -> bool:
@@ -62,7 +64,7 @@ class Sentence:
         return in_last_clause or self.wording.says("question", opening) or self.wording.says("question_tag", self.text)
 
     def is_supposed(self, position: int) -> bool:
-        """In a condition, an example or a question."""
+        """Whether the position lies in a condition, an example or a question."""
         run_up = re.split(r"[,;.:—–] ", self.text[:position])[-1]
         return self.wording.says("condition", run_up) or self.is_example(position) or self.is_question(position)
 

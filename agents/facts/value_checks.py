@@ -1,4 +1,7 @@
-"""Checks of identifiers, names, dates and amounts. They need no wording, but use what there is."""
+"""Checks a sentence's identifiers, names, dates and amounts.
+
+They work in any language, and better with a phrase file.
+"""
 
 import re
 from collections.abc import Iterator
@@ -18,6 +21,7 @@ PAIRED_AT_MOST = 60
 
 
 def _is_excused(reading: Reading, start: int, end: int, *, said: bool) -> bool:
+    """Whether a value is not asserted: it is denied, supposed, or quoted from the customer, who `said` it."""
     sentence = reading.sentence
     return (
         sentence.is_denied(start, end)
@@ -75,7 +79,7 @@ def names(reading: Reading) -> Iterator[Fault]:
         if _is_excused(reading, start, end, said=said) or said and true & {other[1] for other in found}:
             continue
         is_general = not sentence.wording.says("definite", sentence.text) or not actual
-        if any(name in figures.names for figures in evidence.stated) and is_general:
+        if any(name in prose.names for prose in evidence.stated) and is_general:
             continue
         if subjects or sentence.wording.says("definite", sentence.text):
             yield Fault(kind, f"The {kind} is {' or '.join(actual) or 'not known'}, not {name}.")
@@ -86,7 +90,7 @@ def names(reading: Reading) -> Iterator[Fault]:
 
 
 def _name_places(reading: Reading, has_listed_name: bool) -> Iterator[tuple[str, int]]:
-    """Where a proper name would be one of a kind: after "shipped via", say, or anywhere in an answer to "Who…?"."""
+    """Yield the kind and position of each place where a name is expected, such as after "shipped via"."""
     sentence, grammar = reading.sentence, reading.wording.grammar
     for rule, text in (("before_name", sentence.text), ("before_cased_name", sentence.cased)):
         yield from ((str(role.lastgroup), role.end()) for role in grammar[rule].finditer(text))
@@ -175,7 +179,7 @@ def amounts(reading: Reading) -> Iterator[Fault]:
         if _is_true_amount(reading, amount, priced):
             continue
         is_total = bool(priced) and sentence.precedes("total_role", amount.start)
-        if not is_total and any(amount.readings & figures.numbers for figures in evidence.stated):
+        if not is_total and any(amount.readings & prose.numbers for prose in evidence.stated):
             continue
         said = bool(amount.readings & evidence.said.numbers)
         others = [other for other in reading.values.amounts if other is not amount]
@@ -227,7 +231,7 @@ def _is_true_amount(reading: Reading, amount: Amount, records: list[Record]) -> 
         return True
     if not is_sum:
         return False
-    stated = [figures.numbers for figures in reading.evidence.stated]
+    stated = [prose.numbers for prose in reading.evidence.stated]
     for true, value in product(whole, amount.readings):
         checkpoint()
         if true - value in simple or any(true - value in numbers or value - true in numbers for numbers in stated):
@@ -238,7 +242,7 @@ def _is_true_amount(reading: Reading, amount: Amount, records: list[Record]) -> 
 
 
 def _is_up_to_a_dozen(cost: Decimal, parts: list[Part]) -> bool:
-    """Whether so many of one of the parts would cost that."""
+    """Whether `cost` is the price of 1 to 12 units of one of the parts."""
     for part in parts:
         checkpoint()
         if any(count * (part.price or 0) == cost for count in range(1, 13)):

@@ -32,7 +32,7 @@ class Date(NamedTuple):
     end: int
     readings: tuple[Day, ...]
     is_full: bool = True
-    """It has a day and a month, so it is a date whatever surrounds it."""
+    """Whether it has both a day and a month, which makes it a date whatever surrounds it."""
 
 
 class Amount(NamedTuple):
@@ -53,7 +53,7 @@ class Values(NamedTuple):
     amounts: list[Amount]
     codes: list[Code]
     rest: str
-    """The text, with these blanked out."""
+    """The text with the dates and amounts blanked out."""
 
 
 _NUMBER = r"\d{1,3}(?:[ ,.']\d{3}){1,10}(?:[.,]\d{1,2})?(?!\d)|\d+(?:[.,]\d{1,3})?"
@@ -77,7 +77,7 @@ def code_of(text: str) -> str:
 
 
 def readings_of(number: str) -> frozenset[Decimal]:
-    """Both, where a separator could mark thousands or decimals."""
+    """The values that a written number can have. There are two if a separator could mark thousands or decimals."""
     number = number.replace(" ", "").replace("'", "").replace(",", ".")
     whole, mark, fraction = number.replace(".", "", max(number.count(".") - 1, 0)).partition(".")
     as_decimal = Decimal(f"{whole[:30]}{mark}{fraction}")
@@ -188,7 +188,7 @@ def _amounts(text: str, wording: Wording) -> Iterator[Amount]:
 
 
 def _worded_amounts(sentence: Sentence) -> Iterator[Amount]:
-    """Such as "eight dollars and fifty cents"."""
+    """Yield the amounts that are written in words, such as "eight dollars and fifty cents"."""
     numbers, currencies = sentence.wording.numbers, sentence.wording.currencies
     if not any(word[0] in currencies for word in sentence.words):
         return

@@ -18,6 +18,8 @@ WORD = re.compile(r"[^\W\d_\u3000-\u9fff\uac00-\ud7af]+")
 
 
 class Phrase(NamedTuple):
+    """A pattern that claims a state or an action. It is looked up by one of its words, the cue."""
+
     kind: str
     meaning: str
     before: re.Pattern[str] | None
@@ -41,6 +43,8 @@ class Phrase(NamedTuple):
 
 
 class Wording:
+    """The phrase files of all languages, merged and compiled."""
+
     def __init__(self, data: dict[str, Any]) -> None:
         self.grammar = {name: re.compile("|".join(parts)) for name, parts in data["grammar"].items()}
         self.date_roles = {name: re.compile(_whole(parts)) for name, parts in data.get("dates", {}).items()}
@@ -74,6 +78,7 @@ class Wording:
                         self.names[WORD.findall(spelling.lower())[0]].append((kind, name, pattern))
 
     def says(self, rule: str, text: str) -> bool:
+        """Whether the grammar rule matches anywhere in the text."""
         checkpoint()
         return bool(self.grammar[rule].search(text))
 
@@ -82,7 +87,11 @@ class Wording:
         return known + by_ending if by_ending and not self.grammar["harmless_verb"].fullmatch(word) else known
 
     def _add_phrase(self, kind: str, meaning: str, pattern: str) -> None:
-        """In `before <cue|cue> after`, the rest is a regular expression. `*ed` is any other word ending so."""
+        """Compile a pattern of the form `before <cue|cue> after`.
+
+        `before` and `after` are regular expressions, and a cue such as `*ed` stands for any other word with that
+        ending.
+        """
         if not (parts := re.fullmatch(r"(.*?)(?<!\(\?)<(\*?[^\W\d_]+(?:\|[^\W\d_]+)*)>(.*)", pattern)):
             raise ImproperlyConfigured(f"The phrase {pattern!r} must mark one word as <cue>.")
         before = re.compile(rf"(?:^|(?<=\W))(?:{parts[1]})$") if parts[1] else None
@@ -114,7 +123,7 @@ def _merge(target: dict[str, Any], addition: dict[str, Any]) -> None:
 
 
 def _expanded(value: Any, words: dict[str, list[str]]) -> Any:
-    """`{name}` stands for any entry of that list under [words]."""
+    """Replace each `{name}` with a pattern for any entry of that list under [words]."""
     if isinstance(value, dict):
         return {name: _expanded(entry, words) for name, entry in value.items()}
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""An answer from the help centre names its articles, and links nowhere else."""
+"""Middleware that makes a help-centre answer cite its articles, and removes links that no trusted text contains."""
 
 import re
 from collections.abc import AsyncGenerator
@@ -63,7 +63,7 @@ class _Answer:
             self._unread.append(f"{passage['url']} {passage['text']}")
 
     def feed(self, text: str) -> str:
-        """A word is held until it is whole, since it may be a link."""
+        """Return the whole words so far. An unfinished word is held back, since it may be a link."""
         end = max(text.rfind(" "), text.rfind("\n")) + 1
         whole, rest = self.flush() + text[:end] if end else "", text[end:]
         self._word.append(rest)
@@ -79,13 +79,14 @@ class _Answer:
         return word
 
     async def checked(self, text: str) -> str:
+        """The text without any link that is not allowed."""
         if len(text) < 100 and "]" not in text and not _ADDRESS.search(text):
             self._said.append(text)
             return text
         return await offload.if_long(self._tenant_id, len(text) + sum(map(len, self._unread)), self._checked, text)
 
     async def sources(self) -> str:
-        """For a model that used articles and linked to none."""
+        """A "Source:" line to append if the model used articles but linked to none, or else an empty string."""
         said = "".join(self._said)
         size = len(said) + sum(len(passage["text"]) for passage in self._passages.values())
         return await offload.if_long(self._tenant_id, size, self._sources, said)

@@ -34,7 +34,10 @@ _Version = tuple[object, ...]
 
 
 class _RecentPages:
-    """Django's cache counts entries, not bytes, and these would crowd the rate limits out of Redis."""
+    """A cache of rendered pages, limited in bytes.
+
+    Django's cache counts entries, and large pages would crowd the rate limits out of Redis.
+    """
 
     def __init__(self) -> None:
         self._pages: OrderedDict[_Version, tuple[bytes, str]] = OrderedDict()
@@ -64,7 +67,7 @@ _renderers = Lane(at_once=2)
 
 @require_safe
 def article_page(request: HttpRequest, public_id: UUID) -> HttpResponse:
-    """The article is looked up every time, so that unpublishing it takes effect at once."""
+    """Serve a published article. It is looked up every time, so that unpublishing takes effect at once."""
     article = _published(public_id, with_body=False)
     try:
         database.wait_for(

@@ -1,3 +1,5 @@
+"""The `search_help_center` tool, which also records the questions that no article answers."""
+
 import importlib
 from typing import Annotated, Any
 

@@ -1,3 +1,5 @@
+"""The route of an article's public page."""
+
 from django.urls import path
 
 from agents.knowledge.pages import article_page

@@ -100,7 +100,7 @@ async def _retry(turn: "_Turn", inner: Runner, fault: Fault, lead_in: str) -> As
     if turn.gate.fault:
         turn.record("rendered")
         replies = wording().replies
-        did_nothing = fault.kind == "action" and not (await turn.with_messages(turn.evidence)).deeds
+        did_nothing = fault.kind == "action" and not (await turn.with_messages(turn.evidence)).completed_actions
         parts = [replies["nothing_done"] if did_nothing else "", await turn.rendered()]
         text = "\n\n".join(filter(None, parts)) or replies["unverified"]
     if text:

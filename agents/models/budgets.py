@@ -1,3 +1,5 @@
+"""The tables for a tenant's spending caps, and for the running sums that are checked against them."""
+
 from decimal import Decimal
 from typing import Any
 
@@ -46,7 +48,7 @@ class Budget(TenantOwned):
             Spend.objects.filter(tenant=self.tenant_id).delete()
 
     def caps(self, payer: str, period: str) -> tuple[int | None, int | None]:
-        """In millionths of a dollar and in tokens."""
+        """The caps for a payer ("shop" or "customer") and period, in millionths of a dollar and in tokens."""
         dollars = getattr(self, f"{payer}_{period}_dollars")
         return None if dollars is None else int(dollars * 10**6), getattr(self, f"{payer}_{period}_tokens")
 

@@ -81,7 +81,10 @@ class ModelSettings(TenantOwned):
 
     @property
     def api_key(self) -> str:
-        """A key is sealed together with its destination, so editing the endpoint cannot send it elsewhere."""
+        """The stored key, or an empty string if the provider or endpoint has changed since.
+
+        The key is sealed together with both, so that editing them cannot send it elsewhere.
+        """
         if not self.sealed_api_key:
             return ""
         key, *destination = json.loads(unseal(self.sealed_api_key))
@@ -186,7 +189,7 @@ class AgentConfig(TenantOwned):
             raise ValidationError("The chat needs a default agent. Tick “default” on another one instead.")
 
     def validate_constraints(self, exclude: Collection[str] | None = None) -> None:
-        super().validate_constraints({*(exclude or ()), "is_default"})  # Saving moves the mark.
+        super().validate_constraints({*(exclude or ()), "is_default"})  # `save` unsets the old default.
 
     def _default(self) -> "models.QuerySet[AgentConfig]":
         return AgentConfig.objects.filter(tenant=self.tenant_id, is_default=True)

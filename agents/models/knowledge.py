@@ -1,3 +1,5 @@
+"""The tables for help-centre articles, their searchable passages, and unanswered questions."""
+
 from typing import Any, ClassVar, Self
 from uuid import uuid4
 
@@ -40,7 +42,10 @@ class Article(TenantOwned):
         return self.title
 
     def save(self, *args: Any, passages: list[str] | None = None, **kwargs: Any) -> None:
-        """A caller that holds a transaction cuts the body into `passages` before it begins."""
+        """Save the article and replace its passages.
+
+        A caller inside a transaction should cut `passages` beforehand, since that can be slow.
+        """
         texts = (cut_into_passages(self.body) if passages is None else passages) or [self.title]
         if self.is_published:
             self.is_held_as_draft = False

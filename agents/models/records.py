@@ -1,4 +1,7 @@
-"""What the pipeline writes. Runs live in an app above this one, so they are named by id alone."""
+"""The records that a run leaves: tool calls, model calls and withheld statements.
+
+Runs belong to a higher app, so they are referred to by id alone.
+"""
 
 from typing import Any
 

@@ -46,9 +46,9 @@ def of_action(result: dict[str, Any]) -> Facts:
 
 
 def _record(order: dict[str, Any]) -> Record:
-    current, earlier, undeniable = _STATES[order["status"]]
+    current, earlier, must_not_deny = _STATES[order["status"]]
     if "delivered_at" in order:
-        earlier, undeniable = earlier | {"delivered", *_SENT}, undeniable | {"delivered", "shipped"}
+        earlier, must_not_deny = earlier | {"delivered", *_SENT}, must_not_deny | {"delivered", "shipped"}
     elif order["status"] in ("refunded", "cancelled") and ("shipped_at" in order or "tracking_number" in order):
         earlier = earlier | _SENT
     still_open = {*order.get("requests_waiting_for_staff", ()), *order.get("requests_of_unknown_outcome", ())}
@@ -60,7 +60,7 @@ def _record(order: dict[str, Any]) -> Record:
         order["order_number"],
         states=current | earlier,
         current=current,
-        undeniable=undeniable,
+        must_not_deny=must_not_deny,
         dates={role: date.fromisoformat(order[field]) for role, field in _DATES.items() if field in order},
         codes={"tracking": order["tracking_number"]} if "tracking_number" in order else {},
         names={"carrier": order["carrier"]} if "carrier" in order else {},

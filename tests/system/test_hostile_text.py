@@ -46,7 +46,7 @@ def test_a_long_text_is_cut_between_its_figures():
     text = "We refund $1 234,50 by 5 May 2027. " * 400
     pieces = list(evidence.passages(text))
     assert "".join(pieces) == text and max(map(len, pieces)) <= evidence.PASSAGE_CHARACTERS
-    assert evidence.Figures.of([text], wording()) == evidence.Figures.of([text[:35]], wording())
+    assert evidence.ProseValues.of([text], wording()) == evidence.ProseValues.of([text[:35]], wording())
 
 
 def test_a_slow_check_leaves_the_event_loop_and_keeps_its_verdict(alice, model, monkeypatch):
@@ -98,7 +98,7 @@ def test_one_tenants_long_texts_wait_for_each_other_and_not_anothers():
 
 
 def test_reading_one_conversation_never_locks_out_another(monkeypatch):
-    reading, release, read = threading.Event(), threading.Event(), evidence.Figures.of
+    reading, release, read = threading.Event(), threading.Event(), evidence.ProseValues.of
 
     def slowly(texts, words):
         if "slow" in texts:
@@ -107,7 +107,7 @@ def test_reading_one_conversation_never_locks_out_another(monkeypatch):
             reading.clear()
         return read(texts, words)
 
-    monkeypatch.setattr(evidence.Figures, "of", slowly)
+    monkeypatch.setattr(evidence.ProseValues, "of", slowly)
     slow, quick = (evidence.Evidence("", [Message("user", text)], [], wording()) for text in ("slow", "5"))
     threading.Thread(target=lambda: slow.said).start()
     reading.wait(5)

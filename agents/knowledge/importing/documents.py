@@ -1,4 +1,4 @@
-"""A document's title and Markdown text. It is read in a child process."""
+"""Extracts a title and Markdown text from a Markdown, HTML, PDF or Word document. It runs in a child process."""
 
 import io
 import re
@@ -20,7 +20,7 @@ _LEADING_COMMENTS = re.compile(r"(?:\s*+<!--.*?-->)*+", re.DOTALL)
 
 
 class Unreadable(Exception):
-    pass
+    """A source or document cannot be imported. The message tells the user why."""
 
 
 class Document(NamedTuple):
@@ -37,7 +37,7 @@ class _Text(NamedTuple):
 
 
 def read_document(data: bytes, kind: str, name: str) -> Document:
-    """`kind` is a key of `READERS`, and `name` the title of a document that has none."""
+    """Parse a document. `kind` is a key of `READERS`, and `name` is the title to use if it has none."""
     try:
         title, text, is_draft = READERS[kind](data)
     except UnicodeDecodeError:
@@ -70,7 +70,10 @@ def _check_length(characters: int) -> None:
 
 
 def _check_expansion(unpacked: int, data: bytes) -> None:
-    """The child's limits would end such a file too, but only after many seconds."""
+    """Refuse a file that unpacks to far more than its size.
+
+    The child's limits would too, but only after many seconds.
+    """
     if unpacked > max(FREELY_UNPACKED_BYTES, MAX_EXPANSION * len(data)):
         raise Unreadable(f"It unpacks to {unpacked // 10**6:,} MB, over {MAX_EXPANSION} times its size.")
 

@@ -40,7 +40,7 @@ class FrontMatter(NamedTuple):
 
 
 def split_front_matter(text: str) -> FrontMatter:
-    """Reads YAML, TOML and JSON, with or without fences. The text's lines must end in a line feed."""
+    """Separate front matter in YAML, TOML or JSON from the text. Lines must end in a line feed."""
     settings, rest = _split(text.lstrip() + "\n")
     if settings is None:
         return FrontMatter("", False, text)
@@ -68,7 +68,7 @@ def _split(text: str) -> tuple[dict[Any, Any] | None, str]:
 
 
 def _is_text_between_rules(block: str, settings: dict[Any, Any]) -> bool:
-    """An article may begin with a rule, and a line such as "Note: …" after it reads as a setting."""
+    """Whether a block between `---` lines is prose between horizontal rules, and not front matter."""
     if _has_page_setting(settings) or not block.strip():
         return False
     if _PROSE.search(block):
@@ -103,7 +103,10 @@ def _line_by_line(block: str) -> dict[str, str]:
 
 
 def _flattened(settings: dict[Any, Any]) -> list[tuple[str, str]]:
-    """The page's own values come first. `isDraft`, `is_draft` and `Draft` all become `draft`."""
+    """The settings as (name, value) pairs, top-level ones first.
+
+    `isDraft`, `is_draft` and `Draft` all become `draft`.
+    """
     nested = [group for name, group in settings.items() if name in _NESTED and isinstance(group, dict)]
     values = []
     for group in (settings, *nested):
@@ -116,7 +119,7 @@ def _flattened(settings: dict[Any, Any]) -> list[tuple[str, str]]:
 
 
 def _hides(name: str, value: str) -> bool:
-    """A state that is not known to be public is taken as not public."""
+    """Whether this setting keeps the page unpublished. An unknown status counts as not public."""
     word = value.lower()
     if word in _EMPTY:
         return False

@@ -16,7 +16,7 @@ class Sitemap(NamedTuple):
 
 
 def parse_sitemap(data: bytes, url: str) -> Sitemap | None:
-    """`None` for anything else."""
+    """The addresses that a sitemap lists, or `None` if the data is not a sitemap."""
     try:
         if data.startswith(b"\x1f\x8b"):
             data = gzip.decompress(data)

@@ -1,4 +1,4 @@
-"""The documents in a file, a folder, a web page or a sitemap."""
+"""Finds and reads the documents in a file, a folder, a web page or a sitemap."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -22,7 +22,7 @@ _KINDS = {"html": ".html", "pdf": ".pdf", "wordprocessingml": ".docx", "markdown
 
 
 class Gone(Unreadable):
-    pass
+    """The page no longer exists, so its article is to be removed."""
 
 
 class Entry(NamedTuple):
@@ -31,7 +31,10 @@ class Entry(NamedTuple):
 
 
 async def read_source(origin: str, child: Child) -> tuple[int, AsyncIterator[Entry]]:
-    """How many entries there are, and each in turn. Raises `Unreadable` if the origin itself is."""
+    """Return the number of documents and an iterator over them.
+
+    Raises `Unreadable` if the origin itself cannot be read.
+    """
     if not origin.startswith(("http://", "https://")):
         files = await asyncio.to_thread(_files, Path(origin))
         return len(files), _read_files(files, child)
@@ -125,7 +128,7 @@ def _parse(child: Child, parser: Callable[..., T], data: bytes, *arguments: Any)
 
 
 def limits_for(size: int) -> Limits:
-    """A small file that needs much has been made to expand, so the allowance grows with the size."""
+    """The memory and time allowed for parsing a file of this size. A small file that needs more was built to expand."""
     megabytes = size / 2**20
     return Limits(megabytes=int(min(512 + 512 * megabytes, 2048)), seconds=int(min(12 + 15 * megabytes, 300)))
 

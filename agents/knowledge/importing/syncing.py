@@ -18,7 +18,7 @@ BATCH_CHARACTERS = 200_000
 
 @dataclass
 class Report:
-    """It counts only what has been committed, so it is also true of an import that failed."""
+    """What an import did. It counts only what was committed, so it is also true of an import that failed."""
 
     counts: Counter[str] = field(default_factory=Counter)
     faults: list[str] = field(default_factory=list)
@@ -26,7 +26,10 @@ class Report:
 
 
 async def import_articles(origin: str, report: Report, advance: Callable[[int, int], None]) -> None:
-    """An article whose document cannot be read is left as it was. Raises `Unreadable` for the origin itself."""
+    """Add, update and remove articles to match `origin`.
+
+    An article whose document cannot be read is left as it was. Raises `Unreadable` if the origin itself cannot be read.
+    """
     stored = await database.read(list, Article.objects.exclude(source="").values_list("source", "pk", "origin"))
     known = {source: pk for source, pk, _ in stored}
     missing = {

@@ -24,7 +24,10 @@ class EmbeddingModel(NamedTuple):
 
 
 def chosen_embedding_model() -> EmbeddingModel | None:
-    """Needs the tenant's scope. Raises `ModelMisconfigured`."""
+    """The provider's embedding model that this tenant uses, if any.
+
+    Needs the tenant's scope. Raises `ModelMisconfigured`.
+    """
     rows = list(ModelSettings.objects.all())
     if row := next((row for row in rows if row.in_use and row.embedding_model), None):
         server, name = row.spec(), row.embedding_model

@@ -25,7 +25,7 @@ from chatsite.tenants.scope import current_tenant
 
 BATCH = 32
 BATCH_SECONDS = 120
-PATIENCE_SECONDS = 2
+BUDGET_WAIT_SECONDS = 2
 """How long to wait for room under a cap, since search by words will do meanwhile."""
 TEXT_FRAME = 8
 """Tokens that a model may put around each text."""
@@ -42,7 +42,10 @@ class Embedder(NamedTuple):
     call: Callable[[list[str], RunContext | None], Awaitable[Any]]
 
     async def embed(self, texts: list[str], seconds: float, context: RunContext | None = None) -> NDArray[np.float32]:
-        """The turn whose `context` is given pays for it, or else the shop. Raises `ProviderError`."""
+        """Return a unit vector for each text.
+
+        The cost goes to the turn of `context`, or else to the shop. Raises `ProviderError`.
+        """
         try:
             vectors = await self._vectors(texts, seconds, context)
         except OverBudget as error:
@@ -77,11 +80,11 @@ class Embedder(NamedTuple):
 
 
 def current_embedder() -> Embedder | None:
-    """Needs the tenant's scope. Raises `ModelMisconfigured`."""
+    """The tenant's embedder, remote or local, if one is set. Needs the tenant's scope. Raises `ModelMisconfigured`."""
     tenant_id = current_tenant()
     if model := chosen_embedding_model():
         name = _digest(f"{model.spec.endpoint} {model.spec.model}")
-        return Embedder(tenant_id, name, functools.partial(_embed_for_pay, tenant_id, model))
+        return Embedder(tenant_id, name, functools.partial(_embed_metered, tenant_id, model))
     if not (name := settings.AI_EMBEDDING_MODEL).startswith(LOCAL):
         return None
     try:
@@ -92,15 +95,15 @@ def current_embedder() -> Embedder | None:
     return Embedder(tenant_id, _digest(name), lambda texts, _: asyncio.to_thread(lambda: list(local.embed(texts))))
 
 
-async def _embed_for_pay(tenant_id: int, model: EmbeddingModel, texts: list[str], context: RunContext | None) -> Any:
+async def _embed_metered(tenant_id: int, model: EmbeddingModel, texts: list[str], context: RunContext | None) -> Any:
     if context is None:
         async with errand(tenant_id, HELP_CENTRE) as own:
-            return await _embed_for_pay(tenant_id, model, texts, own)
+            return await _embed_metered(tenant_id, model, texts, own)
     meter = Meter(context, model.spec, is_reply=False)
     most = await asyncio.to_thread(most_tokens, "".join(texts))
     usage = Usage(most + TEXT_FRAME * len(texts), estimated=True)
     try:
-        async with asyncio.timeout(PATIENCE_SECONDS):
+        async with asyncio.timeout(BUDGET_WAIT_SECONDS):
             await meter.reserve(lambda: usage)
     except TimeoutError:
         raise CapReached("Other calls have set the budget aside.") from None
@@ -119,7 +122,10 @@ async def _embed_for_pay(tenant_id: int, model: EmbeddingModel, texts: list[str]
 
 
 async def embed_missing(embedder: Embedder) -> None:
-    """Needs the tenant's scope. Raises `ProviderError`."""
+    """Embed and store the passages that have no vector from this model.
+
+    Needs the tenant's scope. Raises `ProviderError`.
+    """
     missing = Passage.objects.exclude(embedded_by=embedder.name).order_by("pk")
     last = 0
     while rows := await database.read(

@@ -28,10 +28,10 @@ GOOD_BY_WORDS = 0.24
 GOOD_IN_HYBRID = 0.18
 MEANING_WEIGHT = 0.6
 QUESTION_SECONDS = 5
-REBUILD_PATIENCE = 1.5
-REPLACEMENT_PATIENCE = 10
+REBUILD_WAIT_SECONDS = 1.5
+REPLACEMENT_WAIT_SECONDS = 10
 KEPT_PASSAGES = 200_000
-PASSAGES_INDEXED_HERE = 200
+MOST_PASSAGES_IN_PROCESS = 200
 SEARCHES_AT_ONCE = 2
 
 
@@ -42,6 +42,8 @@ class Hit(NamedTuple):
 
 
 class _Stamp(NamedTuple):
+    """The state of a tenant's articles and embedder. The index is rebuilt when it changes."""
+
     articles: tuple[object, ...]
     embedder: Embedder | None
 
@@ -99,7 +101,7 @@ async def search(
 ) -> list[Hit]:
     """The best passage of each of the best articles. Unless `patient`, an outdated index may answer for a moment."""
     stamp = await _stamps.get(tenant_id)
-    index, meaning = await _index_for(tenant_id, stamp, None if patient else REBUILD_PATIENCE), None
+    index, meaning = await _index_for(tenant_id, stamp, None if patient else REBUILD_WAIT_SECONDS), None
     if stamp.embedder and index.vectors is not None:
         try:
             meaning = (await stamp.embedder.embed([question], QUESTION_SECONDS, context))[0]
@@ -107,17 +109,17 @@ async def search(
             logger.warning("A question was searched by words alone: %s", error)
 
     with tenant_scope(tenant_id):
-        hits, is_complete = await _in_turn(tenant_id, index, question, meaning, limit)
+        hits, is_complete = await _find_limited(tenant_id, index, question, meaning, limit)
         if not is_complete:  # A matching article was replaced meanwhile, and must not seem to be missing.
             index = await _newer_index(tenant_id, index)
-            hits, _ = await _in_turn(tenant_id, index, question, meaning, limit)
+            hits, _ = await _find_limited(tenant_id, index, question, meaning, limit)
     return hits
 
 
-async def _in_turn(
+async def _find_limited(
     tenant_id: int, index: _Index, question: str, meaning: Scores | None, limit: int
 ) -> tuple[list[Hit], bool]:
-    """The threads are shared by all tenants, so one whose searches are slow gets only a few."""
+    """Run `_find` on a thread. All tenants share the threads, so each may use only a few at once."""
     async with _searching.setdefault(tenant_id, asyncio.Semaphore(SEARCHES_AT_ONCE)):
         return await database.blocking(_find, index, question, meaning, limit)
 
@@ -130,10 +132,13 @@ def _find(index: _Index, question: str, meaning: Scores | None, limit: int) -> t
 
 
 async def _newer_index(tenant_id: int, outdated: _Index) -> _Index:
-    """Or the same one, if a new one takes too long. The change may be too recent to have been announced."""
+    """Wait for a rebuilt index, or return `outdated` if that takes too long.
+
+    The stamp is read afresh, since the change may be too recent to have been announced.
+    """
     stamp, index = await database.blocking(_stamp, tenant_id), outdated
     with suppress(TimeoutError):
-        async with asyncio.timeout(REPLACEMENT_PATIENCE):
+        async with asyncio.timeout(REPLACEMENT_WAIT_SECONDS):
             while (index := await _index_for(tenant_id, stamp, 0.05)) is outdated:
                 version, build = _builds.get(tenant_id, (None, None))
                 if build and build.done() and version == stamp.version:
@@ -149,12 +154,12 @@ async def prepare(tenant_id: int) -> None:
             await embed_missing(embedder)
 
 
-async def _index_for(tenant_id: int, stamp: _Stamp, patience: float | None) -> _Index:
+async def _index_for(tenant_id: int, stamp: _Stamp, wait_seconds: float | None) -> _Index:
     version, build = _builds.get(tenant_id, (None, None))
     if build is None or build.done() and (version != stamp.version or tenant_id not in _indexes):
         build = asyncio.get_running_loop().create_task(_build(tenant_id, stamp.embedder), context=Context())
         _builds[tenant_id] = stamp.version, build
-        await asyncio.wait([build], timeout=patience)
+        await asyncio.wait([build], timeout=wait_seconds)
     while tenant_id not in _indexes:
         if build.done():
             build.result()
@@ -184,7 +189,7 @@ async def _build(tenant_id: int, embedder: Embedder | None) -> None:
 
 async def _by_words() -> _Index:
     index, texts = await database.blocking(_read_passages)
-    if len(texts) > PASSAGES_INDEXED_HERE:
+    if len(texts) > MOST_PASSAGES_IN_PROCESS:
         index.words = await asyncio.get_running_loop().run_in_executor(_indexers, _index_in_child, texts)
     elif texts:
         index.words = await database.blocking(WordIndex, texts)
@@ -202,7 +207,7 @@ def _read_passages() -> tuple[_Index, list[tuple[str, str]]]:
 
 
 def _index_in_child(texts: list[tuple[str, str]]) -> WordIndex:
-    """In a thread of this process, it would take the interpreter from every tenant's chats for seconds."""
+    """Build a large index in a child process. A thread would hold the GIL for seconds, and stall every chat."""
     limits = Limits(megabytes=1024 + len(texts) // 10, seconds=30 + len(texts) // 100)
     with Child() as child:
         return child.call(limits, WordIndex, texts)

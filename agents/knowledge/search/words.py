@@ -73,7 +73,7 @@ def terms(text: str) -> list[str]:
 
 @functools.cache
 def _synonyms() -> dict[str, set[str]]:
-    """From a word or phrase, as stems, to the single words of its groups."""
+    """Map each stemmed word or phrase to its one-word synonyms."""
     related: dict[str, set[str]] = {}
     for line in Path(__file__).with_name("synonyms.txt").read_text(encoding="utf-8").splitlines()[1:]:
         entries = line.split(", ")
@@ -87,7 +87,7 @@ def _synonyms() -> dict[str, set[str]]:
 
 class WordIndex:
     def __init__(self, passages: Sequence[tuple[str, str]]) -> None:
-        """Of titles and texts."""
+        """Index passages, each given as a title and a text."""
         self._ids: dict[str, int] = {}
         ids = self._ids
         documents = [
@@ -109,7 +109,7 @@ class WordIndex:
                 self._spellings.setdefault(term[:1], []).append(term)
 
     def scores(self, question: str) -> Scores:
-        """From 0 to 1, and comparable from one question to the next."""
+        """Score every passage from 0 to 1, on a scale that is the same for all questions."""
         total, possible = np.zeros(self._size, np.float32), 0.0
         for term in list(dict.fromkeys(terms(question)))[:MAX_QUERY_TERMS]:
             near = term if term in self._ids else self._nearest(term)
@@ -133,7 +133,10 @@ class WordIndex:
         return scores
 
     def _of_any(self, related: "set[str] | tuple[()]", most: float) -> Scores:
-        """A rare synonym counts for no more than the word that it stands for."""
+        """Each passage's best score for any of the synonyms.
+
+        A rare synonym counts for no more than the word that it stands for.
+        """
         best = np.zeros(self._size, np.float32)
         for term in related:
             if term in self._ids:

@@ -1,3 +1,5 @@
+"""The `check_model` command: tests streaming and tool calling on the configured models."""
+
 import asyncio
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""The `import_knowledge` command: imports help-centre articles, then embeds them."""
+
 import asyncio
 from pathlib import Path
 from typing import Any

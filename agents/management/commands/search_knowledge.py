@@ -1,3 +1,5 @@
+"""The `search_knowledge` command: shows what the help-centre search finds for each question."""
+
 import asyncio
 import json
 import sys

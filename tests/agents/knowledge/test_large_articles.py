@@ -65,8 +65,8 @@ def test_a_large_help_centre_is_indexed_elsewhere_and_found_while_it_changes(sho
 
     indexed_here = threading.Event()
     monkeypatch.setattr("bm25s.BM25.index", lambda *arguments, **options: indexed_here.set())
-    monkeypatch.setattr(index, "REBUILD_PATIENCE", 0)
-    monkeypatch.setattr(index, "REPLACEMENT_PATIENCE", 50)
+    monkeypatch.setattr(index, "REBUILD_WAIT_SECONDS", 0)
+    monkeypatch.setattr(index, "REPLACEMENT_WAIT_SECONDS", 50)
     article = Article.objects.create(tenant=shop.tenant, title="Parts", body=TABLE)
     assert ROWS[4321] in answer()
     article.body = TABLE.replace("zone", "area")
