@@ -14,13 +14,10 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 from dotenv import load_dotenv
-from environ import Env
 
 from chatsite.lib.text import entries
 
 T = TypeVar("T")
-
-STARTTLS_PORTS = (25, 587, 2525, 2587)
 
 
 def load_env_file() -> None:
@@ -59,45 +56,6 @@ def module(value: str) -> str:
     if not find_spec(package := value.partition(".")[0]):
         raise ValueError(f"there is no module {package!r} on Python's path")
     return value
-
-
-def url_of(*schemes: str) -> Callable[[str], str]:
-    def check(value: str) -> str:
-        if value.partition("://")[0] not in schemes:  # The value is not quoted, since it may hold a password.
-            raise ValueError(f"expected a URL that begins with {' or '.join(f'{each}://' for each in schemes)}")
-        if not _is_well_formed(value):
-            raise ValueError(
-                "the URL is malformed. In a user name or password, write / as %2F, # as %23, ? as %3F, "
-                "[ as %5B, ] as %5D and % as %25"
-            )
-        return value
-
-    return check
-
-
-def _is_well_formed(value: str) -> bool:
-    """An unescaped character ends a password early, and its rest would be taken for a port or a path and shown."""
-    try:
-        url = urlsplit(value)
-        for host in url.netloc.rpartition("@")[2].split(","):  # PostgreSQL takes several.
-            urlsplit(f"//{host}").port  # noqa: B018  (raises if it is not a number)
-    except ValueError:
-        return False
-    query_names = "".join(pair.partition("=")[0] for pair in url.query.split("&"))
-    return not url.netloc or "@" not in url.path + query_names + url.fragment
-
-
-def mail_settings(value: str) -> dict[str, Any]:
-    """Django's settings for the mail server at this URL."""
-    url = urlsplit(url_of(*Env.EMAIL_SCHEMES)(value))
-    if url.scheme.startswith("smtp") and (not url.hostname or url.path.strip("/") or url.fragment):
-        raise ValueError("expected a URL like smtp+tls://user:password@host:587, with / in a password as %2F")
-    # django-environ takes smtps for STARTTLS. That is right only on the ports where STARTTLS is spoken.
-    if url.scheme == "smtps" and url.port not in STARTTLS_PORTS:
-        url = url._replace(scheme="smtp+ssl")
-    given: dict[str, Any] = Env.email_url_config(url.geturl() if url.netloc else value)
-    default_port = 465 if given.get("EMAIL_USE_SSL") else 587 if given.get("EMAIL_USE_TLS") else 25
-    return given | {"EMAIL_PORT": url.port or default_port}
 
 
 def data_folder(path: Path) -> Path:

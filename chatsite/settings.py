@@ -9,20 +9,20 @@ from urllib.parse import urlsplit
 import django_stubs_ext
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
-from environ import Env
 
 from chatsite import VERSION
 from chatsite import environment as env
 from chatsite.admin_theme import UNFOLD as UNFOLD
 from chatsite.lib.rates import Rate
+from chatsite.service_urls import database_settings, mail_settings, url_of
 
 django_stubs_ext.monkeypatch()
 env.load_env_file()
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 DATA_DIR = Path(env.text("DATA_DIR", "data")).expanduser().resolve()
-DATABASE_URL = env.parsed("DATABASE_URL", env.url_of("postgresql", "postgres"), "")
-REDIS_URL = env.parsed("REDIS_URL", env.url_of("redis", "rediss", "unix"), "")
+DATABASE_URL = env.parsed("DATABASE_URL", url_of("postgresql", "postgres"), "")
+REDIS_URL = env.parsed("REDIS_URL", url_of("redis", "rediss", "unix"), "")
 DEBUG = env.parsed("DEBUG", env.boolean, False)
 
 if DATABASE_URL and not env.text("SECRET_KEY"):
@@ -90,11 +90,11 @@ if not DATABASE_URL:
         },
     }
 else:
-    database = Env.db_url_config(DATABASE_URL)
+    database = database_settings(DATABASE_URL)
     pool = {"min_size": 1, "max_size": env.parsed("DATABASE_POOL_SIZE", env.positive, 10), "timeout": 5}
     pool["reconnect_timeout"] = 3  # Or its pauses between attempts would grow as long as the outage.
     network = {"connect_timeout": 5, "tcp_user_timeout": 15_000, "keepalives_idle": 10}
-    database["OPTIONS"] = {**network, "prepare_threshold": 2, **database.get("OPTIONS", {}), "pool": pool}
+    database["OPTIONS"] = {**network, "prepare_threshold": 2, **database["OPTIONS"], "pool": pool}
 DATABASES = {"default": database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -126,7 +126,7 @@ else:
     CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
 
 EMAIL_URL = env.text("EMAIL_URL")
-vars().update(env.parsed("EMAIL_URL", env.mail_settings, env.mail_settings("consolemail://")))
+vars().update(env.parsed("EMAIL_URL", mail_settings, mail_settings("consolemail://")))
 DEFAULT_FROM_EMAIL = env.text("EMAIL_FROM", f"chatsite@{urlsplit(PUBLIC_URL).hostname or 'localhost'}")
 EMAIL_TIMEOUT = 15
 

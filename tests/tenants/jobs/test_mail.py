@@ -6,7 +6,7 @@ import pytest
 from django.core.mail import get_connection, send_mail
 from django.utils import timezone
 
-from chatsite import environment
+from chatsite import service_urls
 from chatsite.tenants.jobs import alerts, mail
 from chatsite.tenants.jobs.tasks import tasks
 from chatsite.tenants.models import Job, OutgoingMail, Storefront
@@ -160,7 +160,7 @@ def test_each_scheme_delivers_with_an_escaped_password(scheme, encryption, tmp_p
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert.pem"))
     with MailServer("se/cr@et#1", **{encryption: tls_context(tmp_path)}) as server:
         url = f"{scheme}://me%40example.com:se%2Fcr%40et%231@localhost:{server.port}"
-        for name, value in environment.mail_settings(url).items():
+        for name, value in service_urls.mail_settings(url).items():
             setattr(settings, name, value)
         send_mail("Hello", "Text", None, ["kim@example.com"], connection=get_connection(timeout=5))
     assert server.to("kim@example.com")
@@ -175,7 +175,7 @@ def test_each_scheme_delivers_with_an_escaped_password(scheme, encryption, tmp_p
     ],
 )
 def test_the_port_and_the_encryption_go_together(url, port, kind):
-    given = environment.mail_settings(url)
+    given = service_urls.mail_settings(url)
     assert given["EMAIL_PORT"] == port and {"EMAIL_USE_SSL", "EMAIL_USE_TLS"} & given.keys() == {kind}
 
 
@@ -183,7 +183,7 @@ def test_the_port_and_the_encryption_go_together(url, port, kind):
 @pytest.mark.parametrize("scheme", ["smtp+tls", "postgresql", "redis"])
 def test_a_password_that_breaks_its_url_is_explained_and_not_shown(scheme, password):
     with pytest.raises(ValueError, match="%2F") as refusal:
-        environment.url_of(scheme)(f"{scheme}://me:{password}@host:587")
+        service_urls.url_of(scheme)(f"{scheme}://me:{password}@host:587")
     assert not [piece for piece in ("hunter", "1234", "two") if piece in str(refusal.value)]
 
 
@@ -196,4 +196,4 @@ def test_a_password_that_breaks_its_url_is_explained_and_not_shown(scheme, passw
     ],
 )
 def test_unusual_database_urls_are_accepted(url):
-    assert environment.url_of("postgresql")(url) == url
+    assert service_urls.url_of("postgresql")(url) == url
