@@ -2,8 +2,6 @@ import pytest
 
 from chatsite.service_urls import database_settings, mail_settings
 
-pytestmark = pytest.mark.one_database
-
 
 @pytest.mark.parametrize(
     ("url", "expected"),
