@@ -1,3 +1,5 @@
+"""The ASGI entry point that a web server loads."""
+
 import os
 
 import django

@@ -30,7 +30,7 @@ def main() -> None:
 
 
 def _refusal_to_connect() -> Exception | None:
-    """The pool says only that it timed out."""
+    """Connect to PostgreSQL directly to learn why it fails, since the pool says only that it timed out."""
     import psycopg
 
     try:

@@ -57,7 +57,7 @@ def flush() -> None:
 
 
 def _hide_url_secrets(span: Any, request: HttpRequest) -> None:
-    """Queries hold sign-in tokens and whatever staff search for."""
+    """Remove the query string from a request's span. It may hold a sign-in token, or what staff search for."""
     for name, value in dict(getattr(span, "attributes", None) or {}).items():
         if name in ("http.url", "http.target", "url.full"):
             span.set_attribute(name, value.partition("?")[0])

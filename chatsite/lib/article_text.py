@@ -1,4 +1,4 @@
-"""What is done to an article's Markdown. Nothing here needs Django to be set up."""
+"""Strips comments from an article's Markdown, cuts it into passages and renders it. It works without Django set up."""
 
 import re
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ class TooLong(Exception):
 
 
 def without_comments(text: str) -> str:
-    """Authors leave notes in comments, which no site shows. One that is quoted as code is an example, and stays."""
+    """Remove comments, where authors leave private notes. One that is quoted as code is an example, and stays."""
     kept, kept_until, position = [], 0, 0
     never_closed = set()  # Each is searched for in vain only once, which keeps this linear.
     while opening := _OPENING.search(text, position):
@@ -58,14 +58,20 @@ def without_comments(text: str) -> str:
 
 
 def _end_of_indented_code(text: str, colon: re.Match[str]) -> int:
-    """Only a sentence introduces code. What is indented under a list's item or a note is ordinary text."""
+    """Where the indented code after a colon ends.
+
+    Only a sentence introduces code: what is indented under a list item or a note is ordinary text.
+    """
     is_sentence = text[text.rfind("\n", 0, colon.start()) + 1].isalpha()
     code = _INDENTED_LINES.match(text, colon.end()) if is_sentence else None
     return (code or colon).end()
 
 
 def _end_of_open_comment(text: str, start: int) -> int:
-    """One that begins a line hides all the rest, as in a browser. Within a sentence it hides only that paragraph."""
+    """Where an unclosed comment ends.
+
+    One that begins a line hides all the rest, as in a browser. One within a sentence hides only that paragraph.
+    """
     begins_line = not text[text.rfind("\n", 0, start) + 1 : start].strip()
     paragraph_end = None if begins_line else _PARAGRAPH_END.search(text, start)
     return paragraph_end.start() if paragraph_end else len(text)
@@ -79,7 +85,7 @@ def cut_into_passages(body: str) -> list[str]:
 
 
 def _blocks(text: str) -> Iterator[str]:
-    """The splitter's time grows with the square of what it is given, so it is given a block at a time."""
+    """Cut the text into blocks for the splitter, whose time grows with the square of its input."""
     start = 0
     while len(text) - start > BLOCK_CHARACTERS:
         limit = start + BLOCK_CHARACTERS

@@ -8,7 +8,7 @@ from chatsite.lib.offload import checkpoint
 
 SHORTEST, LONGEST = 13, 19
 COMPARED_AT_MOST = 50
-"""Of a text's card numbers, so many are compared with the known numbers. Any others are masked."""
+"""How many of a text's card numbers are compared with the known numbers. Any others are masked."""
 
 _RUN = re.compile(r"\d(?:[\s.\u2010-\u2015-]{0,3}+\d)*+")
 _GROUP = re.compile(r"\d+")
@@ -37,7 +37,10 @@ class Card(NamedTuple):
 
 
 def mask_cards(text: str, known: Callable[[], Iterable[str]] = tuple) -> str:
-    """`known` gives the numbers that must stay whole. It is called only if the text seems to hold a card's."""
+    """Replace each card number with its last four digits.
+
+    `known` gives the numbers that must stay whole, and is called only if the text seems to hold a card's.
+    """
     cards = find_cards(text)
     return masked(text, cards, known()) if cards else text
 
@@ -99,29 +102,31 @@ class _Digits:
                 yield index
 
     def _is_plainly_a_card(self, first: int, last: int) -> bool:
-        """It is called one, or is grouped as only American Express and Diners Club group theirs."""
+        """Whether the text calls it a card, or it is grouped as only American Express and Diners Club are."""
         start, sizes = self._groups[first].start(), list(map(len, self._digits[first : last + 1]))
         return sizes in ([4, 6, 5], [4, 6, 4]) or bool(_NAMES_A_CARD.search(self._text, max(0, start - 30), start))
 
     def _ends_a_number(self, first: int, last: int) -> bool:
-        """What follows is written differently, or is an expiry date, a security code or another card."""
-        after, joint = last + 1, self._joint(last) if last > first else "-"
-        if after in self._last_of or not self._carries_on(after, self._joint(after) == joint, last, first == last):
+        """Whether a number ends here: what follows is written differently, or is an expiry, a code or a card."""
+        after, separator = last + 1, self._separator_before(last) if last > first else "-"
+        if after in self._last_of or not self._carries_on(
+            after, self._separator_before(after) == separator, last, first == last
+        ):
             return True
-        if self._joint(after + 1) != joint:
+        if self._separator_before(after + 1) != separator:
             is_something_else = _GOES_ON_OTHERWISE.match(self._text, self._groups[after].end())
             return bool(is_something_else or _EXPIRY.fullmatch(self._digits[after]))
         is_code_or_card = len(self._digits[after + 1]) not in (1, 2, 4) or after + 1 in self._last_of
         return bool(_EXPIRY.fullmatch(self._digits[after])) and is_code_or_card
 
     def _begins_a_number(self, first: int, last: int, free: int) -> bool:
-        """What comes before is written differently, or is an expiry date or a number with a name of its own."""
-        before, joint = first - 1, self._joint(first + 1) if last > first else "-"
-        if not self._carries_on(before, self._joint(first) == joint, first, first == last):
+        """Whether a number begins here: what precedes is written differently, or is an expiry or a labelled number."""
+        before, separator = first - 1, self._separator_before(first + 1) if last > first else "-"
+        if not self._carries_on(before, self._separator_before(first) == separator, first, first == last):
             return True
         if self._is_plainly_a_card(first, last):
             return True
-        if before > free and self._joint(before) == joint and len(self._digits[before - 1]) >= 4:
+        if before > free and self._separator_before(before) == separator and len(self._digits[before - 1]) >= 4:
             return False
         start = self._groups[before].start()
         is_named = _NAMES_ANOTHER_NUMBER.search(self._text, max(0, start - 10), start)
@@ -133,7 +138,7 @@ class _Digits:
             return False
         return is_unbroken or len(self._digits[neighbour]) == len(self._digits[edge])
 
-    def _joint(self, index: int) -> str:
+    def _separator_before(self, index: int) -> str:
         """What stands between a group and the one before it."""
         if not 0 < index < len(self._groups):
             return ""
@@ -152,7 +157,7 @@ def _without_ibans(text: str) -> str:
 
 
 def _iban_end(start: re.Match[str]) -> int | None:
-    """Countries differ in length and other words may follow, so the check digits say where it ends."""
+    """Where an IBAN ends, if this starts one. Lengths differ by country, so the check digits decide."""
     rest, account = _IBAN_REST.match(start.string, start.end()), ""
     for piece in _IBAN_PIECE.finditer(start.string, *rest.span()) if rest else ():
         account += piece[0]

@@ -23,7 +23,10 @@ _DIRECTION_SAMPLE = 10_000
 
 
 def _read_asterisks(state: StateInline, silent: bool) -> bool:
-    """CommonMark's rule would lose those of `30*20*10`, and would not see bold in `は**「重要」**です`."""
+    """Parse a run of asterisks, in place of CommonMark's rule.
+
+    That rule would lose those of `30*20*10`, and would not see bold in `は**「重要」**です`.
+    """
     text, start = state.src, state.pos
     if silent or not (run := _ASTERISKS.match(text, start, state.posMax)):
         return False
@@ -45,7 +48,7 @@ def _read_asterisks(state: StateInline, silent: bool) -> bool:
 
 
 def _keep_item_number(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
-    """Lines that begin `3. Januar` and `7. Januar` must not be counted anew. `1.` on every line asks for that."""
+    """Keep a list item's own number, as lines like `3. Januar` need. Items numbered `1.` are counted as usual."""
     if (number := tokens[index].info) not in ("", "1"):
         tokens[index].attrSet("value", int(number))
     return str(renderer.renderToken(tokens, index, options, env))
@@ -74,7 +77,10 @@ def plain_text(text: str) -> str:
 
 
 def direction_of(text: str) -> str:
-    """A browser would go by the first letter, which is often a carrier's or a product's. Order numbers do not count."""
+    """Return "rtl" or "ltr" by the majority of words, leaving out codes.
+
+    A browser would go by the first letter, which is often a carrier's or a product's.
+    """
     words = _WORD.findall(_NOT_PROSE.sub(" ", text[:_DIRECTION_SAMPLE]))
     others = [word for word in words if not _RIGHT_TO_LEFT.search(word)]
     left_to_right = sum(any(map(str.isalpha, word)) and not re.search("[0-9@]", word) for word in others)

@@ -41,23 +41,28 @@ def briefly(work: Callable[..., T], *arguments: Any) -> T:
 
 
 def checkpoint() -> None:
+    """Raise `TakesLong` if the work runs under `briefly` and its time is up."""
     if perf_counter() > _attempt.deadline:
         raise TakesLong
 
 
 async def if_long(tenant_id: int, characters: int, work: Callable[..., T], *arguments: Any) -> T:
+    """Run the work in a thread if its text is long, and otherwise as `if_slow` does."""
     return await (in_thread if characters > SHORT_CHARACTERS else if_slow)(tenant_id, work, *arguments)
 
 
 async def if_slow(tenant_id: int, work: Callable[..., T], *arguments: Any) -> T:
-    """Work that proves slow at a `checkpoint` begins again in a thread, so it must have changed nothing by then."""
+    """Try the work on the event loop, and start it again in a thread if it proves slow.
+
+    It must therefore change nothing before its last `checkpoint`.
+    """
     with suppress(TakesLong):
         return briefly(work, *arguments)
     return await in_thread(tenant_id, work, *arguments)
 
 
 async def in_thread(tenant_id: int, work: Callable[..., T], *arguments: Any) -> T:
-    """A tenant has one thread at a time, so its long texts wait for each other and not another tenant's for them.
+    """Run the work in a thread. Each tenant gets one thread at a time, so that it cannot hold up the others.
 
     The work must be Python code in small steps: one long call into C would keep the GIL from the event loop.
     Nor may it use `functools.cached_property`, whose lock in Python 3.11 is shared by all instances.

@@ -1,3 +1,5 @@
+"""Parses rates such as `20/m`, which request and token limits are written in."""
+
 import re
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Text that people typed. NUL breaks PostgreSQL, and a lone surrogate breaks every encoder."""
+"""Checks and cleans untrusted text. NUL breaks PostgreSQL, and a lone surrogate breaks every encoder."""
 
 import re
 
@@ -14,7 +14,7 @@ def storable(text: str) -> str:
 
 
 def has_more_values(document: bytes, most: int) -> bool:
-    """Whether JSON holds more than so many values. Decoding them would take one long step, and counting does not."""
+    """Whether JSON holds more than `most` values. It only counts, since decoding would block the event loop."""
     if len(document) <= most or _openings(document) <= most:
         return False
     unescaped = document.replace(b"\\\\", b"__").replace(b'\\"', b"__")
@@ -24,10 +24,10 @@ def has_more_values(document: bytes, most: int) -> bool:
 
 
 def _openings(document: bytes) -> int:
-    """One of these signs comes before each value in an array or an object."""
+    """Count the signs `,`, `[` and `{`, one of which comes before each value in an array or an object."""
     return len(document) - len(document.translate(None, b",[{"))
 
 
 def entries(text: str) -> list[str]:
-    """Of a list typed with commas, spaces or lines between them."""
+    """Split a list that was typed with commas, spaces or line breaks."""
     return text.replace(",", " ").split()

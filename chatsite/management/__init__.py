@@ -1,0 +1,1 @@
+"""Management commands for running the server and looking after its database."""

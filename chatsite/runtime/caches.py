@@ -29,7 +29,7 @@ async def with_cache(work: Callable[[], T]) -> T:
 
 
 def _unless_down(work: Callable[[], T]) -> T:
-    """After a failure, calls fail at once for a while, so that a hung Redis costs one timeout and no queue."""
+    """Run a cache call, or fail at once if one has just failed. A hung Redis then costs only one timeout."""
     global _down_until
     if time.monotonic() < _down_until:
         raise CacheUnavailable

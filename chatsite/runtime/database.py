@@ -105,7 +105,7 @@ def overdue() -> OperationalError:
 
 
 def is_down() -> bool:
-    """A server's timers keep asking, so this ends by itself."""
+    """Whether queries have been failing for over two seconds. The server's timers keep trying, so it recovers alone."""
     return _health.failed_at - _health.answered_at > 2
 
 
@@ -146,7 +146,7 @@ def blocking(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> asyn
 
 @contextmanager
 def waiting() -> Iterator[None]:
-    """For a thread that waits for something else. It gives back its connection and, in a page, the page's slot."""
+    """Release this thread's connection, and its page slot if it has one, while it waits for something else."""
     if connections[DEFAULT_DB_ALIAS].in_atomic_block:
         yield  # Whoever took its place might wait for the locks that it holds.
         return

@@ -9,7 +9,7 @@ _POSTGRESQL_GONE = ("08", "57P")
 
 
 def is_full(error: BaseException | None) -> bool:
-    """Django wraps a driver's error, and a failed rollback may hide it, so the whole chain is searched."""
+    """Whether a full disk caused the error. The whole chain is searched, since Django wraps a driver's errors."""
     while error is not None:
         if (
             getattr(error, "errno", None) in _NO_ROOM

@@ -1,4 +1,7 @@
-"""The life of a server process. Under daphne it starts with the first request, and no stop is announced."""
+"""Signals for a server's start and stop, and timers.
+
+Under daphne the start is the first request, and there is no stop.
+"""
 
 import asyncio
 import logging
@@ -15,7 +18,7 @@ server_stopping = Signal()
 
 
 class Timer:
-    """Repeats a job on the event loop, whatever became of it the last time."""
+    """Repeats a job on the event loop, even after it fails."""
 
     def __init__(self, seconds: float, job: Callable[[], Awaitable[None]]) -> None:
         self.seconds, self._job = seconds, job

@@ -35,7 +35,7 @@ subject: ContextVar[Subject] = ContextVar("log_subject", default=Subject())  # n
 
 @contextmanager
 def about(work: Subject) -> Iterator[None]:
-    """Left set, it would keep a finished task alive until the next full garbage collection."""
+    """Attach a subject to the block's log lines. It is reset afterwards, or it would keep a finished task in memory."""
     token = subject.set(work)
     try:
         yield
@@ -62,7 +62,7 @@ class Formatter(logging.Formatter):
 
 
 def _message(record: logging.LogRecord) -> str:
-    """A provider's error may repeat the prompt."""
+    """The record's message, with the customer's words removed from any exception, which may repeat the prompt."""
     if not isinstance(record.args, tuple) or not any(isinstance(value, Exception) for value in record.args):
         return record.getMessage()
     return str(record.msg) % tuple(

@@ -19,7 +19,10 @@ current: ContextVar["PageSlot | None"] = ContextVar("page_slot", default=None)
 
 
 def pages_at_once() -> int:
-    """Six in ten connections. SQLite has no pool, but its pages still share one interpreter with the chats."""
+    """How many pages may work at once: 60% of the connection pool.
+
+    SQLite has no pool, but gets the same bound, since its pages still share one interpreter with the chats.
+    """
     pool = settings.DATABASES["default"]["OPTIONS"].get("pool", {})
     return max(1, int(pool.get("max_size", 10)) * 6 // 10)
 
@@ -47,7 +50,7 @@ class PageSlot:
         self._release([self._open, *self._working])
 
     def pause(self) -> None:
-        """Call this and `resume` from the page's own thread."""
+        """Give up the place until `resume`. Call both from the page's own thread."""
         self._loop.call_soon_threadsafe(self._release, self._working)
 
     def resume(self) -> None:

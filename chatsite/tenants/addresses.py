@@ -9,7 +9,7 @@ from chatsite.web.addresses import is_allowed_address, is_allowed_name
 
 
 def validate_reachable(url: str) -> None:
-    """An early word on what is plain from the URL. Names are checked when they are connected to."""
+    """Refuse a URL that plainly names a private address. Host names are checked later, on connecting."""
     with suppress(ValueError):
         parts = urlsplit(url)
         host, port = parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)

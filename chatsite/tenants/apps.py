@@ -1,3 +1,5 @@
+"""Starts the app: ties its timers and job workers to the server's life, and loads every app's `personal_data`."""
+
 from django.apps import AppConfig
 from django.utils.module_loading import autodiscover_modules
 

@@ -1,3 +1,5 @@
+"""Declares this app's personal data, for export and erasure."""
+
 from django.db.models import Q
 
 from chatsite.tenants import privacy

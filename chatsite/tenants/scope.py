@@ -6,6 +6,7 @@ from django_scopes import ScopeError, get_scope, scope, scopes_disabled
 
 
 def tenant_scope(tenant_id: int | list[int]) -> AbstractContextManager[None]:
+    """Limit every query and write in the block to this tenant, or these tenants."""
     if tenant_id is None:  # django-scopes would read it as "every tenant".
         raise ScopeError("A tenant is required.")
     entered: AbstractContextManager[None] = scope(tenant=tenant_id)
@@ -13,7 +14,7 @@ def tenant_scope(tenant_id: int | list[int]) -> AbstractContextManager[None]:
 
 
 def all_tenants() -> AbstractContextManager[None]:
-    """The explicit escape: for finding out who a caller is, and for the operator's own work."""
+    """Lift the tenant filter in the block. It is for finding out who a caller is, and for the operator's own work."""
     entered: AbstractContextManager[None] = scopes_disabled()
     return entered
 
@@ -32,7 +33,7 @@ def current_tenant() -> int:
 
 
 def check_write(tenant_id: int) -> None:
-    """django-scopes filters reads only."""
+    """Raise `ScopeError` if the tenant is outside the current scope. django-scopes itself filters only reads."""
     current = get_scope()
     allowed = current.get("tenant")
     if current.get("_enabled", True) and tenant_id not in (allowed if isinstance(allowed, list) else [allowed]):

@@ -1,3 +1,5 @@
+"""Routes for signing in and out, dismissing alerts, and exporting or erasing a customer."""
+
 from django.contrib import admin
 from django.urls import path
 

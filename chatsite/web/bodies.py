@@ -1,3 +1,5 @@
+"""Decodes a JSON request body into a typed struct, or raises a `Problem` that says what is wrong."""
+
 from typing import TypeVar
 
 import msgspec

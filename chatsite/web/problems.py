@@ -6,7 +6,7 @@ from django.http import JsonResponse
 
 
 class Problem(Exception):
-    """`detail` is shown to the client, so it never holds an exception's text."""
+    """An error with an HTTP status and a code. `detail` is shown to the client, so it holds no exception's text."""
 
     def __init__(self, status: int, code: str, detail: str, *, retry_after: int | None = None) -> None:
         super().__init__(detail)
@@ -18,7 +18,7 @@ class Problem(Exception):
             self.headers["WWW-Authenticate"] = "Bearer"
 
     def response(self) -> JsonResponse:
-        """The RFC 9457 form."""
+        """The problem as an RFC 9457 JSON response."""
         document = {
             "type": "about:blank",
             "title": HTTPStatus(self.status).phrase,

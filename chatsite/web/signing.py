@@ -19,7 +19,7 @@ SECRET_PREFIX = "whsec_"  # noqa: S105
 
 
 async def post_signed(url: str, secret: str, message_id: str, document: Any) -> httpx.Response:
-    """A repeat has the same `message_id`. Raises httpx's errors, and needs a deadline around it.
+    """POST signed JSON. Give a retry the same `message_id`. Raises httpx's errors, and needs a deadline around it.
 
     Reading stops once the answer has more than `MAX_ANSWER_BYTES`, since its status may be all that is needed.
     """

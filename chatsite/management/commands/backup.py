@@ -1,3 +1,5 @@
+"""The `backup` command: copies the SQLite database and the secret key while the server runs."""
+
 import shutil
 import sqlite3
 from contextlib import closing

@@ -1,3 +1,5 @@
+"""The `copy_from_sqlite` command: moves an installation's data to PostgreSQL."""
+
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -61,7 +63,7 @@ def _open(file: Path) -> None:
 
 
 def _too_long(models: list[type[Model]]) -> Iterator[str]:
-    """SQLite stores text of any length, and PostgreSQL only what its column has room for."""
+    """Describe each value that SQLite accepted but that is too long for its PostgreSQL column."""
     for model in models:
         for field in model._meta.concrete_fields:
             if isinstance(field, CharField) and field.max_length:

@@ -1,7 +1,9 @@
+"""The `createsuperuser` command, made to work on a new installation."""
+
 from django.contrib.auth.management.commands import createsuperuser
 
 from chatsite.tenants.management.base import SiteCommand
 
 
 class Command(SiteCommand, createsuperuser.Command):
-    """Django's own, which this way sets up an empty database first."""
+    """Django's command, which first sets up the database if it is empty."""

@@ -1,3 +1,5 @@
+"""The `reseal_secrets` command: encrypts stored secrets again after SECRET_KEY has changed."""
+
 from typing import Any
 
 from django.apps import apps

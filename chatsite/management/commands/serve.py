@@ -1,3 +1,5 @@
+"""The `serve` command: checks the set-up, then runs the production server."""
+
 import errno
 import os
 import socket
@@ -80,7 +82,7 @@ def _check_shared_storage() -> None:
 
 
 def _raise_open_file_limit() -> None:
-    """Each stream holds two sockets, and the usual soft limit is 1,024 files."""
+    """Raise the limit on open files to the most allowed. Each stream holds two sockets, and 1,024 is usual."""
     if sys.platform != "win32":
         import resource
 

@@ -30,7 +30,10 @@ def main() -> None:
 
 
 def _limit(megabytes: int, seconds: float) -> None:
-    """The kernel enforces both, so they also hold in native code. Windows has neither, and macOS only the second."""
+    """Have the kernel cap memory and processor time, which also holds in native code.
+
+    Windows can do neither, and macOS caps only time.
+    """
     if sys.platform != "win32":
         import resource
 
@@ -54,7 +57,7 @@ def _answer(answers: IO[bytes], function: Any, arguments: tuple[Any, ...]) -> No
 
 
 def _leave_if_out_of_memory(error: BaseException | None) -> None:
-    """A parser may have turned the failure into an error of its own."""
+    """Exit if a `MemoryError` is anywhere in the chain, since a parser may have wrapped it in an error of its own."""
     while error is not None:
         if isinstance(error, MemoryError):
             os._exit(OUT_OF_MEMORY)

@@ -30,11 +30,14 @@ class Refused(Exception):
 class Limits(NamedTuple):
     megabytes: int
     seconds: int
-    """Of processor time, so that a busy machine refuses no more than an idle one."""
+    """Processor time, not clock time, so that a busy machine refuses no more than an idle one."""
 
 
 class Child:
-    """Starts with the first call, and again after a call that ended it. Use it from one thread at a time."""
+    """A child process that runs functions under limits, for one thread at a time.
+
+    It starts with the first call, and again after a call that ended it.
+    """
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
@@ -46,7 +49,7 @@ class Child:
         self._stop()
 
     def call(self, limits: Limits, function: Callable[..., T], *arguments: Any) -> T:
-        """Raises what the function raises, or `Refused`."""
+        """Run the function in the child and return its result. Raises what the function raises, or `Refused`."""
         (result,) = self._ask(limits, function, arguments)
         return cast(T, result)
 
@@ -114,7 +117,7 @@ class Lane:
 
     @contextmanager
     def turn(self, tenant_id: int) -> Iterator[None]:
-        """Raises `Refused` if the turn does not come in time."""
+        """Wait for room to run a child for this tenant. Raises `Refused` if none comes in time."""
         with database.waiting(), self._changed:
             if not self._changed.wait_for(lambda: self._has_room(tenant_id), SECONDS_IN_QUEUE):
                 busy = "another of this shop's files" if tenant_id in self._tenants else "other files"

@@ -50,7 +50,7 @@ class Caller:
 
 
 async def identify(request: HttpRequest) -> Caller:
-    """Raises a `Problem` if the caller is unknown."""
+    """Authenticate a request by its key, token or session. Raises a `Problem` if the caller is unknown."""
     caller = await _by_request(request)
     getattr(request, "scope", {})[CALLER_IN_SCOPE] = caller
     return caller
@@ -83,12 +83,12 @@ async def by_secret(secret: str, customer_id: str = "") -> Caller:
             raise _unknown()
         return caller
     if secret.count(".") == 2:
-        return await _vouched_for.get(await tokens.verify(secret))
+        return await _token_holders.get(await tokens.verify(secret))
     return await _keys.get((ApiKey.digest_of(secret), customer_id))
 
 
 async def by_session(session_key: str) -> Caller:
-    """Read each time: signing out must take effect at once, in every process."""
+    """The caller of a browser session. It is never cached, so that signing out takes effect at once everywhere."""
     if not session_key.isalnum():
         raise Problem(401, "unauthenticated", "Sign in, or send an API key as a bearer token or in X-Api-Key.")
     return await database.read(_session_holder, session_key)
@@ -109,8 +109,8 @@ def _key_holder(presented: tuple[str, str]) -> Caller:
     return _active(Caller(key.tenant, cast(Credential, key.kind), customer, key.hint))
 
 
-def _token_holder(vouched: tokens.Vouched) -> Caller:
-    tenant_id, customer_id, email = vouched
+def _token_holder(identity: tokens.TokenIdentity) -> Caller:
+    tenant_id, customer_id, email = identity
     with tenant_scope(tenant_id):
         customers = Customer.objects.select_related("tenant")
         customer, _ = customers.get_or_create({"email": email or ""}, tenant_id=tenant_id, external_id=customer_id)
@@ -149,5 +149,5 @@ def _unknown() -> Problem:
 
 _csrf = CsrfViewMiddleware(lambda request: HttpResponse())
 _keys = Memo(_key_holder, "credentials")
-_vouched_for = Memo(_token_holder, "credentials")
+_token_holders = Memo(_token_holder, "credentials")
 _guests = Memo(_guest_holder, "credentials")

@@ -23,7 +23,7 @@ REPEAT_WINDOW = timedelta(minutes=1)
 
 
 def usable(guest_id: int) -> QuerySet[EmailCode]:
-    """The newest first. They are all for one address."""
+    """The guest's codes that can still be entered, newest first. They are all for one address."""
     theirs = EmailCode.objects.filter(Q(guest=guest_id) | Q(entered_by=guest_id))
     return theirs.filter(tries__lt=TRIES, created_at__gt=timezone.now() - LIFE).order_by("-created_at")
 
@@ -33,7 +33,10 @@ def was_just_sent(guest: Customer, address: str) -> bool:
 
 
 def send(guest: Customer, address: str, subject: str, body: str) -> None:
-    """Every address is treated alike, so nothing shows which ones the shop knows. `body` has a `{code}` in it."""
+    """Mail a new code, in place of `{code}` in `body`.
+
+    Every address is treated alike, so nothing shows which ones the shop knows.
+    """
     code = f"{secrets.randbelow(10**6):06}"
     with transaction.atomic():
         Tenant.objects.select_for_update(no_key=True).get()  # Requests that arrive together are counted in turn.
@@ -49,7 +52,10 @@ def send(guest: Customer, address: str, subject: str, body: str) -> None:
 
 
 def check(guest_id: int, code: str) -> EmailCode:
-    """Call it outside a transaction, so that a wrong try stays counted. A try counts against every usable code."""
+    """Return the matching code, or raise a `Problem`.
+
+    A try counts against every usable code. Call it outside a transaction, so that a wrong try stays counted.
+    """
     digest = _digest(guest_id, "".join(filter(str.isdigit, code)))
     # Counted before it is compared, so that tries which arrive together cannot pass the limit.
     tried = [sent for sent in usable(guest_id) if usable(guest_id).filter(pk=sent.pk).update(tries=F("tries") + 1)]
@@ -63,12 +69,12 @@ def check(guest_id: int, code: str) -> EmailCode:
 
 
 def mark_entered(sent: EmailCode, guest_id: int) -> None:
-    """The guest's row is about to go. Their token and this code together still work, for as long as the code does."""
+    """Record who entered a code, before their guest row is deleted. A retry then works until the code expires."""
     EmailCode.objects.filter(pk=sent.pk).update(entered_by=guest_id)
 
 
 def _seconds_to_wait(address: str) -> int:
-    """Until every limit has room for one more."""
+    """How long until another code may be sent to this address."""
     now = timezone.now()
     recent = EmailCode.objects.filter(address=address, created_at__gt=now - max(PER_ADDRESS))
     times = list(recent.order_by("-created_at").values_list("created_at", flat=True))

@@ -27,30 +27,30 @@ def new_guest(tenant: Tenant) -> Customer:
 
 
 def token_for(customer: Customer) -> str:
-    """It has no colon, which a WebSocket's subprotocol could not carry."""
+    """A signed, expiring token for a guest. It has no colon, which a WebSocket's subprotocol could not carry."""
     ends = time.time() + (VERIFIED_FOR if customer.email else ANONYMOUS_FOR).total_seconds()
     return PREFIX + signing.dumps(
-        [customer.pk, customer.created_at.isoformat(), _mark(customer.email), ends], salt=SALT
+        [customer.pk, customer.created_at.isoformat(), _address_digest(customer.email), ends], salt=SALT
     ).replace(":", "~")
 
 
 def read_token(token: str) -> tuple[int, str, str] | None:
-    """The customer's row, its time of creation and a mark of the address that was verified."""
+    """The customer's key, creation time and digest of the verified address, or `None` for a bad or expired token."""
     try:
-        pk, created_at, mark, ends = signing.loads(token.removeprefix(PREFIX).replace("~", ":"), salt=SALT)
+        pk, created_at, digest, ends = signing.loads(token.removeprefix(PREFIX).replace("~", ":"), salt=SALT)
     except signing.BadSignature:
         return None
-    return (pk, created_at, mark) if ends > time.time() else None
+    return (pk, created_at, digest) if ends > time.time() else None
 
 
-def holder_of(pk: int, created_at: str, mark: str) -> Customer | None:
+def holder_of(pk: int, created_at: str, digest: str) -> Customer | None:
     customer = Customer.objects.select_related("tenant").filter(pk=pk, created_at=created_at).first()
     keys = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)
-    return customer if customer and mark in (_mark(customer.email, key) for key in keys) else None
+    return customer if customer and digest in (_address_digest(customer.email, key) for key in keys) else None
 
 
 def owner_of(tenant_id: int, address: str) -> Customer:
-    """Whom a guest becomes by proving the address."""
+    """The customer that a guest becomes by verifying this address, created if need be."""
     known = list(Customer.objects.filter(email=address, is_guest=False)[:2])
     if len(known) == 1:
         return known[0]
@@ -63,14 +63,17 @@ def owner_of(tenant_id: int, address: str) -> Customer:
 
 
 def lock_for_merging(guest_id: int, owner: Customer) -> None:
-    """Before any conversation is locked. Erasing either of them then waits, or has begun and refuses this."""
+    """Lock the guest and the owner, and refuse if either is inactive, as during an erasure.
+
+    Call it before locking any conversation.
+    """
     is_shut_out = [not guest.is_active for guest in Customer.objects.filter(pk=guest_id).select_for_update()]
     if any(is_shut_out) or not locks.hold_active_customer(owner.pk):
         raise Problem(403, "inactive", "This customer has been made inactive.")
 
 
 def move_ahead(rows: QuerySet[Any], field: str, owner: Customer) -> None:
-    """If they are many, hand them over now in short transactions, so that `merge` has few left."""
+    """Hand a large set of rows to the owner now, in short transactions, so that `merge` has few left."""
     if owner.is_active and rows[batches.SIZE :].exists():
         batches.update(rows, **{field: owner.pk})
 
@@ -90,5 +93,5 @@ def merge(guest_id: int, owner: Customer) -> None:
     Customer.objects.filter(pk=guest_id).delete()
 
 
-def _mark(address: str, key: str | None = None) -> str:
+def _address_digest(address: str, key: str | None = None) -> str:
     return salted_hmac(SALT, address, key, algorithm="sha256").hexdigest()[:12]

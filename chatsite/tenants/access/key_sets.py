@@ -22,7 +22,7 @@ MAX_KEYS_TRIED = 20
 
 
 class KeysUnavailable(Exception):
-    """Its text gives the cause, for the shop's owner."""
+    """The shop's keys cannot be fetched. The message gives the cause, for the shop's owner."""
 
 
 class _Document(msgspec.Struct):
@@ -39,7 +39,10 @@ class _KeySet:
     fetching: asyncio.Task[None] | None = None
 
     async def find(self, key_id: str | None) -> list[dict[str, Any]]:
-        """An unknown id may be a new key, but anyone can send one, so fetches are spaced out."""
+        """The keys with this id, fetched again if they are old or the id is unknown.
+
+        Anyone can send an unknown id, so fetches are spaced out.
+        """
         now, is_known = time.monotonic(), bool(self._named(key_id))
         if (not is_known or now - self.fetched_at > FRESH_SECONDS) and now - self.tried_at > RETRY_SECONDS:
             self.tried_at, self.fetching = now, asyncio.create_task(self._fetch())

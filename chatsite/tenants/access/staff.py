@@ -36,7 +36,7 @@ def roles_of(user_id: int | None) -> dict[int, int]:
 
 
 def has_role(request: HttpRequest, least: Role, row: Any = None) -> bool:
-    """In the row's tenant or, without a row, in any."""
+    """Whether the user has at least this role in the row's tenant or, without a row, in any tenant."""
     tenants = own_tenants(request, least)
     if is_operator(request) or row is None:
         return is_operator(request) or bool(tenants)

@@ -1,3 +1,5 @@
+"""Looks up and caches a shop's widget settings, and says whether guests may chat."""
+
 from django.http import HttpRequest
 
 from chatsite.tenants.models import Storefront, Tenant
@@ -8,7 +10,7 @@ from chatsite.web.site import is_local
 
 
 def storefront_of(slug: str) -> Storefront:
-    """An active tenant's, with the defaults if it has set nothing."""
+    """An active tenant's widget settings, or the defaults if it has set none."""
     with all_tenants():
         if (tenant := Tenant.objects.filter(slug=slug, is_active=True).first()) is None:
             raise not_found("shop")
@@ -18,7 +20,7 @@ def storefront_of(slug: str) -> Storefront:
 
 
 def admits_guests(storefront: Storefront, request: HttpRequest) -> bool:
-    """The demo has no budget and is easily forgotten, so strangers must never reach it."""
+    """Whether this request may chat as a guest. The demo has no budget, so it admits only local requests."""
     return storefront.allows_guests and (not storefront.tenant.is_the_demo or is_local(request))
 
 

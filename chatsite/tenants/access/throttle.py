@@ -17,7 +17,10 @@ GUESTS_PER_ADDRESS = 4
 
 
 async def spend_permit(request: HttpRequest, caller: Caller, *, reading: bool = False) -> None:
-    """Requests that start no turn are counted apart, so that polling cannot use up a customer's messages."""
+    """Count a request against the caller's rate limit, or raise a 429 `Problem`.
+
+    Requests that start no turn are counted apart, so that polling cannot use up a customer's messages.
+    """
     amount, seconds = caller.tenant.request_rate
     group, rate = ("read", Rate(amount * READS_PER_MESSAGE, seconds)) if reading else ("chat", Rate(amount, seconds))
     if not reading or caller.named_customer:
@@ -27,7 +30,7 @@ async def spend_permit(request: HttpRequest, caller: Caller, *, reading: bool = 
 
 
 async def throttle_guest(request: HttpRequest, action: str, storefront: Storefront, guest_id: int | None) -> None:
-    """Anyone can become a new guest, so their network address counts too."""
+    """Apply the limits for one guest and for their network address, since anyone can become a new guest."""
     own = Rate.parse(storefront.guest_limit)
     if guest_id:
         await _count_guests(request, action, f"guest {guest_id}", own)
@@ -45,7 +48,10 @@ async def _count_guests(request: HttpRequest, action: str, key: str, rate: Rate)
 
 
 async def throttle(request: HttpRequest, group: str, key: str, rate: Rate) -> bool:
-    """Return whether it could be counted. Customers can chat without Redis: the token limit still bounds their cost."""
+    """Count a request, and raise a 429 `Problem` if it is over the rate.
+
+    Returns False if the cache is down. Customers may then still chat, since the token limit bounds their cost.
+    """
     try:
         usage = await with_cache(lambda: get_usage(request, group=group, key=lambda *_: key, rate=rate, increment=True))
     except CacheUnavailable:

@@ -24,7 +24,9 @@ CLOCK_SKEW_SECONDS = 60
 _CHECKS: Any = {"require": ["iss", "sub", "exp"], "verify_sub": False, "verify_iat": False, "verify_aud": False}
 
 
-class Vouched(NamedTuple):
+class TokenIdentity(NamedTuple):
+    """The customer that a verified token names."""
+
     tenant_id: int
     customer_id: str
     verified_email: str | None
@@ -35,7 +37,8 @@ def refused(cause: str) -> Problem:
     return Problem(401, "unauthenticated", f"The token was refused: {cause}.")
 
 
-async def verify(token: str) -> Vouched:
+async def verify(token: str) -> TokenIdentity:
+    """Check a token's signature and claims, and say whose it is. Raises a `Problem` if it is refused."""
     try:
         if len(token) > MAX_LENGTH:
             raise refused("it is too long")
@@ -46,7 +49,7 @@ async def verify(token: str) -> Vouched:
         issuer = await _issuers.get(slug if isinstance(slug, str) and is_storable(slug) else "")
         for key, algorithm in await _keys(issuer, header):
             try:
-                return _vouched(issuer, jwt.decode(token, key, [algorithm], _CHECKS, leeway=CLOCK_SKEW_SECONDS))
+                return _identity_in(issuer, jwt.decode(token, key, [algorithm], _CHECKS, leeway=CLOCK_SKEW_SECONDS))
             except (jwt.InvalidSignatureError, jwt.InvalidKeyError):
                 continue
     except jwt.ExpiredSignatureError:
@@ -64,7 +67,7 @@ def _not_the_shops() -> Problem:
     return refused("it is not signed by the tenant that `iss` names, with an accepted algorithm")
 
 
-def _vouched(issuer: TokenIssuer, claims: dict[str, Any]) -> Vouched:
+def _identity_in(issuer: TokenIssuer, claims: dict[str, Any]) -> TokenIdentity:
     subject, email, audience = claims["sub"], claims.get("email"), claims.get("aud", "chatsite")
     if int(claims["exp"]) <= time.time():  # The allowance for clocks does not lengthen a token's life.
         raise jwt.ExpiredSignatureError
@@ -81,7 +84,7 @@ def _vouched(issuer: TokenIssuer, claims: dict[str, Any]) -> Vouched:
     is_verified = claims.get("email_verified") is True and isinstance(email, str) and "@" in email
     address = str(email).strip().lower() if is_verified else ""
     address = address if len(address) <= 254 and is_storable(address) else ""
-    return Vouched(issuer.tenant_id, customer_id, None if email is None else address)
+    return TokenIdentity(issuer.tenant_id, customer_id, None if email is None else address)
 
 
 def _issuer_named(slug: str) -> TokenIssuer:
@@ -95,7 +98,10 @@ _issuers = Memo(_issuer_named, "settings", "credentials")
 
 
 async def _keys(issuer: TokenIssuer, header: dict[str, Any]) -> list[tuple[Any, str]]:
-    """The issuer's settings decide the kind of key, so a public key can never be taken for a secret."""
+    """The keys that may have signed a token.
+
+    The issuer's settings decide their kind, so that a public key can never be taken for a shared secret.
+    """
     algorithm = header.get("alg", "")
     if algorithm not in (PUBLIC_KEY_ALGORITHMS if issuer.jwks_url else ("HS256",)):
         return []

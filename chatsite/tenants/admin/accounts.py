@@ -1,3 +1,5 @@
+"""The admin's pages for tenants, customers, API keys and customer sign-in."""
+
 from datetime import timedelta
 from typing import Any
 
@@ -43,7 +45,7 @@ class TenantSettingsAdmin(TenantAdmin):
 
 class CustomerForm(ModelForm[Customer]):
     def clean_email(self) -> str:
-        """The model checks the length after this, since lower case can make text longer."""
+        """Lower-case the address. The model checks its length afterwards, since lower case can make text longer."""
         return str(self.cleaned_data["email"]).lower()
 
 
@@ -128,7 +130,7 @@ class ApiKeyAdmin(TenantAdmin):
         return response
 
     def response_repeat(self, request: HttpRequest, row: Any, first: Submission) -> HttpResponse:
-        """After a double click or a lost response nobody has seen the secret, so the repeat shows it."""
+        """Show the new secret again, since after a double click or a lost response nobody has seen it."""
         if row and first.added_id and not row.revoked_at:
             secret = vars(request)["new_secret"] = self._give_secret(request, ApiKey())
             if row.digest == ApiKey.digest_of(secret) and row.created_at > timezone.now() - SHOWN_AGAIN_FOR:
@@ -137,7 +139,7 @@ class ApiKeyAdmin(TenantAdmin):
         return super().response_repeat(request, row, first)
 
     def _give_secret(self, request: HttpRequest, key: ApiKey) -> str:
-        """It follows from the form's random nonce, which only the browser keeps."""
+        """Derive the key's secret from the form's random nonce, which only the browser keeps."""
         nonce = self.form_nonce(request)
         return key.generate_secret(submissions.digest("API key", nonce) if nonce else "")
 

@@ -28,7 +28,7 @@ def alerts_for(request: HttpRequest, tenant_ids: list[int]) -> list[tuple[Alert,
 
 @require_POST
 def dismiss(request: HttpRequest, alert_id: int) -> HttpResponse:
-    """It comes back if the thing fails again."""
+    """End an alert at an owner's request. It comes back if the thing fails again."""
     own = Alert.objects.filter(tenant__in=tenants_for(request, Role.OWNER), is_standing=False)
     alert = get_object_or_404(own, pk=alert_id)
     # A page that was opened earlier must not dismiss a failure that has begun since.

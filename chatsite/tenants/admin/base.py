@@ -51,7 +51,7 @@ class OpenToStaff:
         return self.has_work_permission(request, obj)
 
 
-class _NearPages(Paginator[Any]):
+class _CappedCountPaginator(Paginator[Any]):
     """Counts only some way past the page that is shown, since counting a large table takes longer than all else."""
 
     counted_rows = COUNTED_ROWS
@@ -62,6 +62,8 @@ class _NearPages(Paginator[Any]):
 
 
 class TenantAdmin(OpenToStaff, GuardedAdmin):
+    """The base for a tenant-owned model's pages. Staff see and change only their own tenants' rows."""
+
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     compressed_fields = False
@@ -78,14 +80,14 @@ class TenantAdmin(OpenToStaff, GuardedAdmin):
     def get_paginator(
         self, request: HttpRequest, queryset: QuerySet[Any], per_page: int, **options: Any
     ) -> Paginator[Any]:
-        pages, shown = _NearPages(queryset, per_page), request.GET.get("p", "")
+        pages, shown = _CappedCountPaginator(queryset, per_page), request.GET.get("p", "")
         pages.counted_rows += per_page * (int(shown[:9]) - 1) if shown.isdecimal() else 0
         return pages
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], term: str
     ) -> tuple[QuerySet[Any], bool]:
-        """A search with few matches reads the whole table, so it is not run again for the count."""
+        """Search once, and reuse the keys if there are few. Counting them would otherwise read the table again."""
         found, has_duplicates = super().get_search_results(request, queryset, term)
         keys = list(found.order_by().values_list("pk", flat=True)[:FEW_MATCHES]) if term else None
         return (
@@ -95,10 +97,10 @@ class TenantAdmin(OpenToStaff, GuardedAdmin):
         )
 
     def log_addition(self, request: HttpRequest, obj: Model, message: Any) -> Any:
-        return _unnamed(obj, super().log_addition(request, obj, message))
+        return _anonymised(obj, super().log_addition(request, obj, message))
 
     def log_change(self, request: HttpRequest, obj: Model, message: Any) -> Any:
-        return _unnamed(obj, super().log_change(request, obj, message))
+        return _anonymised(obj, super().log_change(request, obj, message))
 
     def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
         rows, entries = list(queryset), []
@@ -108,7 +110,7 @@ class TenantAdmin(OpenToStaff, GuardedAdmin):
 
     def _log_page_of_deletions(self, request: HttpRequest, rows: Any) -> list[LogEntry]:
         entries = super().log_deletions(request, rows)
-        return [_unnamed(row, entry) for row, entry in zip(rows, entries, strict=True)]
+        return [_anonymised(row, entry) for row, entry in zip(rows, entries, strict=True)]
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
         batches.delete(queryset)
@@ -131,8 +133,8 @@ class TenantAdmin(OpenToStaff, GuardedAdmin):
         return field
 
 
-def _unnamed(row: Model, entry: LogEntry) -> LogEntry:
-    """The admin's own log outlives an erasure, so it quotes nothing of a customer's rows."""
+def _anonymised(row: Model, entry: LogEntry) -> LogEntry:
+    """Remove a customer's data from an entry of the admin's log, which outlives an erasure."""
     if type(row) in privacy.stores:
         entry.object_repr, entry.change_message = f"{row._meta.verbose_name} {row.pk}", _without_names(entry)
         entry.save()

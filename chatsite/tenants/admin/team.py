@@ -30,7 +30,7 @@ class MembershipInline(TabularInline):
 
 
 class _HashedAhead:
-    """Hashing is slow on purpose, so these forms use what `work_ahead` has made."""
+    """Makes a form use the password hash from `work_ahead`, since hashing is too slow for a transaction."""
 
     cleaned_data: dict[str, Any]
 
@@ -54,7 +54,7 @@ class NewPasswordForm(_HashedAhead, AdminPasswordChangeForm):
 
 @admin.register(User)
 class StaffAdmin(auth_admin.UserAdmin[User], GuardedAdmin):
-    """Users span tenants, so only the operator manages them."""
+    """Staff accounts. They span tenants, so only the operator manages them."""
 
     form, add_form, change_password_form = UserChangeForm, NewUserForm, NewPasswordForm
     inlines = (MembershipInline,)

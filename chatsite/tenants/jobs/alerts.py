@@ -25,11 +25,11 @@ logger = logging.getLogger(__name__)
 
 SAVE_SECONDS = 1
 FORGOTTEN_AFTER = timedelta(days=7)
-"""The thing that failed may have been deleted since, and then nothing would say that it works."""
+"""How long an alert lasts without a new report. What failed may have been deleted, and so never succeed again."""
 LONGEST_TEXT = 600
 
 raised = Signal()
-"""Sent with `alert` each time that one is found to stand, inside the transaction that saves it."""
+"""Sent with `alert` each time that an open alert is saved, inside that transaction."""
 
 
 class Finding(NamedTuple):
@@ -65,14 +65,14 @@ def working(tenant_id: int | None, key: str) -> None:
 
 
 def end(tenant_id: int, *keys: str) -> None:
-    """For a thing whose settings have changed. It writes at once, so it also works in a management command."""
+    """End these alerts, as after a change of settings. It writes at once, so it also works in a management command."""
     for key in keys:
         working(tenant_id, key)
     open_alerts().filter(tenant=tenant_id, key__in=keys).update(ended_at=timezone.now())
 
 
 def is_failing(tenant_id: int | None, key: str) -> bool:
-    """As any server process knew it a second ago."""
+    """Whether the alert is open, by what every server process had reported a second ago."""
     return (tenant_id, key) in _open
 
 
@@ -103,7 +103,7 @@ def review(tenant_id: int) -> None:
 
 
 def open_alerts() -> QuerySet[Alert]:
-    """Those of every tenant, and the server's own."""
+    """The open alerts of every tenant, and the server's own."""
     with all_tenants():
         return Alert.objects.filter(ended_at=None)
 
@@ -118,7 +118,7 @@ def _review_all() -> None:
 
 
 def _raise_unmailed() -> None:
-    """When one began there may have been no mail or no address, or its last mail may have been too recent."""
+    """Send `raised` again for the alerts that were not mailed, as when there was no address or mail was down."""
     unmailed = open_alerts().filter(tenant__is_active=True).exclude(mailed_at__gte=F("began_at"))
     for alert_id in list(unmailed.values_list("pk", flat=True)):
         with transaction.atomic():

@@ -68,7 +68,7 @@ def _store(addresses: Iterable[str], subject: str, body: str, customer_id: int |
 
 @receiver(alerts.raised)
 def _tell_owners(alert: Alert, **signal: Any) -> None:
-    """Once each time that it begins, and at most daily for a thing that keeps failing and recovering."""
+    """Mail the owners once when an alert begins, and at most daily if it keeps ending and beginning again."""
     now = timezone.now()
     if not alert.tenant or alert.mailed_at and alert.mailed_at >= min(alert.began_at, now - ALERT_MAILS_APART):
         return
@@ -94,7 +94,7 @@ def _deliver_mail(mail_id: int) -> None:
 
 @task("deliver_code", retries=6, retry_delay=5, is_urgent=True)
 def _deliver_code(mail_id: int) -> None:
-    """Anyone can ask for a code for any address, so an address that is refused alerts nobody."""
+    """Send a sign-in code. Anyone can ask for one for any address, so a refused address alerts nobody."""
     if mail := OutgoingMail.objects.filter(pk=mail_id).first():
         refusal = _hand_over(mail)
         if refusal and refusal != _ADDRESS_REFUSED:
@@ -104,12 +104,12 @@ def _deliver_code(mail_id: int) -> None:
 
 @task("check_mail", every=timedelta(minutes=2), at_start=True)
 def _check_server() -> None:
-    """Finds a fault before a customer is promised mail, and its end while nobody is offered any."""
+    """Test the mail server regularly, so that a fault and its end are noticed even while no mail is sent."""
     mail_server.passes_test()
 
 
 def _hand_over(mail: OutgoingMail) -> str:
-    """Return the cause if this mail is refused for good. Raise if it is worth trying again."""
+    """Send a mail. Returns the cause if it is refused for good, and raises if it is worth trying again."""
     connections.close_all()
     try:
         send_mail(mail.subject, mail.body, None, [mail.address])

@@ -28,7 +28,7 @@ def is_failing() -> bool:
 
 
 def passes_test() -> bool:
-    """Begins or ends the server's alert as well."""
+    """Test the mail server, and begin or end its alert accordingly."""
     if fault := _find_fault():
         text = (
             f"Mail cannot be sent: {fault}. Until it works, guests cannot verify an address, and replies and "
@@ -41,7 +41,7 @@ def passes_test() -> bool:
 
 
 def cause_of(error: OSError | ValueError) -> str:
-    """The error's own words are left out, since they may name the recipient or quote the password."""
+    """Describe a mail error. Its own text is left out, since that may name the recipient or quote the password."""
     match error:
         case smtplib.SMTPAuthenticationError():
             return "the mail server refused the user name or password"
@@ -67,7 +67,7 @@ def _find_fault() -> str:
 
 
 def _begin_a_mail(server: smtplib.SMTP) -> str:
-    """It stops before the message, so nothing is sent."""
+    """Give the server a sender and a recipient, but no message. Returns the cause if it refuses them."""
     server.ehlo_or_helo_if_needed()
     code, _ = server.mail(sanitize_address(settings.DEFAULT_FROM_EMAIL, settings.DEFAULT_CHARSET))
     if code >= 400:

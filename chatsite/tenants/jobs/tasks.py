@@ -44,7 +44,7 @@ class Task:
         Job.objects.create(name=self.name, tenant_id=tenant_in_scope(), arguments=list(arguments), due_at=due_at)
 
     def unless_queued(self) -> None:
-        """For a task without arguments that brings something up to date, so that its jobs cannot pile up."""
+        """Queue a job without arguments, unless the tenant has one of this task already."""
         if not Job.objects.filter(name=self.name, tenant=tenant_in_scope()).exists():
             self()
 

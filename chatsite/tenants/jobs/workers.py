@@ -118,7 +118,7 @@ class Workers:
 
 
 def schedule_periodic_tasks() -> None:
-    """Each has one row for good, whichever process made it, so it runs once however many processes there are."""
+    """Give each periodic task its one permanent job row, so that it runs once however many processes there are."""
     now = timezone.now()
     jobs = [Job(name=task.name, is_periodic=True, due_at=now + task.every) for task in tasks.values() if task.every]
     Job.objects.bulk_create(jobs, ignore_conflicts=True)

@@ -1,0 +1,1 @@
+"""Management commands for tenants, customers and keys, and the base of every app's commands."""

@@ -59,7 +59,7 @@ def find_customer(tenant_slug: str, name: str) -> list[Customer]:
 
 
 def progress_bar() -> "Progress":
-    """Shown only on a terminal."""
+    """A progress bar that shows only on a terminal."""
     from rich.console import Console
     from rich.progress import Progress
 

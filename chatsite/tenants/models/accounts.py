@@ -1,3 +1,5 @@
+"""The tables for tenants, their staff, customers and API keys, and the base of every tenant-owned model."""
+
 import hashlib
 import secrets
 from typing import Any, ClassVar, Self
@@ -99,7 +101,7 @@ class TenantOwned(Announcing):
         super().save(*args, **kwargs)
 
     def clean(self) -> None:
-        """Someone who works for two tenants can pick from both in a form."""
+        """Refuse a relation to another tenant's row, which someone who works for two tenants could pick in a form."""
         for field in self._meta.concrete_fields:
             try:
                 related = getattr(self, field.name) if field.is_relation else None

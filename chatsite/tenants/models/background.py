@@ -1,3 +1,5 @@
+"""The tables for queued jobs, alerts and outgoing mail."""
+
 from typing import ClassVar, Self
 
 from django.db import models
@@ -31,7 +33,7 @@ class Alert(models.Model):
     """Something that is failing. The row stays after it ends, to remember when the owners were last mailed."""
 
     tenant = models.ForeignKey(Tenant, models.CASCADE, null=True, related_name="+", db_index=False)
-    """Without one, it concerns the whole server."""
+    """Empty for an alert about the whole server."""
     key = models.CharField(max_length=300)
     text = models.TextField()
     page = models.CharField(max_length=100, blank=True)
@@ -54,7 +56,7 @@ class Alert(models.Model):
 
 
 class OutgoingMail(TenantOwned):
-    """Deleted once it is sent."""
+    """A mail that is waiting to be sent. The row is deleted once it has been."""
 
     customer = models.ForeignKey(Customer, models.CASCADE, null=True, related_name="+")
     address = models.EmailField()

@@ -1,3 +1,5 @@
+"""The table that lets an interrupted erasure find the same rows when it is run again."""
+
 from django.db import models
 
 from chatsite.tenants.models.accounts import Customer, TenantOwned

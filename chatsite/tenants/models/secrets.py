@@ -1,3 +1,5 @@
+"""The base of models that hold a signing secret."""
+
 import base64
 import secrets
 from typing import Any

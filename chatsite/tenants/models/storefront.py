@@ -18,7 +18,7 @@ _DEFAULT_PORTS = {"http": "80", "https": "443"}
 
 
 def as_origin(text: str) -> str:
-    """As a browser writes it."""
+    """Normalise an origin to the form that a browser sends. Raises `ValidationError` if it is not one."""
     if not (found := _ORIGIN.fullmatch(text.lower())) or max(map(len, found[2].split("."))) > 59:
         raise ValidationError(f"{text[:100]} is not an origin. Write one like https://www.example.com, with no path.")
     scheme, host, port = found.groups()
@@ -133,7 +133,7 @@ class TokenIssuer(SigningSecret, TenantOwned):
 
 
 class EmailCode(TenantOwned):
-    """Kept for a day after its use, to count how many an address has been sent."""
+    """A code that was mailed to a guest. It is kept for a day, to count how many an address has been sent."""
 
     guest = models.ForeignKey(Customer, models.SET_NULL, null=True, related_name="+")
     entered_by = models.BigIntegerField(null=True, db_index=True, help_text="The id of that guest, once it is gone.")

@@ -1,3 +1,5 @@
+"""The table that lets the admin recognise a form that is sent twice."""
+
 from django.db import models
 from django.utils import timezone
 

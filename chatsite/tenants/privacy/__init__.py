@@ -26,6 +26,8 @@ erased = Signal()
 
 @dataclass(frozen=True)
 class Store:
+    """One model's personal data, and how it is exported, erased and expired. `register` explains the fields."""
+
     model: Any
     owner: str | Callable[[Customer], Q]
     blanks: Mapping[str, Any] = field(default_factory=dict)
@@ -33,18 +35,22 @@ class Store:
     secret: Sequence[str] = ()
     logins: Sequence[str] = ()
     goes_last: bool = False
-    """For what an erasure needs to find its way again. It is deleted with the customer's own row."""
+    """Delete these rows only with the customer's own, since an interrupted erasure needs them to resume."""
 
     def rows_of(self, customer: Customer) -> QuerySet[Any]:
+        """The rows that belong to this customer."""
         theirs = Q(**{self.owner: customer.pk}) if isinstance(self.owner, str) else self.owner(customer)
         rows: QuerySet[Any] = self.model._default_manager.filter(theirs)
         return rows
 
     def clear(self, rows: QuerySet[Any]) -> int:
+        """Blank or delete the rows, in short transactions, and return how many there were."""
         return batches.update(rows, **self.blanks) if self.blanks else batches.delete(rows)
 
 
 class Erasure(NamedTuple):
+    """The outcome of `erase`. `left` lists the rows that may be the person's but could not be shown to be."""
+
     left: list[people.Left]
     is_overwritten: bool
     """False while a long read keeps SQLite from overwriting what was deleted."""
@@ -55,8 +61,9 @@ _impersonal: set[type[Model]] = set()
 
 
 def register(model: type[Model], owner: str | Callable[[Customer], Q] = "customer", **options: Any) -> None:
-    """`owner` is the path to the customer, or a function that gives their rows' filter.
+    """Declare that a model holds customers' data, so that export, erasure and retention cover it.
 
+    `owner` is the path to the customer, or a function that gives their rows' filter.
     With `blanks`, a row is kept and given those values. `expired` gives the filter for rows that are past a date of
     retention. The fields in `secret` are not exported, and of a staff login in `logins` only the first name is.
     """
@@ -64,6 +71,7 @@ def register(model: type[Model], owner: str | Callable[[Customer], Q] = "custome
 
 
 def impersonal(*models: type[Model]) -> None:
+    """Declare that these models hold no customer's data. `erase_customer` warns of any model that is undeclared."""
     _impersonal.update(models)
 
 
@@ -94,18 +102,22 @@ def identities(tenant: Tenant, name: str) -> list[Customer]:
 
 
 def left_out(customers: Sequence[Customer], *, of_export: bool = False) -> list[people.Left]:
+    """List the rows that carry one of the person's addresses, but that an erasure or export would not touch."""
     with tenant_scope(customers[0].tenant_id):
-        return people.left_out(_proven(customers) if of_export else customers)
+        return people.left_out(_verified_only(customers) if of_export else customers)
 
 
 def export(customers: Sequence[Customer]) -> dict[str, list[dict[str, Any]]]:
-    """The document is for the person, so it says what is left out without naming that or its owners."""
+    """Return all that is stored about the person, as rows by model label.
+
+    The document is for that person, so it only counts what is left out, and names neither those rows nor their owners.
+    """
     document = {}
     with tenant_scope(customers[0].tenant_id):
         for model, store in stores.items():
             fields = [field.attname for field in model._meta.concrete_fields if field.name not in store.secret]
             rows = {}
-            for customer in _proven(customers):
+            for customer in _verified_only(customers):
                 theirs = store.rows_of(customer).order_by("pk").values(*fields)
                 rows.update({row[model._meta.pk.attname]: row for row in theirs})
             for name in store.logins:
@@ -118,8 +130,8 @@ def export(customers: Sequence[Customer]) -> dict[str, list[dict[str, Any]]]:
     return document
 
 
-def _proven(customers: Sequence[Customer]) -> list[Customer]:
-    """Without the guests who only typed the address. They may be strangers, whose words the person must not get."""
+def _verified_only(customers: Sequence[Customer]) -> list[Customer]:
+    """Drop the guests who only typed the address. They may be strangers, whose words the person must not get."""
     return [customers[0], *(customer for customer in customers[1:] if customer.email)]
 
 
@@ -132,7 +144,10 @@ def _hide_logins(rows: list[dict[str, Any]], name: str) -> None:
 
 
 def erase(customers: Sequence[Customer]) -> Erasure:
-    """In short transactions. The customers' own rows go last, so an erasure that is interrupted can be run again."""
+    """Erase the customers that `identities` found, in short transactions.
+
+    Their own rows go last, so an erasure that is interrupted can be run again.
+    """
     with tenant_scope(tenant_id := customers[0].tenant_id):
         active = Customer.objects.filter(pk__in=[customer.pk for customer in customers if customer.is_active])
         batches.update(active, is_active=False)
@@ -157,7 +172,7 @@ def _sweep(customers: Sequence[Customer]) -> int:
 
 
 def _remove(customer: Customer) -> None:
-    """Along with whatever was added since the sweep. Under the lock, nothing more can be."""
+    """Delete the customer's row, and whatever was added since the sweep. The lock keeps more from being added."""
     row = Customer.objects.filter(pk=customer.pk)
     if not row.select_for_update().exists():
         return
@@ -168,6 +183,7 @@ def _remove(customer: Customer) -> None:
 
 
 def enforce_retention(tenant: Tenant) -> None:
+    """Delete or blank the tenant's rows that are older than its retention period, if it has one."""
     if not tenant.retention_days:
         return
     cutoff, cleared = timezone.now() - timedelta(tenant.retention_days), 0

@@ -27,5 +27,5 @@ def clear_up() -> None:
 
 @task("enforce_retention")
 def enforce_retention() -> None:
-    """A job for each tenant, so that one with much to delete delays no other."""
+    """Expire one tenant's old data. Each tenant has its own job, so that one with much to delete delays no other."""
     privacy.enforce_retention(Tenant.objects.get())

@@ -49,6 +49,7 @@ mentions: list[Mention] = []
 
 
 def register_address(model: type[Model], address: str, *, customer: str, kind: str, name: str) -> None:
+    """Declare a field that holds an unverified e-mail address, so that erasure and export can list its rows."""
     mentions.append(Mention(model, address, customer, kind, name))
 
 
@@ -78,7 +79,11 @@ class Left:
 
 
 def with_id(customer: Customer) -> list[Customer]:
-    """The customer, and the guests who verified the same address. One that is shared is taken off, in memory."""
+    """The customer, and the guests who verified the same address.
+
+    If another account has verified it too, the address is cleared on this instance, unsaved, so that it matches no
+    rows.
+    """
     if not customer.email:
         return [customer]
     others = list(Customer.objects.filter(email=customer.email).exclude(pk=customer.pk))
@@ -89,7 +94,7 @@ def with_id(customer: Customer) -> list[Customer]:
 
 
 def with_address(address: str) -> list[Customer]:
-    """The guests who gave it. If none of them verified it, an unsaved customer stands for its orders and mail."""
+    """The guests who gave this address. If none verified it, an unsaved customer stands for its orders and mail."""
     holders = list(Customer.objects.filter(email=address))
     refuse_for([holder.external_id for holder in holders if not holder.is_guest])
     gave_it = [Q(pk__in=mention.rows(**{mention.address: address}).values(mention.customer)) for mention in mentions]
@@ -102,7 +107,7 @@ def names(customers: Sequence[Customer]) -> list[str]:
 
 
 def refuse_for(customer_ids: Sequence[str]) -> None:
-    """An address never stands for a customer who has an id."""
+    """Raise a `Problem` that asks for an id, if the address belongs to any of these customers."""
     if customer_ids:
         raise Problem(
             409, "not_a_guest", f"This address is a customer's. Give their id: {', '.join(customer_ids[:5])}."
@@ -110,7 +115,7 @@ def refuse_for(customer_ids: Sequence[str]) -> None:
 
 
 def left_out(customers: Sequence[Customer]) -> list[Left]:
-    """What has an address that these customers have given, and is not theirs."""
+    """List the rows that carry an address which these customers have given, but do not belong to them."""
     keys = {customer.pk for customer in customers}
     proven = {customer.email for customer in customers}
     verified = set(Customer.objects.filter(pk__in=keys).values_list("email", flat=True))

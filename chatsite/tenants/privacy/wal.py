@@ -1,4 +1,4 @@
-"""SQLite overwrites what is deleted, but its files keep the old pages until the write-ahead log has been emptied."""
+"""Empties SQLite's write-ahead log after an erasure, since deleted text stays in the files until then."""
 
 import time
 from datetime import timedelta
@@ -12,7 +12,7 @@ RETRY_AFTER = timedelta(seconds=2)
 
 
 def empty() -> bool:
-    """Whether it is empty now. If a long read still needs the old pages, a job keeps trying until that has ended."""
+    """Empty the log, and say whether that worked. If a long read prevents it, a job keeps trying."""
     if connection.vendor != "sqlite" or _truncate():
         return True
     _empty_later.later(RETRY_AFTER)

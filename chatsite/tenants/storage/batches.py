@@ -13,7 +13,7 @@ from chatsite.tenants.models.changes import announce
 T = TypeVar("T")
 
 SIZE = 200
-PATIENCE_SECONDS = 60
+RETRY_FOR_SECONDS = 60
 
 # PostgreSQL's codes for a lock that was not granted in time, a deadlock, and a row that another has begun to refer to.
 _WORTH_REPEATING = ("55P03", "40P01", "23503")
@@ -30,7 +30,7 @@ def step(work: Callable[[], T]) -> T:
         # SQLite's waiting writers only poll for the lock, so it is left free for as long as it was held.
         time.sleep(time.monotonic() - began)
         return result
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + RETRY_FOR_SECONDS
     while True:
         try:
             with transaction.atomic(), connection.cursor() as cursor:
@@ -44,7 +44,7 @@ def step(work: Callable[[], T]) -> T:
 
 
 def delete(rows: QuerySet[Any]) -> int:
-    """What depends on the rows goes first, so that no cascade is long. Returns how many of `rows` were deleted."""
+    """Delete the rows in batches, and return how many there were. Dependent rows go first, so no cascade is long."""
     count = 0
     for keys in _pages(rows):
         for relation in dependents(rows.model):
@@ -70,7 +70,7 @@ def dependents(model: type[Model]) -> list[ForeignObjectRel]:
 
 
 def _pages(rows: QuerySet[Any]) -> Iterator[list[Any]]:
-    """The keys are read once, outside any transaction. Searching again for each page would be quadratic."""
+    """Yield the rows' keys in batches. They are read once, since searching again for each batch would be quadratic."""
     keys = sorted(rows.order_by().values_list("pk", flat=True))
     for start in range(0, len(keys), SIZE):
         yield keys[start : start + SIZE]
@@ -97,5 +97,8 @@ def _still_among(rows: QuerySet[Any], keys: list[Any]) -> QuerySet[Any]:
 
 
 def _is_among(rows: QuerySet[Any], field: str) -> Q:
-    """Checks row by row, by key. Given a join or `Exists`, a database may read all of `rows` for each page."""
+    """A filter for `field` being the key of one of `rows`, checked row by row.
+
+    Given a join or `Exists`, a database may read all of `rows` for each page.
+    """
     return Q(**{field: Subquery(rows.filter(pk=OuterRef(field)).order_by().values("pk")[:1])})

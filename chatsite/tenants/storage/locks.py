@@ -27,7 +27,7 @@ def take_turns(subject: str, tenant_id: int) -> None:
 
 
 def hold_active_customer(pk: int) -> bool:
-    """Whether they may still add rows. If so, an erasure waits for this transaction, and then finds what it added."""
+    """Lock a customer against erasure until the transaction ends. Returns False if they are inactive or gone."""
     lock = " FOR SHARE" if connection.vendor == "postgresql" else ""
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT 1 FROM {Customer._meta.db_table} WHERE id = %s AND is_active{lock}", [pk])  # noqa: S608
@@ -35,7 +35,7 @@ def hold_active_customer(pk: int) -> bool:
 
 
 def hold_customers(external_ids: Collection[str]) -> dict[str, int]:
-    """The keys of those that exist. None of them can be erased until the transaction ends."""
+    """Lock these customers against erasure until the transaction ends, and return their keys by external id."""
     if not external_ids:
         return {}
     marks = ", ".join(["%s"] * len(external_ids))

@@ -31,7 +31,7 @@ def _empty(tenant_id: int) -> None:
 
 
 def _top_rows(tenant_id: int) -> Iterator[QuerySet[Any]]:
-    """A model whose rows always go with another of the tenant's is left out: it may have no index by tenant."""
+    """Yield the tenant's rows by model. Models that a cascade reaches are skipped, as they may lack a tenant index."""
     for relation in batches.dependents(Tenant):
         model = relation.field.model
         required = [field for field in model._meta.concrete_fields if field.is_relation and not field.null]
@@ -49,7 +49,7 @@ def _delete_row(tenant_id: int) -> None:
 
 @contextmanager
 def _without_reference_checks() -> Iterator[None]:
-    """To check that nothing refers to the tenant, SQLite would read every tenant's messages under the write lock."""
+    """Switch off SQLite's foreign-key checks, which would read every tenant's messages under the write lock."""
     if connection.vendor != "sqlite":
         yield
         return

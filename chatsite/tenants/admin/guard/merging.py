@@ -26,7 +26,10 @@ FormClass = type[forms.ModelForm[Any]]
 def merge_fields(
     form_class: FormClass, data: QueryDict, row: Model, opened: Fingerprint, now: Fingerprint
 ) -> list[str]:
-    """Changes `data`, and says what changed in the row. If `opened` is empty, every field counts as typed."""
+    """Update the untouched fields of `data` from the row, and describe what changed there.
+
+    If `opened` is empty, every field counts as typed.
+    """
     names = differing(opened, now) if opened else list(now)
     if not names:
         return []
@@ -114,7 +117,10 @@ class Inline:
         return changes
 
     def _earlier_keys(self, opened: dict[str, Fingerprint]) -> dict[str, str]:
-        """An import replaces rows with new ones, which are recognised by their content or else by their name."""
+        """Map each row's key to the one that it had when the page was opened.
+
+        An import replaces rows with new ones, which are recognised by their content or else by their name.
+        """
         now = self.fingerprints
         earlier = {pk: pk for pk in now if pk in opened}
         for likeness in (value_digest, itemgetter(LABEL)):

@@ -14,26 +14,26 @@ from django.urls import URLPattern
 from unfold.admin import ModelAdmin
 
 from chatsite.tenants.admin.guard import ahead, merging, wording
-from chatsite.tenants.admin.guard.visit import Visit
+from chatsite.tenants.admin.guard.visit import GuardedRequest
 from chatsite.tenants.models import Submission
 
 View = TypeVar("View", bound=Callable[..., Any])
 
 
 def own_transactions(view: View) -> View:
-    """For a view or a list action that is too slow for one transaction. It must itself be safe to repeat."""
+    """Mark a view or list action as too slow for one transaction. It must then be safe to repeat by itself."""
     vars(view)["has_own_transactions"] = True
     return view
 
 
 def in_steps(action: View) -> View:
-    """For a list action that makes a `batches.step` of each row. With many rows, each is then its own transaction."""
+    """Mark a list action that makes a `batches.step` of each row. With many rows, each gets its own transaction."""
     vars(action)["works_in_steps"] = True
     return action
 
 
 def ignores_changes(action: View) -> View:
-    """For a list action that is right whatever has changed, such as an emergency stop."""
+    """Mark a list action to run even from a stale page, as an emergency stop must."""
     vars(action)["ignores_changes"] = True
     return action
 
@@ -53,10 +53,10 @@ class GuardedAdmin(ModelAdmin):
         def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
             if not self.admin_site.has_permission(request):
                 return view(request, *args, **kwargs)  # It leads to the login page.
-            visit = Visit(self, request, view, url_name, kwargs.get("object_id") or kwargs.get("id"))
-            vars(request)["visit"] = visit
+            guarded_request = GuardedRequest(self, request, view, url_name, kwargs.get("object_id") or kwargs.get("id"))
+            vars(request)["guarded_request"] = guarded_request
             with ahead.keeping_results():
-                return visit.respond(partial(view, request, *args, **kwargs))
+                return guarded_request.respond(partial(view, request, *args, **kwargs))
 
         return update_wrapper(guarded, view)
 
@@ -64,7 +64,7 @@ class GuardedAdmin(ModelAdmin):
         """Runs before the transaction of a page that saves a row. Override it to begin slow work with `once`."""
 
     def lock_rows(self, rows: QuerySet[Any]) -> None:
-        """Until the transaction ends. Override it to lock first what other writers of these rows lock first."""
+        """Lock the rows until the transaction ends. Override it to take other locks first, in the writers' order."""
         list(rows.order_by("pk").select_for_update(no_key=True).values_list("pk"))
 
     def stored_inlines(self, request: HttpRequest, row: Model, *, lock: bool = False) -> list[merging.Inline]:
@@ -79,37 +79,37 @@ class GuardedAdmin(ModelAdmin):
         return found
 
     def form_nonce(self, request: HttpRequest) -> str | None:
-        """A secret of the form that was sent, which a repeat has too."""
-        opened = vars(request)["visit"].opened
+        """The submitted form's random value, which is the same if the form is sent again."""
+        opened = vars(request)["guarded_request"].opened
         return opened.nonce if opened else None
 
     def get_form(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:
         form_class = super().get_form(request, obj, **kwargs)
-        objection: Any = getattr(vars(request).get("visit"), "objection", None)
+        objection: Any = getattr(vars(request).get("guarded_request"), "objection", None)
         if objection is None:
             return form_class
 
-        class HeldBack(form_class):  # type: ignore[valid-type, misc]
-            """Being invalid, it is shown again and not saved."""
+        class StaleForm(form_class):  # type: ignore[valid-type, misc]
+            """Always invalid, so that it is shown again with the changes and is not saved."""
 
             def full_clean(self) -> None:
                 super().full_clean()
                 changes = [*objection.changes, *merging.passwords_to_retype(self)]
                 self.add_error(None, wording.listed(objection.opening, changes, objection.ending))
 
-        return HeldBack
+        return StaleForm
 
     def log_addition(self, request: HttpRequest, obj: Any, message: Any) -> Any:
-        if submission := getattr(vars(request).get("visit"), "submission", None):
+        if submission := getattr(vars(request).get("guarded_request"), "submission", None):
             submission.added_id = str(obj.pk)
             submission.save()
         return super().log_addition(request, obj, message)
 
     def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
-        visit: Visit = vars(request)["visit"]
-        if visit.opened and visit.opened.newest:  # “Select all” means those that there were.
-            queryset = queryset.filter(pk__lte=visit.opened.newest)
-        if not visit.has_own_transactions:
+        guarded_request: GuardedRequest = vars(request)["guarded_request"]
+        if guarded_request.opened and guarded_request.opened.newest:  # “Select all” means those that there were.
+            queryset = queryset.filter(pk__lte=guarded_request.opened.newest)
+        if not guarded_request.has_own_transactions:
             is_for_all = request.POST.get("select_across") == "1"
             chosen = queryset if is_for_all else queryset.filter(pk__in=request.POST.getlist(ACTION_CHECKBOX_NAME))
             self.lock_rows(self.model._base_manager.filter(pk__in=chosen.values("pk")))

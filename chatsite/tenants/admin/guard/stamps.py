@@ -45,7 +45,7 @@ class Stamp:
             return None
 
     def add_to_forms(self, request: HttpRequest, response: HttpResponse) -> None:
-        """Every form that posts has Django's CSRF field. Going beside it needs no template's help."""
+        """Insert the stamp beside each CSRF field, so that it reaches every form without a change to templates."""
         value = signing.dumps(asdict(self), salt=_salt(request), compress=True)
         own_input = format_html('<input type="hidden" name="{}" value="{}">', FIELD, value).encode()
         response.content = response.content.replace(_CSRF_INPUT, own_input + _CSRF_INPUT)
@@ -70,7 +70,7 @@ def differing(opened: Fingerprint, now: Fingerprint) -> list[str]:
 
 
 def value_digest(value: Any) -> str:
-    """The same for a stored value and for what a form gives back when nobody touched it."""
+    """A short digest that is the same for a stored value and for that value sent back untouched by a form."""
     return submissions.digest(_plain(value))[:12]
 
 

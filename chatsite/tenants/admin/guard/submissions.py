@@ -12,12 +12,15 @@ REMEMBERED_FOR = timedelta(days=30)
 
 
 def digest(*parts: object) -> str:
-    """It is keyed, since a form may hold a password."""
+    """Hash the parts with the secret key, since a form may hold a password."""
     return salted_hmac("chatsite.submission", repr(parts), algorithm="sha256").hexdigest()
 
 
 def begin(key: str, content: str = "") -> tuple[Submission, bool]:
-    """Call it in the write's transaction. Says whether this is the first; a repeat waits until the first has ended."""
+    """Record a submission, and return it with whether it is the first.
+
+    Call it in the write's transaction. A repeat waits until the first has ended.
+    """
     return Submission.objects.get_or_create(key=key, defaults={"content": content})
 
 

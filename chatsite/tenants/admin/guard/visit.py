@@ -35,7 +35,9 @@ class Objection(NamedTuple):
     ending: str
 
 
-class Visit:
+class GuardedRequest:
+    """Runs an admin view, unless its form is a repeat or comes from a page that is out of date."""
+
     def __init__(
         self, admin: "GuardedAdmin", request: HttpRequest, view: object, url_name: str, object_id: str | None
     ) -> None:
@@ -55,7 +57,7 @@ class Visit:
 
     def respond(self, view: Callable[[], HttpResponse]) -> HttpResponse:
         if self._request.method != "POST":
-            self._note(self._row())  # Before the view reads it, so that a change in between is noticed later.
+            self._stamp_row(self._row())  # Before the view reads it, so that a change in between is noticed later.
             return self._stamped(view())
         if self.has_own_transactions:
             return self._stamped(self._refusal(lock=False) or view())
@@ -70,7 +72,7 @@ class Visit:
             return self._stamped(response)
 
     def _work_ahead(self) -> None:
-        """Validating a form may load a library or look up a price. That is quick the second time."""
+        """Validate the form once before the transaction, so that slow look-ups are cached by the time it begins."""
         admin, request, row = self._admin, self._request, self._row()
         if (
             admin.has_change_permission(request, row)
@@ -102,7 +104,7 @@ class Visit:
         return None
 
     def _refusal(self, *, lock: bool) -> HttpResponse | None:
-        """Sets `objection` instead where the page is a form that can be shown again."""
+        """The response that refuses a stale request, if it is one. For a change form it sets `objection` instead."""
         admin, request, opened = self._admin, self._request, self.opened
         own = self._row()
         named = [str(own.pk)] if own else []
@@ -126,7 +128,7 @@ class Visit:
         if self._has_lost_its_stamp() and (own or self._actions):
             changes.append(wording.OUT_OF_DATE)
         if not changes:
-            self._note(rows[0] if own and rows else None)
+            self._stamp_row(rows[0] if own and rows else None)
             return None
         opening = "Nothing was done, since there has been a change after you opened the page."
         messages.error(request, wording.listed(opening, changes, "Try again if you still mean to."))
@@ -146,7 +148,7 @@ class Visit:
     def _merge(self, row: Model) -> None:
         admin, request, pk = self._admin, self._request, str(row.pk)
         inlines = admin.stored_inlines(request, row, lock=True)
-        self._note(row, inlines)
+        self._stamp_row(row, inlines)
         if not admin.has_change_permission(request, row) or not (self.opened or self._has_lost_its_stamp()):
             return
         opened, data = self.opened or Stamp(), request.POST.copy()
@@ -180,7 +182,10 @@ class Visit:
         return TemplateResponse(request, "admin/gone.html", context, status=409)
 
     def _has_lost_its_stamp(self) -> bool:
-        """A page from before an upgrade or a new SECRET_KEY. A script opened no page, so nothing of it is stale."""
+        """Whether a page sent the form without a valid stamp, as after an upgrade or a new SECRET_KEY.
+
+        A script opened no page, so its request is never stale.
+        """
         is_from_a_page = stamps.FIELD in self._request.POST or self._request.headers.get("Sec-Fetch-Mode") == "navigate"
         return self.opened is None and is_from_a_page
 
@@ -204,15 +209,15 @@ class Visit:
         parts = [sorted(map(stamps.value_digest, inline.fingerprints.values())) for inline in inlines]
         return stamps.value_digest({"row": self._fingerprint(row), "inlines": parts})
 
-    def _note_chosen(self, rows: list[Model]) -> None:
-        """A form's size is limited, so each of many rows gets one digest, which cannot say what has changed."""
+    def _stamp_chosen(self, rows: list[Model]) -> None:
+        """Stamp the rows that an action is about. Many rows get one digest each, since a form's size is limited."""
         for row in rows:
             if len(rows) > batches.SIZE:
                 self._fresh.rows[str(row.pk)] = {stamps.WHOLE: self._whole_digest(_loaded(row))}
             else:
-                self._note(row)
+                self._stamp_row(row)
 
-    def _note(self, row: Model | None, inlines: list[merging.Inline] | None = None) -> None:
+    def _stamp_row(self, row: Model | None, inlines: list[merging.Inline] | None = None) -> None:
         """Puts the row as it is now, with its inline rows, into the stamp of the response."""
         if row is not None:
             inlines = self._admin.stored_inlines(self._request, row) if inlines is None else inlines
@@ -231,7 +236,7 @@ class Visit:
             newest = context["cl"].root_queryset.order_by("-pk").values_list("pk", flat=True).first()
             self._fresh.newest = str(newest or "")
         elif self._actions:  # The page that asks to confirm an action.
-            self._note_chosen(list(islice(context.get("queryset", ()), settings.DATA_UPLOAD_MAX_NUMBER_FIELDS)))
+            self._stamp_chosen(list(islice(context.get("queryset", ()), settings.DATA_UPLOAD_MAX_NUMBER_FIELDS)))
         response.add_post_render_callback(add_to_forms)
         return response
 
@@ -247,7 +252,10 @@ def _are_many_chosen(request: HttpRequest) -> bool:
 
 
 def _is_long_deletion(request: HttpRequest) -> bool:
-    """Asking whether to delete writes nothing, and may read a whole table. Many rows are deleted in batches."""
+    """Whether this deletion runs outside the page's transaction.
+
+    Its confirmation page may read a whole table, and many rows are deleted in batches.
+    """
     form = request.POST
     return form.get("action") == "delete_selected" and ("post" not in form or _are_many_chosen(request))
 

@@ -1,3 +1,5 @@
+"""The `create_tenant` command: adds a shop."""
+
 from typing import Any
 
 from django.core.management import CommandParser

@@ -1,3 +1,5 @@
+"""The `erase_customer` command: deletes a customer's data, and lists what it had to leave."""
+
 import sys
 from typing import Any
 

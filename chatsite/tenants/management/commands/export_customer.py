@@ -1,3 +1,5 @@
+"""The `export_customer` command: prints a customer's data as JSON."""
+
 import json
 from typing import Any
 

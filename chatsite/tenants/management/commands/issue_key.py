@@ -1,3 +1,5 @@
+"""The `issue_key` command: makes and prints an API key."""
+
 from typing import Any
 
 from django.core.management import CommandError, CommandParser

@@ -1,3 +1,5 @@
+"""The `signin_link` command: prints a link that signs a customer in to the chat."""
+
 from typing import Any
 
 from django.core.management import CommandParser
