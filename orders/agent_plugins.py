@@ -1,3 +1,5 @@
+"""Registers the order tools, and the shop's rules as a part of every agent's instructions."""
+
 from agents import registry
 from orders import rules
 from orders.tools import actions, lookups

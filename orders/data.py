@@ -31,7 +31,7 @@ _LONGEST = {
 
 
 def checked_amount(name: str, amount: Decimal | None) -> Decimal | None:
-    """Rounded to the three decimals that are stored. Like the other checks, it raises a `ValueError`."""
+    """Round an amount to the three decimals that are stored. Raises `ValueError` if it is too large."""
     if amount is None:
         return None
     if not amount.is_finite() or amount.copy_abs() >= _ROUNDS_TO_TOO_MUCH:
@@ -40,7 +40,7 @@ def checked_amount(name: str, amount: Decimal | None) -> Decimal | None:
 
 
 def is_plausible_date(day: date) -> bool:
-    """A placeholder such as 9999-12-31 is no date to count from, or to tell a customer."""
+    """Whether a date is real, and not a placeholder such as 9999-12-31."""
     return FIRST_YEAR <= day.year <= LAST_YEAR
 
 
@@ -88,7 +88,7 @@ class OrderData(Struct, omit_defaults=True):
     items: Annotated[list[ItemData], Meta(max_length=MAX_ITEMS)] = []
 
     def __post_init__(self) -> None:
-        """Values are checked as they will be stored: rounding and a change of case can make them longer."""
+        """Normalise the values, then check them, since rounding and a change of case can make them longer."""
         if not numbers.is_plausible(self.number):
             raise ValueError(f"`number` {self.number!r} is not an order number: {numbers.RULE}")
         self.total = checked_amount("total", self.total)
@@ -110,12 +110,12 @@ class OrderData(Struct, omit_defaults=True):
 
 class StoredItem(ItemData):
     def __post_init__(self) -> None:
-        """What is stored must stay readable, whatever was checked when it was written."""
+        """Skip the checks, since an item that is stored must stay readable even if they have become stricter."""
 
 
 class StoredOrder(OrderData):
     def __post_init__(self) -> None:
-        """As for `StoredItem`. A date that cannot be counted from is taken as not known."""
+        """Skip the checks, as `StoredItem` does, but treat a placeholder date as not known."""
         for name in DATE_FIELDS:
             if (day := getattr(self, name)) and not is_plausible_date(day):
                 setattr(self, name, None)

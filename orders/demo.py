@@ -79,7 +79,7 @@ _ARTICLES = {
 
 
 def add_demo_orders(customers: dict[str, Customer], today: date) -> None:
-    """Add those of these customers that are missing."""
+    """Add the sample orders of these customers, unless they exist already."""
     with tenant_scope(customers["alice"].tenant_id):
         present = store.stored([numbers.lookup_key(sample["number"]) for sample in _ORDERS])
         orders = [
@@ -102,6 +102,6 @@ def add_demo_orders(customers: dict[str, Customer], today: date) -> None:
 
 
 def add_demo_articles() -> None:
-    """Needs the tenant's scope."""
+    """Add the sample help-centre articles. Needs the tenant's scope."""
     for title, body in _ARTICLES.items():
         Article.objects.create(tenant_id=current_tenant(), title=title, body=body)

@@ -12,12 +12,12 @@ _FILLERS = {"ORD", "ORDER", "NO", "NR", "NUM", "NUMBER"}
 
 
 def is_plausible(number: str) -> bool:
-    """Some letters become several in upper case, so the key is measured too."""
+    """Whether this can be an order number. The key's length is checked too, since upper case can lengthen it."""
     return bool(_PLAUSIBLE.fullmatch(number)) and (number.isascii() or len(lookup_key(number)) <= MAX_KEY_LENGTH)
 
 
 def lookup_key(number: str) -> str:
-    """The same for `ORD-1001`, `ord 1001` and `#ORD1001`, but not for `1-23` and `12-3`."""
+    """Normalise a number, so that `ORD-1001`, `ord 1001` and `#ORD1001` are equal, but `1-23` and `12-3` are not."""
     return "-".join(_PIECE.findall(number.upper()))
 
 

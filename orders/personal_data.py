@@ -1,3 +1,5 @@
+"""Declares this app's personal data, for export, erasure and retention."""
+
 from django.db.models import Q
 
 from chatsite.tenants import privacy
@@ -16,7 +18,7 @@ def _items(customer: Customer) -> Q:
 
 
 def _requests(customer: Customer) -> Q:
-    """A request on their order may have been made when they were a guest."""
+    """The customer's requests, including any on their orders that they made as a guest."""
     return Q(customer=customer.pk) | owned_by(customer.pk, customer.email, "order__")
 
 

@@ -17,7 +17,7 @@ _UNTIL: dict[str, str] = {ShopRules.Until.SHIPPED: "until it ships", ShopRules.U
 
 
 def current_rules() -> ShopRules:
-    """Needs the tenant's scope."""
+    """The tenant's rules, or the defaults if it has set none. Needs the tenant's scope."""
     return next(iter(ShopRules.objects.all()), None) or ShopRules()
 
 
@@ -69,7 +69,7 @@ def last_return_day(rules: ShopRules, order: OrderData) -> date | None:
 
 
 def check_return(rules: ShopRules, order: OrderData, named: list[str], today: date) -> list[ItemData]:
-    """Return the items meant: those named, or else all that can go back."""
+    """Raise a `Refusal` unless the return is allowed. Returns the items named, or else all that can go back."""
     if not rules.return_days:
         raise _refusal("no_returns", order, return_rule(rules))
     if order.status not in ("shipped", "partially_shipped", "delivered"):

@@ -39,12 +39,12 @@ _KEPT_IF_EMPTY = ", ".join(
 
 
 def money(amount: Decimal | None) -> Decimal | None:
-    """Three decimals are stored for the few currencies that have them."""
+    """An amount with two decimals, unless it needs the third that is stored for a few currencies."""
     return amount if amount is None or amount != (rounded := round(amount, 2)) else rounded
 
 
 def as_data(order: Order) -> OrderData:
-    """Without its customer's id. Prefetch the items."""
+    """A stored order as `OrderData`, without its customer's id. Prefetch its items."""
     items: list[ItemData] = [
         StoredItem(item.name, item.sku, item.quantity, money(item.price), item.final_sale or None)
         for item in sorted(order.items.all(), key=lambda item: item.pk)
@@ -73,7 +73,7 @@ class Refused(Exception):
 
 
 class NumberTaken(Refused):
-    """Each way in adds how to ask for a replacement."""
+    """The number belongs to another customer's order. The caller adds how to ask for a replacement."""
 
 
 def stored(keys: Collection[str], *, lock: bool = False) -> dict[str, Stored]:
@@ -122,14 +122,14 @@ def upsert(orders: Sequence[OrderData], *, is_copy: bool = True, replace: bool =
         customers = _customers({str(order.customer_id) for order in orders if order.customer_id})
         changes = plan(orders, replace=replace, lock=True)
         if replaced := [change.stored.pk for change in changes if change.stored and change.kind == "replaced"]:
-            part_from_requests(replaced)
+            detach_requests(replaced)
             Order.objects.filter(pk__in=replaced).delete()
         _write(orders, customers, is_copy)
     return changes
 
 
-def part_from_requests(order_pks: Collection[int]) -> None:
-    """For orders that leave their owner. Open requests stay with staff, in the name of the customer who made them."""
+def detach_requests(order_pks: Collection[int]) -> None:
+    """Detach the requests from orders that change owner. Closed ones are deleted, and open ones stay with staff."""
     requests = OrderRequest.objects.filter(order__in=order_pks)
     requests.exclude(closed_at=None).delete()
     requests.update(order=None)
@@ -189,7 +189,10 @@ def _replace_items(cursor: Any, orders: dict[int, OrderData]) -> None:
 
 
 def _customers(external_ids: set[str]) -> dict[str, int]:
-    """Missing ones are created with no address, since an order's is not verified."""
+    """Lock the customers with these ids, and return their keys.
+
+    Missing ones are created with no address, since an order's is not verified.
+    """
     known = locks.hold_customers(external_ids)
     while missing := external_ids - known.keys():
         now = timezone.now()

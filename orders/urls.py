@@ -1,3 +1,5 @@
+"""The route of the orders API."""
+
 from django.urls import path
 
 from orders import api

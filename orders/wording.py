@@ -81,7 +81,7 @@ def describe_unknown(number: str, kind: str) -> str:
 
 
 def describe_repeat(number: str, kind: str, statuses: set[str]) -> str:
-    """`statuses` are those of the earlier requests."""
+    """Say that this was requested before. `statuses` are those of the earlier requests."""
     if "unknown" in statuses:
         return f"{describe_unknown(number, kind)} The shop's staff will check, so it was not sent again."
     is_open = "done" not in statuses

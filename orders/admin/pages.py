@@ -1,3 +1,5 @@
+"""The admin's pages for orders, customers' requests, shop rules and the connector."""
+
 from functools import partial
 from typing import Any
 
@@ -70,7 +72,7 @@ class OrderAdmin(TenantAdmin):
     )
 
     def get_fieldsets(self, request: HttpRequest, obj: Order | None = None) -> Any:
-        """Only a stored order that can be changed has an owner to correct."""
+        """Offer `corrects_owner` only for a stored order that this user may change."""
         if obj and self.has_change_permission(request, obj):
             return self.fieldsets
         return [
@@ -81,7 +83,7 @@ class OrderAdmin(TenantAdmin):
     def save_model(self, request: HttpRequest, obj: Order, form: OrderForm, change: bool) -> None:
         super().save_model(request, obj, form, change)
         if form.leaves_its_owner:
-            store.part_from_requests([obj.pk])
+            store.detach_requests([obj.pk])
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return has_role(request, Role.OWNER, obj)
@@ -131,7 +133,7 @@ class OrderRequestAdmin(RecordAdmin):
         self._close(request, rows, OrderRequest.Status.REJECTED)
 
     def lock_rows(self, rows: QuerySet[OrderRequest]) -> None:
-        """A customer's action locks the order before its requests."""
+        """Lock the orders before their requests, in the same order as a customer's action does."""
         for tenant_id in sorted(set(rows.values_list("tenant", flat=True))):
             locks.take_turns("orders", tenant_id)
         list(Order.objects.filter(pk__in=rows.values("order")).order_by("pk").select_for_update().values_list("pk"))

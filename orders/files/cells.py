@@ -25,22 +25,24 @@ _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
 class FileFault(Exception):
-    """Its text is for the person who brought the file."""
+    """A file cannot be imported. The message is shown to the person who brought it."""
 
 
 class Spelling(NamedTuple):
+    """How the file writes dates and decimals, where the user has said so."""
+
     dates: Literal["dmy", "mdy"] | None = None
     decimal: Literal[".", ","] | None = None
 
 
 @functools.lru_cache(256)
 def name_of(text: str) -> str:
-    """The same for `Lineitem SKU`, `lineitem_sku` and `lineitemSku`."""
+    """Normalise a column's name, so that `Lineitem SKU`, `lineitem_sku` and `lineitemSku` are equal."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
 
 
 def text(cell: str) -> str:
-    """Without what spreadsheets and exporters add to keep a cell from being read as a number or a formula."""
+    """A cell's text, without what programs add to keep it from being read as a number or a formula."""
     cell = cell.strip()
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", cell.strip("\u200b\ufeff\u200e\u200f").replace("\u00a0", " "))
@@ -133,7 +135,7 @@ class Reader:
 
     @functools.cached_property
     def _dotted_date_order(self) -> str:
-        """Nearly everyone who writes dots puts the day first."""
+        """The order of dates with dots. Unless the file shows otherwise, the day is first, as is usual with dots."""
         return next(filter(None, map(_date_order, self._samples("date"))), "dmy")
 
     @functools.cached_property
@@ -154,7 +156,7 @@ def _date_order(cell: str) -> str | None:
 
 
 def _decimal_mark(number: str) -> str | None:
-    """As far as this number shows it."""
+    """The decimal mark that this number uses, or `None` if it alone does not show that."""
     marks = re.findall("[.,]", number)
     if not marks:
         return None
@@ -168,8 +170,8 @@ def _decimal_mark(number: str) -> str | None:
 def _worded_date(cell: str, month_names: dict[str, int]) -> tuple[int, int, int]:
     day_part = re.sub(rf"{_TIME}$", "", cell.lower(), count=1)
     months = [month for word in re.findall(r"[^\W\d]+", day_part) if (month := month_names.get(word))]
-    figures = re.findall(r"\d{1,4}", day_part)
-    if len(months) != 1 or len(figures) != 2:
+    numbers = re.findall(r"\d{1,4}", day_part)
+    if len(months) != 1 or len(numbers) != 2:
         return 0, 0, 0
-    day, year = figures if len(figures[0]) < 4 else figures[::-1]
+    day, year = numbers if len(numbers[0]) < 4 else numbers[::-1]
     return int(year), months[0], int(day)

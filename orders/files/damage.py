@@ -17,8 +17,10 @@ _ORDER_VALUE = re.compile(
 
 
 class RowLengths:
-    """Judges the rows under one header. Some programs leave out the empty cells at the end of every row, and some add
-    one, so a row is judged by the habit of the others."""
+    """Checks the number of cells in each row under one header.
+
+    Some programs leave out every row's trailing empty cells and some add one, so a row is compared with the others.
+    """
 
     def __init__(self, header: list[str]) -> None:
         if any(_ORDER_VALUE.fullmatch(name.strip()) for name in header):
@@ -66,7 +68,7 @@ def _too_long(number: int) -> FileFault:
 
 
 def check_for_swallowed_rows(layout: Layout, number: int) -> None:
-    """Two stray quotation marks make one valid cell of all that lies between them."""
+    """Refuse a cell that holds other rows. Two stray quotation marks make one valid cell of all that lies between."""
     row = list(layout.row)
     text = "".join(row)
     if "\n" not in text and "\r" not in text:
@@ -89,7 +91,7 @@ def _has_swallowed(layout: Layout, before: list[str], cell: str, after: list[str
 
 
 def check_remark(layout: Layout, number: int, last_order: str, *, is_ended: bool) -> None:
-    """A remark is skipped, so it must not be what is left of an order's row."""
+    """Refuse a row that would be skipped as a remark, but looks like what is left of an order."""
     first, *others = layout.row
     if any(_holds_an_order(layout, line, last_order, least_cells=2, rest=[]) for line in first.splitlines()):
         raise FileFault(f"Row {number} has all its values in one cell. Its quotation marks or separators are wrong.")

@@ -1,4 +1,4 @@
-"""Orders out, as the plain CSV."""
+"""Exports orders as a CSV file in the plain layout."""
 
 import csv
 import re
@@ -17,7 +17,7 @@ _SOURCES = ["customer__external_id" if name == "customer_id" else name.replace("
 
 
 def export_orders(file: IO[str]) -> None:
-    """Needs the tenant's scope."""
+    """Write all of the tenant's orders to the file. Needs the tenant's scope."""
     writer = csv.writer(file)
     writer.writerow(COLUMNS)
     writer.writerows([_cell(value) for value in row] for row in _rows())

@@ -29,7 +29,11 @@ decode_batch = msgspec.msgpack.Decoder(list[Entry]).decode
 
 
 class Gatherer:
-    """A run is neighbouring rows of one order. An order has several if the file is sorted by item, or was joined."""
+    """Joins rows into orders.
+
+    Neighbouring rows of one order are a run. An order has several runs if the file is sorted by item, or was joined
+    from several exports.
+    """
 
     def __init__(self, scratch: sqlite3.Connection) -> None:
         self._scratch = scratch
@@ -42,7 +46,7 @@ class Gatherer:
         self._items_of_scattered: Counter[str] = Counter()
 
     def begin_section(self, *, knows_delivery: bool) -> None:
-        """Call it at each header."""
+        """Start the rows under a new header."""
         self._end_run()
         self._section += 1
         self._knows_delivery = knows_delivery
@@ -59,7 +63,7 @@ class Gatherer:
         _check_item_count(len(self._run["items"]), number, row)
 
     def batches(self) -> Iterator[bytes]:
-        """For `decode_batch`. Each is small enough to be written in one short transaction."""
+        """Yield the orders in batches for `decode_batch`, each small enough for one short transaction."""
         self._end_run()
         batch: list[tuple[int, bool, msgspec.Raw]] = []
         batch_items = 0

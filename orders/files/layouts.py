@@ -40,7 +40,7 @@ class Layout:
     title: str
     key: str
     signs: tuple[str, ...]
-    """With the key column, any of these shows the layout."""
+    """Columns that identify the layout. A header needs `key` and any one of these."""
     kinds: ClassVar[dict[str, tuple[str, ...]]]
     knows_delivery = False
 
@@ -74,7 +74,7 @@ class Layout:
         return ", ".join(filter(None, map(self.get, columns))) or None
 
     def order(self) -> Fields | None:
-        """`None` for a row that is no order yet."""
+        """The order's fields in the current row, or `None` for a row to skip, such as a draft."""
         raise NotImplementedError
 
     def items(self) -> list[Fields]:

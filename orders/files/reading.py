@@ -17,25 +17,25 @@ from orders.files.sheets import Sheet, read_sheets
 ROWS_BETWEEN_REPORTS = 2000
 
 
-class Reached(NamedTuple):
+class ReadProgress(NamedTuple):
     layout: str
     share: float
 
 
-def read_orders(path: Path, spelling: Spelling, months: dict[str, int]) -> Iterator[Reached | bytes]:
+def read_orders(path: Path, spelling: Spelling, months: dict[str, int]) -> Iterator[ReadProgress | bytes]:
     """Yields how far it has read, and then batches of orders. Raises `FileFault`."""
     try:
         with closing(sqlite3.connect("")) as scratch, path.open("rb") as file:
             gatherer, size, layout = Gatherer(scratch), path.stat().st_size, None
             for layout, sheet in _layouts(file, Reader(spelling, months, lambda kind: _samples(path, kind))):
                 for _ in _read_sheet(layout, sheet, gatherer):
-                    yield Reached(layout.title, file.tell() / size)
+                    yield ReadProgress(layout.title, file.tell() / size)
             if layout is None:
                 raise FileFault(
                     "No header was recognised. The file must be a Shopify or WooCommerce order export, or have the "
                     f"column number and others of: {', '.join(PLAIN_COLUMNS[1:])}."
                 )
-            yield Reached(layout.title, 1)
+            yield ReadProgress(layout.title, 1)
             yield from gatherer.batches()
     except OSError as error:
         raise FileFault(f"{path}: {error.strerror}.") from None
@@ -56,7 +56,7 @@ def _samples(path: Path, kind: str) -> Iterator[str]:
 
 
 def _read_sheet(layout: Layout, sheet: Sheet, gatherer: Gatherer) -> Iterator[None]:
-    """Pauses now and then, for a report of its progress."""
+    """Give a sheet's rows to the gatherer. It yields now and then, so that progress can be reported."""
     gatherer.begin_section(knows_delivery=layout.knows_delivery)
     lengths, order_number = damage.RowLengths(sheet.header), ""
     layout.row = sheet.header
@@ -80,7 +80,7 @@ def _read_sheet(layout: Layout, sheet: Sheet, gatherer: Gatherer) -> Iterator[No
 
 
 def _is_remark(layout: Layout) -> bool:
-    """A line of totals or a note beneath the table."""
+    """Whether the row is a line of totals or a note beneath the table."""
     filled = [cell for cell in layout.row if cell.strip()]
     if cells.name_of(filled[0]) in ("total", "totals", "sum", "grandtotal", "subtotal"):
         return not any(map(str.isdigit, layout.get(layout.key) or ""))

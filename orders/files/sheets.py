@@ -23,7 +23,7 @@ class Sheet:
     header_number: int
     header: list[str]
     rows: Rows
-    """Each with its number, as a spreadsheet shows it."""
+    """The rows after the header, each with its number as a spreadsheet shows it."""
     is_row_ended: Callable[[], bool] = lambda: True
     """Whether a line break follows the row that was read last."""
 
@@ -53,7 +53,7 @@ def _csv(file: IO[bytes], is_header: Callable[[list[str]], bool]) -> Iterator[Sh
 
 
 class _Table:
-    """Python's strict mode would also refuse a space after a quoted cell, so each row's own text is checked here."""
+    """Reads CSV rows and checks their quoting. Python's strict mode would also refuse a space after a quoted cell."""
 
     def __init__(self, lines: Iterable[str], delimiter: str) -> None:
         self._number = 0

@@ -22,7 +22,7 @@ from orders import store
 from orders.data import OrderData
 from orders.files.cells import FileFault, Spelling
 from orders.files.gathering import Entry, decode_batch
-from orders.files.reading import Reached, read_orders
+from orders.files.reading import ReadProgress, read_orders
 
 NAMED_REPLACEMENTS = 20
 
@@ -34,6 +34,8 @@ imports = Lane(at_once=3)
 
 @dataclass
 class Staged:
+    """A checked file's orders, waiting in a temporary file, with counts of what importing them does."""
+
     scratch: IO[bytes]
     replace: bool = False
     layout: str = ""
@@ -52,7 +54,7 @@ class Staged:
 
     @property
     def progress_in_words(self) -> str:
-        """For after a fault in the writing: a disk can fill, and an order can change owner after the check."""
+        """How much was imported, to tell the user after a fault in the middle of writing."""
         if not self.written and not self.in_doubt:
             return "Nothing was imported."
         doubt = f", and perhaps the next {self.in_doubt:,}" if self.in_doubt else ""
@@ -73,7 +75,7 @@ class Staged:
         return [order for *_, order in next(self.batches())[:count]]
 
     def write(self, advance: Progress = lambda count: None) -> None:
-        """In short transactions, so that chats go on. Needs the tenant's scope."""
+        """Import the orders in short transactions, so that chats go on. Needs the tenant's scope."""
         for batch in self.batches():
             orders = [order for *_, order in batch]
             with self._naming_the_cause(batch):
@@ -88,6 +90,7 @@ class Staged:
             advance(len(batch))
 
     def survey(self) -> None:
+        """Count what the import would create, update and replace, without writing."""
         for batch in self.batches():
             orders = [order for *_, order in batch]
             with self._naming_the_cause(batch):
@@ -128,7 +131,7 @@ class Staged:
 def stage(
     path: Path, spelling: Spelling, on_row: Callable[[float], None] = lambda share: None, *, replace: bool = False
 ) -> Iterator[Staged]:
-    """Needs the tenant's scope. Raises `FileFault`."""
+    """Read and check a whole file, and yield it ready to write. Needs the tenant's scope. Raises `FileFault`."""
     try:
         limits = _limits_for(path.stat().st_size)
     except OSError as error:
@@ -149,14 +152,14 @@ def stage(
 
 
 def _limits_for(size: int) -> Limits:
-    """A workbook is held whole, at up to 30 times its size. A small file that needs more has been made to expand."""
+    """The memory and time allowed for a file of this size. A workbook is held whole, at up to 30 times its size."""
     megabytes = size / 2**20
     return Limits(megabytes=int(min(512 + 64 * megabytes, 4096)), seconds=int(15 + 10 * megabytes))
 
 
 @contextmanager
 def _scratch_file() -> Iterator[IO[bytes]]:
-    """It has no name, so customers' details do not outlast the process."""
+    """A temporary file without a name, so that customers' details do not outlast the process."""
     file = tempfile.TemporaryFile()  # noqa: SIM115
     try:
         yield file
@@ -168,7 +171,7 @@ def _scratch_file() -> Iterator[IO[bytes]]:
 def _read_into(staged: Staged, path: Path, spelling: Spelling, limits: Limits, on_row: Callable[[float], None]) -> None:
     with Child() as child, closing(child.stream(limits, read_orders, path, spelling, wording().months)) as answers:
         for answer in answers:
-            if isinstance(answer, Reached):
+            if isinstance(answer, ReadProgress):
                 staged.layout = answer.layout
                 on_row(answer.share)
             else:

@@ -1,3 +1,5 @@
+"""The tables for orders, their items, and customers' requests to change them."""
+
 from collections.abc import Collection
 from datetime import date
 from decimal import Decimal
@@ -89,6 +91,7 @@ class Order(TenantOwned):
         super().save(*args, **kwargs)
 
     def apply(self, kind: str, address: str) -> None:
+        """Carry out a cancellation or a change of address on this order."""
         if kind == OrderRequest.Kind.CANCEL:
             self.status = Order.Status.CANCELLED
         elif kind == OrderRequest.Kind.ADDRESS:

@@ -12,7 +12,7 @@ from orders.models import Connector, OrderRequest
 from orders.wording import counted
 
 # A backend may serve one kind of call and fail another, so each has an alert of its own.
-_LOST = {
+_CONSEQUENCES = {
     "get_order": "Customers cannot look up or change an order.",
     "list_orders": "Customers cannot list their orders.",
     "cancel_order": "Customers cannot cancel an order.",
@@ -22,7 +22,9 @@ _LOST = {
 
 
 def call_failed(tenant_id: int, name: str, cause: str) -> None:
-    text = f"The shop connector's call {name} {cause}. {_LOST[name]} Check its URL, its secret and your backend."
+    text = (
+        f"The shop connector's call {name} {cause}. {_CONSEQUENCES[name]} Check its URL, its secret and your backend."
+    )
     alerts.failing(tenant_id, f"connector:{name}", text, "admin:orders_connector_changelist")
 
 
@@ -33,13 +35,13 @@ def call_worked(tenant_id: int, name: str) -> None:
 @receiver([post_save, post_delete], sender=Connector)
 def _forget_an_unused_connector(instance: Connector, signal: object, **kwargs: Any) -> None:
     if signal is post_delete or not instance.is_active:
-        for name in _LOST:
+        for name in _CONSEQUENCES:
             call_worked(instance.tenant_id, name)
 
 
 @alerts.standing_check
 def _unknown_outcomes() -> Iterator[alerts.Finding]:
-    """It is read from the requests, so it also finds one whose process died during the call."""
+    """Report the requests of unknown outcome. It reads the table, so it also finds one whose process died mid-call."""
     unknown = OrderRequest.objects.filter(status=OrderRequest.Status.UNKNOWN)
     if count := unknown.exclude(answer_due_at__gt=timezone.now()).count():
         text = (

@@ -49,7 +49,7 @@ class _Refused(msgspec.Struct):
 
 
 class _Failure(Exception):
-    """Its text is for the shop's owner, so it quotes nothing that the backend sent."""
+    """A call to the backend failed. The message is for the shop's owner, and quotes nothing that the backend sent."""
 
     def __init__(self, cause: str, *, may_have_acted: bool = False) -> None:
         super().__init__(cause)
@@ -61,7 +61,7 @@ class Backend:
         self._context, self._connector = context, connector
 
     async def read(self, name: str, shape: type[Reply], **fields: Any) -> Reply:
-        """Raises a `Refusal`."""
+        """Make a read-only call and decode its answer. Raises a `Refusal` if it fails or the order is not found."""
         try:
             response = await self._call(name, uuid4().hex, fields)
             if response.status_code == 404 and shape is OneOrder:
@@ -75,7 +75,7 @@ class Backend:
         return reply
 
     async def send(self, order_number: str, action: Action) -> Outcome:
-        """Raises a `Refusal` if nothing was done, and `OutcomeUnknown` if something may have been."""
+        """Send an action. Raises a `Refusal` if nothing was done, and `OutcomeUnknown` if something may have been."""
         name = _ACTIONS[action.kind]
         items = [{"name": item.name, "sku": item.sku, "quantity": item.quantity} for item in action.items]
         details = {"order_number": order_number, "address": action.address, "items": items, "reason": action.reason}
@@ -91,7 +91,10 @@ class Backend:
         return "requested" if response.status_code == 202 else "done"
 
     async def _call(self, name: str, key: str, fields: dict[str, Any]) -> httpx.Response:
-        """Returns only a response whose status the contract gives a meaning."""
+        """Post one call, retrying once on a broken connection.
+
+        Raises `_Failure` unless the status is a documented one.
+        """
         context, connector = self._context, self._connector
         document = {"action": name, "customer": {"id": context.customer, "email": context.email or None}, **fields}
         was_sent_before = False
@@ -137,7 +140,7 @@ def _decoded(response: httpx.Response, shape: type[Reply]) -> Reply:
 
 
 def _place_of(error: Exception) -> str:
-    """Such as `orders[2].total`. The rest of the error may quote a customer's details."""
+    """The path of the bad field, such as `orders[2].total`. The rest of the error may quote a customer's details."""
     cause, has_path, path = str(error).rpartition(" - at `$.")
     if not has_path:
         return ""

@@ -1,3 +1,5 @@
+"""The `Shop` interface that every source of orders implements, and the values that it exchanges."""
+
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, Protocol
 
@@ -12,6 +14,8 @@ Outcome = Literal["done", "requested"]
 
 
 class Action(NamedTuple):
+    """A change that a customer asks for on an order."""
+
     kind: str
     """One of `OrderRequest.Kind`."""
     address: str = ""
@@ -36,11 +40,14 @@ def _named(item: ItemData) -> str:
 
 
 class Found(NamedTuple):
+    """An order, with the earlier requests on it."""
+
     order: OrderData
     requests: Sequence[OrderRequest] = ()
-    """Those that are open, and the returns that are done."""
+    """The open requests, and the returns that are done."""
 
     def not_yet_asked(self, action: Action) -> Action | None:
+        """The part of the action that no earlier request covers, or `None` if it is a repeat."""
         alike = [request for request in self.requests if request.kind == action.kind]
         earlier = [request.details for request in alike]
         if action.kind == OrderRequest.Kind.ADDRESS:
@@ -53,7 +60,7 @@ class Found(NamedTuple):
 
 
 class Shop(Protocol):
-    """One customer's view of the orders. Anything else raises the `Refusal` of `not_found`."""
+    """One customer's view of a shop's orders. Any other order raises the `Refusal` of `not_found`."""
 
     async def find(self, number: str) -> Found: ...
 
@@ -61,7 +68,7 @@ class Shop(Protocol):
         """The newest orders, and how many there are in all."""
 
     async def act(self, number: str, check: Callable[[Found], Action]) -> tuple[OrderData, Action, Outcome]:
-        """`check` applies the rules to the order as it is at that moment."""
+        """Carry out or request the action that `check` returns. `check` is given the order as it is at that moment."""
 
 
 def not_found() -> Refusal:

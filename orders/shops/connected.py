@@ -77,7 +77,7 @@ class ConnectedShop:
         return action, action.record(self._context, order.number, status=Status.UNKNOWN, answer_due_at=due)
 
     async def _conclude(self, request: OrderRequest, status: str | None) -> None:
-        """Without a status nothing was done, and no record is kept."""
+        """Record the backend's answer on the request. With no status nothing was done, so the request is deleted."""
 
         def record() -> None:
             own = OrderRequest.objects.filter(pk=request.pk, closed_at=None)

@@ -1,4 +1,4 @@
-"""Orders in this database. A copy of the shop's own order cannot be changed here, only asked about."""
+"""Orders in this database. A change to a copy of the shop's own order becomes a request for staff."""
 
 from collections.abc import Callable
 from typing import Any
@@ -21,7 +21,7 @@ _ITEM_FIELDS = ("name", "sku", "quantity", "price", "final_sale")
 
 
 def _requests_on(order_id: Any, number: Any, customer_id: Any) -> QuerySet[OrderRequest]:
-    """A request has no order if it was sent to a connector, or if its order was deleted and then imported again."""
+    """The requests on an order. One without an order row, as after a connector or a re-import, matches by number."""
     return OrderRequest.objects.filter(Q(order=order_id) | Q(order=None, order_number=number, customer=customer_id))
 
 

@@ -20,7 +20,7 @@ STANDING = Q(closed_at=None) | Q(kind=Kind.RETURN, status=Status.DONE)
 
 
 def made_by(context: RunContext, order_number: str) -> QuerySet[OrderRequest]:
-    """One person may have an account and also be a guest with the same verified address."""
+    """This person's requests on an order, whether made from their account or as a guest with the same address."""
     theirs = Q(customer=context.customer_id)
     if context.email:
         theirs |= Q(customer__email=context.email)
@@ -28,7 +28,7 @@ def made_by(context: RunContext, order_number: str) -> QuerySet[OrderRequest]:
 
 
 def locked_order_of(request: OrderRequest) -> Order | None:
-    """If its order was deleted, the one that the same customer now has under that number."""
+    """Lock and return a request's order. If that was deleted, use the customer's order with the same number."""
     theirs = owned_by(request.customer_id, request.customer.email) & Q(number=request.order_number)
     orders = Order.objects.filter(Q(pk=request.order_id) if request.order_id else theirs, tenant=request.tenant_id)
     return orders.select_for_update().first()
@@ -53,7 +53,7 @@ def is_shown_done(request: OrderRequest, order: OrderData) -> bool:
 
 
 def close_as_shown(keys: list[int]) -> None:
-    """Closes those that `is_shown_done` found during a customer's turn."""
+    """Close the requests that `is_shown_done` found during a customer's turn."""
     for request in OrderRequest.objects.filter(pk__in=keys, closed_at=None).order_by("pk").select_for_update():
         close(OrderRequest.objects.filter(pk=request.pk), Status.DONE, BY_THE_SHOP)
         request.refresh_from_db()

@@ -1,3 +1,5 @@
+"""Signals by which higher apps hear what became of a request."""
+
 from django.dispatch import Signal
 
 request_closed = Signal()

@@ -29,7 +29,7 @@ _STATES: dict[str, tuple[set[str], set[str], set[str]]] = {
 
 
 def of_order(result: dict[str, Any]) -> Facts:
-    """Also of a refusal, which names the order's status if that is its cause."""
+    """The facts in one order's result, or in a refusal that names the order's status."""
     return Facts([_record(result)] if "status" in result else [], text=result.get("message", ""))
 
 
@@ -39,7 +39,7 @@ def of_listing(result: dict[str, Any]) -> Facts:
 
 
 def of_action(result: dict[str, Any]) -> Facts:
-    """A request lets the reply say that something was requested, and nothing more."""
+    """The facts in an action's result. If it was only requested, the reply may not say that it was done."""
     if "error" in result:
         return of_order(result)
     return Facts([_record(result)], {result["action"] if result["outcome"] == "done" else "request"})

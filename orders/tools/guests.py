@@ -10,7 +10,10 @@ SIGN_IN_HINT = "An order that was placed with an account shows only after you si
 
 
 async def hint_at_signing_in(invocation: Invocation, call_next: CallNext) -> ToolResult:
-    """Tool middleware for guests. It never looks for such an order, so the hint cannot reveal one."""
+    """Tool middleware that tells a guest to sign in to see an account's orders.
+
+    It never looks for such an order, so the hint cannot reveal one.
+    """
     result = await call_next(invocation)
     if result.outcome == "ok" and result.call.name == list_my_orders.name:
         return invocation.result({**result.value, "note": SIGN_IN_HINT})
@@ -21,7 +24,7 @@ async def hint_at_signing_in(invocation: Invocation, call_next: CallNext) -> Too
 
 
 def is_address_of(account: Customer, address: str) -> bool:
-    """If the shop has verified no address for the account, that of its orders stands in."""
+    """Whether this is the account's verified address or, if it has none, the address on one of its orders."""
     if account.email:
         return account.email == address
     return Order.objects.filter(customer=account, email=address).exists()

@@ -1,3 +1,5 @@
+"""The `import_orders` command: checks an order file, then imports it."""
+
 import shutil
 import tempfile
 from contextlib import ExitStack
