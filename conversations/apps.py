@@ -1,3 +1,5 @@
+"""Starts the app: connects its signal handlers, and ties the engine's timers to the server's life."""
+
 from typing import Any
 
 from django.apps import AppConfig

@@ -1,4 +1,4 @@
-"""Counting for the dashboard. Call it last in a transaction, since a tenant's turns queue on these rows."""
+"""Adds to the daily counts that the dashboard shows."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -33,6 +33,10 @@ def count(
     conversation_id: UUID | None,
     day: date | None = None,
 ) -> None:
+    """Add amounts to a day's figures, and link the conversation to those that it changed.
+
+    Call it last in a transaction, since a tenant's turns queue on these rows.
+    """
     key = dict(zip(KEY, (tenant_id, day or timezone.localdate(), agent, model[:200]), strict=True))
     if conversation_id:
         marked = [name for name in MARKED if amounts.get(name)]

@@ -19,7 +19,10 @@ _NUMBER_IN_RESULT = re.compile(r'"(?:order|tracking)_number":"?([^"{}]{13,200})'
 
 
 def known_numbers(customer: Customer, conversation_id: UUID | None) -> list[str]:
-    """Needs the tenant's scope. Of orders that are kept in the shop's own system, only tools' results can tell."""
+    """The customer's long order and tracking numbers, from stored orders and from the conversation's tool results.
+
+    Needs the tenant's scope.
+    """
     orders = Order.objects.filter(owned_by(customer.pk, customer.email))
     orders = orders.alias(number_size=Length("number"), tracking_size=Length("tracking_number"))
     orders = orders.filter(Q(number_size__gte=cards.SHORTEST) | Q(tracking_size__gte=cards.SHORTEST))
@@ -33,5 +36,5 @@ def known_numbers(customer: Customer, conversation_id: UUID | None) -> list[str]
 
 
 def mask_cards_in(conversation: Conversation, text: str) -> str:
-    """For text of the customer's or the staff's. Needs the tenant's scope."""
+    """Mask the card numbers in a customer's or staff member's text. Needs the tenant's scope."""
     return cards.mask_cards(text, lambda: known_numbers(conversation.customer, conversation.pk))

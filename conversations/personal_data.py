@@ -1,3 +1,5 @@
+"""Declares this app's personal data for export, erasure and retention, and deletes unused guests and sandboxes."""
+
 import time
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -22,7 +24,7 @@ STOP_SECONDS = 10
 
 
 def _idle_since(cutoff: datetime) -> Q:
-    """One that is still waiting for staff is kept."""
+    """The filter for conversations idle since the cutoff. One that is still waiting for staff is kept."""
     return Q(updated_at__lt=cutoff) & ~has_open_work()
 
 
@@ -39,7 +41,7 @@ privacy.impersonal(models.EvalRun, models.DailyFigures, models.HandoffSettings)
 
 @receiver(privacy.erasing)
 def _stop_their_runs(customers: Sequence[Customer], **kwargs: Any) -> None:
-    """One that outlasts the wait finds its rows gone, and can save nothing."""
+    """Stop the customers' running turns before an erasure. One that outlasts the wait can save nothing."""
     theirs = models.Run.objects.filter(conversation__customer__in=[customer.pk for customer in customers])
     running = models.Run.objects.filter(pk__in=list(theirs.filter(status="running").values_list("pk", flat=True)))
     deadline = time.monotonic() + STOP_SECONDS

@@ -1,4 +1,4 @@
-"""The chat's own texts: `chat_strings/<language>.toml` in any installed app, then the shop's own wording."""
+"""Loads the chat's texts from `chat_strings/<language>.toml` in any installed app, and applies a shop's wording."""
 
 import functools
 import tomllib

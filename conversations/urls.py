@@ -1,3 +1,5 @@
+"""The routes of the chat, the widget, the REST API and every protocol."""
+
 from django.urls import include, path, re_path
 
 from conversations.api import conversations, guests, openapi

@@ -60,12 +60,12 @@ def without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def arguments_text(arguments: Any) -> str:
-    """Servers send a string, an object or nothing."""
+    """A call's arguments as JSON text. Servers send a string, an object or nothing."""
     return arguments if isinstance(arguments, str) else "" if arguments is None else json.dumps(arguments)
 
 
 def replayed_name(call: ToolCall) -> str:
-    """A name that the model made up must not make the server refuse the rest of the conversation."""
+    """A call's name, made safe to send back. A name that the model made up could make the server refuse the request."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", call.name[:64]) or "unnamed"
 
 
@@ -85,6 +85,7 @@ def replayed_arguments(call: ToolCall) -> str:
 
 
 def replayed(replay: Replay | None, spec: ModelSpec) -> dict[str, Any]:
+    """The provider's own fields to send back with a message, if this same model produced them."""
     return replay.fields if replay and replay.source == spec.source else {}
 
 

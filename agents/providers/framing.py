@@ -15,7 +15,10 @@ MAX_EVENT_VALUES = 10_000
 
 
 class Lines:
-    """Splits bytes, since `str.splitlines` also breaks at characters that JSON may hold unescaped."""
+    """Splits a stream into lines.
+
+    It works on bytes, since `str.splitlines` also breaks at characters that JSON may hold unescaped.
+    """
 
     def __init__(self) -> None:
         self._unfinished = bytearray()

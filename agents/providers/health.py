@@ -1,4 +1,4 @@
-"""Tells a tenant's owners when a model fails, in words of ours: a provider's own may quote a customer."""
+"""Alerts a tenant's owners when a model fails. The provider's message is not used, since it may quote a customer."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ def cause_of(error: ProviderError) -> str:
 
 
 def model_failed(context: RunContext, model: ModelSpec, error: ProviderError) -> None:
-    """Call it once asking again has not helped."""
+    """Raise an alert for a model. Call it only after retries have failed."""
     if error.trouble and _serves_a_customer(context):
         text = f"The model {model.model} is failing: {cause_of(error)}."
         if model.row_id is None:
@@ -52,14 +52,14 @@ def model_passed_test(tenant_id: int, model: ModelSpec) -> None:
 
 @receiver([post_save, post_delete], sender=ModelSettings)
 def _model_changed(instance: ModelSettings, **signal: Any) -> None:
-    """What was known of the old settings no longer holds, and they may never be tried again."""
+    """End the alerts about a model whose settings changed, since the old settings may never be tried again."""
     alerts.end(instance.tenant_id, f"model:{instance.pk}", EMBEDDINGS)
     of_the_default = alerts.open_alerts().filter(tenant=instance.tenant_id, key__startswith="default model:")
     of_the_default.update(ended_at=timezone.now())
 
 
 def _serves_a_customer(context: RunContext) -> bool:
-    """Whoever runs a test or an eval sees its errors, and its model may not be in use."""
+    """Whether this is a real conversation. Tests and evals raise no alerts, since whoever runs them sees the errors."""
     return context.conversation_id is not None and not context.sandbox_of
 
 

@@ -9,7 +9,7 @@ from agents.core import ChatClient, ChatRequest, ModelSpec, Update
 
 @functools.lru_cache(maxsize=4096)
 def provider_for(spec: ModelSpec) -> ChatClient:
-    """Kept, since an adapter learns what its server refuses. Raises `ModelMisconfigured`."""
+    """The adapter for a model. It is cached, since it learns what its server refuses. Raises `ModelMisconfigured`."""
     return registry.provider_factory(spec.provider)(spec)
 
 

@@ -25,7 +25,7 @@ INTRODUCTION = (
     "ask for your orders, and I'll call a tool. Everything else runs just as it would with a real model."
 )
 READ_CHARACTERS, READ_MESSAGES = 4000, 20
-"""It runs on the event loop, so it reads no more of a conversation than this."""
+"""The most that it reads of a conversation, since it runs on the event loop."""
 
 _WORD = re.compile(r"\S+\s*")
 _REFERENCE = re.compile(r"(?<![\w-])(?:#?[A-Za-z]{1,6}-?\d[\w'-]*|#\d+|\d{3,})")

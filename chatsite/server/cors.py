@@ -48,7 +48,10 @@ def with_cors(inner: Application) -> Application:
 
 
 def _may_read(caller: Caller | None, tenant_ids: set[int]) -> bool:
-    """Without a caller the answer is public or a refusal, and a page must be able to see that its token expired."""
+    """Whether the page's origin may read the response.
+
+    One with no caller is public or a refusal, and is allowed, so that a page can see that its token has expired.
+    """
     return caller is None or (caller.tenant.pk in tenant_ids and caller.credential not in ("session", "service"))
 
 

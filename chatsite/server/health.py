@@ -19,7 +19,7 @@ async def liveness() -> JsonResponse:
 
 
 async def readiness() -> JsonResponse:
-    """Chat goes on without Redis, so only the database decides."""
+    """Report on the database and the cache. Only the database decides the status, since chat works without Redis."""
     states = {"database": False, "cache": False}
     with suppress(DatabaseError, TimeoutError):
         await asyncio.wait_for(database.read(Change.objects.exists), SECONDS)

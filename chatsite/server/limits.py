@@ -90,7 +90,7 @@ class BoundedHandler(ASGIHandler):
             page_slots.current.reset(token)
 
     async def read_body(self, receive: Receive) -> IO[bytes]:
-        """The slot is taken next: a slow sender holds none, and a page that waits has no thread yet."""
+        """Read the body, then take a page slot. A slow sender thus holds no slot, and a waiting page no thread."""
         body = await self._spool(receive)
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):
@@ -101,7 +101,7 @@ class BoundedHandler(ASGIHandler):
         return body
 
     async def run_get_response(self, request: HttpRequest) -> HttpResponseBase:
-        """Django would keep the connection until the response is sent, however slowly the client reads."""
+        """Run the view, then free its connection and slot. Django would keep them while a slow client reads."""
         try:
             return await super().run_get_response(request)
         finally:
@@ -138,6 +138,6 @@ def _client(scope: Scope) -> str:
 
 
 def _section(scope: Scope) -> str:
-    """Such as admin, api or help."""
+    """The first part of the path, such as admin, api or help."""
     path: str = scope["path"].removeprefix(scope.get("root_path", ""))
     return path.lstrip("/").partition("/")[0]

@@ -34,7 +34,7 @@ def with_static_files(inner: Application) -> Application:
 
 
 def _compressing(send: Send, path: str) -> Send:
-    """The library sends only what was compressed ahead of time."""
+    """Wrap `send` to gzip a file as it is served. ServeStatic sends only what was compressed ahead of time."""
     start: dict[str, Any] = {}
     pieces: list[bytes] = []
 
@@ -56,7 +56,10 @@ def _compressing(send: Send, path: str) -> Send:
 
 @functools.lru_cache(maxsize=64)
 def _compressed(body: bytes, path: str) -> bytes:
-    """Only the chat's own files are minified: other people's may nest template literals, which rjsmin damages."""
+    """Gzip a file, after minifying it if it is the chat's own.
+
+    Others may nest template literals, which rjsmin damages.
+    """
     if path.rpartition("/")[0] == f"{settings.STATIC_URL}chat" and not settings.DEBUG:
         body = rcssmin.cssmin(body) if path.endswith(".css") else rjsmin.jsmin(body)
     return gzip.compress(body, compresslevel=6)

@@ -1,3 +1,5 @@
+"""Type aliases for ASGI."""
+
 from collections.abc import Awaitable, Callable
 from typing import Any
 

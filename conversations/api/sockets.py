@@ -30,7 +30,7 @@ SUBPROTOCOL = "chatsite"
 
 class PingSocket(AsyncWebsocketConsumer):
     async def groups_for(self, headers: Mapping[str, str]) -> list[str]:
-        """None, if the caller may not listen."""
+        """The channel groups that this caller may listen to. An empty list refuses the connection."""
         raise NotImplementedError
 
     async def connect(self) -> None:

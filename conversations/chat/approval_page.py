@@ -29,7 +29,7 @@ REFRESH_SECONDS = 2
 @require_http_methods(["GET", "HEAD", "POST"])
 @never_cache
 async def approval_page(request: HttpRequest, approval_id: UUID) -> HttpResponse:
-    """The link proves nothing: only the customer's own sign-in shows the page, and only a POST decides."""
+    """Show an approval to its signed-in customer, and take their decision by POST. The link alone grants nothing."""
     try:
         caller = await identify(request)
     except Problem:
@@ -50,7 +50,7 @@ async def _find(caller: Caller, approval_id: UUID) -> Approval:
 
 
 async def _decide(call: Call, approval_id: UUID, approve: bool) -> None:
-    """Wait for the receipt. The assistant's reply goes on by itself."""
+    """Submit the decision and wait for its receipt. The assistant's reply goes on in the background."""
     try:
         await spend_permit(call.request, call.caller)
         watch = await start_decision(call, str(approval_id), approve, unwatched_seconds=None)

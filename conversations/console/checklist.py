@@ -1,3 +1,5 @@
+"""The dashboard's list of what a shop must still set up."""
+
 from typing import NamedTuple
 
 from django.conf import settings
@@ -18,7 +20,7 @@ class Step(NamedTuple):
 
 
 def steps_to_go_live(tenant_id: int) -> list[Step]:
-    """None, once all are done."""
+    """The set-up steps, each with whether it is done. The list is empty once all are."""
     with tenant_scope(tenant_id):
         storefront = Storefront.objects.first() or Storefront()
         states = [

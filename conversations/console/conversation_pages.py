@@ -1,3 +1,5 @@
+"""The admin's pages for conversations and their transcripts."""
+
 from typing import Any
 from uuid import uuid4
 

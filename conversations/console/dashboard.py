@@ -1,4 +1,4 @@
-"""The admin's first page."""
+"""The admin's dashboard: alerts, charts and tables of the daily figures."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable

@@ -1,3 +1,5 @@
+"""The admin's pages for saved eval cases and eval results."""
+
 from typing import Any
 
 import msgspec

@@ -1,3 +1,5 @@
+"""The filter that leads from a figure on the dashboard to the conversations that it counts."""
+
 from datetime import date
 from typing import Any
 

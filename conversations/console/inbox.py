@@ -1,4 +1,4 @@
-"""The staff's side of a handoff."""
+"""The inbox, where staff answer the conversations that were handed to them, and its settings page."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ from chatsite.tenants.admin.guard import own_transactions
 from chatsite.tenants.jobs import mail
 from chatsite.tenants.scope import tenant_scope
 from chatsite.web.problems import Problem, not_found
-from conversations.console.inbox_actions import Deed, Seen
+from conversations.console.inbox_actions import InboxAction, PageState
 from conversations.console.transcripts import transcript_of
 from conversations.engine.turns.lookups import named
 from conversations.handoff import records
@@ -47,7 +47,7 @@ class InboxAdmin(RecordAdmin):
         context: dict[str, Any] = {"handoffs": waiting.order_by("-needs_reply", "id")[:LISTED]}
         if conversation:
             handoff = records.current(conversation.pk)
-            seen = Seen.of(conversation.pk, handoff)  # Read first, so that it never claims more than is shown.
+            seen = PageState.of(conversation.pk, handoff)  # Read first, so that it never claims more than is shown.
             context |= transcript_of(conversation, SHOWN_MESSAGES)
             context |= {
                 "handoff": handoff,
@@ -61,7 +61,7 @@ class InboxAdmin(RecordAdmin):
         return TemplateResponse(request, "admin/inbox/page.html", context)
 
     def orders(self, request: HttpRequest) -> HttpResponse:
-        """Fetched apart, since a connector may be slow."""
+        """Show the customer's orders. The page fetches them separately, since a connector may be slow."""
         if (conversation := self._opened(request)) is None:
             raise Http404
         try:
@@ -84,7 +84,7 @@ class InboxAdmin(RecordAdmin):
         user: Any = request.user
         name, seen, once = (request.POST.get(field, "") for field in ("do", "seen", "once"))
         try:
-            database.wait_for(Deed(conversation, user, name, text, seen, once).carry_out)
+            database.wait_for(InboxAction(conversation, user, name, text, seen, once).carry_out)
         except Problem as problem:
             return problem.response()
         return HttpResponse(status=204)

@@ -1,4 +1,4 @@
-"""What staff do from the inbox. Each deed is carried out once, and only if the page that sent it was up to date."""
+"""What staff do from the inbox. Each action is carried out once, and only if the page that sent it was up to date."""
 
 from typing import NamedTuple, Self
 from uuid import UUID, uuid4
@@ -19,7 +19,7 @@ _CLAIMING = ("claim", "take", "reply")
 _ENDING = ("returned", "closed")
 
 
-class Seen(NamedTuple):
+class PageState(NamedTuple):
     """The ids of what a page shows of a conversation, with 0 for none."""
 
     handoff: int
@@ -47,19 +47,21 @@ class _Repeated(Exception):
     pass
 
 
-class Deed:
+class InboxAction:
+    """A staff member's claim, takeover, reply, note, hand-back or closing of one conversation."""
+
     def __init__(self, conversation: Conversation, user: User, name: str, text: str, seen: str, once: str) -> None:
-        """`once` is the same for each repeat of a request. A script that shows no page sends neither it nor `seen`."""
+        """`seen` is the sender's `PageState`, and `once` is the same for each repeat. A script may omit both."""
         if name not in (*_CLAIMING, *_ENDING, "note"):
             raise invalid("There is no such action.")
         if name in ("reply", "note") and not 1 <= len(text) <= MAX_CHARACTERS:
             raise invalid(f"Write 1 to {MAX_CHARACTERS:,} characters.")
         self._conversation, self._user, self._name, self._text = conversation, user, name, text
-        self._seen = Seen.parse(seen) if seen else None
+        self._seen = PageState.parse(seen) if seen else None
         self._key = submissions.digest(user.pk, conversation.pk, name, once or uuid4())
 
     async def carry_out(self) -> None:
-        """Raises a `Problem` if nothing was done."""
+        """Carry the action out, unless it is a repeat. Raises a `Problem` if it is refused."""
         conversation = self._conversation
         try:
             if self._name in _CLAIMING:
@@ -97,7 +99,7 @@ class Deed:
         if (seen := self._seen) is None:
             return
         handoff = records.current(self._conversation.pk)
-        now = Seen.of(self._conversation.pk, handoff)
+        now = PageState.of(self._conversation.pk, handoff)
         if seen.handoff and handoff is None:
             raise _stale("This conversation has been closed or handed back")
         if handoff and handoff.claimed_by and now.holder not in (seen.holder, self._user.pk):

@@ -25,7 +25,7 @@ class Anonymiser:
         self._taken: set[str] = set()
 
     def order(self, order: OrderData, customer: str) -> OrderData:
-        """Numbers keep their form. What the customer typed is left out."""
+        """A copy of the order with its numbers scrambled in the same form, and without what the customer typed."""
         number = self._scrambled(order.number)
         self._replacements[numbers.digits(order.number)] = numbers.digits(number)
         tracking = order.tracking_number and self._scrambled(order.tracking_number)

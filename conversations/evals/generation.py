@@ -52,7 +52,7 @@ def _newest(per_status: int) -> list[Order]:
 
 
 def sample_orders() -> tuple[list[OrderData], bool]:
-    """One of each status, anonymised, and whether they are copies. A tenant with none gets the bundled ones."""
+    """One anonymised order of each status, and whether they are copies. A tenant with none gets the bundled ones."""
     rows, anonymiser = _newest(1), Anonymiser()
     orders = list(map(as_data, rows)) or read_suites([BUNDLED / "changes.yaml"])[0].orders[:5]
     return [anonymiser.order(order, CUSTOMER) for order in orders], any(row.is_copy for row in rows)
@@ -113,7 +113,7 @@ def _cases_for(order: OrderData, shop_rules: ShopRules, are_copies: bool) -> Ite
 
 
 def suite_from(conversation: Conversation) -> Suite:
-    """It expects what happened, for staff to correct."""
+    """Turn a conversation into a suite of one case. It expects what happened, for staff to correct."""
     customer, messages = conversation.customer, list(conversation.messages.order_by("id")[:200])
     calls = [call for message in messages for call in message.tool_calls]
     named = {numbers.digits(str(call.parsed_arguments().get("order_number", ""))) for call in calls}

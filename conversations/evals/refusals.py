@@ -10,7 +10,7 @@ from agents.usage.caps import CapReached
 
 
 class BudgetRefusals:
-    """The engine turns a refusal into an apology for the customer, which a test must not take for the model's words."""
+    """Records a budget refusal. The engine turns one into an apology, which a test must not take for an answer."""
 
     def __init__(self) -> None:
         self.first: CapReached | None = None

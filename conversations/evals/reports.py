@@ -17,7 +17,8 @@ SHOWN_FAILURES = 10
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
 
 
-def figures(summary: Summary) -> dict[str, str]:
+def summary_cells(summary: Summary) -> dict[str, str]:
+    """One model's summary as formatted values, by label."""
     return {
         "Pass rate": f"{summary.pass_rate:.1%}",
         f"pass^{summary.attempts // summary.cases}": f"{summary.pass_all_rate:.1%}",
@@ -44,7 +45,7 @@ def print_table(results: Results, file: IO[str]) -> None:
     table = Table(f"{first.cases} cases")
     for summary in results.summaries:
         table.add_column(Text(summary.model), justify="right", overflow="fold")
-    columns = [figures(summary) for summary in results.summaries]
+    columns = [summary_cells(summary) for summary in results.summaries]
     for label in columns[0]:
         table.add_row(label, *(column[label] for column in columns))
     table.add_section()
@@ -92,8 +93,8 @@ def html(results: Results) -> bytes:
         for name, group in grouped(results.attempts, "model", "suite", "case").items()
         if (failed := [attempt for attempt in group if attempt.failures])
     ]
-    rows = [(summary, list(figures(summary).values())) for summary in summaries]
-    labels = [re.sub(r"\^\d+", "^k", label) for label in figures(summaries[0])]
+    rows = [(summary, list(summary_cells(summary).values())) for summary in summaries]
+    labels = [re.sub(r"\^\d+", "^k", label) for label in summary_cells(summaries[0])]
     context = {"labels": labels, "rows": rows, "charts": charts, "failing": failing}
     return render_to_string("evals/report.html", context).encode()
 

@@ -80,7 +80,10 @@ def _summary(model: str, attempts: list[Attempt]) -> Summary:
 
 
 def regressions(results: Results, baseline: Results, tolerance: float) -> list[str]:
-    """On the cases that both have. A baseline of one model is held against every model."""
+    """Describe each model that does worse than the baseline, on the cases that both have.
+
+    A baseline of one model is compared with every model.
+    """
     faults, earlier = [], grouped(baseline.attempts, "model")
     for model, attempts in grouped(results.attempts, "model").items():
         before = grouped(earlier.get(model) or (baseline.attempts if len(earlier) == 1 else []), "suite", "case")

@@ -53,7 +53,7 @@ def rules_of(source: Tenant | None) -> ShopRules:
 
 
 def stock(sandbox: Tenant, orders: Sequence[OrderData], rules: ShopRules, *, are_copies: bool = False) -> None:
-    """Replace whatever it holds."""
+    """Replace the sandbox's customers, orders and rules with these."""
     with tenant_scope(sandbox.pk):
         for model in (Customer, Order, ShopRules):
             model.objects.all().delete()
@@ -65,7 +65,7 @@ def stock(sandbox: Tenant, orders: Sequence[OrderData], rules: ShopRules, *, are
 def enter(
     sandbox: Tenant, customer: str, email: str, config: AgentConfig, models: list[ModelSpec]
 ) -> tuple[Caller, ServedAgent]:
-    """`config` need not be saved."""
+    """Make a caller and an agent for a turn in the sandbox. `config` need not be saved."""
     with all_tenants():
         has_budget = Budget.objects.filter(tenant=sandbox.sandbox_of_id).exists()
     with tenant_scope(sandbox.pk):

@@ -70,7 +70,7 @@ class CaseTurn(_Strict):
 
 class CaseExpectation(_Strict):
     orders: dict[str, Status] = {}
-    """Any other order must keep its status."""
+    """The status that each named order must end in. Any other order must keep its own."""
     facts: bool = True
     max_cost: Positive | None = None
 
@@ -100,7 +100,7 @@ class Suite(_Strict):
     name: str = ""
     customer: Annotated[str, Meta(min_length=1, max_length=200)] = "customer"
     rules: Rules | None = None
-    """Without any, the tenant's own apply."""
+    """The shop rules to run under. Without any, the tenant's own apply."""
     orders_are_copies: bool = False
     orders: list[OrderData] = []
     cases: list[Case] = []
@@ -118,7 +118,7 @@ class _Loader(yaml.BaseLoader):
     _size = 0
 
     def construct_object(self, node: Any, deep: bool = False) -> Any:
-        """An alias counts each time that it is used, or a few lines could stand for gigabytes."""
+        """Limit the document's size, counting an alias at each use. A few lines could otherwise stand for gigabytes."""
         self._size += len(node.value) or 1
         if self._size > MAX_BYTES:
             raise yaml.MarkedYAMLError(problem=f"with its aliases written out, it has over {MAX_BYTES:,} bytes")
@@ -188,7 +188,7 @@ def _convert(fields: Any, shape: type[T], where: str) -> T:
 
 
 def _prepare_order(order: dict[str, Any], where: str) -> None:
-    """Elsewhere an order may have fields that are not ours. Here one is a typing error."""
+    """Refuse unknown fields, which in a suite are typing errors, and turn offsets in days into dates."""
     items = [item for item in order.get("items", ()) if isinstance(item, dict)]
     unknown = (order.keys() - set(OrderData.__struct_fields__)).union(
         *(i.keys() - set(ItemData.__struct_encode_fields__) for i in items)
@@ -201,7 +201,7 @@ def _prepare_order(order: dict[str, Any], where: str) -> None:
 
 
 def dump_suite(suite: Suite) -> str:
-    """Dates are written as days from today, so that the suite stays true."""
+    """Write a suite as YAML. Dates become days from today, so that the suite does not go out of date."""
     document, today = msgspec.to_builtins(suite), timezone.localdate()
     owners: list[Suite | Case] = [suite, *suite.cases]
     for owner, fields in zip(owners, [document, *document["cases"]], strict=True):

@@ -1,4 +1,4 @@
-"""The limit on all guests together protects the model's budget, so it spares a guest who is with staff."""
+"""Applies the limit on all guests together. It protects the model's budget, so it spares a guest who is with staff."""
 
 from django.http import HttpRequest
 
@@ -22,7 +22,7 @@ async def spend_shared_permit(request: HttpRequest, caller: Caller, conversation
 
 
 async def _leave_to_staff(conversation: Conversation) -> bool:
-    """An agent that was going on while the guest waits falls quiet, or the model would answer past the limit."""
+    """Silence the agent if the conversation is with staff, and say whether it is. No model then runs past the limit."""
     with tenant_scope(conversation.tenant_id):
         open_handoffs = Handoff.objects.filter(conversation=conversation, closed_at=None)
         return bool(await database.write(lambda: open_handoffs.update(agent_is_quiet=True)))

@@ -24,7 +24,7 @@ WEBHOOK_SECONDS = 10
 
 
 def call_staff(handoff: Handoff, settings: HandoffSettings) -> None:
-    """It quotes nothing, since mailboxes are out of an erasure's reach."""
+    """Notify staff by mail and webhook. The mail quotes nothing, since an erasure cannot reach mailboxes."""
     addresses = entries(settings.notify_emails) or mail.staff_addresses(Role.SUPPORT)
     subject = f"{handoff.tenant}: a customer is waiting for a person"
     mail.send(addresses, subject, f"{handoff.get_reason_display()}.\n\n{_inbox_url(handoff)}\n")
@@ -61,7 +61,7 @@ def post_webhook(handoff_id: int) -> None:
 
 @receiver([pre_save, post_delete], sender=HandoffSettings)
 def _forget_a_replaced_webhook(instance: HandoffSettings, **signal: Any) -> None:
-    """The old address will never be called again, so nothing else would end its alert."""
+    """End the webhook's alert when its URL changes, since the old one will never be called again."""
     with tenant_scope(instance.tenant_id):
         if not HandoffSettings.objects.filter(webhook_url=instance.webhook_url).exists():
             alerts.end(instance.tenant_id, "webhook")

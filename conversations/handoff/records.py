@@ -63,7 +63,7 @@ def request(conversation_id: UUID, reason: str, model: str = "") -> Handoff:
 
 
 def claim(conversation_id: UUID, user: User, *, from_colleague: bool = False) -> None:
-    """No turn may be running."""
+    """Give the conversation to this member of staff. No turn may be running."""
     handoff = request(conversation_id, Reason.STAFF)
     if handoff.claimed_by_id == user.pk:
         return
@@ -79,7 +79,7 @@ def reply(conversation_id: UUID, user: User, text: str) -> None:
     if handoff is None or handoff.claimed_by_id != user.pk:
         raise Problem(409, "not_claimed", "This conversation is no longer yours. Claim it to reply.")
     message = _add(conversation, Message.Role.STAFF, mask_cards_in(conversation, text), author=public_name(user))
-    _bring_back(conversation, message)
+    _unhide(conversation, message)
     handoff.needs_reply = False
     handoff.save()
     notifications.forward_reply(handoff, message)
@@ -102,7 +102,7 @@ def leave_address(conversation_id: UUID, address: str) -> None:
 
 
 def end(conversation_id: UUID, how: str, *, by_customer: bool = False) -> None:
-    """`how` is `returned` or `closed`."""
+    """End the open handoff, if there is one. `how` is `returned` or `closed`."""
     conversation, handoff = _locked(conversation_id)
     if handoff is None:
         return
@@ -117,9 +117,9 @@ def end(conversation_id: UUID, how: str, *, by_customer: bool = False) -> None:
 
 
 def tell_outcome(request: OrderRequest, during_turn: bool = False, **signal: object) -> None:
-    """Of an action that was left to staff. The customer was told that it was requested."""
+    """Tell the customer that an action which was left to staff has been done or rejected."""
     conversation = _conversation_about(request)
-    _bring_back(conversation, _notice(conversation, request.status, request.order_number))
+    _unhide(conversation, _notice(conversation, request.status, request.order_number))
     if not during_turn:  # A ping would hold up a thread that every turn's writes share.
         transaction.on_commit(lambda: async_to_sync(ping)(conversation.tenant_id, conversation.pk))
 
@@ -135,18 +135,18 @@ def release_claims(instance: Membership | User, raw: bool = False, **signal: obj
 
 
 def release_every_claim(instance: User, **signal: object) -> None:
-    """Before the account is deleted, since afterwards nothing says which conversations were theirs."""
+    """Put a user's conversations back in the queue before the account is deleted, while they can still be found."""
     with all_tenants():
         Handoff.objects.filter(claimed_by=instance, closed_at=None).update(claimed_by=None, needs_reply=True)
 
 
 def public_name(user: User) -> str:
-    """A login name is half of a credential, so customers never see it."""
+    """The name that customers see for a member of staff. It is never the login, which is half of a credential."""
     return user.first_name or "Support"
 
 
 def _conversation_about(request: OrderRequest) -> Conversation:
-    """Locked. If the one in which it was asked for is gone, the customer gets a new one."""
+    """Lock and return the conversation in which a request was made, or a new one if that is gone."""
     key = request.conversation_id
     if key and (conversation := Conversation.objects.filter(pk=key).select_for_update().first()):
         Conversation.lock(conversation.pk)
@@ -162,8 +162,8 @@ def _conversation_about(request: OrderRequest) -> Conversation:
     return conversation
 
 
-def _bring_back(conversation: Conversation, news: Message) -> None:
-    """Shows the customer a conversation that they deleted. Its old title would quote what they deleted."""
+def _unhide(conversation: Conversation, news: Message) -> None:
+    """Show a deleted conversation to its customer again, with a new title. The old one would quote what was deleted."""
     if conversation.is_hidden:
         title = Truncator(" ".join(news.text.split())).chars(TITLE_CHARACTERS)
         Conversation.objects.filter(pk=conversation.pk).update(is_hidden=False, title=title)

@@ -1,3 +1,5 @@
+"""The `transfer_to_human` tool, and the middleware that ends a turn once it is called."""
+
 from typing import Any
 
 from msgspec.structs import replace

@@ -1,0 +1,1 @@
+"""Management commands for the demo and for evals."""

@@ -1,3 +1,5 @@
+"""The table of actions that wait for a customer's confirmation."""
+
 from uuid import uuid4
 
 from django.db import models

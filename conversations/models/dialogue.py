@@ -1,3 +1,5 @@
+"""The tables for conversations, their runs and their messages."""
+
 import secrets
 import time
 from typing import Any
@@ -56,7 +58,7 @@ class Conversation(TenantOwned):
 
     @classmethod
     def lock(cls, conversation_id: UUID) -> None:
-        """Until the transaction ends. It also counts as activity."""
+        """Lock a conversation until the transaction ends, by updating its time of last activity."""
         if not cls.objects.filter(pk=conversation_id).update(updated_at=timezone.now()):
             raise not_found("conversation")
 

@@ -1,3 +1,5 @@
+"""The tables for saved eval cases and for eval results."""
+
 from typing import ClassVar, Self
 
 from django.db import models

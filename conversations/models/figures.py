@@ -1,4 +1,4 @@
-"""What the dashboard reads. It is counted as turns end, since summing them later would take too long."""
+"""The tables that the dashboard reads. They are counted as turns end, since summing later would take too long."""
 
 from django.db import models
 
@@ -16,7 +16,7 @@ class Counted(TenantOwned):
 
 
 class DailyFigures(Counted):
-    """They name no one, so they outlive erasure and retention."""
+    """One day's counts for an agent and a model. They name no one, so they outlive erasure and retention."""
 
     conversations = models.BigIntegerField(default=0)
     turns = models.BigIntegerField(default=0)
@@ -42,7 +42,7 @@ class DailyFigures(Counted):
 
 
 class Mark(Counted):
-    """Leads from a figure to a conversation that it counts."""
+    """Links a daily figure to a conversation that it counts."""
 
     figure = models.CharField(max_length=20)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="+")

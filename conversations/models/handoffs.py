@@ -1,3 +1,5 @@
+"""The tables for conversations that are passed to staff, and for how and when staff are reached."""
+
 from zoneinfo import ZoneInfo, available_timezones
 
 from django.conf import settings

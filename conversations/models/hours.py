@@ -12,7 +12,7 @@ _LINE = re.compile(rf"{_WEEKDAY}(?: ?[-–] ?{_WEEKDAY})?:? {_TIME} ?[-–] ?{_T
 
 
 def parse(text: str) -> list[tuple[int, int]]:
-    """Each stretch as its start, in minutes from Monday 0:00, and its length. Raises `ValueError`."""
+    """Parse opening hours into (start, length) pairs, in minutes from Monday 0:00. Raises `ValueError`."""
     stretches = []
     for line in filter(None, (" ".join(line.split()) for line in text.splitlines())):
         if not (found := _LINE.fullmatch(line.lower())):

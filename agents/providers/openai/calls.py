@@ -10,7 +10,7 @@ from agents.core.messages import Replay
 from agents.providers.common import arguments_text
 
 MOST_DECODINGS = 20
-"""Of one call while it is incomplete. Each reads all that has come so far."""
+"""How often an incomplete call's arguments may be parsed. Each attempt reads all that has come so far."""
 
 
 class FunctionFragment(msgspec.Struct):

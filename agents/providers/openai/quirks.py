@@ -1,4 +1,4 @@
-"""What one server has refused so far, so that each refusal costs a single request."""
+"""Adapts requests to what a server refuses, and remembers it, so that each refusal costs only one request."""
 
 import logging
 import re
@@ -29,7 +29,7 @@ class Quirks:
         """Gemini 3 refuses a turn whose calls it did not sign, as after a fallback from another model."""
 
     def applied(self, body: dict[str, Any]) -> dict[str, Any]:
-        """With the model's own options, and without what the server has refused."""
+        """The request body with the model's own options added, and without what the server has refused."""
         body |= self._spec.options | self.overrides
         if not body["tools"]:
             body |= {"tool_choice": None, "parallel_tool_calls": None}  # Refused when there are no tools.

@@ -12,7 +12,7 @@ class _Details(msgspec.Struct):
 
 
 class ReportedUsage(msgspec.Struct):
-    """The two formats differ only in their names for the same counts."""
+    """Token counts from either API. The two differ only in their names for the same counts."""
 
     prompt_tokens: int | None = None
     completion_tokens: int | None = None

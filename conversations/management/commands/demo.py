@@ -1,3 +1,5 @@
+"""The `demo` command: sets up or removes the sample shop."""
+
 import itertools
 import secrets
 from typing import Any
@@ -67,7 +69,7 @@ def _check_is_the_demo(shop: Tenant) -> None:
 
 
 def _key_for(customer: Customer) -> str:
-    """Each run prints the same key until it is revoked. It is derived from SECRET_KEY, since keys are not stored."""
+    """The demo's API key, which stays the same until it is revoked. It is derived from SECRET_KEY, not stored."""
     for generation in itertools.count():
         key = ApiKey(tenant_id=customer.tenant_id, customer=customer, label="Printed by the demo command")
         seed = salted_hmac("chatsite.demo", f"{customer.created_at.timestamp()} {generation}", algorithm="sha256")
@@ -95,7 +97,7 @@ def _unused_admin() -> QuerySet[User]:
 
 
 def _admin_login() -> str:
-    """A password that someone has signed in with is left alone. One that nobody used is replaced and shown."""
+    """Say how to sign in to the admin. A password that nobody has used yet is replaced and shown."""
     admin = _unused_admin().first()
     if not admin and User.objects.exists():
         return "Sign in as before. The `changepassword` and `createsuperuser` commands set a new password."

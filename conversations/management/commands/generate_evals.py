@@ -1,3 +1,5 @@
+"""The `generate_evals` command: writes a suite from a tenant's own orders and rules."""
+
 from pathlib import Path
 from typing import Any
 

@@ -12,7 +12,10 @@ _STATES = {"approval_required": tasks.INPUT_REQUIRED, "stopped": tasks.CANCELED}
 
 
 class TaskStream:
-    """The last chunk must be marked and no part may be empty, so after the first word one is always held back."""
+    """Translates a run's events into A2A frames.
+
+    The last chunk must be marked and no part may be empty, so after the first word one piece is always held back.
+    """
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Runs, read as tasks."""
+"""Presents stored runs as A2A tasks."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ WORKING, INPUT_REQUIRED, COMPLETED, FAILED, CANCELED = (
 
 
 def latest_runs(caller: Caller, served: ServedAgent) -> QuerySet[Any]:
-    """One for each of the caller's tasks, with the task's state."""
+    """The latest run of each of the caller's tasks, annotated with the task's state."""
     now = Now()
     with tenant_scope(caller.tenant.pk):
         later = Run.objects.filter(task_id=OuterRef("task_id"), started_at__gt=OuterRef("started_at"))
@@ -84,7 +84,7 @@ def artifacts_of(runs: Iterable[Run]) -> list[dict[str, Any]]:
 
 
 def describe(latest: Sequence[Any], origin: str, history: int | None, *, with_artifacts: bool) -> list[dict[str, Any]]:
-    """Needs the tenant's scope, and a database thread."""
+    """Build the A2A task of each of these runs. Needs the tenant's scope, and a database thread."""
     task_ids = [run.task_id for run in latest]
     runs = list(Run.objects.filter(task_id__in=task_ids).order_by("started_at")) if with_artifacts else []
     said = Message.objects.filter(run__task_id__in=task_ids, role__in=("user", "assistant")).exclude(text="")

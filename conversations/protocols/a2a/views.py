@@ -251,7 +251,7 @@ class _Methods:
 
 
 def _camel_case(fields: Any, depth: int = 2) -> Any:
-    """ProtoJSON allows a field's original name too."""
+    """Convert field names to camel case, since ProtoJSON also allows a field's original name."""
     offload.checkpoint()
     if not depth or not isinstance(fields, dict):
         return fields
@@ -263,7 +263,7 @@ def _camel_case(fields: Any, depth: int = 2) -> Any:
 
 
 def _decisions(message: _Message) -> dict[UUID, bool]:
-    """Only a data part can decide. Text never does."""
+    """The approval decisions in a message's data parts. Text never decides."""
     decisions: dict[UUID, bool] = {}
     for data in (part.data for part in message.parts if isinstance(part.data, dict) and "approvalId" in part.data):
         offload.checkpoint()

@@ -1,1 +1,1 @@
-"""AG-UI 1.0."""
+"""The AG-UI 1.0 protocol: its endpoint and its events."""

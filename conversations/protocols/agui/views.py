@@ -1,4 +1,4 @@
-"""The server owns the history, so of a run's input only what is new is read."""
+"""The AG-UI endpoint. The server owns the history, so only what is new in a run's input is read."""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -55,7 +55,7 @@ class Resume(msgspec.Struct, rename="camel"):
 
     @property
     def approves(self) -> bool:
-        """`resolved` alone is not a yes."""
+        """Whether the entry says yes. A status of `resolved` alone does not."""
         answer = self.payload.get("approved") if isinstance(self.payload, dict) else None
         return self.status == "resolved" and answer is True
 
@@ -118,7 +118,7 @@ def _thread_state(conversation: Conversation, questions: Sequence[ThreadMessage]
 async def _decisions(
     call: Call, conversation: Conversation | None, entries: list[Resume], pending: list[Approval], *, only_input: bool
 ) -> dict[UUID, bool]:
-    """An entry for no open interrupt is ignored, unless the run would then have nothing to do."""
+    """The decisions in the resume entries. One for no open interrupt is ignored, unless nothing else is left to do."""
     waiting = {str(approval.pk): approval.pk for approval in pending}
     decisions: dict[UUID, bool] = {}
     for entry in entries:

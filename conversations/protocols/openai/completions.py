@@ -79,12 +79,12 @@ async def _start(call: Call, body: CompletionBody) -> Watch:
     )
 
 
-def _said(messages: list[ChatMessage]) -> list[history.Said]:
+def _said(messages: list[ChatMessage]) -> list[history.ClientMessage]:
     said = []
     for message in messages:
         offload.checkpoint()
         if message.role in ("user", "assistant", "tool"):
-            said.append(history.Said(message.role, plain(message.content), _call_ids(message)))
+            said.append(history.ClientMessage(message.role, plain(message.content), _call_ids(message)))
     return said
 
 

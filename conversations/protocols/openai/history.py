@@ -1,4 +1,4 @@
-"""History that a client resends with no id."""
+"""Matches history that a client resends without an id to a stored conversation."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby, takewhile
@@ -16,7 +16,7 @@ from conversations.protocols.shared.content import hearsay
 SLICE_CHARACTERS = 20_000
 
 
-class Said(NamedTuple):
+class ClientMessage(NamedTuple):
     """A message that the client sent. System messages never become one."""
 
     role: str
@@ -24,7 +24,7 @@ class Said(NamedTuple):
     call_ids: Sequence[str] = ()
 
 
-def new_input(said: Sequence[Said]) -> tuple[list[Said], dict[str, Any]]:
+def new_input(said: Sequence[ClientMessage]) -> tuple[list[ClientMessage], dict[str, Any]]:
     """Split off what follows the assistant's last word, as a turn's fields."""
     new = list(takewhile(lambda message: message.role != "assistant", reversed(said)))[::-1]
     questions = [message.text for message in new if message.role == "user"]
@@ -33,8 +33,11 @@ def new_input(said: Sequence[Said]) -> tuple[list[Said], dict[str, Any]]:
     return list(said[: len(said) - len(new)]), fields
 
 
-async def continue_history(call: Call, served: ServedAgent, said: Sequence[Said]) -> dict[str, Any]:
-    """A turn's fields. History continues the stored conversation that it matches, or else is only quoted."""
+async def continue_history(call: Call, served: ServedAgent, said: Sequence[ClientMessage]) -> dict[str, Any]:
+    """Return the fields of the next turn.
+
+    History continues the conversation that it matches, or else is only quoted.
+    """
     fields, match, quoted = await offload.if_slow(call.caller.tenant.pk, _read, said, call.origin)
     if match:
         own = lookups.conversations_of(call.caller).filter(agent=served.config, fingerprint__gt="")
@@ -44,7 +47,7 @@ async def continue_history(call: Call, served: ServedAgent, said: Sequence[Said]
     return fields
 
 
-def _read(said: Sequence[Said], origin: str) -> tuple[dict[str, Any], str, str]:
+def _read(said: Sequence[ClientMessage], origin: str) -> tuple[dict[str, Any], str, str]:
     """The fields of the new input, the fingerprint of what came before it, and that as hearsay."""
     earlier, fields = new_input(said)
     match = _chain("", earlier)
@@ -54,17 +57,22 @@ def _read(said: Sequence[Said], origin: str) -> tuple[dict[str, Any], str, str]:
 
 
 def _fingerprinter(before: str, origin: str) -> Callable[[Sequence[Event]], str]:
-    """It is given a digest, so that the run does not keep the whole request in memory."""
+    """Make the function that fingerprints the history once the answer is known.
+
+    It keeps only a digest, so that the run does not hold the whole request in memory.
+    """
 
     def fingerprint(events: Sequence[Event]) -> str:
         text = "".join(answers.spoken(event, origin) for event in events)
-        return _chain(before, [Said("assistant", text, [c.call_id for c in answers.of_kind(events, ClientCall)])])
+        return _chain(
+            before, [ClientMessage("assistant", text, [c.call_id for c in answers.of_kind(events, ClientCall)])]
+        )
 
     return fingerprint
 
 
-def _chain(fingerprint: str, said: Iterable[Said]) -> str:
-    """The same however a client splits an answer into items, or trims it."""
+def _chain(fingerprint: str, said: Iterable[ClientMessage]) -> str:
+    """Extend a fingerprint with messages. The result is the same however a client splits or trims an answer."""
     for role, group in groupby(said, key=lambda message: message.role):
         messages = list(group)
         words = _without_spaces("".join(message.text for message in messages))

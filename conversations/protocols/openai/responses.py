@@ -149,25 +149,25 @@ async def _chained(call: Call, response_id: str) -> Conversation:
     return previous.conversation
 
 
-def _read(items: list[Item]) -> tuple[list[history.Said], dict[Any, bool]]:
+def _read(items: list[Item]) -> tuple[list[history.ClientMessage], dict[Any, bool]]:
     return [message for item in items if (message := _said(item))], _decisions(items)
 
 
-def _said(item: Item) -> history.Said | None:
+def _said(item: Item) -> history.ClientMessage | None:
     offload.checkpoint()
     if item.type == "function_call":
-        return history.Said("assistant", "", [item.call_id])
+        return history.ClientMessage("assistant", "", [item.call_id])
     if item.type == "function_call_output":
-        return history.Said("tool", plain(item.output), [item.call_id])
+        return history.ClientMessage("tool", plain(item.output), [item.call_id])
     if item.type in (None, "message") and item.role in ("user", "assistant"):
-        return history.Said(item.role, plain(item.content))
+        return history.ClientMessage(item.role, plain(item.content))
     if item.type == "mcp_approval_response":
-        return history.Said("decision")
+        return history.ClientMessage("decision")
     return None
 
 
 def _decisions(items: list[Item]) -> dict[Any, bool]:
-    """Those after the assistant's last item. A client that resends its history repeats the earlier ones."""
+    """The approval decisions after the assistant's last item. Earlier ones are only resent history."""
     decisions: dict[Any, bool] = {}
     for item in items:
         offload.checkpoint()

@@ -20,7 +20,7 @@ def text_of(events: Iterable[Event]) -> str:
 
 
 def ending_of(events: Sequence[Event]) -> Done:
-    """Raises a `Problem` if the run failed."""
+    """A finished run's `Done` event. Raises a `Problem` if the run failed."""
     if isinstance(last := events[-1], Done):
         return last
     raise problem_of(of_kind(events, Failed)[-1])

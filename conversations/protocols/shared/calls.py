@@ -21,7 +21,7 @@ class Call:
     caller: Caller
     protocol: str
     agent: str | None
-    """The one that the URL names."""
+    """The slug of the agent that the URL names, if it names one."""
 
     @property
     def origin(self) -> str:
@@ -39,7 +39,7 @@ class Call:
         return await find_agent(self.caller.tenant, named or self.agent)
 
     async def repeated(self) -> Watch | None:
-        """The run that this very request started before, if it is not to have another."""
+        """A watch on the earlier run, if this request is a repeat that must not start another."""
         run = await earlier_run(self.caller, self.attempt)
         return Watch(run) if run else None
 

@@ -20,7 +20,10 @@ class Declared(msgspec.Struct):
 
 
 def client_tools(declared: Sequence[Declared], *, allowed: bool) -> list[Tool]:
-    """Where they are not allowed they are ignored, since many clients declare theirs in every request."""
+    """Validate the tools that a client declares.
+
+    If the agent allows none they are ignored and not refused, since many clients declare theirs in every request.
+    """
     if not allowed:
         return []
     if len(declared) > MAX_TOOLS or len(msgspec.json.encode(declared)) > MAX_BYTES:

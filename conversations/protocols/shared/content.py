@@ -19,7 +19,7 @@ def plain(content: Content) -> str:
 
 
 def hearsay(what: str, lines: list[str]) -> str:
-    """Quoted, bounded and marked, since the client could have written anything."""
+    """Quote a client's text for the model, shortened and marked as unverified, since it could say anything."""
     if not lines:
         return ""
     text = "\n".join(lines)[-MAX_HEARSAY_CHARACTERS:]

@@ -16,7 +16,7 @@ T = TypeVar("T")
 PARSE_ERROR, INVALID_REQUEST, UNKNOWN_METHOD, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32600, -32601, -32602, -32603
 REFUSED = -32000
 MAX_ID = 500
-"""An id is repeated in each event of a stream."""
+"""The longest id that is accepted, since it is repeated in each event of a stream."""
 
 Id = int | float | Annotated[str, msgspec.Meta(max_length=MAX_ID)] | None
 
@@ -45,7 +45,7 @@ class RpcError(Exception):
 
 
 def refuse(problem: Problem, request_id: Id = None) -> HttpResponse:
-    """For what is not about the method, such as credentials and limits. These keep their HTTP status."""
+    """Turn a `Problem`, such as a bad credential or a limit, into a JSON-RPC error that keeps its HTTP status."""
     code = INTERNAL_ERROR if problem.status >= 500 else REFUSED
     data = [error_info(problem.code.upper(), "chatsite")]
     return RpcError(code, problem.detail, data, problem.status).response(request_id, problem.headers)
