@@ -33,29 +33,16 @@ from tests.support.fakes import FakeModel, FakeServer
 from tests.support.shops import TODAY, Shop
 from tests.support.smtp import MailServer
 
-ONE_DATABASE = tuple(
-    f"tests/{name}"
-    for name in (
-        *("agents/providers/", "agents/test_fact_check", "conversations/browser/test_chat"),
-        *("conversations/browser/test_admin", "system/processes/test_docs", "system/processes/test_settings"),
-        *("system/test_fuzz", "system/test_outbound", "system/test_telemetry", "system/test_routes"),
-    )
-)
-
 
 def pytest_collection_modifyitems(config, items):
-    """`make test` goes through the tests twice. What does not depend on the database runs only the first time."""
-    on_postgresql = bool(os.environ.get("TEST_DATABASE_URL"))
+    """Tests run on SQLite. Those that depend on storage are marked `postgresql`, and `make test` repeats them there."""
+    if not os.environ.get("TEST_DATABASE_URL"):
+        config.hook.pytest_deselected(items=list(filter(_needs_postgresql, items)))
+        items[:] = filterfalse(_needs_postgresql, items)
 
-    def is_for_the_other_pass(item):
-        if not on_postgresql:
-            return item.get_closest_marker("postgresql")
-        return os.environ.get("SECOND_PASS") and (
-            item.get_closest_marker("one_database") or item.nodeid.startswith(ONE_DATABASE)
-        )
 
-    config.hook.pytest_deselected(items=list(filter(is_for_the_other_pass, items)))
-    items[:] = filterfalse(is_for_the_other_pass, items)
+def _needs_postgresql(item):
+    return any(marker.kwargs.get("only") for marker in item.iter_markers("postgresql"))
 
 
 def _empty_tables(test_case):
@@ -92,6 +79,7 @@ def exported():
 def base_url(exported, django_db_setup, django_db_blocker):
     from chatsite.asgi import application
 
+    alerts.timer.seconds = 0.25  # Many tests wait for an alert to be saved.
     listener = socket.create_server(("127.0.0.1", 0), backlog=256)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     server = uvicorn.Server(uvicorn.Config(application, log_config=None, access_log=False, timeout_graceful_shutdown=2))

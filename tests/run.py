@@ -1,4 +1,7 @@
-"""Runs the tests on SQLite, then on PostgreSQL with Redis. With REQUIRE_ALL=1, a missing program is a failure."""
+"""Runs the tests on SQLite, then those marked `postgresql` on PostgreSQL with Redis.
+
+With REQUIRE_ALL=1, a missing program is a failure.
+"""
 
 import os
 import subprocess
@@ -8,12 +11,15 @@ from pathlib import Path
 from tests.support import services
 
 CLIENTS = Path(__file__).parent / "clients"
+NO_TESTS_CHOSEN = 5  # The exit status of pytest, as when `-k` names a test that runs only on SQLite.
 
 
 def pytest(title, *arguments, **env):
     print(f"\n=== Tests on {title} ===", flush=True)
     env["PYTHONDONTWRITEBYTECODE"] = ""  # Many tests start a process, which would compile everything again.
-    return subprocess.call([sys.executable, "-m", "pytest", "-q", "-n3", *arguments], env=os.environ | env)
+    # Each worker keeps to neighbouring tests, which share Chromium and other fixtures, until it has none left.
+    command = [sys.executable, "-m", "pytest", "-q", "-n3", "--dist=worksteal", *arguments]
+    return subprocess.call(command, env=os.environ | env)
 
 
 def main():
@@ -32,13 +38,10 @@ def main():
     failed = pytest("SQLite", *sys.argv[1:])
     if not absent:
         with services.postgresql() as database, services.redis() as redis:
-            failed |= pytest(
-                "PostgreSQL and Redis",
-                *sys.argv[1:],
-                TEST_DATABASE_URL=database.url,
-                TEST_REDIS_URL=redis.url,
-                SECOND_PASS="1",
-            )
+            storage = {"TEST_DATABASE_URL": database.url, "TEST_REDIS_URL": redis.url}
+            status = pytest("PostgreSQL and Redis", "-m", "postgresql", *sys.argv[1:], **storage)
+        if status != NO_TESTS_CHOSEN or not sys.argv[1:]:
+            failed |= status
     for reason in skipped:
         print(f"SKIPPED: {reason}.")
     sys.exit(failed)

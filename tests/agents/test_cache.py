@@ -21,6 +21,8 @@ from orders.tools.lookups import list_my_orders
 from tests.support.client import eventually, until
 from tests.support.fakes import Gate, calls, says
 
+pytestmark = pytest.mark.postgresql
+
 
 def echo_orders(request):
     last = request.messages[-1]

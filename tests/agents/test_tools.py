@@ -86,6 +86,7 @@ def test_a_malformed_number_never_reaches_the_database(alice, model, number, mon
     assert model.tool_result()["error"] == "invalid_order_number"
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize("number", ["ord-1001", "#ORD1001", " ord 1001 "])
 def test_a_number_is_understood_in_any_case_and_spacing(alice, model, number):
     model.will(calls("get_order_status", order_number=number), says("ok"))
@@ -93,6 +94,7 @@ def test_a_number_is_understood_in_any_case_and_spacing(alice, model, number):
     assert model.tool_result()["order_number"] == "ORD-1001"
 
 
+@pytest.mark.postgresql
 def test_a_long_list_of_orders_is_bounded_and_counted(alice, shop, model):
     for number in range(30):
         fields = {"placed_at": date(2026, 1, number + 1), "total": 1, "customer": shop.customers["alice"]}

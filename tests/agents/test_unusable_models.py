@@ -89,7 +89,6 @@ def test_restoring_a_version_that_clears_the_key_warns_and_falls_back(shop, alic
     assert alice.ask().outcome == "stop" and "The model first cannot be used" in dashboard(owner)
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize(
     ("response", "cause"),
     [

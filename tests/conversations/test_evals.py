@@ -51,6 +51,7 @@ def test_a_provider_that_lies_fails_them(run, model):
     assert EvalRun.objects.get().summary["fact_check_rate"] == 1
 
 
+@pytest.mark.postgresql
 def test_attempts_are_isolated_and_real_orders_untouched(run, shop):
     (summary,) = run(CANCEL, "--tenant", "demo", "-k", "5", "--concurrency", "2")["summaries"]
     assert (summary["attempts"], summary["pass_all_rate"]) == (5, 1)
@@ -142,6 +143,7 @@ def test_a_generated_suite_follows_the_rules_and_names_no_one(run, shop):
     assert source.count("name: refuse to cancel") == 3 and not failures(run(source))
 
 
+@pytest.mark.postgresql
 def test_a_conversation_becomes_a_case_whose_results_staff_compare(run, shop, other_shop, alice):
     first = alice.ask("Cancel ORD-1002. My name is Alice Smith, alice@demo.example, +44 20 7946 0958.")
     alice.decide(first.approval, True)

@@ -2,11 +2,7 @@
 
 import re
 
-import pytest
-
 from conversations.chat.widget import SOURCES
-
-pytestmark = pytest.mark.one_database
 
 
 def test_no_script_nests_template_literals_which_the_minifier_would_damage():

@@ -1,5 +1,7 @@
 """A customer's write that is sent again, because its response was lost, happens once and gets its true outcome."""
 
+import pytest
+
 from agents import registry
 from agents.core import ProviderError, tool
 from chatsite.lib.rates import Rate
@@ -7,6 +9,8 @@ from conversations.models import Conversation, Handoff, Run
 from conversations.protocols import native
 from tests.support.client import assert_problem, at_once, eventually, read_events, until
 from tests.support.fakes import Gate, calls, says
+
+pytestmark = pytest.mark.postgresql
 
 
 def test_a_repeat_is_answered_even_past_the_request_limit(alice, model, settings):

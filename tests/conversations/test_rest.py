@@ -4,6 +4,8 @@ from conversations.models import Conversation, Message, Run
 from tests.support.client import assert_problem
 from tests.support.fakes import Gate, calls, says
 
+pytestmark = pytest.mark.postgresql
+
 
 def test_conversations_are_paged_renamed_and_deleted(alice, model):
     ids = [alice.ask(f"Question {number}").conversation for number in range(3)]

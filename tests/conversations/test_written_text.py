@@ -11,8 +11,6 @@ from tests.support.fakes import calls, says
 from tests.support.staff import admin_client, staff_user
 from tests.support.written import CASES, DIRECTIONS
 
-pytestmark = pytest.mark.one_database
-
 
 @pytest.mark.parametrize(("text", "shown", "bold"), CASES)
 def test_only_marks_are_taken_for_marks(text, shown, bold):

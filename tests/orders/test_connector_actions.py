@@ -34,6 +34,7 @@ def test_an_action_confirmed_three_times_is_sent_once(shop, actions, kind, statu
     assert told in receipts[1] and told in receipts[2] and told in client.ask(text).text
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize("status", [200, 202, 500])
 def test_two_conversations_that_confirm_at_once_send_one_call(alice, backend, actions, status):
     actions.answer = lambda: (status, {})
@@ -50,6 +51,7 @@ def test_two_conversations_that_confirm_at_once_send_one_call(alice, backend, ac
     assert len(actions) == 1
 
 
+@pytest.mark.postgresql
 def test_a_call_is_on_record_before_it_is_sent_so_a_crash_cannot_double_it(shop, bob, actions):
     released = threading.Event()
     actions.answer = lambda: (released.wait(10), (200, {}))[1]
@@ -88,6 +90,7 @@ def test_an_error_after_a_broken_connection_does_not_prove_that_nothing_was_done
     assert OrderRequest.objects.get().status == "unknown"
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize(("status", "shown", "told"), [(202, "With the shop", "requested"), (500, "unknown", "known")])
 def test_staff_see_and_close_what_is_pending_or_unknown(shop, bob, actions, status, shown, told):
     actions.answer = lambda: (status, {})
@@ -100,6 +103,7 @@ def test_staff_see_and_close_what_is_pending_or_unknown(shop, bob, actions, stat
     assert len(actions) == 2
 
 
+@pytest.mark.postgresql
 def test_a_request_is_closed_once_the_shops_order_shows_it_done(alice, backend, actions):
     conversation = confirm(alice, CANCEL).conversation
     backend.orders[1]["status"] = "cancelled"
@@ -108,6 +112,7 @@ def test_a_request_is_closed_once_the_shops_order_shows_it_done(alice, backend, 
     assert alice.get(f"/api/conversations/{conversation}/messages").json()["results"][-1]["notice"] == "done"
 
 
+@pytest.mark.postgresql
 def test_a_newer_address_replaces_one_that_is_pending_unless_the_shop_refuses_it(alice, actions):
     first, second = (f"Change the address of ORD-1002 to {number} Mill Street, Leeds" for number in (1, 2))
     confirm(alice, first), confirm(alice, second)

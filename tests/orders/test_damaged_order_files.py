@@ -11,8 +11,6 @@ from orders.files.gathering import decode_batch
 from orders.files.reading import read_orders
 from tests.support.files import workbook
 
-pytestmark = pytest.mark.one_database
-
 HEADER = "number,email,status,item_name,item_quantity,delivery_note\n"
 ROWS = [f"A-{n},buyer{n}@example.com,shipped,Mug,2,Thanks\n" for n in range(1, 5)]
 

@@ -56,7 +56,6 @@ def room_in_database(pages):
         cap_all()
 
 
-@pytest.mark.one_database
 def test_no_room_for_the_checked_orders(load, other_shop, monkeypatch):
     monkeypatch.setattr(tempfile, "TemporaryFile", full_file)
     message = "The disk for temporary files is full. Nothing was imported."
@@ -65,7 +64,6 @@ def test_no_room_for_the_checked_orders(load, other_shop, monkeypatch):
     assert message in upload(other_shop, SMALL).text and not Order.objects.exists()
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize("place", ["tempfile.SpooledTemporaryFile", "django.core.files.temp.NamedTemporaryFile"])
 @pytest.mark.parametrize("content", [SMALL, ORDERS], ids=["small", "large"])
 def test_no_room_for_an_upload(other_shop, monkeypatch, place, content):

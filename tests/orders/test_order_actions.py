@@ -13,6 +13,7 @@ from tests.support.staff import admin_client, staff_user
 pytestmark = pytest.mark.usefixtures("recent_delivery")
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize("kind", ACTIONS)
 def test_an_action_on_an_original_is_done(shop, kind):
     answer = confirm(shop.client(ACTIONS[kind][0]), ACTIONS[kind][1])
@@ -24,6 +25,7 @@ def test_an_action_on_an_original_is_done(shop, kind):
     assert not WithheldStatement.objects.exists()
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize("kind", ACTIONS)
 def test_an_action_on_a_copy_is_a_request_that_staff_complete(shop, kind):
     Order.objects.update(is_copy=True)
@@ -166,6 +168,7 @@ def test_one_real_action_supports_no_claim_of_another(alice, model, question, re
     assert (reply in alice.ask(question, asked.conversation).text) == is_shown
 
 
+@pytest.mark.postgresql
 def test_each_item_is_returned_once(shop, bob, model):
     def give_back(*items):
         model.will(calls("start_return", order_number="ORD-2001", items=list(items)), says("Ok."))
@@ -181,6 +184,7 @@ def test_each_item_is_returned_once(shop, bob, model):
     assert give_back()["error"] == "already_requested"
 
 
+@pytest.mark.postgresql
 def test_a_newer_address_replaces_one_that_is_still_waiting(alice):
     Order.objects.update(is_copy=True)
     for address in ("1 Wrong Street, Leeds", ADDRESS):
@@ -188,6 +192,7 @@ def test_a_newer_address_replaces_one_that_is_still_waiting(alice):
     assert OrderRequest.objects.get(status="open").details == ADDRESS and OrderRequest.objects.count() == 2
 
 
+@pytest.mark.postgresql
 def test_only_an_owner_deletes_an_order_and_its_requests_stay(shop, bob):
     confirm(bob, ACTIONS["return"][1])
     form = {"action": "delete_selected", "post": "yes", "_selected_action": Order.objects.get(number="ORD-2001").pk}

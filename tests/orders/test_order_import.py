@@ -23,6 +23,7 @@ A-2,,Bob@other.example,processing,2027-02-03,1000.00,EUR,Chair,1,1000.00
 """
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize("as_xlsx", [False, True])
 @pytest.mark.parametrize("name", EXPECTED)
 def test_shop_exports(load, name, as_xlsx):
@@ -75,6 +76,7 @@ def test_a_file_as_people_save_it(load, name):
     assert exported == load(CLEAN) and "1234.50" in exported
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -106,6 +108,7 @@ def test_a_fault_is_named_and_nothing_is_imported(load, content, message):
     assert not Order.objects.exists()
 
 
+@pytest.mark.postgresql
 def test_an_update_wipes_nothing_that_the_file_lacks(load):
     before = load(CLEAN)
     after = load("number,tracking_number,status\na 1,T123,delivered\n")
@@ -114,6 +117,7 @@ def test_an_update_wipes_nothing_that_the_file_lacks(load):
     assert Order.objects.get(number="A-1").status == "delivered"
 
 
+@pytest.mark.postgresql
 def test_an_export_is_safe_in_a_spreadsheet_and_comes_back_the_same(load):
     exported = load(CLEAN.replace("Mug", "=1+1").replace("Chair", "@SUM(A1)"))
     assert ",'=1+1," in exported and ",'@SUM(A1)," in exported and load(exported) == exported
@@ -126,6 +130,7 @@ def test_numbers_as_customers_type_them(alice, model, typed):
     assert model.tool_result()["order_number"] == "ORD-1001"
 
 
+@pytest.mark.postgresql
 def test_an_order_without_an_id_belongs_to_the_verified_address_alone(load, other_shop, shop, model):
     load(CLEAN + "A-3,carol,bob@other.example,shipped,,,,,,\nA-4,,,shipped,,,,,,\n")
     shop.customers["bob"].email = "bob@other.example"
@@ -172,6 +177,7 @@ def test_ids_that_a_spreadsheet_took_for_quantities(load, written):
     assert list(Order.objects.values_list("number", "customer__external_id")) == [("3302", "3302")]
 
 
+@pytest.mark.postgresql
 def test_importing_again_keeps_what_the_file_leaves_out_of_each_item(load):
     full = load(
         "number,status,item_name,item_sku,item_quantity,item_price,item_final_sale\n"
@@ -201,6 +207,7 @@ def test_an_amount_in_other_digits(load):
     assert ",123.00," in load("number,status,total\nA-1,shipped,١٢٣\n")
 
 
+@pytest.mark.postgresql
 def test_the_largest_order_can_be_saved_in_the_admin(shop):
     order = Order.objects.get(number="ORD-1002")
     form = {"tenant": shop.tenant.pk, "number": order.number, "status": "shipped"}

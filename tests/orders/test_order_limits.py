@@ -31,6 +31,7 @@ REFUSED = [
 ]
 
 
+@pytest.mark.postgresql
 def test_the_api_names_the_field(other_shop):
     service, order = other_shop.client(None), {"number": "1", "status": "shipped"}
     for name, value in REFUSED:
@@ -42,6 +43,7 @@ def test_the_api_names_the_field(other_shop):
     assert ",99999999999.999," in manage("export_orders", "--tenant", "other")
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize(
     ("column", "cell"),
     [("total", "99999999999.9999"), ("item_price", "99999999999.9999"), ("email", GROWS_IN_LOWER_CASE)],
@@ -52,6 +54,7 @@ def test_a_file_names_the_column(load, column, cell):
         load(f"number,status,item_name,{column}\n1,shipped,Mug,{cell}\n")
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize(
     ("name", "value"),
     [("delivered_at", "9999-12-31"), ("email", GROWS_IN_LOWER_CASE), ("total", "1" + "0" * 11)],
@@ -64,7 +67,6 @@ def test_the_admin_form_names_the_field(shop, name, value):
     assert page.status_code == 200 and not Order.objects.filter(number="A-1").exists()
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize(
     ("of_suite", "of_case", "named"),
     [
@@ -82,6 +84,7 @@ def test_an_eval_suite_names_the_field(of_suite, of_case, named):
         parse_suite(json.dumps(suite), "suite.yaml", "suite")
 
 
+@pytest.mark.postgresql
 def test_what_an_earlier_release_stored_stays_readable(shop, alice, model):
     order = Order.objects.get(number="ORD-1001")
     Order.objects.filter(pk=order.pk).update(status="delivered", delivered_at=date.max)
@@ -101,6 +104,7 @@ def test_what_an_earlier_release_stored_stays_readable(shop, alice, model):
     assert service.delete("/api/customers/alice").status_code == 204
 
 
+@pytest.mark.postgresql
 def test_an_address_that_grows_in_lower_case_is_refused_everywhere(shop):
     address = GROWS_IN_LOWER_CASE
     shop.set(Storefront, allows_guests=True)

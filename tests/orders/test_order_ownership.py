@@ -13,6 +13,8 @@ from tests.support.client import assert_problem
 from tests.support.commands import manage
 from tests.support.staff import admin_client, staff_user
 
+pytestmark = pytest.mark.postgresql
+
 FIRST = {
     "number": "ORD-500",
     "status": "delivered",

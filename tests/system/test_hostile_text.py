@@ -23,8 +23,6 @@ from conversations.evals.anonymous import Anonymiser
 from tests.support.client import Client, assert_problem
 from tests.support.fakes import call, calls, says
 
-pytestmark = pytest.mark.one_database
-
 FALSE = "Order ORD-9999 has shipped."
 
 

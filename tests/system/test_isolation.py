@@ -25,7 +25,7 @@ from tests.support.commands import manage
 from tests.support.files import workbook
 from tests.support.staff import admin_client, staff_user
 
-pytestmark = [pytest.mark.one_database, pytest.mark.skipif(sys.platform != "linux", reason="The caps are Linux's.")]
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The caps are Linux's.")
 
 SMALL = Limits(megabytes=200, seconds=1)
 

@@ -39,6 +39,7 @@ def slow_articles(site):
         each.execute_wrappers.remove(execute)
 
 
+@pytest.mark.postgresql
 def test_slow_pages_leave_room_for_chats_and_other_pages(shop, other_shop, outsider, site, slow_articles):
     held, release = slow_articles
     busy = admin_client(site, staff_user("sam", shop))
@@ -56,6 +57,7 @@ def test_slow_pages_leave_room_for_chats_and_other_pages(shop, other_shop, outsi
     assert {page.result().status_code for page in pages} == {200}
 
 
+@pytest.mark.postgresql
 def test_a_help_page_is_rendered_once_for_each_version(shop, site):
     article = Article.objects.create(tenant=shop.tenant, title="Returns", body="Within **30** days.")
     address = f"/help/{article.public_id}"
@@ -70,7 +72,6 @@ def test_a_help_page_is_rendered_once_for_each_version(shop, site):
     assert "45 days" in visitor.get(address, headers={"If-None-Match": pages[0].headers["ETag"]}).text
 
 
-@pytest.mark.one_database
 def test_help_pages_are_limited_for_each_shop(shop, other_shop, site, monkeypatch):
     monkeypatch.setattr("agents.knowledge.pages.VIEWS_FROM_ONE_ADDRESS", Rate(2, 86_400))
     ours, theirs = (Article.objects.create(tenant=each.tenant, title="A", body="B") for each in (shop, other_shop))
@@ -79,14 +80,13 @@ def test_help_pages_are_limited_for_each_shop(shop, other_shop, site, monkeypatc
     assert [page.status_code for page in pages] == [200, 200, 429, 200] and pages[2].headers["Retry-After"]
 
 
-@pytest.mark.one_database
 def test_a_page_that_would_be_huge_is_shown_as_text(shop, site):
     body = f"<b>Hi</b> {'[a] ' * 3000}\n\n[a]: https://example.com/{'a' * 3000}"
     page = Client(site).get(f"/help/{Article.objects.create(tenant=shop.tenant, title='A', body=body).public_id}")
     assert "<pre>&lt;b&gt;Hi" in page.text and len(page.text) < 2 * len(body)
 
 
-@pytest.mark.postgresql
+@pytest.mark.postgresql(only=True)
 def test_a_reader_who_stalls_holds_no_connection(shop, site):
     body = f"{'[a] ' * 2500}\n\n[a]: https://example.com/{'a' * 3000}"
     article = Article.objects.create(tenant=shop.tenant, title="A", body=body)

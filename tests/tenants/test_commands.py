@@ -15,6 +15,7 @@ def manage(*arguments):
     return output.getvalue()
 
 
+@pytest.mark.postgresql
 def test_a_new_tenant_can_chat_with_a_new_key_or_link(site):
     manage("create_tenant", "acme")
     printed = manage("issue_key", "--tenant", "acme", "--customer", "42", "--email", "Ada@Example.com")
@@ -74,6 +75,7 @@ def test_system_checks_flag_settings_that_break_streaming(settings, monkeypatch)
     assert [error.id for error in check_streaming_setup()] == ["chatsite.E001", "chatsite.E002"]
 
 
+@pytest.mark.postgresql
 def test_the_live_connection_is_set_up_for_concurrency(site):
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":

@@ -13,8 +13,6 @@ from agents.models import Article, Passage
 from tests.support.client import Client
 from tests.support.commands import found, manage
 
-pytestmark = pytest.mark.one_database
-
 TEXT = "We take returns for 365 days."
 DRAFTS = [
     "---\ntitle: Returns\ndraft: true\n---",

@@ -36,6 +36,7 @@ def folder(shop, tmp_path):
     return tmp_path
 
 
+@pytest.mark.postgresql
 def test_each_kind_of_file_is_imported_and_found_by_its_tenant_alone(folder, other_shop):
     assert Article.objects.get(title="Delivery").body == "We ship to **Norway**."
     questions = ["can I send it back", "do you post to norwya", "kettle guarantee", "PayPal?"]
@@ -43,6 +44,7 @@ def test_each_kind_of_file_is_imported_and_found_by_its_tenant_alone(folder, oth
     assert found("PayPal?", "other") == found("?!") == found("\n") == []
 
 
+@pytest.mark.postgresql
 def test_importing_again_updates_and_removes_and_a_broken_file_loses_nothing(folder, shop):
     Article.objects.create(tenant=shop.tenant, title="By hand", body="Kept")
     (folder / "returns.md").write_text("# Returns\nNow with zebras.")
@@ -104,11 +106,13 @@ def test_a_follow_up_links_only_to_the_articles_found_before(folder, alice, mode
     assert alice.ask("Where can I read more?", alice.ask().conversation).text == f"See [this]({link}) or [that]."
 
 
+@pytest.mark.postgresql
 def test_a_question_without_an_article_is_a_gap(folder, alice):
     assert "couldn't find" in alice.ask("Do you sell unicycles?").text
     assert KnowledgeGap.objects.get().question == "Do you sell unicycles?"
 
 
+@pytest.mark.postgresql
 def test_an_embedding_model_finds_by_meaning(folder, openai_server, settings):
     def embeddings(body):
         vectors = [[1.0, 0.0] if re.search("Norway|Oslo", text) else [0.0, 1.0] for text in body["input"]]

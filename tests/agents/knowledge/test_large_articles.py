@@ -17,7 +17,6 @@ ROWS = [f"| part{n} | zone {n % 9} | {n % 97}.50 |" for n in range(10_000)]
 TABLE = "| Part | Zone | Price |\n|---|---|---|\n" + "\n".join(ROWS)
 
 
-@pytest.mark.one_database
 def test_the_admin_cuts_an_article_in_pieces_and_before_its_transaction(shop, site, monkeypatch):
     given = []
 
@@ -41,6 +40,7 @@ def test_the_admin_cuts_an_article_in_pieces_and_before_its_transaction(shop, si
     assert not Passage.objects.exists()
 
 
+@pytest.mark.postgresql
 def test_each_long_article_is_imported_in_a_transaction_of_its_own(shop, tmp_path, monkeypatch):
     stored, write = [], database.write
 

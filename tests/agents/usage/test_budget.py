@@ -32,6 +32,7 @@ def spent():
     return set(Spend.objects.values_list("tokens", "microdollars"))
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize(
     "cap", ["shop_day_tokens", "shop_month_dollars", "customer_month_tokens", "customer_day_dollars"]
 )
@@ -52,6 +53,7 @@ def test_with_room_for_three_calls_three_of_twenty_run(shop, alice, model, most,
     assert "Sorry" in refused.text and refused.all("handoff") and Handoff.objects.filter(reason="budget").count() == 17
 
 
+@pytest.mark.postgresql
 def test_a_cap_counts_what_was_spent_before_it_and_only_for_its_payer_and_period(shop, alice, bob, outsider, most):
     alice.ask()
     shop.set(Budget, customer_day_tokens=most + 14)
@@ -68,6 +70,7 @@ def test_each_call_of_a_turn_needs_room(shop, alice, model, most):
     assert (answer.tools, answer.outcome, len(model.requests)) == (["list_my_orders"], "handoff", 1)
 
 
+@pytest.mark.postgresql
 def test_a_failed_stopped_or_abandoned_call_is_settled(shop, alice, model, most):
     shop.set(Budget, shop_day_tokens=most * 10)
     model.will([ProviderError("no")], ["Hi ", Gate()])
@@ -88,6 +91,7 @@ def test_a_failed_stopped_or_abandoned_call_is_settled(shop, alice, model, most)
     assert spent() == {(stopped.tokens + most,) * 2} and not ModelCall.objects.filter(outcome="reserved")
 
 
+@pytest.mark.postgresql
 def test_owners_are_warned_once_at_80_percent_and_once_at_the_cap(shop, alice, model, most):
     owner = admin_client(shop.base_url, staff_user("olive", shop, email="olive@example.com"))
     shop.set(Budget, shop_day_tokens=100_000)

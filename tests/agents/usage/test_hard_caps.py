@@ -25,6 +25,7 @@ def no_other_limits(shop, settings):
     shop.tenant.save()
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize(
     ("tokenizer", "text"),
     [(by_pieces, DIGITS * 4), (by_bytes, DIGITS), (by_bytes, "\ufdfa" * 300)],
@@ -85,7 +86,6 @@ def test_the_last_round_without_tools_needs_no_more_room_than_the_others(shop, a
     assert alice.ask("Where is ORD-1001?", talk_at_length(alice)).outcome == "stop"
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize("change", ["text", "instructions", "tools", "model", "window"])
 def test_an_earlier_count_never_covers_what_it_did_not_hold(shop, alice, openai_server, settings, monkeypatch, change):
     shop.configure(offers_all_tools=False, tools=[])
@@ -106,6 +106,7 @@ def test_an_earlier_count_never_covers_what_it_did_not_hold(shop, alice, openai_
     assert provider.bills[-1] - 20 <= set_aside[0].input_tokens
 
 
+@pytest.mark.postgresql
 def test_calls_wait_for_room_that_others_have_only_set_aside(shop, alice, model):
     shop.set(Budget, shop_day_tokens=10_000)
     model.will(says(gate := Gate(), "Hi."))
@@ -148,6 +149,7 @@ def test_stopping_an_answer_does_not_make_dense_text_cheap(alice, model):
     assert TokenWindow.objects.get().spent == ModelCall.objects.get().tokens > len(DIGITS) + 800
 
 
+@pytest.mark.postgresql
 def test_dense_text_sent_at_once_does_not_slip_under_the_token_limit(shop, alice, model):
     shop.configure(max_message_characters=10_000)
     shop.tenant.token_limit = f"{CAP}/d"

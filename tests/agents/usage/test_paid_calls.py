@@ -44,7 +44,6 @@ def assert_all_entered(provider):
     assert DailyFigures.objects.aggregate(cost=Sum("microdollars"))["cost"] == sum(provider.bills)
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize("provider_name", ["openai", "openai-responses"])
 def test_cache_writes_are_priced(alice, openai_server, settings, provider_name):
     settings.AI_PROVIDER, settings.AI_MODEL = provider_name, "gpt-6-luna"
@@ -67,7 +66,6 @@ def listed(model, tokens, moment, read=0, written=0):
     return round(calc_price(usage, model, genai_request_timestamp=moment).total_price * 10**6)
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize(
     ("name", "calls"),
     [
@@ -93,6 +91,7 @@ def test_a_price_follows_the_table_within_one_process(shop, alice, openai_server
     assert len(rates) == 2
 
 
+@pytest.mark.postgresql
 def test_model_tests_are_in_the_ledger_and_under_the_caps(shop, owner, own_model, provider):
     assert "Tool calling works" in press_test(owner, own_model)
     assert "Tool calling works" in manage("check_model", "--tenant", "demo")

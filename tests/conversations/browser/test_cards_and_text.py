@@ -13,8 +13,6 @@ from tests.support.handoffs import act
 from tests.support.staff import admin_client, staff_user
 from tests.support.written import CASES, DIRECTIONS
 
-pytestmark = pytest.mark.one_database
-
 CANCEL = calls("cancel_order", order_number="ORD-1002")
 
 

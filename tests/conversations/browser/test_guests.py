@@ -14,8 +14,6 @@ from tests.support.browser import ask_for_code, enter_code, say, start_chat
 from tests.support.client import eventually
 from tests.support.storefront import stored
 
-pytestmark = pytest.mark.one_database
-
 
 def lose_the_next_answer(page):
     def lose(route):

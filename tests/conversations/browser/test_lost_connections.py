@@ -13,8 +13,6 @@ from tests.support.client import eventually
 from tests.support.fakes import Gate, calls, says
 from tests.support.relay import Relay
 
-pytestmark = pytest.mark.one_database
-
 CANCEL = calls("cancel_order", order_number="ORD-1002")
 
 

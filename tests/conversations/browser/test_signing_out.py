@@ -10,8 +10,6 @@ from tests.support.browser import say, start_chat, verify
 from tests.support.client import eventually
 from tests.support.storefront import WAYS, stored
 
-pytestmark = pytest.mark.one_database
-
 # A tab that is frozen, or in the back-forward cache, gets none of these.
 ASLEEP = """for (const name of ["storage", "focus", "visibilitychange"]) {
   addEventListener(name, (event) => event.stopImmediatePropagation(), true);

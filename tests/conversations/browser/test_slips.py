@@ -11,8 +11,6 @@ from tests.support.browser import release, say
 from tests.support.client import eventually
 from tests.support.fakes import Gate, says
 
-pytestmark = pytest.mark.one_database
-
 
 @pytest.fixture
 def gate(model):

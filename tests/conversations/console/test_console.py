@@ -21,6 +21,7 @@ def owner(shop):
     return admin_client(shop.base_url, staff_user("olive", shop))
 
 
+@pytest.mark.postgresql
 def test_each_figure_leads_to_its_conversations(owner, alice, outsider, model, settings):
     settings.AI_PROFILE = {"price": {"input": 10_000, "output": 0}}
     outsider.ask("Theirs")
@@ -60,6 +61,7 @@ def test_each_figure_leads_to_its_conversations(owner, alice, outsider, model, s
     assert owner.get(f"{url(Conversation)}?figure=turns&on=x").status_code == 302
 
 
+@pytest.mark.postgresql
 def test_a_change_has_a_diff_and_can_be_rolled_back(shop, other_shop, owner):
     agent = AgentConfig.objects.get(tenant=shop.tenant)
     owner.post(url(AgentConfig, agent.pk, "change"), data=agent_form(shop, instructions="Be <b>rude</b>."))
@@ -149,6 +151,7 @@ def test_an_owner_adds_a_colleague_and_cannot_remove_themselves(shop, owner):
     assert owner.get(url(Membership, Membership.objects.get(user__username="olive").pk, "delete")).status_code == 403
 
 
+@pytest.mark.postgresql
 def test_logins_are_throttled(shop):
     staff_user("sam", shop)
     with Client(shop.base_url) as browser:

@@ -17,6 +17,7 @@ from tests.support.handoffs import INBOX, act, ask_for_person, seen, socket
 from tests.support.staff import admin_client, staff_user
 
 
+@pytest.mark.postgresql
 def test_from_the_tool_to_staff_and_back(alice, sam, model):
     model.will(calls("transfer_to_human"), says("Hello again."))
     answer = alice.ask("A person, please")
@@ -35,6 +36,7 @@ def test_from_the_tool_to_staff_and_back(alice, sam, model):
     assert notice.to == ["sam@example.com"] and conversation in notice.body and "please" not in notice.body
 
 
+@pytest.mark.postgresql
 def test_the_agent_stops_before_a_person_speaks(alice, sam, model):
     model.will(says("Let me ", gate := Gate(), "think."))
     with alice.asking() as events:
@@ -64,6 +66,7 @@ def test_staff_are_reached_while_the_agent_is_off(shop, alice):
     assert alice.ask("Hello?", ask_for_person(alice)).outcome == "handoff"
 
 
+@pytest.mark.postgresql
 def test_one_of_two_claims_wins(shop, alice, sam):
     conversation, pat = ask_for_person(alice), admin_client(shop.base_url, staff_user("pat", shop))
     assert sorted(at_once(2, lambda n: act((sam, pat)[n], conversation, "claim").status_code)) == [204, 409]
@@ -155,6 +158,7 @@ def test_the_webhook_is_signed_and_retried(shop, alice, upstream, settings):
     assert first.headers["webhook-id"] == call.headers["webhook-id"]
 
 
+@pytest.mark.postgresql
 def test_pings_reach_only_those_who_may_listen(shop, other_shop, alice, bob, sam, site):
     shop.set(Storefront, allowed_origins="https://Shop.example:443/")
     path = f"/ws/conversations/{(conversation := alice.ask().conversation)}"

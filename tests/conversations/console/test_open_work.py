@@ -17,6 +17,8 @@ from tests.support.handoffs import INBOX, act, ask_for_person, seen
 from tests.support.pages import Page
 from tests.support.staff import admin_client, staff_user
 
+pytestmark = pytest.mark.postgresql
+
 REQUESTS = "/admin/orders/orderrequest/"
 
 

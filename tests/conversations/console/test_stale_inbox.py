@@ -26,6 +26,7 @@ def tab(staff, conversation):
     return lambda deed, text="", once=None: page.send(do=deed, text=text, once=once or deed).response
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize(("deed", "role"), [("reply", "staff"), ("note", "note")])
 def test_a_repeat_is_stored_and_mailed_once(alice, sam, conversation, deed, role):
     Handoff.objects.update(contact_email="alice@example.com")
@@ -52,6 +53,7 @@ def test_a_stale_tab_does_not_reopen_what_a_colleague_closed(alice, sam, pat, co
     assert seen(alice, conversation) == ["waiting", "closed"]
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize("deed", ["claim", "take", "reply", "returned", "closed"])
 def test_a_stale_tab_does_not_take_what_a_colleague_has_claimed_since(alice, sam, pat, conversation, deed):
     send = tab(sam, conversation)

@@ -15,6 +15,8 @@ from tests.support.client import Client, assert_problem, assert_valid_history, e
 from tests.support.fakes import Gate, call, calls, says
 from tests.support.shops import status_of
 
+pytestmark = pytest.mark.postgresql
+
 CANCEL = calls("cancel_order", order_number="ord 1002")
 
 

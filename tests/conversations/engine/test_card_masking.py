@@ -17,7 +17,6 @@ NUMBER, TRACKING, CARD = "4622804428271", "5555555555554444", "4242 4242 4242 42
 MASKED = "[card ending 4242]"
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize(
     "text",
     [
@@ -40,7 +39,6 @@ def test_ibans_and_longer_numbers_stay_whole(text):
     assert mask_cards(f"{text} and {CARD}") == f"{text} and {MASKED}"
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize("card", [CARD, CARD.replace(" ", "-"), CARD.replace(" ", "")])
 @pytest.mark.parametrize(
     "around",
@@ -64,6 +62,7 @@ def order(shop):
     return Order.objects.create(tenant=shop.tenant, customer=shop.customers["alice"], **fields)
 
 
+@pytest.mark.postgresql
 def test_a_customers_own_numbers_stay_whole_for_them_alone(order, alice, bob, outsider, model):
     text = f"Is {NUMBER} parcel 5555 5555 5555 4444? I paid with {CARD}"
     alice.ask(text)
@@ -78,6 +77,7 @@ def test_an_order_with_such_a_number_is_found(order, alice):
     assert "processing" in alice.ask(f"Where is order {NUMBER}?").text.lower()
 
 
+@pytest.mark.postgresql
 def test_known_numbers_stay_whole_wherever_cards_are_masked(order, alice, model):
     text, kept = f"{NUMBER} by {CARD}", f"{NUMBER} by {MASKED}"
     answer = alice.ask()
@@ -97,6 +97,7 @@ def test_known_numbers_stay_whole_wherever_cards_are_masked(order, alice, model)
     assert model.dialogue()[0][1].count(kept) == 3
 
 
+@pytest.mark.postgresql
 def test_a_number_that_a_tool_gave_stays_whole_in_that_conversation(alice, model):
     @tool(read_only=True)
     async def find_parcel():

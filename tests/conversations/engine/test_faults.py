@@ -6,6 +6,7 @@ import socket
 import time
 from contextlib import contextmanager
 
+import pytest
 from django.db import OperationalError, transaction
 
 from agents import registry
@@ -19,6 +20,7 @@ from tests.support.client import Answer, assert_problem, eventually, until
 from tests.support.fakes import Gate, calls, says
 
 
+@pytest.mark.postgresql
 def test_a_commit_that_fails_after_it_worked_is_not_repeated(alice, model, monkeypatch):
     failures = []
 
@@ -37,6 +39,7 @@ def test_a_commit_that_fails_after_it_worked_is_not_repeated(alice, model, monke
     assert (Message.objects.count(), ModelCall.objects.count()) == (2, 1)
 
 
+@pytest.mark.postgresql
 def test_work_that_is_overdue_is_refused_and_rolled_back(alice, monkeypatch):
     alice.ask()
     reserve, finished = upkeep.storage.token_limit.reserve, []

@@ -49,7 +49,6 @@ def asked(alice, model):
     return alice.ask("Cancel ORD-1002")
 
 
-@pytest.mark.one_database
 def test_what_counts_as_a_plain_yes():
     summary = "Cancel order ORD-1002 (1 × Hand Coffee Grinder, total 89.00 USD)."
     assert [text for text in YES + NOT_YES if is_plain_yes(text, summary)] == YES
@@ -84,7 +83,6 @@ def test_another_message_closes_the_card_and_says_why(asked, alice):
         assert "because you sent a new message" in told["text"]
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize(
     ("summary", "yes", "other"),
     [

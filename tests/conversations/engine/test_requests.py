@@ -40,6 +40,7 @@ def test_a_key_works_in_either_header_and_is_stored_hashed(alice, shop):
     assert alice.key[9:] not in str(list(ApiKey.objects.values()))
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize(
     "revoke",
     [
@@ -138,6 +139,7 @@ def test_an_agent_that_is_switched_off_gives_503(alice, shop):
     assert_problem(alice.send_message(), 503, "agent_off")
 
 
+@pytest.mark.postgresql
 def test_exactly_twenty_of_fifty_requests_pass(alice, bob, one_window):
     responses = at_once(50, lambda _: alice.send_message())
     assert sorted(response.status_code for response in responses) == [200] * 20 + [429] * 30
@@ -166,6 +168,7 @@ def test_the_token_limit_holds_until_its_period_ends(alice, bob, shop, model):
     assert alice.ask("Three").outcome == "stop"
 
 
+@pytest.mark.postgresql
 def test_turns_that_start_together_cannot_all_slip_under_the_token_limit(alice, shop, model):
     model.will(says(gate := Gate(), "Done."))
     shop.configure(max_output_tokens=10_000)

@@ -8,6 +8,8 @@ from conversations.protocols import native
 from tests.support.client import Answer, assert_problem, at_once, eventually, read_events, until
 from tests.support.fakes import Gate, says
 
+pytestmark = pytest.mark.postgresql
+
 
 @pytest.fixture
 def gate(model):

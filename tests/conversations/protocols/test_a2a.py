@@ -54,6 +54,7 @@ def test_chunks_are_never_blank_and_the_last_is_marked(site, keys, model, pieces
     assert flags == [(None, None), *[(True, None)] * (len(flags) - 2), (True, True)]
 
 
+@pytest.mark.postgresql
 def test_a_task_outlives_its_connection_and_can_be_subscribed_to(alice, site, keys, model):
     model.will(says("One ", "two ", "three ", gate := Gate(), "four."))
     with alice.stream("POST", "/a2a", json=envelope("SendStreamingMessage", message=message())) as response:
@@ -94,6 +95,7 @@ def test_cancel(alice, site, keys, model, reply):
         A2a(site, keys["alice"]).use(cancel)
 
 
+@pytest.mark.postgresql
 def test_tasks_are_listed_newest_first_in_pages(site, keys, model):
     driver, ids = A2a(site, keys["alice"]), []
     for text in ("One", "Two", "Three"):
@@ -148,6 +150,7 @@ def test_errors(alice, body, headers, code):
     assert alice.post("/a2a/", json=body, headers=headers).json()["error"]["code"] == code
 
 
+@pytest.mark.postgresql
 def test_a_subscriber_sees_a_decision_made_elsewhere(alice, site, keys, model):
     model.will(calls("cancel_order", order_number="ORD-1002"), says("Noted."))
     approval = (driver := A2a(site, keys["alice"])).ask("Cancel ORD-1002").approval

@@ -30,12 +30,14 @@ def test_a_one_sentence_answer_is_small_and_holds_no_reasoning(alice, model):
     assert len(response.content) < 6000 and "Hmm" not in response.text and "fake" not in response.text
 
 
+@pytest.mark.postgresql
 def test_two_customers_have_separate_threads_under_one_id(alice, bob, model):
     run(alice)
     run(bob, QUESTION | {"content": "What did I ask?"})
     assert (model.dialogue(), Conversation.objects.count()) == ([("user", "What did I ask?")], 2)
 
 
+@pytest.mark.postgresql
 def test_a_resent_message_is_a_retry(alice, model):
     assert run(alice).text == run(alice).text
     run(alice, QUESTION, {"id": "m2", "role": "user", "content": [{"type": "image"}, {"type": "text", "text": "More"}]})

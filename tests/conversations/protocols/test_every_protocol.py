@@ -25,6 +25,7 @@ def audited():
     return list(ToolAudit.objects.order_by("id").values_list("outcome", flat=True))
 
 
+@pytest.mark.postgresql
 def test_a_tool_answer_and_a_follow_up(driver, model):
     model.will(calls("get_order_status", order_number="ORD-1001"), says("It ", "has ", "shipped."), says("By ", "UPS."))
     assert driver.ask("Where is ORD-1001?").text == "It has shipped."
@@ -101,6 +102,7 @@ def test_a_decision(driver, model, approve, status, outcome):
     assert_valid_history(model.requests[-1].messages)
 
 
+@pytest.mark.postgresql
 def test_ten_approvals_at_once_cancel_once(driver, model):
     model.will(CANCEL, says("Noted."))
     approval = driver.ask("Cancel ORD-1002").approval

@@ -81,12 +81,14 @@ def test_the_sdk_does_not_retry_a_failed_turn(sdk, model, changes):
     assert changes == [1]
 
 
+@pytest.mark.postgresql
 def test_a_retry_after_a_timeout_repeats_no_change(sdk, model, changes):
     model.will(lambda request: calls("change") if request.messages[-1].role == "user" else says("Do", Gate()))
     completion = sdk.with_options(max_retries=2, timeout=1.5).chat.completions.create(model="support", messages=HI)
     assert (changes, completion.choices[0].finish_reason) == ([1], "length")
 
 
+@pytest.mark.postgresql
 def test_a_response_is_retrieved_replayed_and_chained_once(sdk, site, keys):
     events = list(sdk.responses.create(input="Hi", stream=True, metadata={"a": "b"}))
     final = events[-1].response
@@ -100,6 +102,7 @@ def test_a_response_is_retrieved_replayed_and_chained_once(sdk, site, keys):
         sdk.responses.create(input="Other", previous_response_id=final.id)
 
 
+@pytest.mark.postgresql
 def test_background_responses_go_on_until_cancelled(sdk, model):
     model.will(says("So far", gate := Gate(), "."))
     first, second = (sdk.responses.create(input=text, background=True) for text in ("One", "Two"))

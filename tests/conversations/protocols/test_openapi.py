@@ -18,7 +18,7 @@ checks.positive_data_acceptance.expected-statuses = ["403"]
 """
 
 
-@pytest.mark.postgresql  # It takes a while, and PostgreSQL is the stricter of the two.
+@pytest.mark.postgresql(only=True)  # It takes a while, and PostgreSQL is the stricter of the two.
 def test_schemathesis_finds_no_fault(shop, alice, site, settings, model, tmp_path):
     settings.CHAT_RATE_LIMIT = settings.CHAT_TOKEN_LIMIT = Rate(10**9, 60)
     model.will(calls("cancel_order", order_number="ORD-1002"), says("Noted."))

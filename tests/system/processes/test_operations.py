@@ -56,7 +56,6 @@ def assert_usable(site, facts):
         assert "30 days" in client.ask("What is your return policy?").text
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.stem)
 def test_a_releases_database_migrates_whole(tmp_path, release):
     site, path, facts = restored(tmp_path, release)
@@ -69,7 +68,6 @@ def test_a_releases_database_migrates_whole(tmp_path, release):
     assert_usable(site, facts)
 
 
-@pytest.mark.one_database
 def test_mail_that_was_queued_by_0_1_0_is_sent_after_the_upgrade(tmp_path, smtp):
     site, path, _ = restored(tmp_path, RELEASES[0])
     with closing(sqlite3.connect(path)) as database, database:
@@ -83,7 +81,6 @@ def test_mail_that_was_queued_by_0_1_0_is_sent_after_the_upgrade(tmp_path, smtp)
         assert eventually(lambda: smtp.to("guest@example.com"))[0]["Subject"] == "A reply"
 
 
-@pytest.mark.one_database
 def test_a_proxy_that_arrives_from_an_unlisted_address_is_not_sent_in_circles(install):
     """As with Docker, whose gateway stands between the host's nginx and the container."""
     install.env |= {"PUBLIC_URL": "https://chat.example.com", "TRUSTED_PROXIES": "127.0.0.1"}
@@ -95,7 +92,7 @@ def test_a_proxy_that_arrives_from_an_unlisted_address_is_not_sent_in_circles(in
     assert any(ip_address("172.18.0.1") in ip_network(network) for network in trusted.split(","))
 
 
-@pytest.mark.postgresql
+@pytest.mark.postgresql(only=True)
 def test_moving_from_sqlite_to_postgresql(tmp_path):
     old, path, facts = restored(tmp_path / "old", RELEASES[-1])
     old.manage("migrate")
@@ -120,6 +117,7 @@ def test_moving_from_sqlite_to_postgresql(tmp_path):
     assert_usable(new, facts)
 
 
+@pytest.mark.postgresql
 def test_backup_and_restore(install, tmp_path):
     with install.serving(install.key) as client:
         conversation = client.ask("Before").conversation
@@ -136,7 +134,6 @@ def test_backup_and_restore(install, tmp_path):
         assert [each["id"] for each in client.get("/api/conversations").json()["results"]] == [conversation]
 
 
-@pytest.mark.one_database
 def test_rotating_the_secret_key(install, upstream):
     install.shell(ADD_SECRETS.format(url=upstream.url))
     old = install.env.get("SECRET_KEY") or (install.folder / "data/secret_key").read_text()
@@ -148,7 +145,6 @@ def test_rotating_the_secret_key(install, upstream):
     assert upstream.received[0].headers["authorization"] == "Bearer sk-stored"
 
 
-@pytest.mark.one_database
 def test_the_deployment_check_is_clean_behind_https_once_the_demo_is_gone(install):
     env = {"PUBLIC_URL": "https://chat.example.com", "TRUSTED_PROXIES": "127.0.0.1", "SECRET_KEY": "abcdefghij" * 5}
     assert "demo --remove" in install.attempt("check", "--deploy", **env).stderr
@@ -156,7 +152,6 @@ def test_the_deployment_check_is_clean_behind_https_once_the_demo_is_gone(instal
     assert "no issues" in install.manage("check", "--deploy", "--fail-level", "WARNING", **env)
 
 
-@pytest.mark.one_database
 def test_each_limit_is_refused_under_a_memory_cap(install):
     install.shell("AgentConfig.objects.update(allows_client_tools=True)")
 
@@ -199,7 +194,7 @@ def test_each_limit_is_refused_under_a_memory_cap(install):
         assert client.ask("Hello").outcome == "stop" and server.memory_info().rss - resident < 50 * 2**20
 
 
-@pytest.mark.postgresql
+@pytest.mark.postgresql(only=True)
 @pytest.mark.skipif(not services.find_program("nginx"), reason="nginx was not found.")
 def test_two_servers_behind_nginx_act_as_one(install, upstream):
     port = services.free_port()
@@ -268,7 +263,7 @@ def test_two_servers_behind_nginx_act_as_one(install, upstream):
     assert "Traceback" not in install.log and '"ERROR"' not in install.log
 
 
-@pytest.mark.postgresql
+@pytest.mark.postgresql(only=True)
 def test_readiness_follows_the_database_and_service_returns_by_itself(tmp_path):
     with services.postgresql() as database:
         site = Site(tmp_path)

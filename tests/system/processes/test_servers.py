@@ -14,6 +14,7 @@ from tests.support.services import free_port
 from tests.support.site import Site
 
 
+@pytest.mark.postgresql
 def test_the_demo_can_be_repeated_and_everything_that_it_prints_works(tmp_path):
     install = Site(tmp_path)
     install.env["PORT"] = str(port := free_port())
@@ -59,6 +60,7 @@ def test_a_fault_in_a_started_stream_closes_it_under_daphne(install, path):
     assert install.log.count("failed after it had started") == 2
 
 
+@pytest.mark.postgresql
 def test_a_killed_server_frees_its_conversation(install, upstream):
     install.use_model_server(upstream)
     upstream.will(sse_call(), sse(chunk(content="Half"), 30.0), sse_text("Back."))
@@ -95,6 +97,7 @@ def test_sigterm_lets_an_answer_finish_and_exports_its_trace(install, upstream):
     assert {"/v1/traces", "/v1/metrics"} <= {request.path for request in upstream.received}
 
 
+@pytest.mark.postgresql
 def test_open_streams_hold_no_thread_or_connection(install, upstream):
     install.use_model_server(upstream)
     install.env |= {"DATABASE_POOL_SIZE": "4", "CHAT_RATE_LIMIT": "100/m"}
@@ -124,6 +127,7 @@ def test_chat_goes_on_when_redis_is_down(install):
     assert "Redis is unavailable" in install.log
 
 
+@pytest.mark.postgresql
 def test_several_workers_need_shared_storage(install):
     key = install.key
     if "DATABASE_URL" in install.env:
@@ -133,6 +137,7 @@ def test_several_workers_need_shared_storage(install):
         assert "DATABASE_URL and REDIS_URL" in install.attempt("serve", "--workers", "2").stderr
 
 
+@pytest.mark.postgresql
 def test_another_process_resumes_stops_and_approves(install, upstream):
     install.use_model_server(upstream)
     key = install.key
@@ -151,6 +156,7 @@ def test_another_process_resumes_stops_and_approves(install, upstream):
         assert second.decide(approval, True).all("receipt")[0]["status"] == "completed"
 
 
+@pytest.mark.postgresql
 def test_erasure_by_the_command_reaches_a_running_server(install, upstream):
     install.use_model_server(upstream)
     bobs_key = install.manage("issue_key", "--tenant", "demo", "--customer", "bob")

@@ -56,12 +56,14 @@ def test_the_server_says_whether_a_code_is_outstanding(shop, guest):
     assert guest.get(CODE).json()["email"] is None
 
 
+@pytest.mark.postgresql
 def test_a_repeated_request_sends_one_code(shop, guest):
     statuses = at_once(5, lambda _: guest.post(CODE, json={"email": "kim@example.com"}).status_code)
     assert statuses == [204] * 5 and EmailCode.objects.count() == 1
     eventually(lambda: mail.outbox)
 
 
+@pytest.mark.postgresql
 def test_a_later_code_does_not_end_an_earlier_one_or_add_to_its_tries(shop, guest):
     first = mailed_code(guest, "kim@example.com")
     age_codes(minutes=2)
@@ -77,6 +79,7 @@ def test_a_code_for_another_address_ends_the_earlier_one(shop, guest):
     assert_problem(guest.put(CODE, json={"code": first}), 400, "wrong_code")
 
 
+@pytest.mark.postgresql
 def test_entering_a_code_can_be_repeated_by_its_guest_alone(shop, guest):
     conversation = guest.ask("Hello").conversation
     code = mailed_code(guest, "alice@demo.example")
@@ -115,6 +118,7 @@ def test_the_hint_to_sign_in_is_the_same_whether_or_not_the_order_exists(shop, g
     assert "sign in" not in bob.ask("Where is ORD-7?").text
 
 
+@pytest.mark.postgresql
 def test_a_guest_who_signs_in_keeps_the_conversation_and_the_place_in_the_queue(shop, other_shop, guest):
     conversation = guest.ask("Hello").conversation
     ask_for_person(guest, conversation)
@@ -128,6 +132,7 @@ def test_a_guest_who_signs_in_keeps_the_conversation_and_the_place_in_the_queue(
     assert not can_read(guest, conversation) and not can_read(bob, conversation)
 
 
+@pytest.mark.postgresql
 def test_signing_in_during_an_answer_keeps_what_was_said(shop, guest, model):
     model.will(says("So far. ", Gate(), "The rest."))
     with guest.asking() as events:

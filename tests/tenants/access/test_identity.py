@@ -114,6 +114,7 @@ def test_guests_are_off_until_allowed_and_get_only_the_help_centre(shop, guest, 
     assert_problem(guest.send_message(), 401)
 
 
+@pytest.mark.postgresql
 def test_guests_are_limited_alone_by_address_and_together(shop, model):
     shop.set(Storefront, allows_guests=True, guest_limit="1/d")
     guests = [shop.guest() for _ in range(4)]
@@ -123,6 +124,7 @@ def test_guests_are_limited_alone_by_address_and_together(shop, model):
     assert [each.send_message().status_code for each in guests[1:]] == [200, 200, 429]
 
 
+@pytest.mark.postgresql
 def test_a_code_leads_to_the_owners_orders_and_keeps_the_conversation(shop, guest):
     conversation = guest.ask("Hello").conversation
     alice = verified(guest, "Alice@demo.example")
@@ -140,6 +142,7 @@ def test_an_unknown_address_is_treated_alike_and_reaches_only_its_own_orders(sho
     assert "no order" in nobody.ask("Where is ORD-7?").text
 
 
+@pytest.mark.postgresql
 def test_a_code_has_few_tries_a_short_life_and_one_holder(shop, guest):
     def enter(code, client=guest):
         return client.put("/api/guests/code", json={"code": code}).json().get("code")

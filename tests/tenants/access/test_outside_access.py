@@ -19,8 +19,6 @@ from orders.models import Order
 from tests.support.client import Client, assert_problem
 from tests.support.fakes import Response
 
-pytestmark = pytest.mark.one_database
-
 ORIGIN = "https://www.shop.example"
 
 

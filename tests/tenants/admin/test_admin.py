@@ -88,6 +88,7 @@ def test_a_customer_or_staff_without_a_tenant_get_nothing(shop, alice):
     assert admin_client(shop.base_url, staff_user("nobody")).get(url(Order)).status_code == 403
 
 
+@pytest.mark.postgresql
 def test_the_audit_log_is_searchable_and_read_only_even_for_the_operator(shop, alice, bob):
     alice.ask("Where is ORD-1001?"), bob.ask("Where is ORD-1002?")
     operator = admin_client(shop.base_url, staff_user("root", is_superuser=True))
@@ -156,6 +157,7 @@ def test_a_new_key_is_shown_once_and_can_be_revoked(staff, shop):
     assert_problem(holder.send_message(), 401)
 
 
+@pytest.mark.postgresql
 def test_a_second_default_agent_is_refused(staff, shop):
     limits = dict.fromkeys(
         ["max_tool_rounds", "max_tool_failures", "max_history_messages", "max_message_characters", "approval_minutes"],

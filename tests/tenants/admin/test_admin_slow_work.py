@@ -14,8 +14,6 @@ from orders.models import OrderRequest
 from tests.support.admin import url
 from tests.support.pages import Page
 
-pytestmark = pytest.mark.one_database
-
 
 @pytest.fixture
 def watch(monkeypatch):

@@ -44,6 +44,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.postgresql
 def test_every_registered_page_notices_a_change_and_keeps_it(shop, operator, alice, rf, monkeypatch):
     monkeypatch.setattr(Connector._meta.get_field("url"), "validators", [])  # It would look the host up.
     shop.add_model("scripted")
@@ -90,6 +91,7 @@ def test_a_form_with_errors_still_notices_a_later_change(owner, order):
     assert HELD_BACK in wrong.send(total="1").text and stored(order, "status") == ("cancelled",)
 
 
+@pytest.mark.postgresql
 def test_items_that_an_import_replaced_are_merged_with_what_was_typed(owner, order):
     reimport(order, ItemData("Mug", "M", 1), ItemData("Pot", "P", 1), ItemData("Lid", "L", 1), ItemData("Tin", "T", 1))
     form = Page(owner, url(Order, order.pk, "change"))
@@ -162,13 +164,14 @@ def test_a_page_from_before_an_upgrade_saves_nothing_unseen(owner, order):
         assert stored(order, "status") == ("cancelled",)
 
 
+@pytest.mark.postgresql
 def test_of_two_forms_saved_at_once_one_is_held_back(owner, order):
     forms = [Page(owner, url(Order, order.pk, "change")) for _ in range(4)]
     answers = at_once(4, lambda number: forms[number].send(carrier=f"Carrier {number}"))
     assert sum(HELD_BACK in answer.text for answer in answers) == 3
 
 
-@pytest.mark.postgresql
+@pytest.mark.postgresql(only=True)
 def test_the_check_waits_for_a_change_that_is_not_yet_committed(owner, order):
     def someone_waits():
         with connection.cursor() as cursor:
@@ -184,6 +187,7 @@ def test_the_check_waits_for_a_change_that_is_not_yet_committed(owner, order):
         assert HELD_BACK in answer.result().text and stored(order, "status") == ("cancelled",)
 
 
+@pytest.mark.postgresql
 def test_an_add_form_adds_once(shop, owner):
     form, typed = Page(owner, url(Article, "add")), {"title": "Returns", "body": "30 days"}
     assert "required" in form.send(title="Returns").text
@@ -206,6 +210,7 @@ def test_a_key_whose_response_was_lost_is_shown_by_the_retry(shop, owner):
     assert first not in form.send(kind="service").response.text
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize("action", ["rotate_secret", "replace_secret"])
 def test_a_secret_changes_once_for_a_repeat_and_for_a_second_tab(shop, owner, action):
     issuer = shop.set(TokenIssuer)
@@ -217,6 +222,7 @@ def test_a_secret_changes_once_for_a_repeat_and_for_a_second_tab(shop, owner, ac
     assert TokenIssuer.objects.get().accepted_secrets == secrets != [issuer.secret]
 
 
+@pytest.mark.postgresql
 def test_a_request_is_closed_once_and_only_if_it_was_seen(shop, owner, alice, bob):
     Order.objects.update(is_copy=True)
     alice.decide(alice.ask("Cancel ORD-1002").approval, True)

@@ -50,7 +50,6 @@ def test_a_webhooks_alert_ends_with_its_address(shop, change):
     assert not alerts.open_alerts()
 
 
-@pytest.mark.one_database
 def test_addresses_that_pass_the_form_but_cannot_be_called_are_reported(shop, alice):
     shop.set(HandoffSettings, webhook_url="https://☃.example/").full_clean()
     shop.set(TokenIssuer, jwks_url="https://☃.example/")
@@ -61,7 +60,6 @@ def test_addresses_that_pass_the_form_but_cannot_be_called_are_reported(shop, al
     assert alerts.open_alerts().filter(text__contains="cannot be reached").count() == 2
 
 
-@pytest.mark.one_database
 def test_a_check_that_breaks_hides_no_other_finding_and_ends_none(shop, other_shop, site, monkeypatch):
     Alert.objects.create(tenant=shop.tenant, key="earlier", text="Found earlier.", is_standing=True)
     monkeypatch.setattr(alerts, "_checks", [lambda: 1 / 0, lambda: [alerts.Finding("thing", "The thing is off.")]])
@@ -80,6 +78,7 @@ def test_keys_that_cannot_be_fetched_are_reported(shop, upstream, settings):
     assert "JWKS URL cannot be read: it answered with status 404" in eventually(alerts.open_alerts().first).text
 
 
+@pytest.mark.postgresql
 def test_a_thing_that_keeps_failing_and_recovering_is_mailed_once_a_day(shop, smtp):
     staff_user("owner", shop, email="owner@demo.example")
 
@@ -96,6 +95,7 @@ def test_a_thing_that_keeps_failing_and_recovering_is_mailed_once_a_day(shop, sm
     assert len(smtp.received) == 2
 
 
+@pytest.mark.postgresql
 def test_a_lasting_fault_that_could_not_be_mailed_when_it_began_is_mailed_later(shop, smtp, monkeypatch):
     monkeypatch.setattr(alerts, "_checks", [lambda: [alerts.Finding("thing", "The thing is off.")]])
     tasks["review_alerts"].run()
@@ -105,6 +105,7 @@ def test_a_lasting_fault_that_could_not_be_mailed_when_it_began_is_mailed_later(
     assert len(smtp.to("owner@demo.example")) == 1
 
 
+@pytest.mark.postgresql
 def test_a_fault_in_the_settings_stands_until_its_cause_is_gone(shop, site, smtp, monkeypatch):
     def check():
         return [alerts.Finding("colour", "The widget is <black>.") for _ in Storefront.objects.filter(colour="#000000")]

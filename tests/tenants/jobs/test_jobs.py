@@ -66,6 +66,7 @@ def test_no_tenant_or_kind_takes_all_the_workers_and_some_are_kept_for_codes():
     assert len(busy) == 4 and may_start(Line(0, "deliver_code"), busy)
 
 
+@pytest.mark.postgresql
 def test_tenants_take_turns_and_each_job_runs_in_its_tenants_scope(shop, other_shop, declare, monkeypatch):
     monkeypatch.setattr(workers, "MOST_OF_ONE_KIND", 1)
     served = []
@@ -79,6 +80,7 @@ def test_tenants_take_turns_and_each_job_runs_in_its_tenants_scope(shop, other_s
     assert served[:4].count(other_shop.tenant.pk) == 2 and served[4:] == [shop.tenant.pk] * 3
 
 
+@pytest.mark.postgresql
 def test_a_long_job_keeps_its_lease(declare):
     done = threading.Event()
     declare("long")(lambda: done.wait(30))()
@@ -90,7 +92,6 @@ def test_a_long_job_keeps_its_lease(declare):
     eventually(lambda: not Job.objects.filter(name="long"))
 
 
-@pytest.mark.one_database
 def test_a_server_that_is_stopping_lets_its_jobs_end(declare):
     done = threading.Event()
     declare("sending")(lambda: done.wait(30))
@@ -109,6 +110,7 @@ def test_a_server_that_is_stopping_lets_its_jobs_end(declare):
         done.set()
 
 
+@pytest.mark.postgresql
 def test_a_job_of_a_dead_process_is_run_again_and_one_that_keeps_failing_is_dropped(declare):
     attempts = []
     declare("failing", retries=2, retry_delay=0)(lambda: (attempts.append(1), 1 / 0))
@@ -117,6 +119,7 @@ def test_a_job_of_a_dead_process_is_run_again_and_one_that_keeps_failing_is_drop
     assert len(attempts) == 2
 
 
+@pytest.mark.postgresql
 def test_a_periodic_task_has_one_job_however_many_processes_start(declare):
     runs = []
     declare("hourly", every=timedelta(hours=1))(lambda: runs.append(1))

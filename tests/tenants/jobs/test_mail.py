@@ -26,6 +26,7 @@ def open_alerts():
     return " ".join(alerts.open_alerts().values_list("text", flat=True))
 
 
+@pytest.mark.postgresql
 def test_mail_that_fails_is_shown_waits_and_is_sent_once_the_server_is_back(other_shop, smtp, site):
     owner = admin_client(site, staff_user("owner", other_shop))
     smtp.stop()
@@ -64,7 +65,6 @@ def attempted():
     eventually(lambda: not alerts._unsaved)
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize(
     ("command", "answer", "cause"),
     [
@@ -82,7 +82,6 @@ def test_a_server_that_takes_no_mail_counts_as_failing_and_the_mail_waits(other_
     assert cause in open_alerts() and not mail.is_available(other_shop.tenant) and OutgoingMail.objects.all()
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize(
     ("name", "value"), [("DEFAULT_FROM_EMAIL", "Shop, Inc <shop@example.com>"), ("EMAIL_HOST_PASSWORD", "Grüße")]
 )
@@ -95,7 +94,6 @@ def test_a_setting_that_cannot_be_sent_is_not_blamed_on_the_recipient(other_shop
     assert "Mail cannot be sent" in open_alerts() and value not in open_alerts() and OutgoingMail.objects.all()
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize("command", ["RCPT", "DATA"])
 def test_a_mail_that_is_put_off_waits_and_alerts_nobody(other_shop, smtp, command):
     smtp.refusals[command] = "451 4.7.1 Greylisted"
@@ -104,7 +102,6 @@ def test_a_mail_that_is_put_off_waits_and_alerts_nobody(other_shop, smtp, comman
     assert not open_alerts() and OutgoingMail.objects.all()
 
 
-@pytest.mark.one_database
 def test_mail_that_keeps_being_put_off_is_shown_to_its_tenant_until_it_goes(shop, other_shop, smtp):
     smtp.refusals["DATA"] = "452 4.3.1 The disk is full"
     send(other_shop, "kim@example.com")
@@ -119,7 +116,6 @@ def test_mail_that_keeps_being_put_off_is_shown_to_its_tenant_until_it_goes(shop
     eventually(lambda: smtp.to("kim@example.com") and not open_alerts())
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize("is_a_code", [False, True])
 def test_refused_content_is_reported_to_its_tenant_and_stops_no_other_mail(shop, other_shop, smtp, is_a_code):
     smtp.refusals["DATA"] = "554 5.7.1 This looks like spam"
@@ -140,7 +136,6 @@ def test_a_guest_cannot_raise_an_alert_with_a_bad_address(other_shop, smtp):
     assert not alerts._unsaved and not open_alerts()
 
 
-@pytest.mark.one_database
 def test_without_a_mail_server_only_the_demo_prints_and_the_checklist_says_so(shop, other_shop, site, settings, capfd):
     settings.EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
     owner = admin_client(site, staff_user("owner", other_shop, email="owner@other.example"))
@@ -155,7 +150,6 @@ def test_without_a_mail_server_only_the_demo_prints_and_the_checklist_says_so(sh
 @pytest.mark.parametrize(
     ("scheme", "encryption"), [("smtps", "ssl_context"), ("smtp+ssl", "ssl_context"), ("smtp+tls", "tls_context")]
 )
-@pytest.mark.one_database
 def test_each_scheme_delivers_with_an_escaped_password(scheme, encryption, tmp_path, settings, monkeypatch):
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert.pem"))
     with MailServer("se/cr@et#1", **{encryption: tls_context(tmp_path)}) as server:

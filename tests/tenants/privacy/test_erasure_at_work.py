@@ -91,6 +91,7 @@ def test_four_times_the_data_is_four_times_as_many_transactions_of_the_same_leng
     assert Tenant.objects.count() == 1 if way == "sandbox" else not Message.objects.exists()
 
 
+@pytest.mark.postgresql
 def test_the_admin_deletes_many_orders_in_several_transactions(shop):
     fill(shop, "alice", 250)
     commits = set()
@@ -119,6 +120,7 @@ def interrupted_after_deleting(model):
     post_delete.disconnect(interrupt, model)
 
 
+@pytest.mark.postgresql
 def test_an_interrupted_erasure_runs_again_and_still_says_what_is_left(shop, alice):
     fill(shop, "alice", 250)
     Order.objects.filter(lookup_key="alice0").update(email="old@example.com")
@@ -131,6 +133,7 @@ def test_an_interrupted_erasure_runs_again_and_still_says_what_is_left(shop, ali
     assert not holding("alice")
 
 
+@pytest.mark.postgresql
 def test_an_interrupted_erasure_finds_the_guest_whose_address_it_had_deleted(shop):
     shop.set(Storefront, allows_guests=True)
     conversation = ask_for_person(guest := shop.guest(), guest.ask("I am zebra").conversation)
@@ -170,7 +173,7 @@ def test_a_turn_that_was_admitted_before_the_erasure_is_refused_cleanly(shop, al
     assert_problem(alice.send_message(), 401)
 
 
-@pytest.mark.postgresql
+@pytest.mark.postgresql(only=True)
 def test_batches_in_opposite_order_both_succeed(shop):
     service = shop.client(None)
     for attempt in range(3):
@@ -182,7 +185,7 @@ def test_batches_in_opposite_order_both_succeed(shop):
         assert sorted(answer.json().get("created", -1) for answer in answers) == [0, 300]
 
 
-@pytest.mark.postgresql
+@pytest.mark.postgresql(only=True)
 def test_of_two_owners_who_send_one_new_number_only_one_gets_it(shop):
     service = shop.client(None)
 
@@ -193,7 +196,7 @@ def test_of_two_owners_who_send_one_new_number_only_one_gets_it(shop):
     assert sorted(at_once(3, send)) == [200, 400, 400]
 
 
-@pytest.mark.postgresql
+@pytest.mark.postgresql(only=True)
 @pytest.mark.parametrize("rival", ["chat", "approval", "orders", "erasure"])
 def test_erasure_and_its_rivals_each_get_a_clean_answer(shop, rival, caplog):
     shop.tenant.rate_limit = "100000/m"
@@ -234,7 +237,7 @@ def test_erasure_and_its_rivals_each_get_a_clean_answer(shop, rival, caplog):
     assert not [record for record in caplog.records if record.levelname == "ERROR"]
 
 
-@pytest.mark.postgresql
+@pytest.mark.postgresql(only=True)
 def test_a_guest_may_sign_in_while_they_send_messages(shop, alice):
     shop.set(Storefront, allows_guests=True)
     for _ in range(3):
@@ -249,6 +252,7 @@ def test_a_guest_may_sign_in_while_they_send_messages(shop, alice):
         assert {answer.status_code for answer in at_once(3, take_part)} <= {200, 204, 401, 404, 409}
 
 
+@pytest.mark.postgresql
 def test_a_guest_with_a_long_history_is_merged_whole(shop, alice):
     shop.set(Storefront, allows_guests=True)
     first = Conversation.objects.get(pk=(guest := shop.guest()).ask().conversation)

@@ -15,6 +15,8 @@ from tests.support.dumps import holding
 from tests.support.handoffs import act, ask_for_person
 from tests.support.staff import admin_client, staff_user
 
+pytestmark = pytest.mark.postgresql
+
 ADDRESS = "zebra@example.com"
 ORDERS = f"""number,customer_id,email,status,shipping_address
 ACC-1,kim17,{ADDRESS},shipped,1 Account Road

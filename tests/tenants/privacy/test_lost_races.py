@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+import pytest
 from django.db import connection
 from django.db.models.signals import pre_save
 
@@ -9,6 +10,8 @@ from chatsite.tenants.models import EmailCode, Storefront
 from orders.models import Order
 from tests.support.client import assert_problem
 from tests.support.staff import admin_client, staff_user
+
+pytestmark = pytest.mark.postgresql
 
 
 @contextmanager

@@ -23,6 +23,8 @@ from tests.support.fakes import Gate, calls, says
 from tests.support.handoffs import act, ask_for_person
 from tests.support.staff import admin_client, staff_user
 
+pytestmark = pytest.mark.postgresql
+
 
 @pytest.fixture
 def zed(shop, model):
