@@ -26,7 +26,7 @@ def digits(number: str) -> str:
 
 
 def meant(typed: str, numbers: Iterable[str]) -> list[str]:
-    """Those of one customer's numbers that `typed` can mean. It may leave out a prefix, but not have another."""
+    """Return those of a customer's numbers that `typed` can mean. It may leave out a prefix, but not have another."""
     key, candidates = lookup_key(typed), [number for number in numbers if digits(number) == digits(typed)]
     letters = {piece for piece in key.split("-") if not piece.isdigit()} - _FILLERS
     exact = [number for number in candidates if lookup_key(number) == key]

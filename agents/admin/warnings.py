@@ -13,7 +13,7 @@ from chatsite.tenants.scope import tenant_scope
 
 
 class WarningAdmin(TenantAdmin):
-    """For settings that decide which models answer. After a change, it says what the change leaves unusable."""
+    """The base for pages whose settings decide which models answer. It warns of what a change leaves unusable."""
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)

@@ -14,7 +14,7 @@ from chatsite.lib.offload import checkpoint
 
 
 class Day(NamedTuple):
-    """As much of a date as was given."""
+    """A date of which any part may be missing."""
 
     day: int | None = None
     month: int | None = None

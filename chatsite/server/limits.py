@@ -24,7 +24,10 @@ MAX_MEDIA_TYPE_BYTES = 1000
 
 
 def with_bounded_head(scope: Scope) -> Scope:
-    """Raises a `Problem` if the URL and headers are too long. Python parses some headers in quadratic time."""
+    """Return the scope without cookies that are slow to parse, or raise a `Problem` if its head is too long.
+
+    Python parses some headers in quadratic time.
+    """
     size, headers = len(scope["path"]) + len(scope.get("query_string", b"")), []
     for name, value in scope["headers"]:
         size += len(name) + len(value) + 30  # Each header has a cost of its own.

@@ -5,8 +5,8 @@ from websockets.sync.client import connect
 INBOX = "/admin/conversations/handoff/"
 
 
-def act(staff, conversation, deed, text=""):
-    return staff.post(f"{INBOX}?open={conversation}", data={"do": deed, "text": text})
+def act(staff, conversation, action, text=""):
+    return staff.post(f"{INBOX}?open={conversation}", data={"do": action, "text": text})
 
 
 def seen(client, conversation):

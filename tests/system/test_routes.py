@@ -52,7 +52,7 @@ ROUTES = {
     **dict.fromkeys(["healthz", "readyz", "demo/token"], PUBLIC),
     **dict.fromkeys(["api/chat", "api/conversations", "api/orders", "api/guests/code", "api/guests/merge"], OWN),
     **dict.fromkeys(["api/handoffs", "api/approvals/<approval_id>", "approvals/<approval_id>"], THEIRS),
-    **{f"api/runs/<run_id>/{deed}": THEIRS for deed in ("events", "stop", "rating")},
+    **{f"api/runs/<run_id>/{action}": THEIRS for action in ("events", "stop", "rating")},
     **{f"api/conversations/<conversation_id>{part}": THEIRS for part in ("", "/messages", "/handoff")},
     "api/customers/<customer_id>": THEIRS,
 }

@@ -146,7 +146,7 @@ def _without_names(entry: LogEntry) -> str:
 
 
 class RecordAdmin(TenantAdmin):
-    """For what the system wrote: nobody adds, edits or deletes it here."""
+    """The base for pages of rows that the system wrote. Nobody adds, edits or deletes them here."""
 
     changed_by = Role.SUPPORT
 
@@ -161,7 +161,7 @@ class RecordAdmin(TenantAdmin):
 
 
 class SecretAdmin(TenantAdmin):
-    """For a row with a `SigningSecret`, which the shop's server needs a copy of."""
+    """The base for pages of rows with a `SigningSecret`. Owners can see the secret and replace it."""
 
     seen_by = Role.OWNER
     readonly_fields: tuple[str, ...] = ("signing_secret",)

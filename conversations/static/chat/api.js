@@ -1,3 +1,4 @@
+// Requests to the server: credentials, refusals, pages of results and event streams.
 import { t } from "./config.js";
 import { identity } from "./identity.js";
 import { createParser } from "./vendor/eventsource-parser-4.1.5/parse.js";

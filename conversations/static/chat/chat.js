@@ -82,7 +82,7 @@ function showRefusal(turn, refusal) {
   // It was decided elsewhere, or has expired. The stored card says which.
   if (["already_decided", "approval_expired"].includes(refusal.code)) return;
   if (run.id) return answer.addNote(explain(refusal), { error: true, retry: open });
-  // After a doubt, only the stored card can say that nothing was changed.
+  // Reopen the card, unless an earlier attempt may have arrived. Then only the stored card can tell its state.
   if (approvalId && !refusal.afterDoubt) settle({ approvalId, status: "pending" });
   if (message && refusal.status === 404) composer.restore(message);
   if (message && refusal.status === 401) {
@@ -97,7 +97,7 @@ function showRefusal(turn, refusal) {
   offerAgain(turn, explain(refusal));
 }
 
-// It goes under the same key, in case an earlier attempt did arrive.
+// Offers to send a turn again. It uses the same key, in case an earlier attempt did arrive.
 function offerAgain({ run: { key, asked }, answer, nodes }, note) {
   function retry() {
     if (current) return;
@@ -152,7 +152,7 @@ async function catchUp() {
     if (asking === view) location.replace("#");
   });
   if (!page || asking !== view) return;
-  // The page may be older than this tab's own turn, or hold it under an id that is not known yet. That turn's end asks again.
+  // Skip a page that predates this tab's own turn, or cannot be matched to it yet. It is fetched again when that ends.
   if (view.newest && (turns !== view.turns || (current && !current.id))) return;
   const running = runningTurn(page);
   const news = showStored(page.results, { isRunning: !!running, onDecide: decide, onRetry: send });
@@ -189,7 +189,7 @@ function offerEarlier(link) {
 async function askForPerson(key = newKey()) {
   const asking = view;
   byId("person").disabled = true;
-  // A first message that is on its way is about to begin the conversation that staff should get.
+  // Wait for a first message that is on its way, since it creates the conversation that staff should get.
   if (!conversationId) await current?.answered;
   keep({ wantsPerson: true, conversationId, key });
   try {
@@ -275,7 +275,7 @@ document.documentElement.style.setProperty("--on-accent", config.textColour);
 if (config.embedding) startWidget({ composer, onVerified });
 onPossibleChange(lookAgain);
 const unsent = leftOver();
-// A sign-in link names no conversation, and only its own can tell whether a kept message arrived.
+// A sign-in link names no conversation, so open the unsent message's own, which shows whether it arrived.
 if (unsent?.conversationId && !unsent.since && !location.hash) history.replaceState(null, "", `#${unsent.conversationId}`);
 open().then(() => unsent && resume(unsent));
 loadHistory();

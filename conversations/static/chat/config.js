@@ -1,3 +1,4 @@
+// The settings and texts that the server put into the page.
 export const config = JSON.parse(document.getElementById("chat-config").textContent);
 
 // A text in the customer's language, with its {placeholders} filled in.

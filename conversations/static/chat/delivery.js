@@ -4,12 +4,12 @@ import { t } from "./config.js";
 import { byId, element } from "./dom.js";
 
 const PAUSES = [100, 400, 1000, 2000, 2000, 2000, 3000, 3000, 3000, 5000];
-const FAULTS_BORNE = 4;
+const MAX_FAULT_RETRIES = 4;
 
 // At most 32 characters, since it is also a message's `clientId`.
 export const newKey = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
 
-// Each has the `text` that says what is unknown, and a way to `hurry` its next attempt.
+// The writes whose outcome is unknown. Each has the `text` to show, and a way to `hurry` its next attempt.
 const doubts = new Set();
 
 const hurry = () => doubts.forEach((doubt) => doubt.hurry());
@@ -28,7 +28,7 @@ function showDoubts() {
 // A proxy's error page has no code, and says nothing of what the server did.
 const isAnswer = (error) => error instanceof Refused && error.status !== 408 && (error.status < 500 || !!error.code);
 
-// These can follow a commit, so they are no proof that nothing happened.
+// These errors can come after a commit, so they do not prove that nothing happened.
 const isFault = (error) => ["unavailable", "internal_error"].includes(error.code);
 
 const aborted = (signal) => new Promise((resolve) => signal.addEventListener("abort", resolve));
@@ -59,8 +59,8 @@ export async function insist(attempt, { unknown, signal }) {
         const silence = aborted(step.signal).then(() => Promise.reject(new Error("The server is silent.")));
         return await Promise.race([attempt({ signal: step.signal, heard }), silence]);
       } catch (error) {
-        // An outage passes, but an error in the server may not.
-        const mayPass = error.code === "unavailable" || (isFault(error) && ++faults <= FAULTS_BORNE);
+        // An outage is retried until it ends, but an internal error only a few times.
+        const mayPass = error.code === "unavailable" || (isFault(error) && ++faults <= MAX_FAULT_RETRIES);
         if (isAnswer(error) && !mayPass) {
           throw Object.assign(error, { afterDoubt: failures > 0 });
         }

@@ -1,3 +1,4 @@
+// Small helpers for finding and making elements.
 export const byId = (id) => document.getElementById(id);
 
 // Children that are strings become text, never markup.

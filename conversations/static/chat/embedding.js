@@ -1,4 +1,4 @@
-// What only the widget has: the way out, a guest's account, and word of what became of a sign-in.
+// The parts that only the widget has: closing it, a guest's account, and notices about signing in or out.
 import { config, t } from "./config.js";
 import { byId, element, isComposing } from "./dom.js";
 import { identity } from "./identity.js";

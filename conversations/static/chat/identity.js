@@ -4,7 +4,7 @@ import { config } from "./config.js";
 // How long a request may hold up the start.
 const START_WAIT = 8000;
 
-// For a request of a page that is about to be replaced.
+// A promise that never settles, to halt a request from a page that is about to be replaced.
 const never = () => new Promise(() => {});
 
 function call(path, { method = "POST", token, body, signal }) {
@@ -24,7 +24,7 @@ class Session {
   tell() {}
 }
 
-// It stays one person for as long as it lives: when that changes, the shop's page replaces the frame.
+// The identity inside the widget. A frame serves one person: when that changes, the shop's page replaces it.
 class Embedded extends EventTarget {
   // Where the customer was: `conversationId`, `active` while something may still come, and what is `unsent`.
   state = {};
@@ -52,7 +52,7 @@ class Embedded extends EventTarget {
   async start() {
     const { state, handover, former, resume } = await this.ask();
     Object.assign(this, { state, handover });
-    // It goes back into the message box, so it must not also be sent by itself.
+    // The unsent message goes back into the message box, so it must not also be sent automatically.
     if (handover.unsent) this.save({ unsent: null });
     if (former) await this.#carryOver(former);
     if (resume) await this.#resume();

@@ -37,7 +37,7 @@ export class LiveTurn {
     }
   }
 
-  // After its last event.
+  // Finishes drawing the turn, after its last event.
   conclude(retry) {
     const ending = this.#ending;
     thread.announce(`${this.answer.finish()} ${ending.note ?? ""}`);

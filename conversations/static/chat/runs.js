@@ -10,7 +10,7 @@ export class Run {
   #isLeft = false;
   #stopWanted = false;
   #onAnswer;
-  // The server has taken the request, or refused it.
+  // Resolves once the server has accepted or refused the request.
   answered = new Promise((resolve) => (this.#onAnswer = resolve));
 
   // With an `id`, a turn is followed. Otherwise one is started, by a `message` or by a decision on `approvalId`.

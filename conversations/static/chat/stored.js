@@ -16,7 +16,7 @@ export const NOTES = {
 // The keys of messages, and the ids of closed cards, that the server is known to have.
 export const arrived = new Set();
 
-// What was shown as unsent gives way to what is stored.
+// Records that a message has arrived, and removes the copy that was shown as unsent.
 function noteArrival(key) {
   arrived.add(key);
   for (const part of thread.partsOf(key)) part.remove();
@@ -27,7 +27,7 @@ export function conclude(answer, runId, { note, error, finishReason, rating }, r
   else if (finishReason === "stop") answer.addBlock(ratingButtons(runId, rating));
 }
 
-// The page names the running turn before it reads the messages, which may know better.
+// The id of the running turn, if any. The server reads `runningRunId` before the messages, so they take precedence.
 export function runningTurn({ results, runningRunId }) {
   const running = results.find(({ runStatus }) => runStatus === "running");
   return running?.runId ?? (results.some(({ runId }) => runId === runningRunId) ? null : runningRunId);

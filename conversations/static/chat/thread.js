@@ -58,7 +58,7 @@ export function clear({ welcome }) {
   following = true;
 }
 
-// It takes the place of an item that has the same key.
+// Adds an item, in place of any that has the same key.
 export function put(key, item) {
   items.get(key)?.remove();
   items.set(key, item);
@@ -99,7 +99,7 @@ export function arrange() {
   follow();
 }
 
-// For a change above what is being read.
+// Makes a change above the visible messages without moving them.
 export function keepingPosition(change) {
   const fromEnd = scroller.scrollHeight - scroller.scrollTop;
   change();

@@ -1,4 +1,4 @@
-// A guest's way to their orders: an address, then the code that was mailed to it.
+// Verifies a guest's address, so that they can see their orders: asks for it, then for the code mailed to it.
 import { request } from "./api.js";
 import { config, t } from "./config.js";
 import { byId, element } from "./dom.js";
@@ -34,7 +34,7 @@ async function sendCode(email) {
   try {
     await request(PATH, { body: { email } });
   } catch (error) {
-    // Only the answer may have been lost.
+    // The code may have been sent and only the response lost, so ask the server before reporting a failure.
     const isRefusal = error.status < 500;
     if (isRefusal || (await awaitedAddress().catch(() => null)) !== email.toLowerCase()) throw error;
   }
@@ -43,7 +43,7 @@ async function sendCode(email) {
 }
 
 async function enterCode(code) {
-  // It is kept until the answer comes: if that is lost, nothing else leads to the new token.
+  // The code is kept until the response comes. If that is lost, entering it again is the only way to the new token.
   identity.saveGuest({ code });
   try {
     identity.saveVerified(await (await request(PATH, { method: "PUT", body: { code } })).json());

@@ -1,5 +1,5 @@
 // Posts a form until the server says what became of it. A repeat carries the same key, so it is carried out once.
-const PATIENCE = 30_000;
+const TIMEOUT_MS = 30_000;
 const LONGEST_PAUSE = 8_000;
 const SERVER_ERRORS = 3;
 
@@ -11,7 +11,7 @@ const detailOf = async (response) => (await response.blob.text().then(JSON.parse
 
 async function post(url, body) {
   try {
-    const response = await fetch(url, { method: "POST", body, signal: AbortSignal.timeout(PATIENCE) });
+    const response = await fetch(url, { method: "POST", body, signal: AbortSignal.timeout(TIMEOUT_MS) });
     return { status: response.status, redirected: response.redirected, blob: await response.blob() };
   } catch {
     return null;

@@ -4,7 +4,7 @@ import { listen } from "../chat/pings.js";
 import { deliver } from "./deliver.js";
 
 const [form, log, orders, title] = [byId("talk"), byId("log"), byId("orders"), document.title];
-// They start disabled: sent without this script, a reply would stay in the box to be sent again.
+// The buttons start disabled: sent without this script, a reply would stay in the box to be sent again.
 form?.querySelectorAll("button").forEach((button) => (button.disabled = false));
 const drawn = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part, part.innerHTML]));
 

@@ -26,7 +26,7 @@ form.addEventListener("submit", (event) => {
   form.message.value ||= form.message.placeholder;
   play("");
 });
-// It starts disabled: without this script, sending would reload the page and lose the unsaved settings.
+// The button starts disabled: without this script, sending would reload the page and lose the unsaved settings.
 form.querySelector("button").disabled = false;
 form.addEventListener("reset", () => tried.replaceChildren());
 tried.addEventListener("click", ({ target }) => target.matches("button") && play(target.value));

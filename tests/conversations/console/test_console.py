@@ -137,8 +137,8 @@ def test_a_role_in_one_tenant_gives_nothing_in_another(shop, other_shop, alice):
     pat.post(url(ApiKey, "add"), data={"tenant": shop.tenant.pk, "kind": "service"})
     assert pat.post(url(Conversation, "try", agent.pk), data=agent_form(shop, message="Hi")).status_code == 403
     assert pat.get(url(TokenIssuer, shop.set(TokenIssuer).pk, "change")).status_code == 302
-    for deed in ("export", "erase"):
-        assert pat.get(f"/admin/tenants/customer/{shop.customers['bob'].pk}/{deed}/").status_code == 403
+    for action in ("export", "erase"):
+        assert pat.get(f"/admin/tenants/customer/{shop.customers['bob'].pk}/{action}/").status_code == 403
     assert alice.ask().outcome == "stop" and OrderRequest.objects.get().status == "open" and ApiKey.objects.count() == 1
 
 

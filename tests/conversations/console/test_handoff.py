@@ -26,8 +26,8 @@ def test_from_the_tool_to_staff_and_back(alice, sam, model):
     assert alice.ask("Anyone?", conversation).outcome == "handoff" and len(model.requests) == 1
     assert "Anyone?" in sam.get(f"{INBOX}?open={conversation}").text
     assert "ORD-1001" in sam.get(f"{INBOX}orders/?open={conversation}").text
-    for deed, text in [("note", "Seems cross"), ("reply", "Here I am"), ("returned", "")]:
-        assert act(sam, conversation, deed, text).status_code == 204
+    for action, text in [("note", "Seems cross"), ("reply", "Here I am"), ("returned", "")]:
+        assert act(sam, conversation, action, text).status_code == 204
     assert seen(alice, conversation) == ["A person, please", "waiting", "Anyone?", "joined", "Here I am", "returned"]
     assert alice.ask("Thanks", conversation).text == "Hello again."
     assert_valid_history(sent := model.requests[-1].messages)

@@ -23,20 +23,20 @@ def conversation(alice):
 
 def tab(staff, conversation):
     page = Page(staff, f"{INBOX}?open={conversation}")
-    return lambda deed, text="", once=None: page.send(do=deed, text=text, once=once or deed).response
+    return lambda action, text="", once=None: page.send(do=action, text=text, once=once or action).response
 
 
 @pytest.mark.postgresql
-@pytest.mark.parametrize(("deed", "role"), [("reply", "staff"), ("note", "note")])
-def test_a_repeat_is_stored_and_mailed_once(alice, sam, conversation, deed, role):
+@pytest.mark.parametrize(("action", "role"), [("reply", "staff"), ("note", "note")])
+def test_a_repeat_is_stored_and_mailed_once(alice, sam, conversation, action, role):
     Handoff.objects.update(contact_email="alice@example.com")
     send = tab(sam, conversation)
-    assert [each.status_code for each in at_once(3, lambda _: send(deed, "Hello"))] == [204] * 3
+    assert [each.status_code for each in at_once(3, lambda _: send(action, "Hello"))] == [204] * 3
     act(sam, conversation, "closed")
-    assert send(deed, "Hello").status_code == 204 and not Handoff.objects.filter(closed_at=None)
+    assert send(action, "Hello").status_code == 204 and not Handoff.objects.filter(closed_at=None)
     assert Message.objects.filter(role=role).count() == 1
     eventually(lambda: not OutgoingMail.objects.exists())
-    assert sum("alice@example.com" in each.to for each in mail.outbox) == (deed == "reply")
+    assert sum("alice@example.com" in each.to for each in mail.outbox) == (action == "reply")
 
 
 def test_the_same_words_can_be_sent_again_on_purpose(sam, conversation):
@@ -45,35 +45,35 @@ def test_the_same_words_can_be_sent_again_on_purpose(sam, conversation):
     assert Message.objects.filter(role="staff").count() == 2
 
 
-@pytest.mark.parametrize("deed", ["claim", "take", "reply", "returned", "closed"])
-def test_a_stale_tab_does_not_reopen_what_a_colleague_closed(alice, sam, pat, conversation, deed):
+@pytest.mark.parametrize("action", ["claim", "take", "reply", "returned", "closed"])
+def test_a_stale_tab_does_not_reopen_what_a_colleague_closed(alice, sam, pat, conversation, action):
     send = tab(sam, conversation)
     act(pat, conversation, "closed")
-    assert "closed or handed back" in assert_problem(send(deed, "Hello"), 409)
+    assert "closed or handed back" in assert_problem(send(action, "Hello"), 409)
     assert seen(alice, conversation) == ["waiting", "closed"]
 
 
 @pytest.mark.postgresql
-@pytest.mark.parametrize("deed", ["claim", "take", "reply", "returned", "closed"])
-def test_a_stale_tab_does_not_take_what_a_colleague_has_claimed_since(alice, sam, pat, conversation, deed):
+@pytest.mark.parametrize("action", ["claim", "take", "reply", "returned", "closed"])
+def test_a_stale_tab_does_not_take_what_a_colleague_has_claimed_since(alice, sam, pat, conversation, action):
     send = tab(sam, conversation)
     act(pat, conversation, "claim")
-    assert "Pat has" in assert_problem(send(deed, "Hello"), 409)
+    assert "Pat has" in assert_problem(send(action, "Hello"), 409)
     assert seen(alice, conversation) == ["waiting", "joined"]
     assert tab(sam, conversation)("take").status_code == 204
 
 
-@pytest.mark.parametrize("deed", ["returned", "closed"])
-def test_a_stale_tab_does_not_close_what_it_has_not_shown(alice, sam, conversation, deed):
+@pytest.mark.parametrize("action", ["returned", "closed"])
+def test_a_stale_tab_does_not_close_what_it_has_not_shown(alice, sam, conversation, action):
     send = tab(sam, conversation)
     alice.ask("One more thing", conversation)
-    assert "has written" in assert_problem(send(deed), 409)
+    assert "has written" in assert_problem(send(action), 409)
 
     send = tab(sam, conversation)
-    assert send(deed).status_code == 204
+    assert send(action).status_code == 204
     ask_for_person(alice, conversation)
-    assert send(deed).status_code == 204
-    assert "asked for a person again" in assert_problem(send(deed, once="another"), 409)
+    assert send(action).status_code == 204
+    assert "asked for a person again" in assert_problem(send(action, once="another"), 409)
     assert Handoff.objects.filter(closed_at=None).exists()
 
 

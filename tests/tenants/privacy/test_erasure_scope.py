@@ -131,8 +131,8 @@ def test_a_request_on_their_order_goes_whoever_made_it(load, other_shop):
 def test_an_export_holds_no_login_of_staff(shop, alice, first_name, shown):
     user = staff_user("login7", shop, first_name=first_name, email="mailbox7@shop.example")
     staff, conversation = admin_client(shop.base_url, user), ask_for_person(alice)
-    for deed in ("claim", "reply", "note"):
-        act(staff, conversation, deed, "Hello")
+    for action in ("claim", "reply", "note"):
+        act(staff, conversation, action, "Hello")
     request = {"tenant": shop.tenant, "customer": shop.customers["alice"], "kind": "return"}
     waiting = OrderRequest.objects.create(**request, conversation_id=conversation)
     staff.post("/admin/orders/orderrequest/", data={"action": "reject", "_selected_action": waiting.pk})

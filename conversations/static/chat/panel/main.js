@@ -33,8 +33,8 @@ async function answer(sender, { recheck, isPatient }) {
     const { asking, token, failed } = signIn();
     await (asking ?? (token === undefined && !failed && ask()));
   } else if (recheck) {
-    const patience = new Promise((resolve) => isPatient || setTimeout(resolve, RECHECK_WAIT));
-    await Promise.race([ask(), patience]);
+    const timeLimit = new Promise((resolve) => isPatient || setTimeout(resolve, RECHECK_WAIT));
+    await Promise.race([ask(), timeLimit]);
   }
   follow();
   if (sender !== frame.contentWindow) return;
