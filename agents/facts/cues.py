@@ -24,7 +24,7 @@ class Cues:
         self._wording = wording
         self._values = {*wording.names, *wording.months, *wording.currencies}
         self._days = {*wording.weekdays, *wording.relative_days}
-        # Words that state something by themselves, so that even most of one gives it away.
+        # These words state something by themselves, so even their beginnings are held back.
         whole = [cue for cue, phrases in wording.phrases.items() if any(not (p.before or p.after) for p in phrases)]
         self._beginnings = {word[:length] for word in (*whole, *self._values) for length in range(4, len(word))}
         self.kind = functools.lru_cache(maxsize=8192)(self._kind)

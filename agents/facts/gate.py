@@ -92,7 +92,7 @@ class Gate:
         may_check = pauses or self._wait == 0 and self._held < LONGEST_HOLD or self._held % LONGEST_HOLD == 0
         if "|" in self.sentence or not may_check or self._checker.check(self.sentence, None, is_whole=False):
             return ""  # What follows may still excuse it, as "… isn't right" would.
-        if self._wait and not pauses:  # A long run of cues: only the newest must stay.
+        if self._wait and not pauses:  # In a long run of cues, only the newest token is held.
             released, self.sent = before[self.sent :], max(self.sent, len(before))
             return released
         return self._release()

@@ -28,7 +28,7 @@ DEADLINE_SECONDS = 8 if _POOLED else 30
 
 
 class _Lane:
-    """Threads for quick work, which is given up when a server that hangs keeps it past the deadline."""
+    """A pool of threads for quick queries. A caller gets an error if its work is not done by the deadline."""
 
     def __init__(self, name: str, threads: int) -> None:
         self._threads = ThreadPoolExecutor(threads, name)

@@ -13,7 +13,7 @@ class TenantsConfig(AppConfig):
         from chatsite.tenants.jobs import alerts
         from chatsite.tenants.jobs.workers import workers
         from chatsite.tenants.models import changes
-        from chatsite.tenants.privacy import housekeeping  # noqa: F401  (the second declares tasks)
+        from chatsite.tenants.privacy import housekeeping  # noqa: F401  (declares tasks)
 
         for service in (Timer(changes.POLL_SECONDS, changes.poll), alerts.timer, workers):
             server_started.connect(service.start, weak=False)

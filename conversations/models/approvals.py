@@ -54,6 +54,7 @@ class Approval(TenantOwned):
 
     @property
     def state(self) -> str:
+        """The status, counting a pending approval as expired once its time is up."""
         lapsed = self.status == Approval.Status.PENDING and self.expires_at <= timezone.now()
         return Approval.Status.EXPIRED if lapsed else self.status
 

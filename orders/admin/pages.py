@@ -35,7 +35,7 @@ class ItemInline(OpenToStaff, TabularInline):
 class OrderAdmin(TenantAdmin):
     changed_by = Role.SUPPORT
     form = OrderForm
-    unwatched_fields = ("lookup_key", "digits")  # They follow the number.
+    unwatched_fields = ("lookup_key", "digits")  # They are derived from the number.
     inlines = (ItemInline,)
     list_display = ("number", "customer", "status", "placed_at", "amount", "tenant")
     actions_list = ("import_file",)

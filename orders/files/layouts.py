@@ -236,7 +236,7 @@ class WooCommerce(Layout):
         ] or [item for column in self._packed_columns if (item := self.get(column, self._unpacked))]
         for item in items:
             item["name"] = html.unescape(item["name"])
-            if item["price"] is not None:  # It is the line's.
+            if item["price"] is not None:  # The file gives the price of the whole line.
                 item["price"] = round(item["price"] / (item["quantity"] or 1), 2)
         return items
 

@@ -15,6 +15,7 @@ Kind, Status = OrderRequest.Kind, OrderRequest.Status
 
 BY_THE_SHOP = "the shop's own system"
 
+# The requests that still affect an order: open ones, and finished returns.
 # A returned item cannot be returned again, so a return still counts once it is done.
 STANDING = Q(closed_at=None) | Q(kind=Kind.RETURN, status=Status.DONE)
 

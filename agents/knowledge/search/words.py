@@ -61,7 +61,7 @@ def _words(text: str) -> list[str]:
 
 
 def _stems(words: list[str]) -> list[str]:
-    if not hasattr(_local, "stemmer"):  # One cannot be shared between threads.
+    if not hasattr(_local, "stemmer"):  # A stemmer cannot be shared between threads.
         _local.stemmer = Stemmer.Stemmer("english")
     stems: list[str] = _local.stemmer.stemWords(words)
     return stems

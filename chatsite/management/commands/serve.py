@@ -51,7 +51,7 @@ class Command(SiteCommand):
             lifespan="on",
             log_config=None,
             access_log=False,
-            ws_max_size=4096,  # Clients send nothing on them.
+            ws_max_size=4096,  # Clients send nothing over WebSockets.
             ws_per_message_deflate=False,
             server_header=False,
             proxy_headers=bool(settings.TRUSTED_PROXIES),

@@ -42,7 +42,7 @@ def _top_rows(tenant_id: int) -> Iterator[QuerySet[Any]]:
 
 def _delete_row(tenant_id: int) -> None:
     if Tenant.objects.filter(pk=tenant_id).select_for_update().exists():
-        _empty(tenant_id)  # Of what was added meanwhile.
+        _empty(tenant_id)  # Again, for rows that were added meanwhile.
         with connection.cursor() as cursor:
             cursor.execute(f"DELETE FROM {Tenant._meta.db_table} WHERE id = %s", [tenant_id])  # noqa: S608
 
