@@ -254,8 +254,9 @@ def test_two_servers_behind_nginx_act_as_one(install, upstream):
                 assert "changed" in listener.recv(30)
 
         # There is room for one call, and not for a second beside it or after it.
-        install.shell("Budget.objects.create(tenant_id=1, customer_day_tokens=6500)")
-        upstream.will(sse(2.0, chunk("stop", {"prompt_tokens": 4000, "completion_tokens": 500}, content="Hi.")))
+        spent = "sum(c.input_tokens + c.output_tokens for c in ModelCall.objects.filter(customer__external_id='alice'))"
+        install.shell(f"Budget.objects.create(tenant_id=1, customer_day_tokens={spent} + 6000)")
+        upstream.will(sse(2.0, chunk("stop", {"prompt_tokens": 5000, "completion_tokens": 500}, content="Hi.")))
         time.sleep(2)  # For the change to reach both servers.
         assert sorted(at_once(6, lambda n: alice.ask(f"Go {n}").outcome)) == ["handoff"] * 5 + ["stop"]
         install.shell("AgentConfig.objects.update(is_active=False)")
