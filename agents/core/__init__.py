@@ -1,7 +1,10 @@
-"""The vendor-neutral pipeline, in plain Python."""
+"""The vendor-neutral pipeline: messages, chat clients, tools, middleware and the tool loop.
+
+It needs no Django. Extensions import the names listed here, and docs/extending.md shows how they are used.
+"""
 
 from agents.core.agent import Agent, AgentMiddleware, Runner, RunRequest
-from agents.core.client import ChatClient, ChatMiddleware, ChatOptions, ChatRequest, Reply, complete, complete_as, wrap
+from agents.core.client import ChatClient, ChatMiddleware, ChatOptions, ChatRequest, complete, complete_as, wrap
 from agents.core.context import RunContext
 from agents.core.errors import ModelMisconfigured, ProviderError
 from agents.core.invocation import CallNext, Consent, Invocation, ToolMiddleware
@@ -9,7 +12,7 @@ from agents.core.loop import Limits
 from agents.core.messages import Message, ToolCall, ToolResult
 from agents.core.spec import ModelSpec, Profile
 from agents.core.tools import OutcomeUnknown, Refusal, Tool, tool
-from agents.core.updates import AgentUpdate, Finish, TextDelta, ToolRound, Update, Usage
+from agents.core.updates import AgentUpdate, Finish, Reply, TextDelta, ToolRound, Update, Usage
 
 __all__ = [
     "Agent",

@@ -1,3 +1,5 @@
+"""An agent: a model, its instructions and tools, and the middleware around them."""
+
 import dataclasses
 from collections.abc import AsyncGenerator, Callable, Iterable
 from dataclasses import dataclass
@@ -18,28 +20,38 @@ from agents.core.updates import AgentUpdate
 
 
 class RunRequest(msgspec.Struct, frozen=True):
+    """One turn, as agent middleware receives it and passes it on."""
+
     messages: tuple[Message, ...]
     """The conversation so far, ending with what the agent is to answer."""
     instructions: str
     tools: tuple[Tool, ...]
     context: RunContext
     rounds_used: int = 0
-    """For middleware that runs the agent again within one turn."""
+    """Tool rounds already spent. Middleware that runs the agent again within one turn sets it, so the limit holds."""
 
     def replace(self, **changes: Any) -> "RunRequest":
+        """Return a copy with these fields changed."""
         return msgspec.structs.replace(self, **changes)
 
 
 class Runner(Protocol):
-    def stream(self, request: RunRequest, /) -> AsyncGenerator[AgentUpdate, None]: ...
+    """What agent middleware calls to go on with the turn: the next middleware, or in the end the tool loop."""
+
+    def stream(self, request: RunRequest, /) -> AsyncGenerator[AgentUpdate, None]:
+        """Run the turn and yield its updates. Close the stream with `aclosing`, so that Stop reaches the model."""
 
 
 AgentMiddleware = Callable[[RunRequest, Runner], AsyncGenerator[AgentUpdate, None]]
+"""Wraps a whole turn. It yields the updates of `inner.stream(request)`, changed or not, or answers by itself."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Agent:
-    """In each list of middleware, the first is the outermost."""
+    """A model with instructions, tools, limits and middleware. It is immutable, so turns can share one.
+
+    In each list of middleware, the first is the outermost.
+    """
 
     client: ChatClient
     model: ModelSpec
@@ -59,7 +71,7 @@ class Agent:
         tool: Iterable[ToolMiddleware] = (),
         chat: Iterable[ChatMiddleware] = (),
     ) -> "Agent":
-        """A new agent, with these inside the middleware that this one has."""
+        """Return a new agent that has these middleware inside those that this one has."""
         return dataclasses.replace(
             self,
             agent_middleware=(*self.agent_middleware, *agent),
@@ -68,13 +80,15 @@ class Agent:
         )
 
     def run(self, messages: Iterable[Message], context: RunContext | None = None) -> AsyncGenerator[AgentUpdate, None]:
+        """Answer the last of `messages`. Yields text, each round of tool calls and their results, and `Finish` last."""
         return self._runner.stream(RunRequest(tuple(messages), self.instructions, self.tools, context or RunContext()))
 
     def tool_named(self, name: str) -> Tool | None:
+        """Return the agent's tool of this name, or `None`."""
         return next((tool for tool in self.tools if tool.name == name), None)
 
     async def run_confirmed(self, call: ToolCall, consent: Consent, context: RunContext) -> ToolResult:
-        """Run a call that was pending. Its result belongs in the messages of the next `run`."""
+        """Run a pending call that the customer has confirmed. Put its result in the messages of the next `run`."""
         invocation = Invocation(call, self.tool_named(call.name), context, consent=consent)
         return msgspec.structs.replace(await chain(self.tool_middleware)(invocation), call=call)
 

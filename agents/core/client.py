@@ -11,16 +11,16 @@ from pydantic import BaseModel, ValidationError
 
 from agents.core.context import RunContext
 from agents.core.errors import ProviderError
-from agents.core.messages import Message, ToolCall
+from agents.core.messages import Message
 from agents.core.spec import ModelSpec
 from agents.core.tools import Tool
-from agents.core.updates import Finish, TextDelta, Update
+from agents.core.updates import Reply, Update
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class ChatOptions(Struct, frozen=True):
-    """An option that is `None` is left out of the request."""
+    """How the model is to write its reply. An option that is `None` is left out of the request."""
 
     temperature: float | None = None
     max_output_tokens: int | None = None
@@ -29,6 +29,8 @@ class ChatOptions(Struct, frozen=True):
 
 
 class ChatRequest(Struct, frozen=True):
+    """One model call, as chat middleware and providers receive it. `fallbacks` are asked in order if `model` fails."""
+
     messages: tuple[Message, ...]
     model: ModelSpec
     fallbacks: tuple[ModelSpec, ...] = ()
@@ -37,15 +39,19 @@ class ChatRequest(Struct, frozen=True):
     context: RunContext = msgspec.field(default_factory=RunContext)
 
     def replace(self, **changes: Any) -> "ChatRequest":
+        """Return a copy with these fields changed."""
         return replace(self, **changes)
 
 
 class ChatClient(Protocol):
+    """Anything that answers a `ChatRequest` with a stream: a provider, or one wrapped in chat middleware."""
+
     def stream(self, request: ChatRequest, /) -> AsyncGenerator[Update, None]:
         """Yield text as it comes, each tool call whole, and `Finish` last. Raise `ProviderError` on failure."""
 
 
 ChatMiddleware = Callable[[ChatRequest, ChatClient], AsyncGenerator[Update, None]]
+"""Wraps one model call. It yields the updates of `inner.stream(request)`, changed or not, or answers by itself."""
 Streamer = TypeVar("Streamer")
 
 
@@ -58,36 +64,14 @@ class _Layer:
 
 
 def wrap(inner: Streamer, *middleware: Callable[[Any, Streamer], AsyncGenerator[Any, None]]) -> Streamer:
-    """Of a chat client or an agent's runner. The first middleware listed is the outermost."""
+    """Return `inner`, a chat client or an agent's runner, inside the middleware. The first listed is the outermost."""
     for layer in reversed(middleware):
         inner = cast(Streamer, _Layer(layer, inner))
     return inner
 
 
-class Reply:
-    """A stream, collected."""
-
-    __slots__ = ("calls", "finish", "pieces")
-
-    def __init__(self) -> None:
-        self.pieces: list[str] = []
-        self.calls: list[ToolCall] = []
-        self.finish = Finish("unconfirmed")
-
-    def add(self, update: Update) -> None:
-        if type(update) is TextDelta:
-            self.pieces.append(update.text)
-        elif type(update) is ToolCall:
-            self.calls.append(update)
-        elif type(update) is Finish:
-            self.finish = update
-
-    @property
-    def text(self) -> str:
-        return "".join(self.pieces)
-
-
 async def complete(client: ChatClient, request: ChatRequest) -> Reply:
+    """Make one model call, and return its stream collected into a `Reply`."""
     reply = Reply()
     async with aclosing(client.stream(request)) as updates:
         async for update in updates:
@@ -96,7 +80,7 @@ async def complete(client: ChatClient, request: ChatRequest) -> Reply:
 
 
 async def complete_as(shape: type[Shape], client: ChatClient, request: ChatRequest) -> Shape:
-    """Ask for structured output, and check that it was given."""
+    """Ask for a reply in the form of the pydantic model `shape`. Raises `ProviderError` if it does not validate."""
     options = replace(request.options, response_schema=shape.model_json_schema())
     reply = await complete(client, request.replace(options=options))
     try:

@@ -1,23 +1,56 @@
+"""Whom a run acts for, which never changes, and what the run has gathered so far, which does."""
+
 from collections import Counter
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 from uuid import UUID, uuid4
 
-from agents.core.updates import Usage
+from agents.core.updates import Reply, Usage
+
+T = TypeVar("T")
 
 
 class Journal(Protocol):
-    """Records that are saved together with the turn."""
+    """A queue of database writes, which lets a turn save many records in a few transactions."""
 
-    def add(self, entry: Any) -> None: ...
+    def add(self, entry: Any) -> None:
+        """Queue a new row, or a function to run inside the transaction."""
 
-    async def flush(self) -> None: ...
+    async def flush(self) -> None:
+        """Save what is queued, in order."""
+
+    async def commit(self, work: Callable[[], T]) -> T:
+        """Save what is queued, run `work` in the same transaction, and return its result."""
 
 
 @dataclass(slots=True, kw_only=True)
+class RunState:
+    """A run's bookkeeping. Middleware writes it while the run goes on, and whoever began the run reads it after."""
+
+    journal: Journal | None = None
+    """Where audit entries and ledger rows go. Without one, nothing is recorded."""
+    usage: Usage = field(default_factory=Usage)
+    """The tokens that the run's chat calls have used so far."""
+    counts_by_model: dict[str, Counter[str]] = field(default_factory=dict)
+    """What the run adds to the dashboard, such as calls and tokens. See `count`."""
+    replies_to_cache: dict[str, Reply] = field(default_factory=dict)
+    """The model's new replies by cache key. They are cached only once the customer has received them."""
+    trace_parent: Any = None
+    """The OpenTelemetry context under which the next span begins."""
+    trace_id: str = ""
+
+    def count(self, model: str = "", /, **amounts: int) -> None:
+        """Add to the dashboard's counts for `model`. With none named, they go to the model that answers the turn."""
+        self.counts_by_model.setdefault(model, Counter()).update(amounts)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class RunContext:
-    """Whom a run acts for. It comes from the request's credentials, never from the model."""
+    """Whom a run acts for. It comes from the request's credentials, never from the model, and cannot be changed.
+
+    A tool receives it through a parameter of this type, and middleware finds it on its request or invocation.
+    """
 
     tenant_id: int = 0
     tenant: str = ""
@@ -28,25 +61,17 @@ class RunContext:
     email: str = ""
     """The customer's address, if it is verified."""
     sandbox_of: int | None = None
-    """In a sandbox, the tenant that it stands in for, or its own id."""
+    """Set only in a sandbox: the id of the tenant that it stands in for, or else its own id."""
     agent: str = ""
+    """The agent's slug."""
     conversation_id: UUID | None = None
     run_id: UUID = field(default_factory=uuid4)
     idempotency_key: str = ""
-    """In a tool that changes something: names this one call, to pass on to another system."""
-
-    journal: Journal | None = None
-    """Without one, nothing is recorded."""
+    """Set for a tool that changes something. It names this one call, and can be passed on to another system."""
     use_cache: bool = False
+    """Whether replies may be served from the cache and stored in it."""
     has_budget: bool = False
-    usage: Usage = field(default_factory=Usage)
-    """What the run's model calls have cost so far."""
-    figures: dict[str, Counter[str]] = field(default_factory=dict)
-    """For the dashboard, by model. Those under no name count for the model that answered."""
-    trace_parent: Any = None
-    trace_id: str = ""
-    on_delivered: list[Callable[[Collection[str]], Awaitable[None]]] = field(default_factory=list)
-    """Called after a completed turn, with the text of each message as the customer got it."""
+    """Whether the tenant has spending caps, so that each paid call must first reserve its cost."""
 
-    def count(self, model: str = "", /, **amounts: int) -> None:
-        self.figures.setdefault(model, Counter()).update(amounts)
+    state: RunState = field(default_factory=RunState)
+    """Everything that changes during the run. Copies of the context share it."""

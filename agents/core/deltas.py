@@ -4,7 +4,7 @@ from agents.core.updates import TextDelta
 
 LONGEST_DELTA = 1000
 SINGLE_DELTAS = 1000
-"""So many pass as they come. Later ones are joined in ever longer pieces, since each reader of a run reads them all."""
+"""This many deltas pass unchanged. Later ones are joined into ever longer pieces, to keep a run's event log short."""
 
 
 class Deltas:
@@ -12,7 +12,7 @@ class Deltas:
         self._count, self._gathered = 0, ""
 
     def add(self, delta: TextDelta) -> list[TextDelta]:
-        """Return what goes out now."""
+        """Take a delta, and return those that are ready to be sent."""
         if self._count < SINGLE_DELTAS and len(delta.text) <= LONGEST_DELTA:
             self._count += 1
             return [delta]

@@ -6,10 +6,16 @@ Trouble = Literal["key", "model", "credit", "busy", "unreachable", "silent", "re
 
 
 class ModelMisconfigured(Exception):
-    """The settings cannot work, and no call was made."""
+    """Raised when a model's settings cannot work, before any call is made."""
 
 
 class ProviderError(Exception):
+    """Raised by a provider when a model call fails. Its text goes to the server's log, and clients get only `code`.
+
+    While nothing of the reply has been passed on, the call is retried as far as `retries` allows, and then goes to the
+    next fallback model.
+    """
+
     code = "provider_error"
     allows_fallback = True
     may_be_billed = False
@@ -18,24 +24,28 @@ class ProviderError(Exception):
     """What the model's owner is told. `None` if the model is not at fault."""
 
     def __init__(self, message: str, *, retries: int = 0, retry_after: float = 0) -> None:
-        """`retries` is how many more times the same model is worth asking."""
+        """`retries` is how many more times the same model is worth asking, at least `retry_after` seconds apart."""
         super().__init__(message)
         self.retries, self.retry_after = retries, retry_after
 
 
 class ConnectionFailed(ProviderError):
-    """Often only a kept-alive connection that the server had closed, so the first retry need not wait."""
+    """The server could not be reached. Often it had only closed an idle connection, so the first retry is at once."""
 
     trouble = "unreachable"
 
 
 class ModelTimeout(ProviderError):
+    """The model produced nothing for longer than its timeout."""
+
     code = "timeout"
     may_be_billed = True
     trouble = "silent"
 
 
 class ContentFiltered(ProviderError):
+    """The provider refused the prompt or withheld the reply on policy. No fallback model is asked."""
+
     code = "content_filter"
     allows_fallback = False
     trouble = None
@@ -48,4 +58,6 @@ class RanOutOfTokens(ProviderError):
 
 
 class PromptTooLong(ProviderError):
+    """The prompt does not fit the model's context window. The call is made again with less history."""
+
     trouble = "window"

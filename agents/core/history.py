@@ -26,7 +26,7 @@ def repair(messages: Sequence[Message]) -> list[Message]:
 
 
 def _in_a_row(messages: Sequence[Message]) -> list[list[Message]]:
-    """Those of one speaker with no tool call between them."""
+    """Group consecutive messages of one speaker that have no tool call between them."""
     rows: list[list[Message]] = []
     for message in messages:
         if rows and rows[-1][-1].role == message.role and not rows[-1][-1].calls:
@@ -37,6 +37,7 @@ def _in_a_row(messages: Sequence[Message]) -> list[list[Message]]:
 
 
 def _joined(row: list[Message]) -> Message:
+    """Merge such a group into one message, leaving out a question that was only sent again."""
     if len(row) == 1:
         return row[0]
     texts = [row[0].text]

@@ -23,12 +23,16 @@ _NUL_ESCAPE = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
 
 
 class Consent(Struct, frozen=True):
+    """The customer's confirmation of a call. The call runs only if its summary is still the one that they saw."""
+
     summary: str
     """What the customer was shown."""
     given_by: str
 
 
 class Invocation(Struct, frozen=True):
+    """One tool call, as tool middleware receives it and passes it on."""
+
     call: ToolCall
     tool: Tool | None
     """`None` if the model named a tool that it was not offered."""
@@ -38,10 +42,12 @@ class Invocation(Struct, frozen=True):
     consent: Consent | None = None
 
     def with_arguments(self, **arguments: Any) -> "Invocation":
+        """Return a copy in which these arguments are added or replaced."""
         changed = to_json({**self.call.parsed_arguments(), **arguments}).decode()
         return replace(self, call=replace(self.call, arguments=changed))
 
     def result(self, value: Any, outcome: Outcome = "ok", *, ends_turn: bool = False) -> ToolResult:
+        """Make the call's result from `value`, encoded as JSON. With `ends_turn`, the model is not called again."""
         content = to_json(_without_surrogates(value), inf_nan_mode="null").decode()
         if len(content) > MAX_RESULT_CHARACTERS:
             raise ValueError(f"The result has {len(content):,} characters, over the {MAX_RESULT_CHARACTERS:,} allowed.")
@@ -50,15 +56,21 @@ class Invocation(Struct, frozen=True):
         return ToolResult(self.call, content, outcome, ends_turn)
 
     def error(self, outcome: Outcome, code: str, message: str = "", /, **details: Any) -> ToolResult:
+        """Make a result that tells the model why the call did not succeed."""
         return self.result({"error": code, **({"message": message} if message else {}), **details}, outcome)
 
 
 CallNext = Callable[[Invocation], Awaitable[ToolResult]]
+"""Runs the remaining tool middleware and then the tool. A refusal or a failure comes back as a result."""
 ToolMiddleware = Callable[[Invocation, CallNext], Awaitable[ToolResult]]
+"""Wraps one tool call. It returns `await call_next(invocation)`, or answers itself with `invocation.result(value)`."""
 
 
 def chain(middleware: Sequence[ToolMiddleware]) -> CallNext:
-    """The first middleware listed is the outermost. Each gets a result from the next, never an exception."""
+    """Join the middleware and the tool into one function. The first listed is the outermost.
+
+    Each middleware gets a result from the next, never an exception.
+    """
     call_next = _contained(_run_tool)
     for layer in reversed(middleware):
         call_next = _contained(layer, call_next)
@@ -66,6 +78,8 @@ def chain(middleware: Sequence[ToolMiddleware]) -> CallNext:
 
 
 def _contained(step: Callable[..., Awaitable[ToolResult]], *rest: CallNext) -> CallNext:
+    """Wrap a step so that whatever it raises becomes a result that the model can read."""
+
     async def run(invocation: Invocation) -> ToolResult:
         try:
             result = await step(invocation, *rest)

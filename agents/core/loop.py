@@ -8,12 +8,12 @@ from time import perf_counter
 
 from msgspec.structs import replace
 
-from agents.core.client import ChatClient, ChatRequest, Reply
+from agents.core.client import ChatClient, ChatRequest
 from agents.core.deltas import Deltas
 from agents.core.invocation import CallNext, Invocation
 from agents.core.messages import Message, Outcome, ToolCall, new_call_id
 from agents.core.tools import Tool
-from agents.core.updates import AgentUpdate, Finish, FinishReason, TextDelta, ToolRound
+from agents.core.updates import AgentUpdate, Finish, FinishReason, Reply, TextDelta, ToolRound
 
 MAX_CALLS_PER_ROUND = 10
 MAX_TURN_CHARACTERS = 300_000
@@ -27,16 +27,24 @@ _PAUSES: dict[Outcome, FinishReason] = {"pending": "approval_required", "deferre
 
 @dataclass(frozen=True)
 class Limits:
+    """How far one turn may go. Past a limit on tools, the model must answer without them."""
+
     tool_rounds: int = 4
+    """How many times the model may call tools and be asked again."""
     tool_failures: int = 2
     """Calls in a row that crashed, had invalid arguments or named no offered tool. A refusal is not one."""
     history_messages: int = 20
+    """How many of the latest messages the model is given, in whole turns."""
 
 
 async def run_loop(
     request: ChatRequest, client: ChatClient, invoke: CallNext, limits: Limits, rounds: int
 ) -> AsyncGenerator[AgentUpdate, None]:
-    """Past a limit the model is asked once more, without tools, so that the customer still gets an answer."""
+    """Ask the model, run the tools that it calls, and repeat until it answers or a call must wait for the client.
+
+    Past a limit the model is asked once more, without tools, so that the customer still gets an answer. `rounds` is how
+    many the turn has used already.
+    """
     failures, added, deltas, busy = 0, 0, Deltas(), 0.0
     while True:
         last_round = rounds >= limits.tool_rounds or failures >= limits.tool_failures or added > MAX_TURN_CHARACTERS
@@ -100,7 +108,10 @@ def _characters(message: Message) -> int:
 
 
 def _own_calls(calls: list[ToolCall], offered: dict[str, Tool]) -> tuple[ToolCall, ...]:
-    """With ids of ours, since a provider's can repeat. The customer is not asked the same thing twice."""
+    """Give the calls ids of ours, since a provider's can repeat, and put those that the client runs last.
+
+    Identical calls that need confirmation are merged, so that the customer is not asked the same thing twice.
+    """
     own: dict[object, ToolCall] = {}
     for position, call in enumerate(calls[:MAX_CALLS_PER_ROUND]):
         tool = offered.get(call.name)

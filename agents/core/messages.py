@@ -12,7 +12,7 @@ Outcome = Literal["ok", "refused", "invalid", "unknown_tool", "failed", "pending
 
 
 def new_call_id() -> str:
-    """Nine letters or digits: the one form that every provider accepts."""
+    """Return a random id of nine letters or digits, the one form that every provider accepts."""
     return secrets.token_hex(5)[:9]
 
 
@@ -24,6 +24,8 @@ class Replay(Struct, frozen=True):
 
 
 class ToolCall(Struct, frozen=True, omit_defaults=True):
+    """A model's request to run a tool. `on_client` marks one that the client runs, and not the server."""
+
     name: str
     arguments: str = "{}"
     """As the model wrote them, which need not be JSON."""
@@ -32,7 +34,7 @@ class ToolCall(Struct, frozen=True, omit_defaults=True):
     on_client: bool = False
 
     def parsed_arguments(self) -> dict[str, Any]:
-        """The arguments, or none if they are broken: some servers refuse a history with a broken call in it."""
+        """Return the arguments as a dict, empty if they are broken: some servers refuse a history with broken JSON."""
         try:
             return msgspec.json.decode(self.arguments, type=dict[str, Any])
         except (msgspec.DecodeError, RecursionError):
@@ -40,6 +42,8 @@ class ToolCall(Struct, frozen=True, omit_defaults=True):
 
 
 class ToolResult(Struct, frozen=True):
+    """What became of a tool call. Middleware makes one with `Invocation.result` or `Invocation.error`."""
+
     call: ToolCall
     content: str
     """JSON, as the model reads it."""
@@ -49,17 +53,22 @@ class ToolResult(Struct, frozen=True):
 
     @property
     def value(self) -> Any:
+        """The content, decoded from JSON."""
         return msgspec.json.decode(self.content)
 
     @property
     def has_failed(self) -> bool:
+        """Whether the call crashed or was malformed. A refusal is not a failure."""
         return self.outcome in ("invalid", "unknown_tool", "failed")
 
     def message(self) -> "Message":
+        """Return the message that gives this result to the model."""
         return Message("tool", self.content, call_id=self.call.id, tool=self.call.name)
 
 
 class Message(Struct, frozen=True):
+    """One message of a conversation. An assistant's may have `calls`, and a tool's names its `call_id` and `tool`."""
+
     role: Role
     text: str = ""
     calls: tuple[ToolCall, ...] = ()

@@ -25,6 +25,7 @@ class Price(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """US dollars for each call, whatever its size."""
 
     def microdollars(self, usage: Usage) -> int:
+        """Return what `usage` costs, in millionths of a dollar, rounded up."""
         read = min(usage.cached_input_tokens, usage.input_tokens)
         written = min(usage.cache_write_tokens, usage.input_tokens - read)
         cost = (
@@ -37,7 +38,7 @@ class Price(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return math.ceil(round(cost, 6))
 
     def most_microdollars(self, usage: Usage) -> int:
-        """For a call that is yet to be made, all of whose prompt may be charged at the dearest rate."""
+        """Return the most that a call yet to be made can cost, with all of its prompt at the dearest rate."""
         dearest = max(self.input, self.cached_input or 0, self.cache_write or 0)
         return Price(dearest, self.output, per_call=self.per_call).microdollars(usage)
 
@@ -52,7 +53,10 @@ class ListedPrice(msgspec.Struct, frozen=True):
 
 
 class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """What a server does not say about its model. `None` leaves the choice to the adapter."""
+    """Facts about a model that its server does not report. docs/providers.md explains each field.
+
+    `None` leaves the choice to the provider's adapter.
+    """
 
     context_window: Annotated[int, msgspec.Meta(ge=1024)] | None = None
     reasoning_tokens: Annotated[int, msgspec.Meta(ge=0)] | None = None
@@ -66,6 +70,8 @@ class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 @dataclass(frozen=True)
 class ModelSpec:
+    """Which model to call and how to reach it. A provider is built from one, and each `ChatRequest` names one."""
+
     provider: str
     model: str = ""
     endpoint: str = ""
@@ -77,11 +83,12 @@ class ModelSpec:
     trusted: bool = False
     """The operator set it: it may be a private address, and may use the machine's own identity."""
     row_id: int | None = field(default=None, compare=False)
-    """Of the tenant's settings that it was made from."""
+    """The id of the tenant's model settings that it was made from, if any."""
     prices: tuple[ListedPrice, ...] = field(default=(), compare=False, repr=False)
     """In rising order of day, time and length. Empty if the price is not known."""
 
     def price_at(self, moment: datetime, input_tokens: int) -> Price | None:
+        """Return the price of a call at this moment with a prompt of this length, or `None` if it is not known."""
         moment = moment.astimezone(UTC)
         day, hour = moment.date(), moment.time()
         for listed in reversed(self.prices):
@@ -91,7 +98,7 @@ class ModelSpec:
 
     @cached_property
     def source(self) -> str:
-        """Tells models apart without naming them."""
+        """A short hash of provider, endpoint and model, which tells models apart without revealing them."""
         return hashlib.sha256(f"{self.provider} {self.endpoint} {self.model}".encode()).hexdigest()[:16]
 
     def __str__(self) -> str:

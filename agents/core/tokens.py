@@ -28,7 +28,7 @@ def prompt_tokens(messages: Iterable[Message], tools: Iterable[Tool]) -> int:
 
 
 def most_tokens(text: str) -> int:
-    """No tokenizer makes more of it: a token holds at least a byte, of the text as it is or once normalised."""
+    """Return an upper bound for any tokenizer: a token holds at least one byte of the text, raw or normalised."""
     if text.isascii():
         return len(text)
     counts: Counter[str] = Counter()

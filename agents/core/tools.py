@@ -32,6 +32,8 @@ class OutcomeUnknown(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Tool:
+    """A function that a model may call, with the schema of its arguments. Make one with the `tool` decorator."""
+
     name: str
     description: str
     parameters: dict[str, Any]
@@ -56,11 +58,11 @@ class Tool:
 
     @classmethod
     def of_client(cls, name: str, description: str, parameters: dict[str, Any]) -> "Tool":
-        """One that the client declared and will run itself."""
+        """Make a tool that the client declared and will run itself."""
         return cls(name, description, parameters, dict, _AnyArguments, on_client=True)
 
     def validate(self, arguments: str) -> dict[str, Any]:
-        """Raises pydantic's `ValidationError`."""
+        """Parse the model's JSON into the function's keyword arguments, or raise pydantic's `ValidationError`."""
         values = self.arguments_model.model_validate_json(arguments)
         return {str(spec.alias): getattr(values, slot) for slot, spec in self.arguments_model.model_fields.items()}
 
@@ -68,6 +70,7 @@ class Tool:
         return await self.apply(self.function, context, arguments)
 
     async def apply(self, function: Function, context: RunContext, arguments: dict[str, Any]) -> Any:
+        """Call the tool's function or its `confirm`, adding the context. One that is not async runs in a thread."""
         if self.context_parameter:
             arguments = {**arguments, self.context_parameter: context}
         if inspect.iscoroutinefunction(function):
@@ -80,6 +83,8 @@ class _AnyArguments(BaseModel):
 
 
 class Traits(TypedDict, total=False):
+    """The keyword arguments of the `tool` decorator. Each sets the field of `Tool` that has its name."""
+
     name: str
     read_only: bool
     label: str

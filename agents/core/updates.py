@@ -12,6 +12,8 @@ FinishReason = Literal[
 
 
 class Usage(Struct, frozen=True):
+    """The tokens used by a model call, or by several added together. `estimated` means that a count is our own."""
+
     input_tokens: int = 0
     output_tokens: int = 0
     cached_input_tokens: int = 0
@@ -36,11 +38,13 @@ class Usage(Struct, frozen=True):
 
 
 class TextDelta(Struct, frozen=True, gc=False):
+    """The next piece of the answer's text."""
+
     text: str
 
 
 class ReasoningDelta(Struct, frozen=True, gc=False):
-    """Never leaves the tool loop."""
+    """A piece of the model's reasoning. It never leaves the tool loop, so no client sees it."""
 
     text: str
 
@@ -52,7 +56,7 @@ class CallProgress(Struct, frozen=True, gc=False):
 
 
 class Finish(Struct, frozen=True):
-    """The last update of a model call, and of an agent's run."""
+    """The last update of a model call, and of an agent's run. If a provider gives no `usage`, it is estimated."""
 
     reason: FinishReason = "stop"
     usage: Usage | None = None
@@ -63,7 +67,7 @@ class Finish(Struct, frozen=True):
 
 
 class ToolRound(Struct, frozen=True):
-    """The text since the last round and these calls make up one assistant message."""
+    """The model has called tools. The text since the last round and these calls make up one assistant message."""
 
     calls: tuple[ToolCall, ...]
     offered: frozenset[str]
@@ -76,3 +80,27 @@ Update = TextDelta | ReasoningDelta | CallProgress | ToolCall | Finish
 
 AgentUpdate = TextDelta | ToolRound | ToolResult | Finish
 """What an agent streams."""
+
+
+class Reply:
+    """A chat client's stream collected into its `text`, its tool `calls` and its `finish`."""
+
+    __slots__ = ("calls", "finish", "pieces")
+
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self.calls: list[ToolCall] = []
+        self.finish = Finish("unconfirmed")
+
+    def add(self, update: Update) -> None:
+        """Take in the next update. Reasoning and progress are dropped."""
+        if type(update) is TextDelta:
+            self.pieces.append(update.text)
+        elif type(update) is ToolCall:
+            self.calls.append(update)
+        elif type(update) is Finish:
+            self.finish = update
+
+    @property
+    def text(self) -> str:
+        return "".join(self.pieces)

@@ -47,9 +47,11 @@ async def search_help_center(context: RunContext, query: Query) -> dict[str, Any
         return {
             "passages": [{"title": p.article.title, "url": _escaped(p.article.link), "text": p.text} for p in passages]
         }
-    if context.journal and not context.sandbox_of:
+    if context.state.journal and not context.sandbox_of:
         asker = {"tenant_id": context.tenant_id, "customer_id": context.customer_id}
-        context.journal.add(KnowledgeGap(**asker, question=storable(query), conversation_id=context.conversation_id))
+        context.state.journal.add(
+            KnowledgeGap(**asker, question=storable(query), conversation_id=context.conversation_id)
+        )
     raise Refusal("no_article", "I couldn't find anything about that in the help centre.")
 
 

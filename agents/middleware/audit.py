@@ -12,7 +12,7 @@ REFUSALS = ("refused", "invalid", "unknown_tool")
 
 async def audit_call(invocation: Invocation, call_next: CallNext) -> ToolResult:
     context, call, tool, consent = invocation.context, invocation.call, invocation.tool, invocation.consent
-    if (journal := context.journal) is None:
+    if (journal := context.state.journal) is None:
         return await call_next(invocation)
     entry = ToolAudit(
         **run_fields(context),
@@ -21,7 +21,7 @@ async def audit_call(invocation: Invocation, call_next: CallNext) -> ToolResult:
         arguments=call.arguments[:MAX_ARGUMENT_CHARACTERS],
         outcome=ToolAudit.Outcome.INTERRUPTED,
         decided_by=consent.given_by if consent else "",
-        trace_id=context.trace_id,
+        trace_id=context.state.trace_id,
     )
     may_write = tool is not None and not (tool.read_only or tool.on_client or tool.confirm and not consent)
     started = time.perf_counter()
@@ -34,7 +34,7 @@ async def audit_call(invocation: Invocation, call_next: CallNext) -> ToolResult:
         entry.outcome = result.outcome
         entry.arguments = result.call.arguments[:MAX_ARGUMENT_CHARACTERS]  # Middleware may have changed them.
         if result.outcome in REFUSALS:
-            context.count(refused_calls=1)
+            context.state.count(refused_calls=1)
         if result.outcome != "ok" and isinstance(value := result.value, dict):
             entry.reason = str(value.get("error", ""))[:100]
         return result

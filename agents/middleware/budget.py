@@ -15,6 +15,7 @@ logger = logging.getLogger(__name__)
 
 
 async def record_usage(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[Update, None]:
+    """Reserve the most that the call can cost if there is a cap, make the call, and record what it used."""
     meter = Meter(request.context, request.model)
     ceiling = await Ceiling.of(request) if request.context.has_budget else None
     if ceiling:
@@ -39,14 +40,14 @@ async def record_usage(request: ChatRequest, inner: ChatClient) -> AsyncGenerato
         raise
     finally:
         if usage is None:
-            usage = _unreported(request, "".join(written), ceiling, ran_out=ran_out)
+            usage = _estimated_usage(request, "".join(written), ceiling, ran_out=ran_out)
         elif _covers_the_prompt(request, usage) and ceiling:
             ceiling.learn(usage.input_tokens)
         meter.record(usage, outcome)
 
 
-def _unreported(request: ChatRequest, written: str, ceiling: Ceiling | None, *, ran_out: bool) -> Usage:
-    """On the high side, or stopping each answer would be a way past the caps."""
+def _estimated_usage(request: ChatRequest, written: str, ceiling: Ceiling | None, *, ran_out: bool) -> Usage:
+    """Estimate a call whose provider gave no count. It errs high, or stopping answers would be a way past the caps."""
     size = len(written.encode(errors="replace"))
     limit = max(reply_limit(request), size // BYTES_PER_TOKEN)  # Some servers ignore the limit.
     output = limit if ran_out else min(size + reasoning_allowance(request.model), limit)
@@ -57,6 +58,7 @@ def _unreported(request: ChatRequest, written: str, ceiling: Ceiling | None, *, 
 
 
 def _covers_the_prompt(request: ChatRequest, usage: Usage) -> bool:
+    """Return whether the provider's count is large enough to be of the whole prompt, and warn if it may have cut it."""
     estimate = prompt_tokens(request.messages, request.tools)
     if usage.input_tokens >= estimate / 3:
         return True

@@ -1,7 +1,7 @@
 """Serves a model call that was made before. It sits inside the tool loop, so tools always run."""
 
 import hashlib
-from collections.abc import AsyncGenerator, Collection
+from collections.abc import AsyncGenerator, Collection, Mapping
 from contextlib import aclosing, suppress
 
 import msgspec
@@ -25,6 +25,7 @@ class _Entry(msgspec.Struct):
 
 
 def cache_key(request: ChatRequest) -> str:
+    """Name a call by all that shapes its reply. One that follows a tool's result is private to the customer."""
     context, model = request.context, request.model
     identity = (
         (model.source, model.options, model.profile, request.options),
@@ -36,7 +37,7 @@ def cache_key(request: ChatRequest) -> str:
 
 
 def forget_replies(tenant_id: int) -> None:
-    """All of the tenant's, since a shared one may repeat what a customer wrote."""
+    """Erase all of a tenant's cached replies, since even a shared one may repeat what a customer wrote."""
     if not settings.REDIS_URL:
         return changes.announce("erasures")
     try:
@@ -54,20 +55,17 @@ changes.listen("erasures", _clear_local_replies)
 
 
 def serve_from_cache(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[Update, None]:
+    """Answer from the cache, or ask the model and keep its reply in the run's state for `store_delivered`."""
     if request.context.use_cache and settings.CHAT_CACHE_SECONDS:
         return _cached(request, inner)
     return inner.stream(request)
 
 
 async def _cached(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[Update, None]:
-    key, stored, callbacks = cache_key(request), None, request.context.on_delivered
-    new = next((each for each in callbacks if isinstance(each, _NewReplies)), None)
-    if new is None:  # After a miss, the turn's later calls continue a reply that is new too.
-        with suppress(CacheUnavailable):
-            stored = await with_cache(lambda: caches["replies"].get(key))
-    if stored:
-        entry = msgspec.json.decode(stored, type=_Entry)
-        request.context.count(cache_hits=1)
+    key, state = cache_key(request), request.context.state
+    # Once a turn has had a new reply, its later calls continue that reply, so looking them up would be in vain.
+    if not state.replies_to_cache and (entry := await _look_up(key)):
+        state.count(cache_hits=1)
         if entry.text:
             yield TextDelta(entry.text)
         for call in entry.calls:
@@ -80,22 +78,30 @@ async def _cached(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[Upd
         async for update in updates:
             reply.add(update)
             yield update
-    if reply.finish.reason not in ("stop", "tool_calls") or reply.finish.from_fallback:
+    if reply.finish.reason in ("stop", "tool_calls") and not reply.finish.from_fallback:
+        state.replies_to_cache[key] = reply
+
+
+async def _look_up(key: str) -> _Entry | None:
+    try:
+        stored = await with_cache(lambda: caches["replies"].get(key))
+    except CacheUnavailable:
+        return None
+    return msgspec.json.decode(stored, type=_Entry) if stored else None
+
+
+async def store_delivered(replies: Mapping[str, Reply], delivered: Collection[str]) -> None:
+    """Cache a completed turn's new replies. `delivered` has the text of each message as the customer received it.
+
+    A reply that middleware further out changed or withheld is not among those texts, and is left out.
+    """
+    if not replies:
         return
-    if new is None:
-        callbacks.append(new := _NewReplies())
-    new.entries[key] = _Entry(reply.text, reply.calls, reply.finish.reason, reply.finish.replay)
-
-
-class _NewReplies:
-    """A turn's, which are stored together once it has been delivered."""
-
-    def __init__(self) -> None:
-        self.entries: dict[str, _Entry] = {}
-
-    async def __call__(self, delivered: Collection[str]) -> None:
-        # Middleware further out may have changed or withheld a text.
-        texts = {text.strip() for text in delivered}
-        values = {key: msgspec.json.encode(entry) for key, entry in self.entries.items() if entry.text.strip() in texts}
-        with suppress(CacheUnavailable):
-            await with_cache(lambda: caches["replies"].set_many(values, settings.CHAT_CACHE_SECONDS))
+    texts = {text.strip() for text in delivered}
+    values = {}
+    for key, reply in replies.items():
+        entry = _Entry(reply.text, reply.calls, reply.finish.reason, reply.finish.replay)
+        if entry.text.strip() in texts:
+            values[key] = msgspec.json.encode(entry)
+    with suppress(CacheUnavailable):
+        await with_cache(lambda: caches["replies"].set_many(values, settings.CHAT_CACHE_SECONDS))

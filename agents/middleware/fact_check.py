@@ -174,10 +174,10 @@ class _Turn:
 
     def record(self, remedy: str) -> None:
         context, fault = self.request.context, self.gate.fault
-        if context.journal and fault:
-            context.count(withheld=1)
+        if context.state.journal and fault:
+            context.state.count(withheld=1)
             statement = self.gate.sentence.strip()
-            context.journal.add(
+            context.state.journal.add(
                 WithheldStatement(
                     **run_fields(context), text=statement, kind=fault.kind, reason=fault.reason, remedy=remedy
                 )

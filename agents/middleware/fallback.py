@@ -51,7 +51,7 @@ async def retry_and_fall_back(request: ChatRequest, inner: ChatClient) -> AsyncG
 
 
 def _pause_before_retry(error: ProviderError, retries: int) -> float | None:
-    """`None` if the same model is not worth asking again."""
+    """Return the seconds to wait before asking the same model again, or `None` if that is not worth it."""
     if isinstance(error, ConnectionFailed) and not retries:
         return 0
     if retries >= error.retries or error.retry_after > LONGEST_PAUSE_SECONDS:

@@ -70,7 +70,7 @@ def _operation(
 ) -> Iterator[Span]:
     """`labels` go on both the span and its duration."""
     started = perf_counter()
-    span = _tracer.start_span(name, context.trace_parent, kind, labels)
+    span = _tracer.start_span(name, context.state.trace_parent, kind, labels)
     span.set_attributes(_gen_ai({"conversation.id": context.conversation_id and str(context.conversation_id)}))
     try:
         yield span
@@ -112,14 +112,14 @@ async def _traced_agent(request: RunRequest, inner: Runner) -> AsyncGenerator[Ag
     labels = _gen_ai({"operation.name": "invoke_agent", "agent.name": context.agent})
     with _operation(f"invoke_agent {context.agent}", SpanKind.INTERNAL, context, labels, _agent_duration) as span:
         span.set_attributes({"chatsite.tenant": context.tenant, "chatsite.run.id": str(context.run_id)})
-        context.trace_parent = trace.set_span_in_context(span)
-        context.trace_id = trace.format_trace_id(span.get_span_context().trace_id)
+        context.state.trace_parent = trace.set_span_in_context(span)
+        context.state.trace_id = trace.format_trace_id(span.get_span_context().trace_id)
         try:
             async with aclosing(inner.stream(request)) as updates:
                 async for update in updates:
                     yield update
         finally:
-            span.set_attributes(_usage(context.usage))
+            span.set_attributes(_usage(context.state.usage))
 
 
 async def trace_tool(invocation: Invocation, call_next: CallNext) -> ToolResult:

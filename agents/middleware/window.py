@@ -1,5 +1,6 @@
 """Fits a request to its model: room to reason in, and no more history than the window holds."""
 
+import logging
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
@@ -12,15 +13,71 @@ from agents.core.tokens import message_tokens, prompt_tokens
 from agents.core.updates import ReasoningDelta
 from agents.providers.routing import provider_for
 
+logger = logging.getLogger(__name__)
+
 REASONING_TOKENS = 2048
-RETRIES_WITH_MORE_ROOM = 3
-"""One more than an outage gets, since retries after an outage count too."""
 
 _seen_reasoning: set[str] = set()
+"""The sources of the models that this process has seen reason. Their later calls get the allowance from the start."""
 
 
 async def fit_window(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[Update, None]:
-    model, allowance = request.model, reasoning_allowance(request.model)
+    """Fit the request to its model, and ask again if the reply needed more room or the prompt was too long.
+
+    A reply that is empty at its limit fails only once it has had the reasoning allowance. That holds in every process:
+    what one has seen before only spares it the first attempt.
+    """
+    model = request.model
+    allowance = reasoning_allowance(model)
+    while True:
+        fitted = _fitted(request, allowance)
+        answering, finish = False, None
+        try:
+            async with aclosing(inner.stream(fitted)) as updates:
+                async for update in updates:
+                    if type(update) is TextDelta:
+                        answering = True
+                    elif type(update) is ReasoningDelta:
+                        _seen_reasoning.add(model.source)
+                    elif type(update) is Finish:
+                        if update.usage and update.usage.reasoning_tokens > 0:
+                            _seen_reasoning.add(model.source)
+                        finish = update  # Held back, since an empty reply fails after it and may be asked for again.
+                        continue
+                    yield update
+        except RanOutOfTokens:
+            _seen_reasoning.add(model.source)
+            if allowance or model.profile.reasoning_tokens is not None:
+                raise  # With no more room to give, asking again would only cost the same again.
+            logger.warning("Asking %s again with room to reason, since its reply was empty at the limit.", model)
+            allowance = REASONING_TOKENS
+        except PromptTooLong:
+            # The window is smaller than we were told, or we were not told.
+            shorter = tuple(recent_turns(fitted.messages, (len(fitted.messages) - 1) // 2))
+            if answering or len(shorter) == len(fitted.messages):
+                raise
+            request = request.replace(messages=shorter)
+        else:
+            if finish:
+                yield finish
+            return
+
+
+def reasoning_allowance(model: ModelSpec) -> int:
+    """Return how many tokens to add to a reply's limit, since providers count reasoning against that limit.
+
+    If the model's profile gives `reasoning_tokens`, every call in every process gets exactly that.
+    """
+    if model.profile.reasoning_tokens is not None:
+        return model.profile.reasoning_tokens
+    if getattr(provider_for(model), "reasons_unseen", False) or model.source in _seen_reasoning:
+        return REASONING_TOKENS
+    return 0
+
+
+def _fitted(request: ChatRequest, allowance: int) -> ChatRequest:
+    """Raise the reply's limit by `allowance`, and drop the oldest turns that the window then has no room for."""
+    model = request.model
     if reply_tokens := request.options.max_output_tokens:
         reply_tokens += allowance
         request = request.replace(options=replace(request.options, max_output_tokens=reply_tokens))
@@ -28,38 +85,4 @@ async def fit_window(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[
         system = [message for message in request.messages if message.role == "system"]
         room = window - min(reply_tokens or 0, window // 2) - prompt_tokens(system, request.tools)
         request = request.replace(messages=tuple(recent_turns(request.messages, room, message_tokens)))
-
-    while True:
-        answering = False
-        try:
-            async with aclosing(inner.stream(request)) as updates:
-                async for update in updates:
-                    if type(update) is TextDelta:
-                        answering = True
-                    elif type(update) is ReasoningDelta or _reports_reasoning(update):
-                        _seen_reasoning.add(model.source)
-                    yield update
-            return
-        except RanOutOfTokens as error:
-            _seen_reasoning.add(model.source)
-            # With no more room than before, asking again would only cost the same again.
-            error.retries = RETRIES_WITH_MORE_ROOM if reasoning_allowance(model) > allowance else 0
-            raise
-        except PromptTooLong:
-            # The window is smaller than we were told, or we were not told.
-            shorter = tuple(recent_turns(request.messages, (len(request.messages) - 1) // 2))
-            if answering or len(shorter) == len(request.messages):
-                raise
-            request = request.replace(messages=shorter)
-
-
-def reasoning_allowance(model: ModelSpec) -> int:
-    """Providers count reasoning against the reply's limit. A model gets more once it is seen to reason."""
-    if model.profile.reasoning_tokens is not None:
-        return model.profile.reasoning_tokens
-    expected = model.source in _seen_reasoning or getattr(provider_for(model), "reasons_unseen", False)
-    return REASONING_TOKENS if expected else 0
-
-
-def _reports_reasoning(update: Update) -> bool:
-    return type(update) is Finish and update.usage is not None and update.usage.reasoning_tokens > 0
+    return request

@@ -23,10 +23,12 @@ GIVEN_UP_AFTER = timedelta(minutes=10)
 
 
 class CapReached(Exception):
-    """Its text says why, for staff."""
+    """A cap has no room for a call. The text tells staff why."""
 
 
 class Shortage(NamedTuple):
+    """Why a call could not be reserved."""
+
     reason: str
     may_pass: bool = False
     """The call is kept out only by what other calls have set aside."""
@@ -34,6 +36,8 @@ class Shortage(NamedTuple):
 
 
 class Allowance(NamedTuple):
+    """One cap of a payer for a period, and how much of it is used."""
+
     spend: Spend
     most_microdollars: int | None
     most_tokens: int | None
@@ -120,7 +124,7 @@ def settle(reservation: ModelCall, call: ModelCall) -> None:
 
 
 def release(calls: QuerySet[ModelCall]) -> None:
-    """For calls whose process is gone. Nobody knows what they used, so they stay charged at the most."""
+    """Close the reservations of calls whose process is gone. Their use is unknown, so they stay charged in full."""
     calls.filter(outcome=RESERVED).update(outcome="interrupted")
 
 
@@ -141,7 +145,7 @@ def no_price(model: str, profile_key: str = "price") -> str:
 
 
 def recount(*customer_ids: int) -> None:
-    """After ledger rows have moved between them."""
+    """Drop these customers' running totals after ledger rows have moved between them, so that they are summed anew."""
     _lock_budget()
     Spend.objects.filter(payer__in=customer_ids).delete()
 
@@ -192,7 +196,7 @@ def _totals(calls: QuerySet[ModelCall], payer: int, since: date) -> dict[str, in
 
 
 def _warn(allowance: Allowance, percent: int) -> None:
-    """A standing check raises the alert. This has it run now."""
+    """Note that the shop has reached this share of a cap, and have the check that alerts its owners run now."""
     spend = allowance.spend
     if spend.payer == Spend.SHOP and spend.warned_at_percent < percent:
         Spend.objects.filter(pk=spend.pk).update(warned_at_percent=percent)

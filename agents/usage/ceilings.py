@@ -40,6 +40,8 @@ class _Part(NamedTuple):
 
 
 class Ceiling:
+    """The most tokens that one request can use. Provider counts that this process remembers make it tighter."""
+
     def __init__(self, request: ChatRequest) -> None:
         self._reply = reply_limit(request)
         opening = list(_opening_parts(request))
@@ -53,12 +55,12 @@ class Ceiling:
 
     @classmethod
     async def of(cls, request: ChatRequest) -> "Ceiling":
-        """Long text that is not ASCII is slow to measure, so that is done away from the event loop."""
+        """Measure a request. Long text that is not ASCII is slow to measure, so that is done in a thread."""
         slow_characters = sum(len(message.text) for message in request.messages if not message.text.isascii())
         return await asyncio.to_thread(cls, request) if slow_characters > MEASURED_IN_PLACE else cls(request)
 
     def usage(self) -> Usage:
-        """It can fall between two calls, as other calls with the same instructions and tools are counted."""
+        """Return the ceiling. It can fall, as other calls with the same instructions and tools are counted."""
         known = [_Counted(0), _counted.get(self._opening_key), _counted.get(self._conversation_key)]
         return Usage(min(self._on_top_of(each) for each in known if each), self._reply, estimated=True)
 
@@ -81,7 +83,7 @@ class Ceiling:
 
 
 def reply_limit(request: ChatRequest) -> int:
-    """A model's own options are sent as they are, so they can raise the limit or take it away."""
+    """Return the longest reply that the request allows. A model's own options can raise the limit or remove it."""
     options = request.model.options
     if isinstance(nested := options.get("options"), dict):
         options = options | nested

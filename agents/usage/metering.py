@@ -5,19 +5,22 @@ import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
-from typing import Any
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from django.dispatch import Signal
 from django.utils import timezone
 
 from agents.core import ModelSpec, RunContext, Usage
+from agents.core.context import RunState
 from agents.models import Budget, ModelCall
 from agents.models.records import run_fields
 from agents.usage import caps
 from chatsite.runtime import database
 from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.storage.journal import Journal
+
+T = TypeVar("T")
 
 TESTS, HELP_CENTRE = "(tests)", "(help centre)"
 """They stand in the place of an agent, for calls that answer no customer."""
@@ -26,19 +29,22 @@ FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.05, 0.5
 errand_ended = Signal()
 """Sent with the `context` of an errand, inside the transaction that saves its last calls."""
 
-_queues: WeakValueDictionary[tuple[object, ...], asyncio.Lock] = WeakValueDictionary()
+_waiting_lines: WeakValueDictionary[tuple[object, ...], asyncio.Lock] = WeakValueDictionary()
 
 
 @asynccontextmanager
 async def errand(tenant_id: int | None, purpose: str) -> AsyncIterator[RunContext]:
-    """A context for calls that are no part of a turn. With no tenant there is no ledger, and they are only counted."""
+    """Give a context for paid calls outside any turn, such as a model's test, and save their records at the end.
+
+    `purpose` stands in the ledger where an agent's name would. With no tenant, nothing is recorded.
+    """
     if tenant_id is None:
         yield RunContext()
         return
     with tenant_scope(tenant_id):
         journal = Journal(lambda number, even_if_ended: True)
         has_budget = await database.read(Budget.objects.exists)
-        context = RunContext(tenant_id=tenant_id, agent=purpose, journal=journal, has_budget=has_budget)
+        context = RunContext(tenant_id=tenant_id, agent=purpose, has_budget=has_budget, state=RunState(journal=journal))
         try:
             yield context
         finally:
@@ -47,77 +53,80 @@ async def errand(tenant_id: int | None, purpose: str) -> AsyncIterator[RunContex
 
 
 class Meter:
-    """For one call: `reserve` before it is made, and `record` whatever becomes of it."""
+    """Accounts for one paid call: `reserve` before it is made, and `record` whatever becomes of it."""
 
     def __init__(self, context: RunContext, model: ModelSpec, *, is_reply: bool = True) -> None:
-        """A call that writes no reply, such as for embeddings, can be done without."""
+        """`is_reply` is false for a call that writes no answer, such as one for embeddings."""
         self._context, self._model, self._is_reply = context, model, is_reply
         self._reservation: ModelCall | None = None
-        self._begin()
+        self._start_clock()
 
     async def reserve(self, ceiling: Callable[[], Usage]) -> None:
         """Set aside the most that the call can cost, or raise `CapReached`.
 
         Calls under way seldom use what they have set aside, so a call that only they keep out waits for them.
         """
-        if not self._context.has_budget or (shortage := await self._try(ceiling())) is None:
+        if not self._context.has_budget or (shortage := await self._try_to_reserve(ceiling())) is None:
             return
         if shortage.may_pass:
             # Only the first in line asks again, so that a crowd at one tenant's cap cannot keep the database busy.
             line = (asyncio.get_running_loop(), self._payer_id, shortage.payer)
-            async with _queues.setdefault(line, asyncio.Lock()):
+            async with _waiting_lines.setdefault(line, asyncio.Lock()):
                 pause = FIRST_PAUSE_SECONDS
-                while (shortage := await self._try(ceiling())) and shortage.may_pass:
+                while (shortage := await self._try_to_reserve(ceiling())) and shortage.may_pass:
                     await asyncio.sleep(pause)
                     pause = min(pause * 1.5, LONGEST_PAUSE_SECONDS)
         if shortage:
             raise caps.CapReached(shortage.reason)
 
     def record(self, usage: Usage, outcome: str) -> None:
-        context = self._context
+        """Add what the call used to the run's totals, and queue its ledger row in place of any reservation."""
+        context, state = self._context, self._context.state
         if self._is_reply:
-            context.usage += usage
-        if not context.journal:
+            state.usage += usage
+        if not state.journal:
             return
-        call = self._entry(usage, outcome)
+        call = self._ledger_row(usage, outcome)
         call.duration_ms = round((time.perf_counter() - self._started) * 1000)
-        cost = {"unpriced_calls": int(usage.total > 0)} if call.microdollars is None else {}
+        unpriced = {"unpriced_calls": int(usage.total > 0)} if call.microdollars is None else {}
         # A turn is credited to the last model that it names, which must be the one that answered.
         name = call.model if self._is_reply or not context.conversation_id else ""
-        context.count(name, model_calls=1, tokens=usage.total, microdollars=call.microdollars or 0, **cost)
+        state.count(name, model_calls=1, tokens=usage.total, microdollars=call.microdollars or 0, **unpriced)
         if self._reservation:
-            self._queue(partial(caps.settle, self._reservation, call))
+            state.journal.add(self._as_payer(partial(caps.settle, self._reservation, call)))
         elif context.sandbox_of:
-            self._queue(call.save)
+            state.journal.add(self._as_payer(call.save))
         else:
-            context.journal.add(call)
+            state.journal.add(call)
 
     @property
     def _payer_id(self) -> int:
         """A sandbox is thrown away, so the tenant that it stands in for pays."""
         return self._context.sandbox_of or self._context.tenant_id
 
-    def _begin(self) -> None:
+    def _start_clock(self) -> None:
         self._began_at, self._started = timezone.now(), time.perf_counter()
 
-    async def _try(self, most: Usage) -> caps.Shortage | None:
-        self._begin()
-        reservation = self._entry(most, caps.RESERVED)
+    async def _try_to_reserve(self, most: Usage) -> caps.Shortage | None:
+        """Enter `most` in the ledger and return `None`, or return why a cap has no room for it."""
+        if (journal := self._context.state.journal) is None:
+            raise ValueError("A run under a budget needs a journal.")
+        self._start_clock()
+        reservation = self._ledger_row(most, caps.RESERVED)
         if price := self._model.price_at(self._began_at, most.input_tokens):
             reservation.microdollars = price.most_microdollars(most)
         keeps_customer_waiting = self._is_reply and reservation.conversation_id is not None
-        verdicts: list[caps.Shortage | None] = []
-        self._queue(lambda: verdicts.append(caps.reserve(reservation, is_answer=keeps_customer_waiting)))
+        reserve = partial(caps.reserve, reservation, is_answer=keeps_customer_waiting)
         try:
-            await self._context.journal.flush()  # type: ignore[union-attr]
+            shortage = await journal.commit(self._as_payer(reserve))
         except BaseException:  # The reservation is saved all the same, and no call will follow.
-            self._queue(partial(caps.settle, reservation, self._entry(Usage(), "stopped")))
+            journal.add(self._as_payer(partial(caps.settle, reservation, self._ledger_row(Usage(), "stopped"))))
             raise
-        if verdicts[-1] is None:
+        if shortage is None:
             self._reservation = reservation
-        return verdicts[-1]
+        return shortage
 
-    def _entry(self, usage: Usage, outcome: str) -> ModelCall:
+    def _ledger_row(self, usage: Usage, outcome: str) -> ModelCall:
         fields = run_fields(self._context)
         if self._context.sandbox_of:
             fields |= {"tenant_id": self._payer_id, "customer_id": None, "conversation_id": None}
@@ -137,9 +146,9 @@ class Meter:
             estimated=usage.estimated,
         )
 
-    def _queue(self, work: Callable[[], Any]) -> None:
-        def as_payer() -> None:
+    def _as_payer(self, work: Callable[[], T]) -> Callable[[], T]:
+        def in_payers_scope() -> T:
             with tenant_scope(self._payer_id):
-                work()
+                return work()
 
-        self._context.journal.add(as_payer)  # type: ignore[union-attr]
+        return in_payers_scope

@@ -94,7 +94,7 @@ def _turn(
     request: HttpRequest, caller: Caller, served: ServedAgent, conversation: Conversation | None, key: str
 ) -> Turn:
     shared: dict[str, Any] = {"caller": caller, "served": served, "protocol": "eval", "conversation": conversation}
-    shared |= {"attempt": Attempt(key), "unwatched_seconds": None}
+    shared |= {"attempt": Attempt(key), "unwatched_seconds": None, "shows_handoffs": True}
     if conversation and (decision := request.POST.get("decision")):
         return Turn(**shared, decisions={each.pk: decision == "yes" for each in approvals.pending_in(conversation.pk)})
     return Turn(**shared, text=request.POST.get("message", ""))

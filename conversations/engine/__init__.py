@@ -1,4 +1,7 @@
-"""The run engine. Every protocol starts its turns here and translates the events that come back."""
+"""The run engine. Every protocol starts its turns here and translates the events that come back.
+
+To follow one turn, read `turns/turn.py` (what is asked), `starting.py` (admitting it) and `runs/run.py` (doing it).
+"""
 
 from conversations.engine.runs.watching import Watch, peek, stop_run
 from conversations.engine.starting import earlier_run, start_turn, withdraw_approvals

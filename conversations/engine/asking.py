@@ -19,7 +19,7 @@ from conversations.models import Approval, Conversation, Handoff
 
 
 async def ask_for_person(request: HttpRequest, caller: Caller, conversation_id: UUID | None) -> UUID:
-    """Return the conversation's id. With none given, one is begun."""
+    """Pass a conversation to staff and return its id. With none given, a new one is begun."""
     key = request.headers.get("Idempotency-Key", "")
     key = key and scoped_key(caller, key)
     if earlier := await _asked_before(key, conversation_id):

@@ -1,4 +1,5 @@
-import asyncio
+"""Admits a turn and starts its run, or finds the run that the same request started before."""
+
 from datetime import timedelta
 
 from django.conf import settings
@@ -23,7 +24,10 @@ RETRY_WINDOW = timedelta(minutes=30)
 
 
 async def start_turn(turn: Turn) -> Watch:
-    """Return once the message is stored, or raise a `Problem`. The caller must release the watch."""
+    """Start a run and return a watch on it once the message is stored, or raise a `Problem`.
+
+    The caller must release the watch.
+    """
     try:
         return await _start(turn)
     except Problem:
@@ -34,7 +38,7 @@ async def start_turn(turn: Turn) -> Watch:
 
 
 async def earlier_run(caller: Caller, attempt: Attempt) -> Run | None:
-    """The run to give a repeated request in place of a new one."""
+    """Return the run that a repeated request is to be given in place of a new one, if there is any."""
     if not attempt.key and not attempt.is_automatic_retry:
         return None
     runs = lookups.runs_of(caller)
@@ -66,13 +70,13 @@ async def _start(turn: Turn) -> Watch:
     turn = await without_cards(turn)
     if len(upkeep.live) >= settings.CHAT_MAX_RUNS or gauge.is_overloaded():
         raise Problem(503, "overloaded", "The assistant is very busy. Please try again shortly.", retry_after=2)
-    upkeep.adopt(run := LiveRun(turn))
+    run = LiveRun(turn)
+    run.start()
+    upkeep.adopt(run)
     watch = Watch(run.row)
     try:
-        refusal = await asyncio.shield(run.opened)
-    except asyncio.CancelledError:
+        await run.wait_until_open()
+    except BaseException:  # The turn was refused, or the client has left.
         watch.release()
         raise
-    if refusal:
-        raise refusal
     return watch

@@ -15,6 +15,7 @@ ATTEMPTS = 5
 
 
 async def change(conversation: Conversation, step: Callable[[], Any], *, staff_only: bool = False) -> None:
+    """Run `step` in a transaction, then tell the pages that show the conversation."""
     with tenant_scope(conversation.tenant_id):
         await database.write(step)
     await ping(conversation.tenant_id, conversation.pk, staff_only=staff_only)
@@ -23,7 +24,7 @@ async def change(conversation: Conversation, step: Callable[[], Any], *, staff_o
 async def take_from_agent(
     conversation: Conversation, by: str, step: Callable[[], Any], reason: str = Approval.Reason.STAFF
 ) -> None:
-    """The agent's turn is stopped and stored first, so it can never speak after a person has the conversation."""
+    """Stop and store the agent's turn, then run `step`, so that the agent never speaks after a takeover."""
 
     def alone() -> None:
         storage.claim(conversation)

@@ -94,6 +94,7 @@ class Runner:
                 caller=caller,
                 served=served,
                 protocol="eval",
+                shows_handoffs=True,
                 conversation=conversation,
                 text=step.say,
                 decisions=decisions,

@@ -27,6 +27,9 @@ from conversations.engine.turns.turn import RESUMABLE_SECONDS
 from conversations.protocols.shared import answers, http
 from conversations.protocols.shared.calls import Call, admit
 
+_ABILITIES = {"shows_handoffs": True, "allows_guests": True}
+"""The fields of a `Turn` that set this protocol apart from the others."""
+
 
 class Delivery(msgspec.Struct, kw_only=True, rename="camel"):
     stream: bool | None = None
@@ -62,7 +65,8 @@ async def chat(request: HttpRequest) -> HttpResponseBase:
         text=body.message,
         client_id=body.client_id,
         conversation=conversation,
-        unwatched_seconds=_patience(body),
+        unwatched_seconds=_unwatched_seconds(body),
+        **_ABILITIES,
     )
     return await _deliver(call, watch, body)
 
@@ -71,7 +75,7 @@ async def chat(request: HttpRequest) -> HttpResponseBase:
 async def decide(request: HttpRequest, approval_id: str) -> HttpResponseBase:
     call = await admit(request, "chat", {})
     body = parse(request, DecisionBody)
-    watch = await call.repeated() or await start_decision(call, approval_id, body.approve, _patience(body))
+    watch = await call.repeated() or await start_decision(call, approval_id, body.approve, _unwatched_seconds(body))
     return await _deliver(call, watch, body)
 
 
@@ -94,10 +98,12 @@ async def start_decision(call: Call, approval_id: str, approve: bool, unwatched_
     conversation = approval.conversation
     served = await call.served(conversation.agent.slug)
     decisions = {approval.pk: approve}
-    return await call.start(served, conversation=conversation, decisions=decisions, unwatched_seconds=unwatched_seconds)
+    return await call.start(
+        served, conversation=conversation, decisions=decisions, unwatched_seconds=unwatched_seconds, **_ABILITIES
+    )
 
 
-def _patience(body: Delivery) -> float | None:
+def _unwatched_seconds(body: Delivery) -> float | None:
     if body.background:
         return None
     return RESUMABLE_SECONDS if body.resumable else 0

@@ -3,14 +3,27 @@
 import asyncio
 from collections.abc import Callable
 from itertools import groupby
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from django.db.models import Model
 
 from chatsite.runtime import database
 from chatsite.tenants.storage import prepared
 
+T = TypeVar("T")
 Entry = Model | Callable[[], Any]
+
+
+class _Job(Generic[T]):
+    """A queued function and its result, since the flush that runs it may be another task's."""
+
+    result: T
+
+    def __init__(self, work: Callable[[], T]) -> None:
+        self._work = work
+
+    def run(self) -> None:
+        self.result = self._work()
 
 
 class Journal:
@@ -25,6 +38,13 @@ class Journal:
     def add(self, entry: Entry) -> None:
         """Queue a new row, or a function that runs inside the transaction."""
         self._waiting.append(entry)
+
+    async def commit(self, work: Callable[[], T]) -> T:
+        """Save what is queued, run `work` in the same transaction, and return its result."""
+        job = _Job(work)
+        self.add(job.run)
+        await self.flush()
+        return job.result
 
     async def flush(self, *, even_if_ended: bool = False) -> None:
         """Save what is queued, in order. It stays queued after an error, and is still saved after a cancellation."""

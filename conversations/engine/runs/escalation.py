@@ -26,15 +26,19 @@ class Escalation:
         self._handoff: Handoff | None = None
         self.reason = ""
 
-    def greet(self, opening: storage.Opening) -> Iterator[Event]:
-        if not self._turn.has_notices:
+    def opening_events(self, opening: storage.Opening) -> Iterator[Event]:
+        """Yield what comes before any answer: staff replies that the client has not seen, and any handoff's notice."""
+        if not self._turn.shows_handoffs:
             yield from (TextDelta(f"{reply.author}: {reply.text}\n\n") for reply in opening.unseen)
         if opening.handoff:
             self._handoff = opening.handoff
             yield self._notice(opening.handoff, "Your message has gone to our team.")
 
     async def conclude(self, ending: Done | Failed, model: str, journal: Journal) -> list[Event]:
-        """The run's last events. It still holds the conversation, so staff cannot speak before it has finished."""
+        """Hand off to staff if the run calls for it, and return the run's last events.
+
+        The run still holds the conversation, so staff cannot speak before it has finished.
+        """
         try:
             if not (reason := self.reason or await self._is_stuck(ending) and Handoff.Reason.STUCK):
                 return [ending]
@@ -44,7 +48,7 @@ class Escalation:
             logger.error("Run %s could not be handed off: %r", self._run.id, error)
             return [failure("storage_error") if self.reason else ending]
         text = records.notice_text(self._handoff.status)
-        if isinstance(ending, Failed) and not self._turn.has_notices:
+        if isinstance(ending, Failed) and not self._turn.shows_handoffs:
             return [Failed(ending.code, f"{ending.message} {text}")]
         return [self._notice(self._handoff, text, " " * (reason != Handoff.Reason.AGENT)), ending]
 
@@ -59,4 +63,4 @@ class Escalation:
         return may_repeat and await database.read(storage.failed_before, self._run)
 
     def _notice(self, handoff: Handoff, text: str, lead: str = "") -> Event:
-        return HandedOff(handoff.status, text) if self._turn.has_notices else TextDelta(lead + text)
+        return HandedOff(handoff.status, text) if self._turn.shows_handoffs else TextDelta(lead + text)

@@ -16,7 +16,7 @@ class Feed:
         self.wake()
 
     def wake(self) -> None:
-        """With nothing new, watchers get an empty batch: their cue for a heartbeat."""
+        """Wake the watchers. With nothing new they get an empty batch, which is their cue for a heartbeat."""
         for waiter in self._waiters:
             if not waiter.done():
                 waiter.set_result(None)

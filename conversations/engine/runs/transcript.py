@@ -25,7 +25,7 @@ class Transcript:
         """What the model wants sent back with its last message."""
         self.first_token_ms: int | None = None
         self.texts: list[str] = []
-        """Of each assistant message."""
+        """The text of each assistant message, as the customer received it."""
 
     def add_text(self, delta: TextDelta) -> None:
         if not delta.text.isascii() or "\0" in delta.text:  # Middleware can write text too.
@@ -36,7 +36,7 @@ class Transcript:
         self._feed.publish(delta)
 
     def add_aside(self, text: str) -> None:
-        """Words of our own, which the model is not to see."""
+        """Show and store a text of our own, which the model is not to see."""
         self._journal.add(Message.within(self._run, role=Message.Role.ASSISTANT, text=text, hidden_from_model=True))
         self._feed.publish(TextDelta(f"{text}\n\n"))
 
@@ -56,7 +56,10 @@ class Transcript:
             self._feed.publish(ToolReturned(result.call.id, result.content))
 
     def end(self, finish_reason: str, approval_minutes: int) -> list[Event]:
-        """Return what the client is asked to do. It must not hear of that before the run is saved."""
+        """Queue the last message, and return the events that ask the client for a confirmation or a tool's result.
+
+        They must not be published before the run is saved.
+        """
         if (text := self._take_text()).strip():
             self._store(core.Message("assistant", text, replay=self.replay))
         requests: list[Event] = []

@@ -25,6 +25,7 @@ live: dict[UUID, LiveRun] = {}
 
 
 def adopt(run: LiveRun) -> None:
+    """List a started run in `live` until it ends, so that the timers and other requests can find it."""
     live[run_id := run.row.id] = run
     run.task.add_done_callback(lambda _: live.pop(run_id))
     for timer in _timers:
@@ -54,7 +55,8 @@ async def _beat() -> None:
 
 async def _tend_leases() -> None:
     old = timezone.now() - storage.LEASE / 5
-    if due := [run_id for run_id, run in live.items() if run.opened.done() and run.row.started_at < old]:
+    due = [run_id for run_id, run in live.items() if run.opening_ended.is_set() and run.row.started_at < old]
+    if due:
         for lost in await database.write(_renew, due):
             if run := live.get(lost):
                 run.stop("interrupted")
@@ -65,7 +67,7 @@ async def _tend_leases() -> None:
 
 
 def _renew(run_ids: list[UUID]) -> set[UUID]:
-    """Return the runs that are no longer this process's to finish."""
+    """Extend the runs' leases, and return those that are no longer this process's to finish."""
     with all_tenants():
         running = Run.objects.filter(pk__in=run_ids, status=Run.Status.RUNNING)
         if running.update(lease_ends_at=storage.lease_end()) == len(run_ids):
@@ -80,7 +82,7 @@ async def _serve_other_processes() -> None:
     logs = {}
     for run_id, stop_requested in await database.read(_watched_runs):
         if run := live.get(run_id):
-            run.count_watchers(0)
+            run.restart_unwatched_timer()
             logs[run_id] = events.dump(run.feed.events)
             if stop_requested:
                 run.stop()

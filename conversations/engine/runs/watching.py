@@ -17,26 +17,29 @@ from conversations.models import Run
 
 
 class Watch:
+    """Reads a run's events for one connection. Until it is released, it keeps a live run from stopping as unwatched."""
+
     def __init__(self, run: Run) -> None:
         self.run = run
-        self._live = self._holding = upkeep.live.get(run.id)
+        self._live = self._counted_by = upkeep.live.get(run.id)
         if self._live:
-            self._live.count_watchers(+1)
+            self._live.add_watcher()
 
     def so_far(self) -> list[Event]:
         return list(self._live.feed.events) if self._live else stored_events(self.run)
 
     def batches(self) -> AsyncGenerator[list[Event], None]:
-        """From the run's first event. An empty batch is the cue for a heartbeat."""
+        """Yield the run's events in batches, from its first. An empty batch is the cue for a heartbeat."""
         return self._live.feed.follow() if self._live else _poll(self.run)
 
     def release(self) -> None:
-        """The connection has ended. Safe to repeat."""
-        if self._holding:
-            self._holding.count_watchers(-1)
-            self._holding = None
+        """Stop counting as a watcher, since the connection has ended. It is safe to call this again."""
+        if self._counted_by:
+            self._counted_by.remove_watcher()
+            self._counted_by = None
 
     async def collect(self) -> list[Event]:
+        """Wait for the run to end, release the watch and return all events."""
         try:
             if self._live:
                 await asyncio.wait([self._live.task])
@@ -53,11 +56,11 @@ def peek(run: Run) -> list[Event]:
 
 
 async def stop_run(run: Run) -> list[Event]:
-    """Return once it has ended, so that the conversation is free."""
+    """Stop a run in whichever process has it, and return its events once the conversation is free."""
     if live := upkeep.live.get(run.id):
         live.stop()
     elif run.state == Run.Status.RUNNING:
-        await _mark(run, stop_requested=True)
+        await _mark_watched(run, stop_requested=True)
     return await Watch(run).collect()
 
 
@@ -78,7 +81,7 @@ async def _poll(run: Run) -> AsyncGenerator[list[Event], None]:
         if isinstance(log[-1], (Done, Failed)):
             return
         if now - marked > 1:
-            await _mark(run)
+            await _mark_watched(run)
             marked = now
         await asyncio.sleep(upkeep.RELAY_SECONDS)
         with tenant_scope(run.tenant_id):
@@ -89,7 +92,7 @@ async def _poll(run: Run) -> AsyncGenerator[list[Event], None]:
         run = latest
 
 
-async def _mark(run: Run, **fields: Any) -> None:
+async def _mark_watched(run: Run, **fields: Any) -> None:
     with tenant_scope(run.tenant_id):
         running = Run.objects.filter(pk=run.pk, status=Run.Status.RUNNING)
         await database.write(running.update, watched_at=timezone.now(), **fields)

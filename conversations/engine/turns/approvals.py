@@ -64,7 +64,7 @@ def pending_in(conversation_id: UUID) -> list[Approval]:
 
 
 def refuse_second_decisions(turn: Turn) -> None:
-    """Before the conversation is claimed, since the first decision's run may still have it."""
+    """Refuse to decide an approval twice. Call it before the claim, which the first decision's run may hold."""
     if turn.decisions:
         named = Approval.objects.filter(pk__in=turn.decisions, conversation=turn.conversation)
         if decided := named.exclude(status=Status.PENDING).first():
@@ -99,7 +99,7 @@ def settle(turn: Turn, run: Run) -> Settled:
 
 
 def close(approval: Approval, conversation: Conversation, by: str, reason: str) -> None:
-    """End it without running the call. Its result is left for the caller to store."""
+    """Decline or expire an approval without running its call. The caller must store the call's result."""
     if approval.state == Status.EXPIRED:
         _decide(approval, Status.EXPIRED, "")
     else:

@@ -36,12 +36,12 @@ def as_uuid(text: object) -> UUID | None:
 
 
 def named(rows: QuerySet[Row], row_id: object) -> Row | None:
-    """For sync code."""
+    """Return the row with this id, or `None`. For sync code; async code uses `one`."""
     return rows.filter(pk=pk).first() if (pk := as_uuid(row_id)) else None
 
 
 def _owned(caller: Caller, path: str = "") -> dict[str, Any]:
-    """Another party's agent reaches only the conversations that it began."""
+    """Return the filter for a caller's conversations. A delegate reaches only those that it began."""
     own = {f"{path}customer": caller.customer, f"{path}is_hidden": False}
     return own | ({f"{path}delegate": caller.delegate} if caller.delegate else {})
 

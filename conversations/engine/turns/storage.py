@@ -112,13 +112,18 @@ def _open(turn: Turn, run: Run) -> Opening:
 
 
 def _with_staff(conversation: Conversation) -> Handoff | None:
+    """Flag any open handoff as needing a reply, and return it if the agent is to keep quiet."""
     if not _flag_for_staff(conversation=conversation.pk):
         return None
     return Handoff.objects.filter(conversation=conversation, closed_at=None, agent_is_quiet=True).first()
 
 
 def reach_checkpoint(run: Run, number: int, even_if_ended: bool) -> bool:
-    """Whether it is new."""
+    """Record that the run's journal has reached checkpoint `number`. Return false if it was recorded before.
+
+    A commit can report failure and still have worked, and this keeps its entries from being saved twice. Raises
+    `LeaseLost` if the run has ended, unless `even_if_ended` is set.
+    """
     if _reach(id=run.id, checkpoint=number):
         return True
     stored = Run.objects.filter(pk=run.id)
@@ -130,7 +135,7 @@ def reach_checkpoint(run: Run, number: int, even_if_ended: bool) -> bool:
 
 
 def close_run(run: Run, customer_id: int, **outcome: Any) -> None:
-    """Fields that `outcome` leaves out are stored as the run has them."""
+    """Store the run's outcome and settle the customer's token limit. Other fields are stored as `run` has them."""
     if not _close(**vars(run) | outcome | {"finished_at": timezone.now()}):
         raise LeaseLost
     if outcome.get("error_code") == "content_filter":
@@ -163,7 +168,7 @@ def give_up(run: Run) -> None:
 
 
 def request_stop(runs: QuerySet[Run]) -> int:
-    """Ask whichever processes have them. Returns how many are still running."""
+    """Ask whichever processes have these runs to stop them, and return how many are still running."""
     now = timezone.now()
     return runs.filter(status=Run.Status.RUNNING, lease_ends_at__gt=now).update(stop_requested=True, watched_at=now)
 
@@ -250,6 +255,6 @@ def _client_results(turn: Turn, run: Run, earlier: list[Message]) -> list[Messag
 
 
 def _for_model(rows: list[Message]) -> list[core.Message]:
-    """A client may send its context with every message, so only the newest is kept."""
+    """Convert stored messages for the model. A client may send its context every time, so only the newest is kept."""
     newest = next((row for row in reversed(rows) if row.role == Message.Role.CONTEXT), None)
     return [row.for_model() for row in rows if row.role != Message.Role.CONTEXT or row is newest]

@@ -1,3 +1,5 @@
+"""What a protocol asks of the engine, and the checks that need no database."""
+
 import dataclasses
 import hashlib
 import hmac
@@ -26,7 +28,7 @@ RESUMABLE_SECONDS = 15.0
 
 
 def digest(*parts: object) -> str:
-    """Keyed, or a card number that was masked could be found again by trying them all."""
+    """Hash with the secret key. With a plain hash, a masked card number could be found again by trying them all."""
     return hmac.digest(settings.SECRET_KEY.encode(), repr(parts).encode(), "sha256").hex()[:32]
 
 
@@ -53,6 +55,11 @@ class Turn:
     caller: Caller
     served: ServedAgent
     protocol: str
+    """A label for records and sessions. What a protocol can do is said by the fields below, never by its name."""
+    shows_handoffs: bool = False
+    """Whether the client can show a handoff and the staff's replies. Any other gets them as the answer's text."""
+    allows_guests: bool = False
+    """Whether a guest's token may be used, which is then only for the default agent."""
     conversation: Conversation | None = None
     """From `lookups`, or `None` to begin one, under `thread_id` if the protocol has such a thing."""
     thread_id: str = ""
@@ -73,20 +80,15 @@ class Turn:
     task_id: UUID | None = None
     protocol_data: str = ""
     fingerprint: Callable[[Sequence[Event]], str] | None = None
-    """Says, of a finished run, how its client's next request will be recognised."""
+    """For protocols that resend history: makes, from a run's events, the key by which the next request finds it."""
 
     @property
     def idempotency_key(self) -> str:
         return self.attempt.key and scoped_key(self.caller, self.attempt.key)
 
-    @property
-    def has_notices(self) -> bool:
-        """Whether the client can show a handoff and the staff's replies. Any other gets them as the answer's text."""
-        return self.protocol in ("chat", "page", "eval")
-
     @cached_property
     def agent(self) -> Agent:
-        """A client may add tools, if that is allowed, and lower the reply's limit."""
+        """The agent for this turn: limited for a guest, with the client's tools if allowed and its reply limit."""
         agent, config = guests.agent_for(self.caller, self.served.agent), self.served.config
         if self.client_tools and config.allows_client_tools:
             theirs = {tool.name: tool for tool in self.client_tools if tool.name not in registry.tools}
@@ -108,7 +110,7 @@ class Turn:
             raise invalid(f"A tool's result may have {MAX_RESULT_CHARACTERS:,} characters.")
         if self.conversation and self.conversation.agent_id != self.served.config.pk:
             raise not_found("conversation with this agent")
-        if self.caller.credential == "guest" and not (self.protocol == "chat" and self.served.config.is_default):
+        if self.caller.credential == "guest" and not (self.allows_guests and self.served.config.is_default):
             raise Problem(403, "forbidden", "A guest can talk only to the default agent, through /api/chat.")
         if self.caller.credential == "delegate" and any(self.decisions.values()):
             raise Problem(403, "forbidden", "A delegate key cannot approve. The customer must confirm, signed in.")
