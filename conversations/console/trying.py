@@ -77,7 +77,7 @@ def _enter(request: HttpRequest, form: ModelForm[Any], key: str) -> tuple[Tenant
 
 
 def _new_sandbox(source: Tenant, key: str) -> Tenant:
-    """It is named after the request, so that a repeat of a trial's first message finds it."""
+    """Create and stock a sandbox for a trial. It is named after the request, so that a repeat finds the same one."""
     slug = f"sandbox-{key[:32]}"
     with tenant_scope(source.pk):
         orders, are_copies = sample_orders()

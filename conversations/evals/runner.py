@@ -48,7 +48,7 @@ class Runner:
     """Why the budget ended the run, if it did."""
 
     async def run(self, jobs: Sequence[Job], concurrency: int, on_done: Callable[[], None]) -> list[Attempt]:
-        """The attempts that were made to their end, which is all of them unless the budget refuses a call."""
+        """Run the jobs and return the finished attempts. It stops early if the budget refuses a call."""
         attempts: dict[int, Attempt] = {}
         waiting, sandboxes = iter(enumerate(jobs)), []
 

@@ -104,6 +104,7 @@ async def start_decision(call: Call, approval_id: str, approve: bool, unwatched_
 
 
 def _unwatched_seconds(body: Delivery) -> float | None:
+    """How long the run goes on with no client connected. `None` lets it run to its end."""
     if body.background:
         return None
     return RESUMABLE_SECONDS if body.resumable else 0

@@ -28,7 +28,10 @@ class _Job(Generic[T]):
 
 class Journal:
     def __init__(self, is_new: Callable[[int, bool], bool]) -> None:
-        """`is_new` records a checkpoint's number, or says that it is there: a commit can fail and still have worked."""
+        """`is_new` records a checkpoint's number, and returns False if it was recorded before.
+
+        That keeps a retry from writing twice after a commit that seemed to fail but had worked.
+        """
         self._is_new = is_new
         self._waiting: list[Entry] = []
         self._unsaved: dict[int, list[Entry]] = {}
