@@ -68,6 +68,10 @@ class StaffAdmin(auth_admin.UserAdmin[User], GuardedAdmin):
 
     has_view_permission = has_add_permission = has_change_permission = has_delete_permission = has_module_permission
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        # The check for stale pages reads these for every row in the list.
+        return super().get_queryset(request).prefetch_related("groups", "user_permissions")
+
     def work_ahead(self, request: HttpRequest) -> None:
         if password := request.POST.get("password1"):
             once(make_password, password)
