@@ -1,8 +1,9 @@
 """Each protocol's official client, behind one interface. A driver remembers its conversation."""
 
 import asyncio
+import atexit
 import copy
-import json
+import functools
 import re
 import subprocess
 import uuid
@@ -206,6 +207,14 @@ class StreamedResponses(Responses):
         return response
 
 
+@functools.cache
+def agui_runner():
+    """The address of a Node.js process that holds the official client, and lasts as long as the tests do."""
+    node = subprocess.Popen(["node", ROOT / "tests/clients/agui.js"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    atexit.register(node.communicate)
+    return f"http://127.0.0.1:{int(node.stdout.readline())}"
+
+
 class Agui(Driver):
     def ask(self, text, **parameters):
         self.state.setdefault("messages", []).append({"id": uuid.uuid4().hex, "role": "user", "content": text})
@@ -228,11 +237,10 @@ class Agui(Driver):
             pytest.skip("The AG-UI client needs Node.js: run `npm ci` in tests/clients.")
         request = {"url": f"{self.url}/agui", "headers": self.headers, "threadId": "thread-1", "parameters": parameters}
         request |= {name: self.state.get(name, []) for name in ("messages", "interrupts")}
-        node = subprocess.run(
-            ["node", ROOT / "tests/clients/agui.js"], input=json.dumps(request), text=True, capture_output=True
-        )
-        assert node.returncode == 0, node.stderr
-        result = json.loads(node.stdout.splitlines()[-1])
+        with Client(agui_runner()) as runner:
+            response = runner.post("/", json=request)
+        assert response.status_code == 200, response.text
+        result = response.json()
         if result["status"] != 200:
             return Outcome(failed=True, status=result["status"])
         self.state.update(messages=result["messages"], interrupts=result["interrupts"])
