@@ -12,7 +12,7 @@ from tests.support.storefront import Store
 expect.set_options(timeout=30_000)  # A busy machine must not fail a test.
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     if not (chromium := find_chromium()):
         pytest.skip("Chromium was not found. Install it, or set CHROMIUM to its path.")

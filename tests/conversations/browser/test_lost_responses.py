@@ -84,8 +84,10 @@ def test_a_form_that_is_sent_again_adds_one_article(staff_page):
     page.locator("#id_title").fill("Returns")
     page.locator("#id_body").fill("Within 30 days.")
     outage = Outage(page, "**/article/add/")
-    page.get_by_role("button", name="Save", exact=True).click()
-    expect(page.get_by_text("ERR_CONNECTION_RESET")).to_be_visible()
+    with page.expect_event("requestfailed", lambda request: request.method == "POST") as lost:
+        page.get_by_role("button", name="Save", exact=True).click()
+    assert "ERR_CONNECTION_RESET" in lost.value.failure
+    expect(page).to_have_url("chrome-error://chromewebdata/")
     outage.lasts = False
     page.reload()
     expect(page.get_by_text("not carried out a second time")).to_be_visible()
