@@ -49,7 +49,7 @@ class OrdersView(ServiceView):
         responses=UpsertedSerializer,
     )
     def post(self, request: Request) -> Response:
-        batch = parse(request._request, OrderBatch)
+        batch = parse(self.http_request, OrderBatch)
         keys = Counter(numbers.lookup_key(order.number) for order in batch.orders)
         for position, order in enumerate(batch.orders):
             if keys[numbers.lookup_key(order.number)] > 1:

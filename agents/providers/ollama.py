@@ -3,6 +3,7 @@
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any, cast
+from urllib.parse import urlsplit
 
 import httpx
 import msgspec
@@ -18,6 +19,7 @@ from agents.providers.think_tags import ThinkTags
 from chatsite.web import outbound
 
 _TOP_LEVEL_OPTIONS = ("think", "keep_alive", "format")
+_HEADERS = {"Content-Type": "application/json", "Accept": "application/json", "User-Agent": "Chatsite"}
 
 
 class _Function(msgspec.Struct):
@@ -48,21 +50,27 @@ class _Chunk(msgspec.Struct):
 _decode = Decoder(_Chunk)
 
 
-class _Client(ollama.AsyncClient):
+class _Client:
     def __init__(self, spec: ModelSpec) -> None:
+        url = urlsplit(spec.endpoint.rstrip("/").removesuffix("/api") or "http://127.0.0.1:11434")
+        self._host = f"{url.scheme}://{url.netloc}{url.path.rstrip('/')}"
+        self._credentials = {"Authorization": f"Bearer {spec.api_key}"} if spec.api_key else {}
+        self._http = outbound.Client(trusted=spec.trusted)
         transport = outbound.Transport(trusted=spec.trusted)
-        host = spec.endpoint.rstrip("/").removesuffix("/api") or "http://127.0.0.1:11434"
-        super().__init__(host, transport=transport, follow_redirects=False, trust_env=False)
-        # The SDK adds the operator's OLLAMA_API_KEY by itself, whatever the endpoint.
-        self._client.headers.pop("authorization", None)
-        if spec.api_key:
-            self._client.headers["authorization"] = f"Bearer {spec.api_key}"
+        self.sdk = ollama.AsyncClient(
+            self._host, auth=self._authorize, transport=transport, follow_redirects=False, trust_env=False
+        )
 
     def chat_response(self, body: dict[str, Any]) -> AbstractAsyncContextManager[httpx.Response]:
-        """In place of `chat`, which drops nested properties, unions and bounds from a tool's schema."""
-        response: AbstractAsyncContextManager[httpx.Response]
-        response = self._client.stream("POST", "/api/chat", content=msgspec.json.encode(body))
-        return response
+        """In place of the SDK's `chat`, which drops nested properties, unions and bounds from a tool's schema."""
+        headers = _HEADERS | self._credentials
+        return self._http.stream("POST", f"{self._host}/api/chat", headers=headers, content=msgspec.json.encode(body))
+
+    def _authorize(self, request: httpx.Request) -> httpx.Request:
+        # The SDK adds the operator's OLLAMA_API_KEY by itself, whatever the endpoint.
+        request.headers.pop("Authorization", None)
+        request.headers.update(self._credentials)
+        return request
 
 
 class _Reader:
@@ -132,7 +140,7 @@ class OllamaChat:
 
     async def embed(self, model: str, texts: list[str]) -> tuple[list[list[float]], int | None]:
         try:
-            reply = await self._client.embed(model, texts)
+            reply = await self._client.sdk.embed(model, texts)
             return [list(vector) for vector in reply.embeddings], reply.prompt_eval_count
         except ollama.ResponseError as error:
             raise common.error_from(error.error, error.status_code) from None

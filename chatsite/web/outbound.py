@@ -33,49 +33,57 @@ class NotSent(httpx.ConnectError):
     """No connection was made, so the server cannot have acted."""
 
 
-class Transport(httpx.AsyncBaseTransport):
-    """Refuses private addresses unless `trusted`, which is for URLs that the operator set.
+async def exchange(
+    method: str, address: str, headers: list[tuple[str, str]], body: bytes, *, trusted: bool
+) -> tuple[aiohttp.ClientResponse, list[tuple[bytes, bytes]]]:
+    """Send a request, and return the unread response with the headers that describe its decompressed body.
 
+    Private addresses are refused unless `trusted`, which is for URLs that the operator set.
     There is no read timeout, since keep-alives would reset it: callers set a deadline of their own.
     """
+    try:
+        url = URL(address, encoded=True)
+        session = _session(guarded=not (trusted or is_allowed_name(url.host or "", url.port or 0)))
+        response = await session.request(method, url, headers=headers, data=body or None, allow_redirects=False)
+    except (aiohttp.ClientError, TimeoutError, ValueError) as error:
+        never_sent = isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError | ValueError)
+        raise (NotSent if never_sent else httpx.ConnectError)(_explain(error)) from error
+    _thin_pool(response)
+    return response, [pair for pair in response.raw_headers if pair[0].lower() != b"content-encoding"]
+
+
+class Transport(httpx.AsyncBaseTransport):
+    """`exchange` for an httpx client, such as the Ollama SDK's."""
 
     def __init__(self, *, trusted: bool = False) -> None:
         self._trusted = trusted
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        try:
-            url = URL(str(request.url), encoded=True)
-            session = _session(guarded=not (self._trusted or is_allowed_name(url.host or "", url.port or 0)))
-            response = await session.request(
-                request.method,
-                url,
-                headers=request.headers.multi_items(),
-                data=await request.aread() or None,
-                allow_redirects=False,
-            )
-        except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-            never_sent = isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError | ValueError)
-            raise (NotSent if never_sent else httpx.ConnectError)(_explain(error), request=request) from error
-        _thin_pool(response)
-        headers = [pair for pair in response.raw_headers if pair[0].lower() != b"content-encoding"]
-        return httpx.Response(response.status, headers=headers, stream=_Body(response))
+        response, headers = await exchange(
+            request.method,
+            str(request.url),
+            request.headers.multi_items(),
+            await request.aread(),
+            trusted=self._trusted,
+        )
+        return httpx.Response(response.status, headers=headers, stream=Body(response))
 
 
 class Client(httpx.AsyncClient):
     """Cheap to make, since connections are pooled behind it. It keeps no cookies and follows no redirects."""
 
     def __init__(self, *, trusted: bool = False) -> None:
-        super().__init__(transport=Transport(trusted=trusted), trust_env=False)
+        self._exit = Transport(trusted=trusted)
+        super().__init__(transport=self._exit, trust_env=False)
 
     def build_request(self, method: str, url: httpx.URL | str, **parts: Any) -> httpx.Request:
-        given = {name: parts[name] for name in ("params", "headers", "content", "json") if parts.get(name) is not None}
         try:
-            return httpx.Request(method, _parsed(str(url)), **given)
+            return httpx.Request(method, _parsed(str(url)), **request_parts(parts))
         except httpx.InvalidURL as error:  # It is no HTTPError, which is what callers catch.
             raise NotSent(str(error)) from error
 
     async def send(self, request: httpx.Request, *, stream: bool = False, **options: Any) -> httpx.Response:
-        response = await self._transport.handle_async_request(request)
+        response = await self._exit.handle_async_request(request)
         response.request = request
         if not stream:
             try:
@@ -88,12 +96,19 @@ class Client(httpx.AsyncClient):
 _parsed = functools.lru_cache(maxsize=1024)(httpx.URL)
 
 
+def request_parts(parts: dict[str, Any]) -> dict[str, Any]:
+    """Pick from the arguments of a client's `build_request` those that `exchange` sends."""
+    return {name: parts[name] for name in ("params", "headers", "content", "json") if parts.get(name) is not None}
+
+
 async def close_connections() -> None:
     for session in _sessions.pop(asyncio.get_running_loop(), {}).values():
         await session.close()
 
 
-class _Body(httpx.AsyncByteStream):
+class Body(httpx.AsyncByteStream):
+    """A response's bytes as they arrive, up to a limit."""
+
     def __init__(self, response: aiohttp.ClientResponse) -> None:
         self._response = response
 

@@ -85,7 +85,7 @@ class NewGuestView(TenantView):
     @extend_schema(summary="Become a guest", request=ShopSerializer, responses=GuestTokenSerializer)
     def post(self, request: Request) -> Response:
         slug = validated(ShopSerializer, request)["tenant"]
-        tenant = database.wait_for(_admit, request._request, slug, "arrive", None).tenant
+        tenant = database.wait_for(_admit, self.http_request, slug, "arrive", None).tenant
         with tenant_scope(tenant.pk):
             return _token_response(guests.new_guest(tenant))
 
@@ -119,8 +119,8 @@ class CodeView(TenantView):
             return Response(status=204)  # A repeated request is not counted, so no limit can refuse it.
         if not mail.is_available(self.caller.tenant):
             raise Problem(409, "mail_unavailable", "Codes cannot be sent at the moment. Sign in, or ask for a person.")
-        storefront = database.wait_for(_admit, request._request, self.caller.tenant.slug, "code", guest.pk)
-        texts = strings.for_request(request._request, storefront)
+        storefront = database.wait_for(_admit, self.http_request, self.caller.tenant.slug, "code", guest.pk)
+        texts = strings.for_request(self.http_request, storefront)
         codes.send(guest, address, texts["code_mail_subject"], texts["code_mail_body"])
         return Response(status=204)
 

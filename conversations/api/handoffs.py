@@ -30,7 +30,7 @@ class HandoffsView(ConversationsView):
     def post(self, request: Request) -> Response:
         self.conversations()
         named = validated(HandoffRequestSerializer, request)["conversationId"]
-        return Response({"conversationId": database.wait_for(ask_for_person, request._request, self.caller, named)})
+        return Response({"conversationId": database.wait_for(ask_for_person, self.http_request, self.caller, named)})
 
 
 @extend_schema(tags=["Handoff"])
@@ -42,7 +42,7 @@ class HandoffView(ConversationsView):
         conversation, address = self.get_object(), validated(AddressSerializer, request)["email"]
         if not mail.is_available(self.caller.tenant):
             raise Problem(409, "mail_unavailable", "Replies cannot be mailed at the moment. They appear in the chat.")
-        database.wait_for(spend_permit, request._request, self.caller)
+        database.wait_for(spend_permit, self.http_request, self.caller)
         database.wait_for(takeover.change, conversation, partial(records.leave_address, conversation.pk, address))
         return Response({"email": address})
 

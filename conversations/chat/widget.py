@@ -11,7 +11,8 @@ import jwt
 import rcssmin
 import rjsmin
 from csp.constants import SELF
-from django.http import Http404, HttpRequest, HttpResponse
+from csp.decorators import csp_replace
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.clickjacking import xframe_options_exempt
@@ -59,7 +60,7 @@ def panel(request: HttpRequest, tenant: str) -> HttpResponse:
 @gzip_page
 @never_cache
 @xframe_options_exempt
-def frame(request: HttpRequest, tenant: str) -> HttpResponse:
+def frame(request: HttpRequest, tenant: str) -> HttpResponseBase:
     """It holds nothing of any customer's. Its credentials come from the page around it."""
     storefront = _storefront(tenant)
     if not _is_allowed(request, storefront):
@@ -68,9 +69,8 @@ def frame(request: HttpRequest, tenant: str) -> HttpResponse:
     embedding = {"origins": storefront.origins, "allowsGuests": admits_guests(storefront, request), "tenant": tenant}
     context["config"]["embedding"] = embedding | {"isPreview": "preview" in request.GET}
     context["config"]["offersMail"] = mail.is_available(storefront.tenant)
-    response = render(request, "chat/page.html", context)
-    vars(response)["_csp_replace"] = {"frame-ancestors": [SELF, *storefront.origins]}
-    return response
+    allow_framing = csp_replace({"frame-ancestors": [SELF, *storefront.origins]})
+    return allow_framing(lambda request: render(request, "chat/page.html", context))(request)
 
 
 @require_safe

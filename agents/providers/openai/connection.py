@@ -7,15 +7,16 @@ from typing import Any, cast
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx
+import httpx2
 import msgspec
 import openai
 
 from agents.core import ModelMisconfigured, ModelSpec, ProviderError, Update
 from agents.providers import common
 from agents.providers.framing import Events
+from agents.providers.openai.http_client import HttpClient
 from agents.providers.openai.quirks import Quirks
 from agents.providers.pacing import Reader, paced_updates
-from chatsite.web import outbound
 
 OPENAI_ENDPOINT = "https://api.openai.com/v1"
 AZURE_SCOPE = "https://cognitiveservices.azure.com/.default"
@@ -48,7 +49,7 @@ class Connection:
             default_query=dict(parse_qsl(url.query)),
             max_retries=0,
             timeout=None,
-            http_client=cast(Any, outbound.Client(trusted=spec.trusted)),
+            http_client=HttpClient(trusted=spec.trusted),
         )
         self._headers: dict[str, Any] = {"Accept": "text/event-stream"}
         if not spec.trusted:
@@ -97,11 +98,11 @@ class Connection:
         except (openai.OpenAIError, httpx.HTTPError, ValueError, TypeError, AttributeError) as error:
             raise common.unreachable(error) from None
 
-    async def _send(self, path: str, body: dict[str, Any]) -> httpx.Response:
+    async def _send(self, path: str, body: dict[str, Any]) -> httpx2.Response:
         try:
             response = await self._client.post(
                 path,
-                cast_to=cast(Any, httpx.Response),
+                cast_to=httpx2.Response,
                 content=msgspec.json.encode(body),
                 options={"headers": self._headers, "follow_redirects": False},
                 stream=True,
@@ -112,7 +113,7 @@ class Connection:
             raise common.unreachable(error.__cause__ or error) from None
         except (openai.OpenAIError, httpx.HTTPError) as error:
             raise common.unreachable(error) from None
-        return cast(httpx.Response, response)
+        return response
 
 
 def _azure_token_source() -> Callable[[], Awaitable[str]]:

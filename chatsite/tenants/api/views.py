@@ -76,17 +76,20 @@ class TenantView(GenericAPIView[Any]):
     """Runs its handler in the caller's tenant scope."""
 
     caller: Caller
+    http_request: HttpRequest
+    """Django's own request, for code that is shared with the streaming routes."""
     content_negotiation_class = AlwaysJson
     http_method_names: tuple[str, ...] = ("get", "post", "put", "patch", "delete")
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        self.http_request = request
         with ExitStack() as self._scopes:
             response = super().dispatch(request, *args, **kwargs)
         response["Cache-Control"] = "no-store"
         return response
 
     def perform_authentication(self, request: Request) -> None:
-        self.caller = database.wait_for(_admit, request._request)
+        self.caller = database.wait_for(_admit, self.http_request)
         self._scopes.enter_context(tenant_scope(self.caller.tenant.pk))
 
 

@@ -1,13 +1,13 @@
 """How a process hears that something which it remembers has changed, here or in another process."""
 
-import functools
 import secrets
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
 
-from django.db import models, transaction
+from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
 
 from chatsite.runtime import database
 
@@ -16,6 +16,8 @@ POLL_SECONDS = 0.4
 _listeners: dict[str, list[Callable[[], None]]] = defaultdict(list)
 _seen: dict[str, str] = {}
 _heard_at = 0.0
+_unpublished: WeakKeyDictionary[object, set[str]] = WeakKeyDictionary()
+"""For each database connection, the topics that it has announced and not yet published."""
 
 
 class Change(models.Model):
@@ -31,9 +33,17 @@ def listen(topic: str, listener: Callable[[], None]) -> None:
 
 
 def announce(topic: str) -> None:
-    publish = _publisher(topic)
-    if not any(waiting[1] is publish for waiting in transaction.get_connection().run_on_commit):
-        transaction.on_commit(publish, robust=True)
+    """Tell the topic's listeners in every process after the commit: once, however often the transaction calls this."""
+    unpublished = _unpublished.setdefault(connections[DEFAULT_DB_ALIAS], set())
+    unpublished.add(topic)
+
+    def publish_once() -> None:
+        if topic in unpublished:
+            unpublished.remove(topic)
+            _publish(topic)
+
+    # Every call registers its own callback, since a rollback may have dropped an earlier one.
+    transaction.on_commit(publish_once, robust=True)
 
 
 def is_listening() -> bool:
@@ -56,14 +66,10 @@ def _tell(topic: str) -> None:
         listener()
 
 
-@functools.cache
-def _publisher(topic: str) -> Callable[[], None]:
-    def publish() -> None:
-        _tell(topic)
-        change = Change(topic, secrets.token_hex(8))
-        Change.objects.bulk_create([change], update_conflicts=True, update_fields=["token"], unique_fields=["topic"])
-
-    return publish
+def _publish(topic: str) -> None:
+    _tell(topic)
+    change = Change(topic, secrets.token_hex(8))
+    Change.objects.bulk_create([change], update_conflicts=True, update_fields=["token"], unique_fields=["topic"])
 
 
 class Announcing(models.Model):

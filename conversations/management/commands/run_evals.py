@@ -1,6 +1,7 @@
 import asyncio
 import dataclasses
 import os
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -74,7 +75,7 @@ class Command(SiteCommand):
             raise CommandError(" ".join(faults))
 
         _keep(results, tenant, owners)
-        reports.print_table(results, self.stdout._out)
+        reports.print_table(results, options.get("stdout") or sys.stdout)
         for name, write in (("json", reports.json), ("junit", reports.junit), ("html", reports.html)):
             if options[name]:
                 options[name].write_bytes(write(results))

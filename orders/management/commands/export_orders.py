@@ -1,4 +1,5 @@
 import io
+import sys
 from typing import Any
 
 from django.core.management import CommandParser
@@ -15,7 +16,7 @@ class Command(SiteCommand):
         parser.add_argument("--tenant", required=True)
 
     def handle(self, *, tenant: str, **options: Any) -> None:
-        output: Any = self.stdout._out
+        output = options.get("stdout") or sys.stdout
         if isinstance(output, io.TextIOWrapper):
             output.reconfigure(encoding="utf-8", newline="")
         with tenant_scope(find_tenant(tenant).pk):
