@@ -1,4 +1,4 @@
-"""System checks: settings that break streaming, and a demo that was left on a published site."""
+"""System checks: settings that break streaming, middleware that chats skip, and a demo left on a published site."""
 
 from typing import Any
 
@@ -6,8 +6,22 @@ from django.conf import settings
 from django.core.checks import CheckMessage, Error, Warning
 from django.db import Error as DatabaseError
 
+from chatsite.server.streaming import NON_BLOCKING_MIDDLEWARE
 from chatsite.tenants.models import Tenant
 from chatsite.tenants.scope import all_tenants
+
+# The chat routes do without these: they serve no HTML, and check sessions and CSRF tokens themselves.
+PAGE_MIDDLEWARE = (
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "chatsite.tenants.access.staff.admin_middleware",
+    "axes.middleware.AxesMiddleware",
+)
 
 
 def check_streaming_setup(**kwargs: Any) -> list[CheckMessage]:
@@ -19,6 +33,19 @@ def check_streaming_setup(**kwargs: Any) -> list[CheckMessage]:
         message = "daphne must be first in INSTALLED_APPS, or runserver sends each answer in one piece."
         errors.append(Error(message, id="chatsite.E002"))
     return errors
+
+
+def check_skipped_middleware(**kwargs: Any) -> list[CheckMessage]:
+    """Name each middleware that was added to the settings and does not run on the chat routes."""
+    hint = (
+        "To cover chats too, wrap chatsite.asgi.application in ASGI middleware, or use the proxy. "
+        "If it is only for pages, add chatsite.W002 to SILENCED_SYSTEM_CHECKS."
+    )
+    return [
+        Warning(f"{path} is in MIDDLEWARE, but the chat routes skip it.", hint=hint, id="chatsite.W002")
+        for path in settings.MIDDLEWARE
+        if path not in PAGE_MIDDLEWARE and not path.startswith(NON_BLOCKING_MIDDLEWARE)
+    ]
 
 
 def check_demo_is_gone(**kwargs: Any) -> list[CheckMessage]:

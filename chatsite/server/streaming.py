@@ -2,6 +2,11 @@
 
 Django's own keeps a thread for each open response and runs the middleware list through it. This one
 calls the async view on the event loop, with only the middleware that never blocks.
+The system check chatsite.W002 names any other middleware that an operator adds.
+
+Django has no public way to run middleware without a thread, so this calls its hooks by hand. Besides the thread, that
+saves 1 to 2 ms in a turn of about 12 ms of CPU time. benchmarks/private_apis.py measures this, and
+tests/system/test_streaming_handler.py fails if the middleware changes beneath it.
 """
 
 import asyncio

@@ -1,6 +1,10 @@
 """Statements that every turn runs, compiled once. Django takes longer to build their SQL than the database to run it.
 
 They are written as ordinary querysets with `Slot`s for their values, and stay within the current tenant's scope.
+
+This uses Django's private SQL compiler and its driver's own cursor. In a turn of about 12 ms of CPU time, `Select` and
+`Update` save 4.8 ms over querysets, and `insert` 2.6 ms over `bulk_create`. On PostgreSQL the cursor saves about 2 ms
+more. benchmarks/private_apis.py measures this, and tests/tenants/test_prepared.py fails if Django changes beneath it.
 """
 
 import functools
@@ -95,7 +99,10 @@ class Update(_Statement):
 
 
 def insert(rows: Iterable[Any]) -> None:
-    """Add new rows of tenant-owned models. No signal is sent, and automatic keys are not read back."""
+    """Add new rows of tenant-owned models, without `save`, signals or `pre_save`, which sets `auto_now` fields.
+
+    Automatic keys are not read back. Add a new model to INSERTED_MODELS in the tests, which check it for these.
+    """
     connection = connections[DEFAULT_DB_ALIAS]
     by_model: dict[Any, list[dict[str, Any]]] = defaultdict(list)
     for row in rows:
