@@ -1,3 +1,5 @@
+"""Starts the site: registers its system checks and sets up telemetry."""
+
 from django.apps import AppConfig
 from django.core import checks
 

@@ -64,7 +64,7 @@ async def _admit(request: HttpRequest, slug: str, action: str, guest_id: int | N
 
 
 def _merge(guest_id: int, owner: Customer, also: Callable[[], None] = lambda: None) -> None:
-    """`also` runs in the transaction that ends the guest."""
+    """Move a guest's conversations and other rows to `owner`. `also` runs in the transaction that deletes the guest."""
     running = Run.objects.filter(conversation=OuterRef("pk"), status=Run.Status.RUNNING)
     for rows, field in guests.rows_of(guest_id):
         guests.move_ahead(rows.exclude(Exists(running)) if rows.model is Conversation else rows, field, owner)
@@ -80,7 +80,7 @@ def _merge(guest_id: int, owner: Customer, also: Callable[[], None] = lambda: No
 @extend_schema(tags=["Guests"], extensions={"x-public": True})
 class NewGuestView(TenantView):
     def perform_authentication(self, request: Request) -> None:
-        """Anyone may ask."""
+        """Skip authentication, since anyone may become a guest."""
 
     @extend_schema(summary="Become a guest", request=ShopSerializer, responses=GuestTokenSerializer)
     def post(self, request: Request) -> Response:
@@ -95,7 +95,7 @@ class CodeView(TenantView):
     _former_guest_id: int | None = None
 
     def perform_authentication(self, request: Request) -> None:
-        """The right code ends the guest's token. If the answer was lost, that token may still enter the code again."""
+        """Also accept a guest's former token for entering the same code again, in case the first answer was lost."""
         try:
             super().perform_authentication(request)
         except Problem as problem:

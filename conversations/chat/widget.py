@@ -36,7 +36,7 @@ SOURCES = Path(__file__).parents[1] / "static/chat"
 @require_safe
 @gzip_page
 def script(request: HttpRequest, tenant: str) -> HttpResponse:
-    """All that a closed widget loads."""
+    """Serve the launcher script, which is all that a page loads while the widget is closed."""
     storefront = _storefront(tenant)
     if not _is_allowed(request, storefront):
         return _refusal()
@@ -61,7 +61,7 @@ def panel(request: HttpRequest, tenant: str) -> HttpResponse:
 @never_cache
 @xframe_options_exempt
 def frame(request: HttpRequest, tenant: str) -> HttpResponseBase:
-    """It holds nothing of any customer's. Its credentials come from the page around it."""
+    """Serve the chat page for the widget's frame. It holds no customer's data: the page around it gives credentials."""
     storefront = _storefront(tenant)
     if not _is_allowed(request, storefront):
         return _refusal()
@@ -76,7 +76,7 @@ def frame(request: HttpRequest, tenant: str) -> HttpResponseBase:
 @require_safe
 @never_cache
 def demo_storefront(request: HttpRequest) -> HttpResponse:
-    """Stands in for a shop's own page."""
+    """Serve a sample shop page with the widget on it."""
     tenant, customer = _demo_visitor(request)
     return render(request, "demo_storefront.html", {"shop": tenant.name, "customer": customer})
 
@@ -84,7 +84,7 @@ def demo_storefront(request: HttpRequest) -> HttpResponse:
 @require_safe
 @never_cache
 def demo_token(request: HttpRequest) -> HttpResponse:
-    """Does what a shop's own server would: it vouches for whoever is signed in."""
+    """Issue a token for the signed-in demo customer, as a shop's own server would."""
     tenant, customer = _demo_visitor(request)
     with tenant_scope(tenant.pk):
         issuer = TokenIssuer.objects.first()
@@ -114,7 +114,7 @@ def _storefront(slug: str) -> Storefront:
 
 
 def _is_allowed(request: HttpRequest, storefront: Storefront) -> bool:
-    """A page can hide where it is, so the script and the frame's policy check again in the browser."""
+    """Whether the request comes from a listed origin. A page can hide its origin, so the browser checks again."""
     scheme, _, rest = (request.headers.get("Origin") or request.headers.get("Referer", "")).partition("://")
     host = rest.partition("/")[0]
     own_hosts = (request.get_host(), urlsplit(site_url(request=request)).netloc)
@@ -131,7 +131,7 @@ def _javascript(source: str) -> HttpResponse:
 
 
 def _wordings(storefront: Storefront, *names: str) -> dict[str, list[str]]:
-    """Every language is sent, since only the script can see which one the page is in."""
+    """The named texts in every language, since only the script can see which one the page is in."""
     texts = {language: strings.in_language(language, storefront) for language in strings.catalogues()}
     return {language: [wording[name] for name in names] for language, wording in texts.items()}
 

@@ -44,7 +44,7 @@ class Text(serializers.CharField):
 
 class _Address(Text):
     def to_internal_value(self, data: Any) -> str:
-        """Lower case comes before the checks, since it can make text longer."""
+        """Lower-case the address before it is validated, since that can make text longer."""
         return super().to_internal_value(data).lower()
 
 
@@ -58,7 +58,7 @@ def validated(shape: type[serializers.Serializer[Any]], request: Request) -> Any
 
 
 class AlwaysJson(negotiation.BaseContentNegotiation):
-    """As on the streaming routes, so that `curl -d` works with no header."""
+    """Reads and writes JSON whatever the headers say, as the streaming routes do, so that a plain `curl -d` works."""
 
     def select_parser(self, request: Request, parsers: Any) -> Any:
         return parsers[0]

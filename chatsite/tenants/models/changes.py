@@ -33,7 +33,7 @@ def listen(topic: str, listener: Callable[[], None]) -> None:
 
 
 def announce(topic: str) -> None:
-    """Tell the topic's listeners in every process after the commit: once, however often the transaction calls this."""
+    """Tell every process, once the transaction commits, that what it has cached under this topic is out of date."""
     unpublished = _unpublished.setdefault(connections[DEFAULT_DB_ALIAS], set())
     unpublished.add(topic)
 

@@ -1,3 +1,5 @@
+"""The `run_evals` command: runs suites against models, then reports and stores the results."""
+
 import asyncio
 import dataclasses
 import os
@@ -90,7 +92,7 @@ class Command(SiteCommand):
 
 
 def _score(runner: Runner, jobs: list[Job], concurrency: int) -> tuple[Results, list[str]]:
-    """With why any model has no score. A part of the cases would give a misleading one."""
+    """Run the jobs. Returns the results of the models that finished every case, and why any other did not."""
     with progress_bar() as bar:
         task = bar.add_task("Cases", total=len(jobs))
         attempts = asyncio.run(runner.run(jobs, concurrency, lambda: bar.advance(task)))
@@ -114,7 +116,7 @@ def _check(options: dict[str, Any]) -> None:
 
 
 def _suites(paths: list[Path], tenant: Tenant | None) -> tuple[list[Suite], dict[str, int | None]]:
-    """With the customer, if any, that each saved suite was made from."""
+    """The suites to run, and the customer, if any, that each saved one was made from."""
     suites, owners = read_suites(paths or [BUNDLED]), {}
     if tenant and not paths:
         with tenant_scope(tenant.pk):

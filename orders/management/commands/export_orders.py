@@ -1,3 +1,5 @@
+"""The `export_orders` command: prints a tenant's orders as CSV."""
+
 import io
 import sys
 from typing import Any
