@@ -18,7 +18,7 @@ from chatsite.web.uploads import UploadLost
 
 logger = logging.getLogger(__name__)
 
-PATIENCE_SECONDS = 30
+STALL_SECONDS = 30
 MAX_HEAD_BYTES = 32 * 1024
 MAX_MEDIA_TYPE_BYTES = 1000
 
@@ -54,10 +54,10 @@ def limited(scope: Scope, receive: Receive) -> Receive:
         nonlocal received, is_whole
         if size <= limit:
             try:
-                async with asyncio.timeout(None if is_whole else PATIENCE_SECONDS):
+                async with asyncio.timeout(None if is_whole else STALL_SECONDS):
                     message = await receive()
             except TimeoutError:
-                raise Problem(408, "request_timeout", f"No more of the body came for {PATIENCE_SECONDS} s.") from None
+                raise Problem(408, "request_timeout", f"No more of the body came for {STALL_SECONDS} s.") from None
             received, is_whole = received + len(message.get("body", b"")), not message.get("more_body")
             if received <= limit:
                 return message
@@ -96,7 +96,7 @@ class BoundedHandler(ASGIHandler):
         """Read the body, then take a page slot. A slow sender thus holds no slot, and a waiting page no thread."""
         body = await self._spool(receive)
         try:
-            async with asyncio.timeout(PATIENCE_SECONDS):
+            async with asyncio.timeout(STALL_SECONDS):
                 await _own_slot().take()
         except TimeoutError:
             body.close()

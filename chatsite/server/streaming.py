@@ -22,7 +22,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.urls import ResolverMatch
 from django.utils.module_loading import import_string
 
-from chatsite.server.limits import PATIENCE_SECONDS, limited
+from chatsite.server.limits import STALL_SECONDS, limited
 from chatsite.server.types import Receive, Scope, Send
 from chatsite.web.problems import Problem, internal_error
 from chatsite.web.streams import EventStreamResponse
@@ -104,7 +104,7 @@ async def _send_stream(response: EventStreamResponse, send: Send) -> None:
             async for frame in frames:
                 sending = send({"type": "http.response.body", "body": frame, "more_body": True})
                 sent += len(frame)
-                await (sending if sent < BUFFERED_BYTES else asyncio.wait_for(sending, PATIENCE_SECONDS))
+                await (sending if sent < BUFFERED_BYTES else asyncio.wait_for(sending, STALL_SECONDS))
     except TimeoutError:
         return  # The client has stopped reading. The server closes a response that is left unfinished.
     except Exception:

@@ -70,7 +70,7 @@ def test_lasting_strain_turns_new_turns_away_and_lets_running_ones_finish(alice,
 
 
 def test_a_body_that_stalls_is_given_up(alice, monkeypatch):
-    monkeypatch.setattr(limits, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(limits, "STALL_SECONDS", 0.1)
     for path in (b"/api/chat", b"/api/orders"):
         with socket.create_connection((alice.base_url.host, alice.base_url.port), 5) as client:
             client.sendall(b"POST %b HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{" % path)
@@ -107,7 +107,7 @@ def test_a_run_that_was_given_up_writes_no_more(alice, model):
 
 
 def test_a_client_that_stops_reading_is_dropped(shop, alice, model, monkeypatch, caplog):
-    monkeypatch.setattr(streaming, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(streaming, "STALL_SECONDS", 0.1)
     shop.configure(max_output_tokens=2_000_000, checks_facts=False)
     model.will([*["x" * 100_000, 0.001] * 190, Gate()])
     with alice.asking():
