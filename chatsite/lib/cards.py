@@ -19,14 +19,19 @@ _SCHEMES = re.compile(
 _IDENTIFIER = re.compile(
     r"\b(?:1Z[0-9A-Z]{16}|[0-9A-F]{8}(?:-[0-9A-F]{4}){3}-[0-9A-F]{12}|(?=\d*+[A-F])[0-9A-F]{24,}+)\b", re.I | re.ASCII
 )
+_USPS = re.compile(r"(?<!\d)(?:420\d(?: \d{4}){1,2} )?9[1-5]\d\d(?: \d{4}){4,5} \d\d(?![ /.-]?\d)")
 _IBAN_START = re.compile(r"\b(?!CC|MC\d{16}\b)[A-Z]{2}\d\d", re.I | re.ASCII)
-_IBAN_REST = re.compile(r"(?:[ \u00a0-]?[A-Z0-9]){11,30}", re.I | re.ASCII)
+_IBAN_REST = re.compile(r"(?:[ \u00a0-]{0,2}[A-Z0-9]){11,30}", re.I | re.ASCII)
 _IBAN_PIECE = re.compile(r"[A-Za-z0-9]+")
 _LETTERS_AS_NUMBERS = {ord("A") + index: str(10 + index) for index in range(26)}
 _DOUBLED = str.maketrans("0123456789", "0246813579")
 _EXPIRY = re.compile(r"(?:0[1-9]|1[0-2]|20)[23]\d")
-_NAMES_A_CARD = re.compile(r"\b(?:card|visa|mastercard|amex|cc)\b[^\d\n.,;]{0,16}\Z", re.I)
-_NAMES_ANOTHER_NUMBER = re.compile(r"(?:\b(?:order|cvv|cvc|cid|pin|zip)\W{0,3}|[^\s(:\"'])\Z", re.I)
+_NAMES_A_CARD = re.compile(r"\b(?:card|visa|mastercard|amex|cc)\b(?: no\.)?[^\d\n.,;]{0,16}\s{0,2}\Z", re.I)
+# A label, or a prefix such as "ORD-" or "#". Quotation marks and Markdown's emphasis are no prefix.
+_NAMES_ANOTHER_NUMBER = re.compile(
+    r"(?:\b(?:order(?: number| no)?|cvv|cvc|cid|pin|zip)\W{0,3}|(?<!tracking )(?<!usps )[^\s(:\"'*`])\Z", re.I
+)
+_ENDS_WITH_A_PHONE_NUMBER = re.compile(r"(?<!\d)(?<!\d[ .-])[+0]\d(?:[ .-]?\d){8,11}[ .-]\Z")
 _GOES_ON_OTHERWISE = re.compile(r"[/:.,-]\d")
 
 
@@ -48,7 +53,7 @@ def mask_cards(text: str, known: Callable[[], Iterable[str]] = tuple) -> str:
 def find_cards(text: str) -> list[Card]:
     if not any(len(run[0]) >= SHORTEST for run in _RUN.finditer(text)):
         return []
-    text = _without_ibans(_IDENTIFIER.sub(lambda found: "_" * len(found[0]), text))
+    text = _without(_USPS, _without_ibans(_without(_IDENTIFIER, text)))
     return [card for run in _RUN.finditer(text) if len(run[0]) >= SHORTEST for card in _Digits(run).cards()]
 
 
@@ -116,7 +121,10 @@ class _Digits:
         if self._separator_before(after + 1) != separator:
             is_something_else = _GOES_ON_OTHERWISE.match(self._text, self._groups[after].end())
             return bool(is_something_else or _EXPIRY.fullmatch(self._digits[after]))
-        is_code_or_card = len(self._digits[after + 1]) not in (1, 2, 4) or after + 1 in self._last_of
+        size, next_size = len(self._digits[after]), len(self._digits[after + 1])
+        if next_size > size or next_size == 3 and self._separator_before(after + 2) == separator:
+            return True  # What follows is grouped unevenly, as a phone number is.
+        is_code_or_card = next_size not in (1, 2, 4) or after + 1 in self._last_of
         return bool(_EXPIRY.fullmatch(self._digits[after])) and is_code_or_card
 
     def _begins_a_number(self, first: int, last: int, free: int) -> bool:
@@ -124,12 +132,15 @@ class _Digits:
         before, separator = first - 1, self._separator_before(first + 1) if last > first else "-"
         if not self._carries_on(before, self._separator_before(first) == separator, first, first == last):
             return True
-        if self._is_plainly_a_card(first, last):
+        start = self._groups[first].start()
+        if self._is_plainly_a_card(first, last) or _ENDS_WITH_A_PHONE_NUMBER.search(
+            self._text, max(0, start - 30), start
+        ):
             return True
         if before > free and self._separator_before(before) == separator and len(self._digits[before - 1]) >= 4:
             return False
         start = self._groups[before].start()
-        is_named = _NAMES_ANOTHER_NUMBER.search(self._text, max(0, start - 10), start)
+        is_named = _NAMES_ANOTHER_NUMBER.search(self._text, max(0, start - 20), start)
         return bool(is_named or _EXPIRY.fullmatch(self._digits[before]))
 
     def _carries_on(self, neighbour: int, is_joined_alike: bool, edge: int, is_unbroken: bool) -> bool:
@@ -144,6 +155,10 @@ class _Digits:
             return ""
         between = self._text[self._groups[index - 1].end() : self._groups[index].start()]
         return "\n" if "\n" in between else " " if between.isspace() else between
+
+
+def _without(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(lambda found: "_" * len(found[0]), text)
 
 
 def _without_ibans(text: str) -> str:
