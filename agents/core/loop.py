@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from agents.core.client import ChatClient, ChatRequest
 from agents.core.deltas import Deltas
+from agents.core.errors import ProviderError
 from agents.core.invocation import CallNext, Invocation
 from agents.core.messages import Message, Outcome, ToolCall, new_call_id
 from agents.core.tools import Tool
@@ -51,17 +52,22 @@ async def run_loop(
         if last_round:
             request = request.replace(tools=())
         reply = Reply()
-        async with aclosing(client.stream(request)) as updates:
-            async for update in updates:
-                reply.add(update)
-                busy += UPDATE_SECONDS
-                if busy > BUSY_SECONDS:
-                    busy = await asyncio.sleep(0, result=0.0)
-                for delta in deltas.add(update) if type(update) is TextDelta else ():
-                    began = perf_counter()
-                    yield delta
-                    if (busy := busy + perf_counter() - began) > BUSY_SECONDS:
+        try:
+            async with aclosing(client.stream(request)) as updates:
+                async for update in updates:
+                    reply.add(update)
+                    busy += UPDATE_SECONDS
+                    if busy > BUSY_SECONDS:
                         busy = await asyncio.sleep(0, result=0.0)
+                    for delta in deltas.add(update) if type(update) is TextDelta else ():
+                        began = perf_counter()
+                        yield delta
+                        if (busy := busy + perf_counter() - began) > BUSY_SECONDS:
+                            busy = await asyncio.sleep(0, result=0.0)
+        except ProviderError:
+            for delta in deltas.flush():  # The customer keeps all that arrived before the failure.
+                yield delta
+            raise
         for delta in deltas.flush():
             yield delta
         if not reply.calls:

@@ -151,6 +151,12 @@ def test_deltas_are_few_and_short_however_a_reply_is_cut(pieces):
     assert updates[-1][1] >= len(pieces) // 1000
 
 
+def test_a_long_reply_that_breaks_off_keeps_all_that_arrived(alice, model):
+    model.will([*["so "] * 1020, ProviderError("The connection was lost.")])
+    answer = alice.ask()
+    assert answer.types[-1] == "error" and answer.text.count("so") == 1020
+
+
 def test_a_turn_ends_once_its_results_are_too_long():
     @tool(read_only=True)
     async def read_all():
