@@ -20,7 +20,13 @@ _IDENTIFIER = re.compile(
     r"\b(?:1Z[0-9A-Z]{16}|[0-9A-F]{8}(?:-[0-9A-F]{4}){3}-[0-9A-F]{12}|(?=\d*+[A-F])[0-9A-F]{24,}+)\b", re.I | re.ASCII
 )
 _USPS = re.compile(r"(?<!\d)(?:420\d(?: \d{4}){1,2} )?9[1-5]\d\d(?: \d{4}){4,5} \d\d(?![ /.-]?\d)")
-_IBAN_START = re.compile(r"\b(?!CC|MC\d{16}\b)[A-Z]{2}\d\d", re.I | re.ASCII)
+_IBAN_COUNTRIES = (
+    "AD|AE|AL|AT|AZ|BA|BE|BG|BH|BI|BR|BY|CH|CR|CY|CZ|DE|DJ|DK|DO|EE|EG|ES|FI|FK|FO|FR|GB|GE|GI|GL|GR|GT|HN|HR|HU|IE|IL|"
+    "IQ|IS|IT|JO|KW|KZ|LB|LC|LI|LT|LU|LV|LY|MC|MD|ME|MK|MN|MR|MT|MU|NI|NL|NO|OM|PK|PL|PS|PT|QA|RO|RS|RU|SA|SC|SD|SE|SI|"
+    "SK|SM|SO|ST|SV|TL|TN|TR|UA|VA|VG|XK|YE|AO|BF|BJ|CI|CM|CV|DZ|IR|MA|MG|ML|MZ|SN|TG"
+)
+# MC is Monaco, and also short for Mastercard.
+_IBAN_START = re.compile(rf"\b(?!MC\d{{16}}\b)(?:{_IBAN_COUNTRIES})\d\d", re.I | re.ASCII)
 _IBAN_REST = re.compile(r"(?:[ \u00a0-]{0,2}[A-Z0-9]){11,30}", re.I | re.ASCII)
 _IBAN_PIECE = re.compile(r"[A-Za-z0-9]+")
 _LETTERS_AS_NUMBERS = {ord("A") + index: str(10 + index) for index in range(26)}

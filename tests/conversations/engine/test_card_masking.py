@@ -129,3 +129,8 @@ def test_orders_are_read_only_for_text_that_looks_like_a_card(alice, model, monk
     assert statements and not any("orders_order" in statement for statement in statements)
     alice.ask(CARD)
     assert any("orders_order" in statement for statement in statements)
+
+
+def test_a_card_after_a_postcode_is_not_taken_for_an_iban():
+    """One of these has an IBAN's check digits by chance."""
+    assert all(mask_cards(f"SW{number:02} {CARD}").endswith(MASKED) for number in range(100))
