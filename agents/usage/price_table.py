@@ -1,32 +1,34 @@
-"""Reads every price that a model can have from the genai-prices package, so that a call is priced without it."""
+"""Run by `agents.usage.prices`: reads a model, its endpoint and its options, and prints each price that it can have."""
 
+import json
+import sys
 from datetime import UTC, date, datetime, time
 from itertools import product
 from typing import Any
 
-import msgspec
 from genai_prices import Usage, calc_price, types
-
-from agents.core.spec import ListedPrice, Price
 
 SAMPLE_TOKENS = 1000
 FIRST_DAY = date(2000, 1, 1)
 
 
-def look_up(model: str, endpoint: str, options: dict[str, str]) -> tuple[ListedPrice, ...]:
-    """The model's prices in rising order of day, time and prompt length. Empty if the table does not know it."""
+def look_up(model: str, endpoint: str, options: dict[str, str]) -> list[dict[str, Any]]:
     # Behind a gateway that the table does not know, the model's name decides.
     for url in (endpoint or None, None):
         try:
             found = calc_price(Usage(), model, provider_api_url=url)
         except LookupError:
             continue
-        listed = []
-        for day, hour, tokens in product(*_turning_points(found.model)):
-            price = _price(found, options, datetime.combine(day, hour, UTC), tokens + SAMPLE_TOKENS)
-            listed.append(ListedPrice(price, since=day, from_time=hour, over_tokens=tokens))
-        return tuple(listed)
-    return ()
+        return [
+            {
+                "since": day.isoformat(),
+                "from_time": hour.isoformat(),
+                "over_tokens": tokens,
+                "price": _price(found, options, datetime.combine(day, hour, UTC), tokens + SAMPLE_TOKENS),
+            }
+            for day, hour, tokens in product(*_turning_points(found.model))
+        ]
+    return []
 
 
 def _turning_points(model: types.ModelInfo) -> tuple[list[date], list[time], list[int]]:
@@ -50,7 +52,7 @@ def _in_utc(hour: time) -> time:
     return datetime.combine(FIRST_DAY, hour, hour.tzinfo or UTC).astimezone(UTC).time()
 
 
-def _price(found: types.PriceCalculation, options: dict[str, str], moment: datetime, tokens: int) -> Price:
+def _price(found: types.PriceCalculation, options: dict[str, str], moment: datetime, tokens: int) -> dict[str, float]:
     """The table prices whole calls, so each rate is the difference between two of them."""
 
     def cost(**counts: int) -> Any:
@@ -66,5 +68,8 @@ def _price(found: types.PriceCalculation, options: dict[str, str], moment: datet
         "cached_input": cost(input_tokens=tokens, cache_read_tokens=tokens) - per_call,
         "cache_write": cost(input_tokens=tokens, cache_write_tokens=tokens) - per_call,
     }
-    rates = {name: float(each * 1_000_000 / tokens) for name, each in costs.items()}
-    return msgspec.convert(rates | {"per_call": float(per_call)}, Price)  # Unlike `Price()`, this checks their range.
+    return {name: float(each * 1_000_000 / tokens) for name, each in costs.items()} | {"per_call": float(per_call)}
+
+
+if __name__ == "__main__":
+    json.dump(look_up(*json.load(sys.stdin)), sys.stdout)

@@ -3,6 +3,11 @@
 import dataclasses
 import functools
 import logging
+import subprocess
+import sys
+from pathlib import Path
+
+import msgspec
 
 from agents.core import ModelSpec, Profile
 from agents.core.spec import ListedPrice, Price
@@ -14,7 +19,7 @@ _OPTIONS_WITH_A_PRICE = ("service_tier", "speed")
 
 
 def priced(spec: ModelSpec) -> ModelSpec:
-    """Add the model's prices, if known. A process's first call loads the table, so keep it off the event loop."""
+    """Add the model's prices, if they are known. The first call for a model takes most of a second."""
     prices: tuple[ListedPrice, ...] = ()
     if spec.profile.price:
         prices = (ListedPrice(spec.profile.price),)
@@ -24,7 +29,7 @@ def priced(spec: ModelSpec) -> ModelSpec:
         options = tuple((name, str(spec.options[name])) for name in _OPTIONS_WITH_A_PRICE if name in spec.options)
         try:
             prices = _listed(spec.model, spec.endpoint, options)
-        except Exception as error:  # A fault in the table leaves the price unknown, and must not stop the model.
+        except (subprocess.SubprocessError, OSError, msgspec.DecodeError) as error:
             logger.error("The price of %s could not be looked up: %s", spec.model, error)
     return dataclasses.replace(spec, prices=prices)
 
@@ -41,7 +46,8 @@ def priced_embedding_model(server: ModelSpec, name: str) -> ModelSpec:
 
 @functools.lru_cache(maxsize=4096)
 def _listed(model: str, endpoint: str, options: tuple[tuple[str, str], ...]) -> tuple[ListedPrice, ...]:
-    # Imported here, since the table takes 5 MB, and servers whose models are all priced by hand never need it.
-    from agents.usage import price_table
-
-    return price_table.look_up(model, endpoint, dict(options))
+    # In a process of its own, since the table would add 5 MB or more to every server for good.
+    command = [sys.executable, "-P", str(Path(__file__).with_name("price_table.py"))]
+    question = msgspec.json.encode([model, endpoint, dict(options)])
+    printed = subprocess.run(command, input=question, capture_output=True, check=True, timeout=60)  # noqa: S603
+    return msgspec.json.decode(printed.stdout, type=tuple[ListedPrice, ...])
