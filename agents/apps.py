@@ -20,5 +20,5 @@ class AgentsConfig(AppConfig):
                 models.AgentConfig(tenant=instance, slug="support", name="Support", is_default=True).save()
 
         autodiscover_modules("agent_plugins")
-        post_save.connect(add_default_agent, Tenant, weak=False)
+        post_save.connect(add_default_agent, Tenant, weak=False, dispatch_uid="add_default_agent")
         server_started.connect(assembly.warm_up)

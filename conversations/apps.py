@@ -24,7 +24,7 @@ class ConversationsConfig(AppConfig):
             if not (instance.is_active or raw):
                 storage.request_stop(Run.objects.filter(conversation__agent=instance))
 
-        post_save.connect(stop_if_switched_off, AgentConfig, weak=False)
+        post_save.connect(stop_if_switched_off, AgentConfig, weak=False, dispatch_uid="stop_if_switched_off")
         post_save.connect(release_claims, "auth.User")
         pre_delete.connect(release_every_claim, "auth.User")
         for signal in (post_save, post_delete):

@@ -71,7 +71,8 @@ def test_check_model_says_what_is_broken(openai_server, responses, verdict):
 def test_system_checks_flag_settings_that_break_streaming(settings, monkeypatch):
     assert check_streaming_setup() == []
     monkeypatch.setitem(settings.DATABASES["default"], "CONN_MAX_AGE", 60)
-    settings.INSTALLED_APPS = [*settings.INSTALLED_APPS[1:], "daphne"]
+    # Set directly, since the fixture would load every app again for the tests that follow.
+    monkeypatch.setattr("django.conf.settings.INSTALLED_APPS", [*settings.INSTALLED_APPS[1:], "daphne"])
     assert [error.id for error in check_streaming_setup()] == ["chatsite.E001", "chatsite.E002"]
 
 
