@@ -86,13 +86,16 @@ def test_the_button_picks_an_answer_up_at_once(page, network, model):
     model.will(says("One ", gate := Gate(), "two."))
     say(page, "Hello")
     expect(page.locator(".markdown")).to_have_text("One")
+    # The page's own retries must go on failing until the very moment of the click.
+    page.evaluate("""() => {
+        const working = window.fetch;
+        window.fetch = () => Promise.reject(new TypeError("Offline"));
+        addEventListener("click", () => (window.fetch = working), true);
+    }""")
     network.cut()
     expect(button(page, "Try again")).to_be_visible()
-    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 1)
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 10)
     gate.open()
-    # The page's own retries must go on failing, until the very moment of the click.
-    page.route("**/api/**", lambda route: route.continue_() if page.evaluate("window.clicked") else route.abort())
-    page.evaluate("addEventListener('click', () => (window.clicked = true), true)")
     network.mend()
     button(page, "Try again").click()
     expect(page.locator(".markdown")).to_have_text(["One two."])
