@@ -10,7 +10,7 @@ import servers
 
 sys.path.append(str(servers.HERE.parent))
 
-from tests.support import services
+from tests.support.processes import services
 
 
 class Stack(NamedTuple):

@@ -18,7 +18,7 @@ import upstream
 from aiohttp import web
 from customers import Customers
 
-from tests.support.smtp import MailServer
+from tests.support.fakes.smtp import MailServer
 
 CHATS_PER_SECOND = 2.5
 COMMAND_SECONDS = 300

@@ -27,11 +27,11 @@ from chatsite.tenants.jobs import alerts
 from chatsite.tenants.scope import all_tenants
 from conversations.engine.runs import admission, upkeep
 from orders.demo import add_demo_orders
-from tests.support.client import eventually
-from tests.support.commands import manage
-from tests.support.fakes import FakeModel, FakeServer
-from tests.support.shops import TODAY, Shop
-from tests.support.smtp import MailServer
+from tests.support.clients.api import eventually
+from tests.support.clients.commands import manage
+from tests.support.fakes.models import FakeModel, FakeServer
+from tests.support.fakes.smtp import MailServer
+from tests.support.records.shops import TODAY, Shop
 
 
 def pytest_collection_modifyitems(config, items):

@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 from chatsite import VERSION
-from tests.support.site import ROOT, Site
+from tests.support.processes.site import ROOT, Site
 
 FACTS = {"secret_key": "the fixture's key", "model_key": "sk-fixture"}
 

@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support import services
+from tests.support.processes import services
 
 CLIENTS = Path(__file__).parent / "clients"
 NO_TESTS_CHOSEN = 5  # The exit status of pytest, as when `-k` names a test that runs only on SQLite.

@@ -18,8 +18,8 @@ from agents.middleware.cache import cache_key
 from agents.models import ModelCall, ToolAudit
 from orders.models import Order
 from orders.tools.lookups import list_my_orders
-from tests.support.client import eventually, until
-from tests.support.fakes import Gate, calls, says
+from tests.support.clients.api import eventually, until
+from tests.support.fakes.models import Gate, calls, says
 
 pytestmark = pytest.mark.postgresql
 

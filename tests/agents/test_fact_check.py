@@ -18,9 +18,9 @@ from agents.models import WithheldStatement
 from benchmarks import claims
 from conversations.models import Message as StoredMessage
 from orders.models import Order
-from tests.support.client import assert_valid_history, until
-from tests.support.fakes import Gate, call, calls, says
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import assert_valid_history, until
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.models import Gate, call, calls, says
 
 SETS = sorted((Path(__file__).parents[1] / "data/claims").glob("*/"))
 LOOKUP = calls("get_order_status", order_number="ORD-1001")

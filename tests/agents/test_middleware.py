@@ -26,8 +26,8 @@ from agents.core.errors import ContentFiltered
 from agents.core.history import recent_turns, repair
 from agents.models import ModelCall, ToolAudit
 from agents.providers.scripted import ScriptedChat
-from tests.support.client import assert_valid_history
-from tests.support.fakes import FakeModel, Gate, call, calls, says
+from tests.support.clients.api import assert_valid_history
+from tests.support.fakes.models import FakeModel, Gate, call, calls, says
 
 
 def run(agent, text="What time is it?"):

@@ -6,7 +6,7 @@ import pytest
 
 from agents.core import RunContext, Usage
 from agents.middleware import window
-from tests.support.fakes import chunk, sse, sse_text
+from tests.support.fakes.models import chunk, sse, sse_text
 
 
 def test_whom_a_run_acts_for_cannot_be_changed():

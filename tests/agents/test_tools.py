@@ -18,8 +18,8 @@ from conversations.models import Message
 from orders.models import Order
 from orders.shops import local
 from orders.tools import lookups as order_tools
-from tests.support.client import assert_valid_history
-from tests.support.fakes import call, calls, says
+from tests.support.clients.api import assert_valid_history
+from tests.support.fakes.models import call, calls, says
 
 
 def audit_log():

@@ -8,14 +8,14 @@ from django.core.management import CommandError
 
 from agents.models import AgentConfig, Article, Budget, ModelSettings
 from chatsite.tenants.jobs import alerts
-from tests.support.admin import agent_form, press_test
-from tests.support.billing import Provider
-from tests.support.client import assert_problem, eventually
-from tests.support.commands import manage
-from tests.support.evals import one_turn
-from tests.support.fakes import Response, refusal, sse_text
-from tests.support.pages import Page
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.admin import agent_form, press_test
+from tests.support.clients.api import assert_problem, eventually
+from tests.support.clients.commands import manage
+from tests.support.clients.pages import Page
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.billing import Provider
+from tests.support.fakes.models import Response, refusal, sse_text
+from tests.support.records.evals import one_turn
 
 FREE = {"price": {"input": 0, "output": 0}}
 

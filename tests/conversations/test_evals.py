@@ -12,10 +12,10 @@ from conversations.evals.suite import BUNDLED, read_suites
 from conversations.models import EvalCase, EvalRun
 from orders.models import Order, ShopRules
 from orders.shops import local
-from tests.support.client import eventually
-from tests.support.evals import ORDERS, one_turn
-from tests.support.fakes import calls, says
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import eventually
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.models import calls, says
+from tests.support.records.evals import ORDERS, one_turn
 
 CANCEL = f"""{ORDERS}cases:
   - name: cancels

@@ -7,8 +7,8 @@ from agents.core import ProviderError, tool
 from chatsite.lib.rates import Rate
 from conversations.models import Conversation, Handoff, Run
 from conversations.protocols import native
-from tests.support.client import assert_problem, at_once, eventually, read_events, until
-from tests.support.fakes import Gate, calls, says
+from tests.support.clients.api import assert_problem, at_once, eventually, read_events, until
+from tests.support.fakes.models import Gate, calls, says
 
 pytestmark = pytest.mark.postgresql
 

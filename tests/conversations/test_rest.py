@@ -1,8 +1,8 @@
 import pytest
 
 from conversations.models import Conversation, Message, Run
-from tests.support.client import assert_problem
-from tests.support.fakes import Gate, calls, says
+from tests.support.clients.api import assert_problem
+from tests.support.fakes.models import Gate, calls, says
 
 pytestmark = pytest.mark.postgresql
 

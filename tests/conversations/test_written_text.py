@@ -7,9 +7,9 @@ from bs4 import BeautifulSoup
 
 from agents.models import Article
 from chatsite.lib.markdown import render_markdown
-from tests.support.fakes import calls, says
-from tests.support.staff import admin_client, staff_user
-from tests.support.written import CASES, DIRECTIONS
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.models import calls, says
+from tests.support.records.written import CASES, DIRECTIONS
 
 
 @pytest.mark.parametrize(("text", "shown", "bold"), CASES)

@@ -5,9 +5,9 @@ from contextlib import nullcontext
 import pytest
 
 from orders.models import Connector, Order
-from tests.support.commands import manage
-from tests.support.orders import days_ago
-from tests.support.site import ROOT
+from tests.support.clients.commands import manage
+from tests.support.processes.site import ROOT
+from tests.support.records.orders import days_ago
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ import pytest
 from django.utils import timezone
 
 from orders.models import Connector, OrderRequest
-from tests.support.client import at_once, eventually
-from tests.support.orders import ACTIONS, CANCEL, REQUESTS, RETURN, confirm
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import at_once, eventually
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.records.orders import ACTIONS, CANCEL, REQUESTS, RETURN, confirm
 
 pytestmark = pytest.mark.usefixtures("recent_delivery")
 

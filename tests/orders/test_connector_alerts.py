@@ -4,9 +4,9 @@ import pytest
 from django.core import mail
 
 from orders.models import Connector, OrderRequest
-from tests.support.client import eventually
-from tests.support.orders import REQUESTS, RETURN, confirm, standing
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import eventually
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.records.orders import REQUESTS, RETURN, confirm, standing
 
 pytestmark = pytest.mark.usefixtures("recent_delivery")
 

@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from tests.support.client import eventually
-from tests.support.orders import RETURN, confirm, standing
+from tests.support.clients.api import eventually
+from tests.support.records.orders import RETURN, confirm, standing
 
 pytestmark = pytest.mark.usefixtures("recent_delivery")
 

@@ -9,7 +9,7 @@ from django.core.management import CommandError
 from orders.files.cells import FileFault, Spelling
 from orders.files.gathering import decode_batch
 from orders.files.reading import read_orders
-from tests.support.files import workbook
+from tests.support.fakes.files import workbook
 
 HEADER = "number,email,status,item_name,item_quantity,delivery_note\n"
 ROWS = [f"A-{n},buyer{n}@example.com,shipped,Mug,2,Thanks\n" for n in range(1, 5)]

@@ -12,10 +12,10 @@ from django.db.backends.signals import connection_created
 from agents.models import Article
 from chatsite.runtime import database
 from orders.models import Order
-from tests.support.client import assert_problem
-from tests.support.commands import manage
-from tests.support.files import full_file
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import assert_problem
+from tests.support.clients.commands import manage
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.files import full_file
 
 on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite's size can be capped.")
 

@@ -6,9 +6,9 @@ from django.utils import timezone
 from agents.models import WithheldStatement
 from chatsite.tenants.models import Role
 from orders.models import Connector, Order, OrderItem, OrderRequest, ShopRules
-from tests.support.fakes import Response, calls, says
-from tests.support.orders import ACTIONS, ADDRESS, confirm, days_ago
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.models import Response, calls, says
+from tests.support.records.orders import ACTIONS, ADDRESS, confirm, days_ago
 
 pytestmark = pytest.mark.usefixtures("recent_delivery")
 

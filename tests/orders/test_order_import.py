@@ -9,10 +9,10 @@ import pytest
 from django.core.management import CommandError
 
 from orders.models import Order
-from tests.support.client import assert_problem
-from tests.support.fakes import calls, says
-from tests.support.files import workbook
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import assert_problem
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.files import workbook
+from tests.support.fakes.models import calls, says
 
 DATA = Path(__file__).parents[1] / "data/orders"
 EXPECTED = json.loads((DATA / "expected.json").read_text())

@@ -10,10 +10,10 @@ from django.db import connection
 from chatsite.tenants.models import Customer, Storefront
 from conversations.evals.suite import SuiteError, parse_suite
 from orders.models import Order
-from tests.support.client import assert_problem
-from tests.support.commands import manage
-from tests.support.fakes import calls, says
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import assert_problem
+from tests.support.clients.commands import manage
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.models import calls, says
 
 GROWS_IN_LOWER_CASE = "a@" + ("İ" * 20 + ".") * 8 + "com"
 GROWS_IN_UPPER_CASE = "ﬃ" * 60 + "1"

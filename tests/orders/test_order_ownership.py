@@ -9,9 +9,9 @@ from chatsite.tenants.scope import tenant_scope
 from orders.files.cells import FileFault, Spelling
 from orders.files.staging import stage
 from orders.models import Order, OrderRequest
-from tests.support.client import assert_problem
-from tests.support.commands import manage
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import assert_problem
+from tests.support.clients.commands import manage
+from tests.support.clients.staff import admin_client, staff_user
 
 pytestmark = pytest.mark.postgresql
 

@@ -1,3 +1,5 @@
+"""The helpers that tests share, in a folder for each subject."""
+
 import pytest
 
-pytest.register_assert_rewrite("tests.support.browser", "tests.support.client", "tests.support.guests")
+pytest.register_assert_rewrite("tests.support.clients")

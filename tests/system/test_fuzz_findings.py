@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.fuzzing import TARGETS, read_stream
-from tests.support.captures import CAPTURES, split
+from tests.support.fakes.captures import CAPTURES, split
 
 FINDINGS = sorted((Path(__file__).parents[1] / "data/fuzz").glob("*/*"))
 

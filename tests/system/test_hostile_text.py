@@ -20,8 +20,8 @@ from chatsite.lib import offload
 from chatsite.runtime import logs
 from conversations import models
 from conversations.evals.anonymous import Anonymiser
-from tests.support.client import Client, assert_problem
-from tests.support.fakes import call, calls, says
+from tests.support.clients.api import Client, assert_problem
+from tests.support.fakes.models import call, calls, says
 
 FALSE = "Order ORD-9999 has shipped."
 

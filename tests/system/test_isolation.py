@@ -20,10 +20,10 @@ from agents.models import Article
 from chatsite.runtime.isolation import parent
 from chatsite.runtime.isolation.parent import Child, Lane, Limits, Refused
 from orders.files import staging
-from tests.support.client import eventually
-from tests.support.commands import manage
-from tests.support.files import workbook
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import eventually
+from tests.support.clients.commands import manage
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.files import workbook
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The caps are Linux's.")
 

@@ -9,8 +9,8 @@ import pytest
 from agents.models import ModelSettings
 from chatsite.web import outbound
 from chatsite.web.addresses import is_allowed_address
-from tests.support.client import assert_problem, eventually
-from tests.support.fakes import Response, sse_text
+from tests.support.clients.api import assert_problem, eventually
+from tests.support.fakes.models import Response, sse_text
 
 
 @pytest.mark.parametrize(

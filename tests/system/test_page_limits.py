@@ -11,8 +11,8 @@ from django.db.backends.signals import connection_created
 
 from agents.models import Article
 from chatsite.lib.rates import Rate
-from tests.support.client import Client, at_once, eventually
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import Client, at_once, eventually
+from tests.support.clients.staff import admin_client, staff_user
 
 
 @pytest.fixture

@@ -15,12 +15,12 @@ from chatsite.server.health import PROBES
 from chatsite.tenants.models import Alert, Storefront, Tenant
 from conversations.api import sockets
 from conversations.models import Conversation, EvalRun, Handoff
-from tests.support.admin import add_records
-from tests.support.client import Client
-from tests.support.dumps import dump_of
-from tests.support.fakes import calls, says
-from tests.support.handoffs import ask_for_person, socket
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.admin import add_records
+from tests.support.clients.api import Client
+from tests.support.clients.handoffs import ask_for_person, socket
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.models import calls, says
+from tests.support.records.dumps import dump_of
 
 PUBLIC, OWN, THEIRS = "open to anyone", "acts on the caller's own tenant", "names something of the victim's"
 

@@ -6,8 +6,8 @@ from agents.core import ProviderError
 from agents.models import ToolAudit
 from chatsite.tenants.access.signin import signin_path
 from conversations.engine.runs import upkeep
-from tests.support.client import eventually, until
-from tests.support.fakes import Gate, says
+from tests.support.clients.api import eventually, until
+from tests.support.fakes.models import Gate, says
 
 
 def spans_of(exported):

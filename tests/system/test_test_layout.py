@@ -2,7 +2,7 @@
 
 import re
 
-from tests.support.site import ROOT
+from tests.support.processes.site import ROOT
 
 IMPORT_OF_A_TEST = re.compile(r"^\s*(?:from|import) (?:tests|\.).*\b(?:test_\w+|conftest)\b", re.MULTILINE)
 

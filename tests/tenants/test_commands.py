@@ -6,8 +6,8 @@ from django.db import connection
 
 from chatsite.checks import check_streaming_setup
 from chatsite.tenants.models import ApiKey, Customer
-from tests.support.client import Client
-from tests.support.fakes import refusal, sse_call, sse_text
+from tests.support.clients.api import Client
+from tests.support.fakes.models import refusal, sse_call, sse_text
 
 
 def manage(*arguments):

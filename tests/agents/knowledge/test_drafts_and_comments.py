@@ -10,8 +10,8 @@ from django.db.migrations.loader import MigrationLoader
 
 from agents.knowledge.importing.documents import read_document
 from agents.models import Article, Passage
-from tests.support.client import Client
-from tests.support.commands import found, manage
+from tests.support.clients.api import Client
+from tests.support.clients.commands import found, manage
 
 TEXT = "We take returns for 365 days."
 DRAFTS = [

@@ -10,9 +10,9 @@ from django.core.management import CommandError
 from fpdf import FPDF
 
 from agents.models import Article, KnowledgeGap, Passage
-from tests.support.client import Client
-from tests.support.commands import found, manage
-from tests.support.fakes import Response, calls, says
+from tests.support.clients.api import Client
+from tests.support.clients.commands import found, manage
+from tests.support.fakes.models import Response, calls, says
 
 RETURNS = "# Returns\n\nYou can return goods within 45 days. A label costs $4.95."
 PAGE = """<html><title>Shop</title><body><nav>Menu</nav>

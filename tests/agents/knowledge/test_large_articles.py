@@ -9,9 +9,9 @@ from semantic_text_splitter import MarkdownSplitter
 from agents.knowledge.search import index
 from agents.models import Article, Passage
 from chatsite.runtime import database
-from tests.support.commands import manage
-from tests.support.fakes import calls, says
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.commands import manage
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.models import calls, says
 
 ROWS = [f"| part{n} | zone {n % 9} | {n % 97}.50 |" for n in range(10_000)]
 TABLE = "| Part | Zone | Price |\n|---|---|---|\n" + "\n".join(ROWS)

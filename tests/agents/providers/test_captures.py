@@ -8,8 +8,8 @@ from agents.core import TextDelta
 from agents.models import ToolAudit
 from agents.providers.framing import END_OF_STREAM, Events
 from agents.providers.think_tags import ThinkTags
-from tests.support.captures import CAPTURES, split
-from tests.support.fakes import Response
+from tests.support.fakes.captures import CAPTURES, split
+from tests.support.fakes.models import Response
 
 SERVERS = ["ollama-native", "ollama-openai", "llama-server"]
 seeded = settings(derandomize=True, max_examples=300, deadline=None, database=None)

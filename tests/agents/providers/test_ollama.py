@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 
 from agents import registry
 from agents.core import tool
-from tests.support.fakes import Response
+from tests.support.fakes.models import Response
 
 
 def ndjson(*messages, **last):

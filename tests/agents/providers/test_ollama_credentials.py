@@ -5,7 +5,7 @@ import pytest
 from agents.core import ModelSpec
 from agents.providers.ollama import OllamaChat
 from chatsite.web import outbound
-from tests.support.fakes import Response
+from tests.support.fakes.models import Response
 
 
 @pytest.mark.parametrize(("key", "sent"), [("", None), ("own", "Bearer own")])

@@ -12,7 +12,7 @@ from agents.assembly import operator_models
 from agents.core import ChatRequest, Message, ModelMisconfigured, ModelSpec, Profile, complete_as
 from agents.providers.openai.completions import OpenAIChat
 from chatsite.web import outbound
-from tests.support.fakes import FakeServer, Response, chunk, fragment, refusal, sse, sse_call, sse_text
+from tests.support.fakes.models import FakeServer, Response, chunk, fragment, refusal, sse, sse_call, sse_text
 
 SIGNATURE = {"google": {"thought_signature": "c2ln\u0000"}}
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support.fakes import refusal, sse
-from tests.support.responses_api import CALL, COMPLETED, event, text
+from tests.support.fakes.models import refusal, sse
+from tests.support.fakes.responses_api import CALL, COMPLETED, event, text
 
 REASONING = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"}
 

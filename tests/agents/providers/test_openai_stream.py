@@ -6,8 +6,8 @@ import pytest
 
 from agents.models import ModelCall, ToolAudit
 from conversations.models import Message, Run
-from tests.support.client import eventually, until
-from tests.support.fakes import Response, chunk, fragment, refusal, sse, sse_call, sse_text
+from tests.support.clients.api import eventually, until
+from tests.support.fakes.models import Response, chunk, fragment, refusal, sse, sse_call, sse_text
 
 FIRST, SECOND = '{"order_number": "ORD-1001"}', '{"order_number": "ORD-1002"}'
 STATUS, LIST = "get_order_status", "list_my_orders"

@@ -3,7 +3,7 @@
 import pytest
 
 from agents.providers.pacing import Pacer
-from tests.support.fakes import chunk, sse
+from tests.support.fakes.models import chunk, sse
 
 WORDS = [f"{word} " for word in ["We", "are", "very", "glad", "to", "help", "you", "with", "that", "today"] * 6]
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from agents.models import ModelCall
-from tests.support.fakes import Response, chunk, refusal, sse, sse_call, sse_text
-from tests.support.responses_api import CALL, COMPLETED, event, text
+from tests.support.fakes.models import Response, chunk, refusal, sse, sse_call, sse_text
+from tests.support.fakes.responses_api import CALL, COMPLETED, event, text
 
 
 @pytest.fixture

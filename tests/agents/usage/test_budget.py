@@ -12,9 +12,9 @@ from agents.usage.ceilings import Ceiling
 from conversations.engine.runs import upkeep
 from conversations.engine.turns import storage
 from conversations.models import Handoff, Run
-from tests.support.client import at_once, eventually, until
-from tests.support.fakes import Gate, calls
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import at_once, eventually, until
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.models import Gate, calls
 
 
 @pytest.fixture

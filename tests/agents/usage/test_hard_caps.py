@@ -9,9 +9,9 @@ from agents.models import Budget, ModelCall, Spend, TokenWindow
 from agents.usage import caps
 from conversations.engine.runs import upkeep
 from conversations.models import Handoff, Run
-from tests.support.billing import Provider, by_bytes, by_pieces
-from tests.support.client import at_once, eventually, until
-from tests.support.fakes import Gate, chunk, says, sse
+from tests.support.clients.api import at_once, eventually, until
+from tests.support.fakes.billing import Provider, by_bytes, by_pieces
+from tests.support.fakes.models import Gate, chunk, says, sse
 
 CAP = 50_000
 DIGITS = "1,2,3,4,5,6,7,8,9,0," * 99

@@ -10,12 +10,12 @@ from django.utils import timezone
 
 from agents.models import AgentConfig, Article, Budget, ModelCall
 from conversations.models import DailyFigures, EvalRun, Run
-from tests.support.admin import agent_form, press_test
-from tests.support.billing import Provider
-from tests.support.commands import manage
-from tests.support.evals import one_turn
-from tests.support.fakes import chunk, sse
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.admin import agent_form, press_test
+from tests.support.clients.commands import manage
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.billing import Provider
+from tests.support.fakes.models import chunk, sse
+from tests.support.records.evals import one_turn
 
 PRICE = {"price": {"input": 1, "output": 1}, "embedding_price": 1}
 

@@ -5,9 +5,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from chatsite.tenants.access.signin import signin_path
 from chatsite.tenants.models import Storefront
-from tests.support.services import find_chromium
-from tests.support.staff import PASSWORD, staff_user
-from tests.support.storefront import Store
+from tests.support.clients.staff import PASSWORD, staff_user
+from tests.support.fakes.storefront import Store
+from tests.support.processes.services import find_chromium
 
 expect.set_options(timeout=30_000)  # A busy machine must not fail a test.
 

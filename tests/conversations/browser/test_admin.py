@@ -1,10 +1,10 @@
 from playwright.sync_api import expect
 
 from orders.models import Order
-from tests.support.browser import open_section, still_loading
-from tests.support.fakes import sse_call, sse_text
-from tests.support.files import full_file
-from tests.support.site import ROOT
+from tests.support.clients.browser import open_section, still_loading
+from tests.support.fakes.files import full_file
+from tests.support.fakes.models import sse_call, sse_text
+from tests.support.processes.site import ROOT
 
 
 def test_staff_add_a_model_and_test_it(console, upstream, settings):

@@ -7,11 +7,11 @@ from playwright.sync_api import expect
 from agents.core import ProviderError
 from chatsite.tenants.access.signin import signin_path
 from conversations.models import Approval, Message
-from tests.support.browser import accessibility_faults, say
-from tests.support.fakes import calls, says
-from tests.support.handoffs import act
-from tests.support.staff import admin_client, staff_user
-from tests.support.written import CASES, DIRECTIONS
+from tests.support.clients.browser import accessibility_faults, say
+from tests.support.clients.handoffs import act
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.models import calls, says
+from tests.support.records.written import CASES, DIRECTIONS
 
 CANCEL = calls("cancel_order", order_number="ORD-1002")
 

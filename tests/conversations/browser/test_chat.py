@@ -4,9 +4,9 @@ from playwright.sync_api import expect
 from agents.core import Finish, ProviderError
 from chatsite.tenants.access.signin import signin_path
 from conversations.models import Message, Run
-from tests.support.browser import accessibility_faults, say, still_loading
-from tests.support.client import eventually
-from tests.support.fakes import Gate, calls, says
+from tests.support.clients.api import eventually
+from tests.support.clients.browser import accessibility_faults, say, still_loading
+from tests.support.fakes.models import Gate, calls, says
 
 
 def finished(page):

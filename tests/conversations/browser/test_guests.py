@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 from chatsite.tenants.models import Customer, EmailCode, Tenant
 from chatsite.tenants.scope import all_tenants
 from conversations.models import HandoffSettings
-from tests.support.browser import ask_for_code, enter_code, say, start_chat
-from tests.support.client import eventually
-from tests.support.storefront import stored
+from tests.support.clients.api import eventually
+from tests.support.clients.browser import ask_for_code, enter_code, say, start_chat
+from tests.support.fakes.storefront import stored
 
 
 def lose_the_next_answer(page):

@@ -8,10 +8,10 @@ from conversations.engine.runs import upkeep
 from conversations.models import Conversation, Handoff, Message, Run
 from conversations.protocols import native
 from orders.models import Order
-from tests.support.browser import accessibility_faults, say
-from tests.support.client import eventually
-from tests.support.fakes import Gate, calls, says
-from tests.support.relay import Relay
+from tests.support.clients.api import eventually
+from tests.support.clients.browser import accessibility_faults, say
+from tests.support.fakes.models import Gate, calls, says
+from tests.support.fakes.relay import Relay
 
 CANCEL = calls("cancel_order", order_number="ORD-1002")
 

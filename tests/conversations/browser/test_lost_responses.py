@@ -7,9 +7,9 @@ from agents.models import Article
 from chatsite.tenants.models import Tenant
 from conversations.models import Handoff, Message, Run
 from orders.models import Order
-from tests.support.browser import open_section
-from tests.support.handoffs import INBOX, act, ask_for_person, seen
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.browser import open_section
+from tests.support.clients.handoffs import INBOX, act, ask_for_person, seen
+from tests.support.clients.staff import admin_client, staff_user
 
 
 @pytest.fixture

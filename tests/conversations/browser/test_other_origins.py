@@ -1,7 +1,7 @@
 """A shop's own page calls the API from the browser."""
 
 from chatsite.tenants.models import Storefront
-from tests.support.fakes import Response
+from tests.support.fakes.models import Response
 
 ASK = """async ([url, token, credentials]) => {
     const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };

@@ -6,9 +6,9 @@ from playwright.sync_api import expect
 from chatsite.tenants.access.signin import signin_path
 from chatsite.tenants.models import Storefront
 from orders.models import Order
-from tests.support.browser import say, start_chat, verify
-from tests.support.client import eventually
-from tests.support.storefront import WAYS, stored
+from tests.support.clients.api import eventually
+from tests.support.clients.browser import say, start_chat, verify
+from tests.support.fakes.storefront import WAYS, stored
 
 # A tab that is frozen, or in the back-forward cache, gets none of these.
 ASLEEP = """for (const name of ["storage", "focus", "visibilitychange"]) {

@@ -7,9 +7,9 @@ from chatsite.lib.rates import Rate
 from conversations.engine.runs import upkeep
 from conversations.models import Run
 from conversations.protocols import native
-from tests.support.browser import release, say
-from tests.support.client import eventually
-from tests.support.fakes import Gate, says
+from tests.support.clients.api import eventually
+from tests.support.clients.browser import release, say
+from tests.support.fakes.models import Gate, says
 
 
 @pytest.fixture

@@ -12,11 +12,11 @@ from chatsite.tenants.models import Storefront
 from chatsite.tenants.scope import tenant_scope
 from conversations.models import Handoff
 from orders.demo import add_demo_articles
-from tests.support.browser import release, say, still_loading
-from tests.support.client import eventually
-from tests.support.fakes import Gate, Response, calls, says
-from tests.support.handoffs import act, ask_for_person
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import eventually
+from tests.support.clients.browser import release, say, still_loading
+from tests.support.clients.handoffs import act, ask_for_person
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.models import Gate, Response, calls, says
 
 NO_POLLING = "window.setInterval = () => {}"  # What then arrives came by WebSocket.
 

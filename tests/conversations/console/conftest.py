@@ -1,7 +1,7 @@
 import pytest
 
 from chatsite.tenants.models import Role
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.staff import admin_client, staff_user
 
 
 @pytest.fixture

@@ -10,10 +10,10 @@ from agents.models import AgentConfig, ModelCall, ModelSettings
 from chatsite.tenants.models import ApiKey, Membership, Role, Storefront, TokenIssuer
 from conversations.models import Conversation
 from orders.models import Order, OrderRequest
-from tests.support.admin import agent_form, url
-from tests.support.client import Answer, Client, assert_problem, until
-from tests.support.fakes import Gate, calls, says
-from tests.support.staff import PASSWORD, admin_client, staff_user
+from tests.support.clients.admin import agent_form, url
+from tests.support.clients.api import Answer, Client, assert_problem, until
+from tests.support.clients.staff import PASSWORD, admin_client, staff_user
+from tests.support.fakes.models import Gate, calls, says
 
 
 @pytest.fixture

@@ -11,10 +11,10 @@ from agents.core import ProviderError
 from chatsite.tenants.models import Job, Membership, Role, Storefront
 from conversations.models import Handoff, HandoffSettings, Message, hours
 from orders.models import Order
-from tests.support.client import Answer, assert_problem, assert_valid_history, at_once, eventually, until
-from tests.support.fakes import Gate, Response, calls, says
-from tests.support.handoffs import INBOX, act, ask_for_person, seen, socket
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import Answer, assert_problem, assert_valid_history, at_once, eventually, until
+from tests.support.clients.handoffs import INBOX, act, ask_for_person, seen, socket
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.models import Gate, Response, calls, says
 
 
 @pytest.mark.postgresql

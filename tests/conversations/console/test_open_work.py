@@ -11,11 +11,11 @@ from chatsite.tenants.models import Tenant
 from conversations.engine import deleting
 from conversations.models import Conversation, Handoff, Message
 from orders.models import Order, OrderRequest
-from tests.support.client import assert_problem
-from tests.support.fakes import says
-from tests.support.handoffs import INBOX, act, ask_for_person, seen
-from tests.support.pages import Page
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import assert_problem
+from tests.support.clients.handoffs import INBOX, act, ask_for_person, seen
+from tests.support.clients.pages import Page
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.models import says
 
 pytestmark = pytest.mark.postgresql
 

@@ -5,10 +5,10 @@ from django.core import mail
 
 from chatsite.tenants.models import OutgoingMail
 from conversations.models import Handoff, Message
-from tests.support.client import assert_problem, at_once, eventually
-from tests.support.handoffs import INBOX, act, ask_for_person, seen
-from tests.support.pages import Page
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import assert_problem, at_once, eventually
+from tests.support.clients.handoffs import INBOX, act, ask_for_person, seen
+from tests.support.clients.pages import Page
+from tests.support.clients.staff import admin_client, staff_user
 
 
 @pytest.fixture

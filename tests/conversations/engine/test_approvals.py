@@ -11,9 +11,9 @@ from agents.models import ToolAudit
 from conversations.engine.runs import upkeep
 from conversations.models import Approval, Run
 from orders.models import Order
-from tests.support.client import Client, assert_problem, assert_valid_history, eventually, read_events, until
-from tests.support.fakes import Gate, call, calls, says
-from tests.support.shops import status_of
+from tests.support.clients.api import Client, assert_problem, assert_valid_history, eventually, read_events, until
+from tests.support.fakes.models import Gate, call, calls, says
+from tests.support.records.shops import status_of
 
 pytestmark = pytest.mark.postgresql
 

@@ -11,7 +11,7 @@ from chatsite.lib.cards import mask_cards
 from conversations.handoff import records
 from conversations.models import Conversation, Message, Run
 from orders.models import Order
-from tests.support.fakes import calls, says
+from tests.support.fakes.models import calls, says
 
 NUMBER, TRACKING, CARD = "4622804428271", "5555555555554444", "4242 4242 4242 4242"
 MASKED = "[card ending 4242]"

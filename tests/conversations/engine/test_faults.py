@@ -16,8 +16,8 @@ from chatsite.runtime import database, logs
 from chatsite.server import limits, streaming
 from conversations.engine.runs import admission, upkeep
 from conversations.models import Message, Run
-from tests.support.client import Answer, assert_problem, eventually, until
-from tests.support.fakes import Gate, calls, says
+from tests.support.clients.api import Answer, assert_problem, eventually, until
+from tests.support.fakes.models import Gate, calls, says
 
 
 @pytest.mark.postgresql

@@ -4,9 +4,9 @@ import pytest
 
 from conversations.engine.turns.assent import is_plain_yes
 from conversations.models import Approval
-from tests.support.client import assert_valid_history
-from tests.support.fakes import calls, says
-from tests.support.shops import status_of
+from tests.support.clients.api import assert_valid_history
+from tests.support.fakes.models import calls, says
+from tests.support.records.shops import status_of
 
 YES = [
     *("yes", "YES!!", "Yesss", "y", "ok thanks", "Yes, I approve", "yes please cancel it", "Yes, cancel ORD-1002."),

@@ -7,8 +7,8 @@ from django.db.backends.sqlite3.base import SQLiteCursorWrapper
 from chatsite.lib.rates import Rate
 from conversations.engine.runs import upkeep
 from conversations.models import Message
-from tests.support.client import eventually
-from tests.support.fakes import calls, says
+from tests.support.clients.api import eventually
+from tests.support.fakes.models import calls, says
 
 pytestmark = pytest.mark.postgresql
 

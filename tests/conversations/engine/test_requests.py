@@ -13,8 +13,8 @@ from agents.models import AgentConfig, TokenWindow
 from chatsite.tenants.access import signin
 from chatsite.tenants.models import ApiKey, Customer
 from conversations.models import Conversation
-from tests.support.client import Client, assert_problem, at_once, eventually
-from tests.support.fakes import Gate, says
+from tests.support.clients.api import Client, assert_problem, at_once, eventually
+from tests.support.fakes.models import Gate, says
 
 
 @pytest.fixture

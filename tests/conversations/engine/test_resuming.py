@@ -5,8 +5,8 @@ import pytest
 from conversations.engine.runs import upkeep
 from conversations.models import Message, Run
 from conversations.protocols import native
-from tests.support.client import Answer, assert_problem, at_once, eventually, read_events, until
-from tests.support.fakes import Gate, says
+from tests.support.clients.api import Answer, assert_problem, at_once, eventually, read_events, until
+from tests.support.fakes.models import Gate, says
 
 pytestmark = pytest.mark.postgresql
 

@@ -17,8 +17,8 @@ from conversations.engine.runs import upkeep
 from conversations.engine.turns import storage
 from conversations.models import Message, Run
 from conversations.protocols import native
-from tests.support.client import Answer, assert_problem, assert_valid_history, at_once, eventually, until
-from tests.support.fakes import Gate, calls, says
+from tests.support.clients.api import Answer, assert_problem, assert_valid_history, at_once, eventually, until
+from tests.support.fakes.models import Gate, calls, says
 
 
 def stored():

@@ -5,10 +5,10 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 
 from chatsite.tenants.access.credentials import issue_key
 from conversations.models import Approval
-from tests.support.client import Client, eventually, read_events
-from tests.support.drivers import A2a, Driver, StreamedA2a
-from tests.support.fakes import Gate, calls, says
-from tests.support.shops import status_of
+from tests.support.clients.api import Client, eventually, read_events
+from tests.support.clients.drivers import A2a, Driver, StreamedA2a
+from tests.support.fakes.models import Gate, calls, says
+from tests.support.records.shops import status_of
 
 CARD = "/.well-known/agent-card.json"
 

@@ -2,9 +2,9 @@ import pytest
 
 from agents.core.updates import ReasoningDelta
 from conversations.models import Conversation
-from tests.support.client import assert_problem, read_events
-from tests.support.fakes import calls, says
-from tests.support.shops import status_of
+from tests.support.clients.api import assert_problem, read_events
+from tests.support.fakes.models import calls, says
+from tests.support.records.shops import status_of
 
 QUESTION = {"id": "m1", "role": "user", "content": "Where is ORD-1001?"}
 

@@ -8,10 +8,10 @@ from chatsite.lib.rates import Rate
 from chatsite.tenants.access.credentials import issue_key
 from conversations.engine.runs import upkeep
 from conversations.models import Approval, Conversation, Run
-from tests.support.client import assert_valid_history, at_once, eventually
-from tests.support.drivers import DRIVERS, Mcp, Native
-from tests.support.fakes import calls, says
-from tests.support.shops import status_of
+from tests.support.clients.api import assert_valid_history, at_once, eventually
+from tests.support.clients.drivers import DRIVERS, Mcp, Native
+from tests.support.fakes.models import calls, says
+from tests.support.records.shops import status_of
 
 CANCEL = calls("cancel_order", order_number="ORD-1002")
 

@@ -1,9 +1,9 @@
 import mcp_types
 import pytest
 
-from tests.support.drivers import Mcp, Mcp2025
-from tests.support.fakes import calls, says
-from tests.support.shops import status_of
+from tests.support.clients.drivers import Mcp, Mcp2025
+from tests.support.fakes.models import calls, says
+from tests.support.records.shops import status_of
 
 
 @pytest.mark.parametrize(("driver", "version"), [(Mcp, "2026-07-28"), (Mcp2025, "2025-11-25")])

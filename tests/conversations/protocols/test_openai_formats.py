@@ -6,9 +6,9 @@ from agents.core import Finish, ProviderError, tool
 from agents.models import AgentConfig
 from chatsite.lib.rates import Rate
 from conversations.models import Conversation, Message
-from tests.support.client import assert_valid_history, eventually
-from tests.support.drivers import Agui, OpenAIDriver
-from tests.support.fakes import Gate, call, calls, says
+from tests.support.clients.api import assert_valid_history, eventually
+from tests.support.clients.drivers import Agui, OpenAIDriver
+from tests.support.fakes.models import Gate, call, calls, says
 
 HI = [{"role": "user", "content": "Hi"}]
 WEATHER = {"name": "weather", "parameters": {"type": "object", "properties": {"city": {"type": "string"}}}}

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from chatsite.lib.rates import Rate
-from tests.support.fakes import calls, says
+from tests.support.fakes.models import calls, says
 
 # A body can fit the schema and still be refused, as when its messages do not end with the user's.
 CONFIG = """

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.site import Site
+from tests.support.processes.site import Site
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 
-from tests.support.site import ROOT
+from tests.support.processes.site import ROOT
 
 
 def examples(page, language):

@@ -13,10 +13,10 @@ import pytest
 import yaml
 from websockets.sync.client import connect
 
-from tests.support import services
-from tests.support.client import Answer, Client, assert_problem, at_once, eventually, read_events, until
-from tests.support.fakes import chunk, sse, sse_call, sse_text
-from tests.support.site import ROOT, Site
+from tests.support.clients.api import Answer, Client, assert_problem, at_once, eventually, read_events, until
+from tests.support.fakes.models import chunk, sse, sse_call, sse_text
+from tests.support.processes import services
+from tests.support.processes.site import ROOT, Site
 
 RELEASES = sorted((ROOT / "tests/data/releases").glob("*.sql"))
 ADD_SECRETS = """

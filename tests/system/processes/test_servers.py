@@ -8,10 +8,10 @@ import time
 import psutil
 import pytest
 
-from tests.support.client import Answer, Client, assert_problem, at_once, eventually, read_events, until
-from tests.support.fakes import Response, chunk, sse, sse_call, sse_text
-from tests.support.services import free_port
-from tests.support.site import Site
+from tests.support.clients.api import Answer, Client, assert_problem, at_once, eventually, read_events, until
+from tests.support.fakes.models import Response, chunk, sse, sse_call, sse_text
+from tests.support.processes.services import free_port
+from tests.support.processes.site import Site
 
 
 @pytest.mark.postgresql
@@ -53,7 +53,7 @@ def test_daphne_streams_and_stops_on_a_disconnect(install, upstream):
 
 @pytest.mark.parametrize("path", ["lean", "ordinary"])
 def test_a_fault_in_a_started_stream_closes_it_under_daphne(install, path):
-    install.env["DJANGO_SETTINGS_MODULE"] = "tests.support.faulty_site"
+    install.env["DJANGO_SETTINGS_MODULE"] = "tests.support.processes.faulty_site"
     with install.serving(daphne=True) as client:
         for _ in range(2):
             assert client.get(f"/{path}", timeout=5).text == "first"

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.services import free_port
+from tests.support.processes.services import free_port
 
 SHOW = "from django.conf import settings as s; print(s.AI_PROVIDER, s.AI_API_KEY, tuple(s.CHAT_RATE_LIMIT))"
 

@@ -10,10 +10,10 @@ from django.utils import timezone
 from chatsite.tenants.models import Customer, EmailCode, Storefront
 from conversations.models import Conversation, Handoff, HandoffSettings, Message
 from orders.models import Order
-from tests.support.client import Client, assert_problem, at_once, eventually, until
-from tests.support.fakes import Gate, calls, says
-from tests.support.guests import mailed_code, verified
-from tests.support.handoffs import ask_for_person
+from tests.support.clients.api import Client, assert_problem, at_once, eventually, until
+from tests.support.clients.guests import mailed_code, verified
+from tests.support.clients.handoffs import ask_for_person
+from tests.support.fakes.models import Gate, calls, says
 
 CODE = "/api/guests/code"
 

@@ -10,10 +10,10 @@ from django.utils import timezone
 from chatsite.tenants.access import key_sets
 from chatsite.tenants.models import Customer, EmailCode, Storefront, TokenIssuer
 from orders.models import Order
-from tests.support.client import Client, assert_problem, at_once
-from tests.support.drivers import DRIVERS
-from tests.support.fakes import Response, calls, says
-from tests.support.guests import mailed_code, verified
+from tests.support.clients.api import Client, assert_problem, at_once
+from tests.support.clients.drivers import DRIVERS
+from tests.support.clients.guests import mailed_code, verified
+from tests.support.fakes.models import Response, calls, says
 
 
 def status_with(shop, token):

@@ -16,8 +16,8 @@ from django.utils import timezone
 from chatsite.tenants.models import ApiKey, Storefront, Tenant, TokenIssuer
 from conversations.models import Conversation
 from orders.models import Order
-from tests.support.client import Client, assert_problem
-from tests.support.fakes import Response
+from tests.support.clients.api import Client, assert_problem
+from tests.support.fakes.models import Response
 
 ORIGIN = "https://www.shop.example"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from orders.models import Order
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.staff import admin_client, staff_user
 
 
 @pytest.fixture

@@ -11,11 +11,11 @@ from chatsite.tenants.models import ApiKey, Tenant
 from conversations.models import Conversation, EvalRun, Handoff
 from orders.demo import add_demo_orders
 from orders.models import Order
-from tests.support.admin import add_records, url
-from tests.support.client import Client, assert_problem
-from tests.support.fakes import calls, says
-from tests.support.shops import TODAY, Shop
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.admin import add_records, url
+from tests.support.clients.api import Client, assert_problem
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.models import calls, says
+from tests.support.records.shops import TODAY, Shop
 
 MODELS = [model for model in admin.site._registry if model not in (User, EvalRun, Handoff)]
 

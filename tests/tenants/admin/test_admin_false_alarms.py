@@ -4,8 +4,8 @@ import re
 
 from orders.data import ItemData
 from orders.models import Order, OrderItem
-from tests.support.admin import HELD_BACK, REFUSED, reimport, stored, url
-from tests.support.pages import Page
+from tests.support.clients.admin import HELD_BACK, REFUSED, reimport, stored, url
+from tests.support.clients.pages import Page
 
 
 def test_going_back_to_a_form_that_was_saved_and_editing_more_is_no_conflict(owner, order):

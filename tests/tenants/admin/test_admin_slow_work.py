@@ -12,8 +12,8 @@ from django.db.models.signals import post_save
 from agents.models import Budget
 from conversations.models import Conversation, EvalCase
 from orders.models import OrderRequest
-from tests.support.admin import url
-from tests.support.pages import Page
+from tests.support.clients.admin import url
+from tests.support.clients.pages import Page
 
 
 @pytest.fixture

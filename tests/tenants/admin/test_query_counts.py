@@ -12,11 +12,11 @@ from chatsite.tenants.access.credentials import ensure_customer
 from chatsite.tenants.models import Membership, Role
 from conversations.models import EvalRun
 from orders.models import Order, OrderRequest
-from tests.support.admin import add_records, url
-from tests.support.fakes import calls, says
-from tests.support.handoffs import ask_for_person
-from tests.support.shops import Shop
-from tests.support.staff import staff_user
+from tests.support.clients.admin import add_records, url
+from tests.support.clients.handoffs import ask_for_person
+from tests.support.clients.staff import staff_user
+from tests.support.fakes.models import calls, says
+from tests.support.records.shops import Shop
 
 pytestmark = pytest.mark.postgresql
 

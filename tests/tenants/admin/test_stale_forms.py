@@ -16,10 +16,10 @@ from chatsite.tenants.models import ApiKey, Customer, Membership, Role, Storefro
 from conversations.models import Conversation, EvalCase, HandoffSettings, Message
 from orders.data import ItemData
 from orders.models import Connector, Order, OrderItem, OrderRequest, ShopRules
-from tests.support.admin import HELD_BACK, REFUSED, add_records, reimport, stored, url
-from tests.support.client import Client, at_once, eventually
-from tests.support.pages import BROWSER, Page
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.admin import HELD_BACK, REFUSED, add_records, reimport, stored, url
+from tests.support.clients.api import Client, at_once, eventually
+from tests.support.clients.pages import BROWSER, Page
+from tests.support.clients.staff import admin_client, staff_user
 
 REPEATED = "not carried out a second time"
 

@@ -11,10 +11,10 @@ from chatsite.tenants.jobs import alerts
 from chatsite.tenants.jobs.tasks import tasks
 from chatsite.tenants.models import Alert, Job, OutgoingMail, Role, Storefront, TokenIssuer
 from conversations.models import HandoffSettings
-from tests.support.client import Client, eventually
-from tests.support.fakes import Response
-from tests.support.handoffs import ask_for_person
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import Client, eventually
+from tests.support.clients.handoffs import ask_for_person
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.models import Response
 
 
 def saved():

@@ -14,9 +14,9 @@ from chatsite.tenants.jobs.workers import Line, may_start
 from chatsite.tenants.models import Job, Storefront
 from chatsite.tenants.scope import tenant_in_scope, tenant_scope
 from conversations.models import HandoffSettings
-from tests.support.client import at_once, eventually
-from tests.support.fakes import Response
-from tests.support.handoffs import ask_for_person
+from tests.support.clients.api import at_once, eventually
+from tests.support.clients.handoffs import ask_for_person
+from tests.support.fakes.models import Response
 
 
 @pytest.fixture

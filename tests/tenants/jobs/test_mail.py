@@ -11,10 +11,10 @@ from chatsite.tenants.jobs import alerts, mail
 from chatsite.tenants.jobs.tasks import tasks
 from chatsite.tenants.models import Job, OutgoingMail, Storefront
 from chatsite.tenants.scope import tenant_scope
-from tests.support.client import eventually
-from tests.support.handoffs import ask_for_person
-from tests.support.smtp import MailServer, tls_context
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import eventually
+from tests.support.clients.handoffs import ask_for_person
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.smtp import MailServer, tls_context
 
 
 def send(shop, address, customer_id=None):

@@ -19,11 +19,11 @@ from chatsite.tenants.scope import tenant_scope
 from conversations.evals import sandbox
 from conversations.models import Conversation, Handoff, Message
 from orders.models import Order, OrderItem
-from tests.support.client import Answer, assert_problem, at_once, eventually, read_events
-from tests.support.commands import manage
-from tests.support.dumps import holding
-from tests.support.handoffs import ask_for_person
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import Answer, assert_problem, at_once, eventually, read_events
+from tests.support.clients.commands import manage
+from tests.support.clients.handoffs import ask_for_person
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.records.dumps import holding
 
 
 @pytest.fixture

@@ -9,11 +9,11 @@ from django.utils import timezone
 
 from chatsite.tenants.models import Customer, Storefront
 from orders.models import Order, OrderRequest
-from tests.support.client import assert_problem
-from tests.support.commands import manage
-from tests.support.dumps import holding
-from tests.support.handoffs import act, ask_for_person
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import assert_problem
+from tests.support.clients.commands import manage
+from tests.support.clients.handoffs import act, ask_for_person
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.records.dumps import holding
 
 pytestmark = pytest.mark.postgresql
 

@@ -8,8 +8,8 @@ from django.db.models.signals import pre_save
 
 from chatsite.tenants.models import EmailCode, Storefront
 from orders.models import Order
-from tests.support.client import assert_problem
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.api import assert_problem
+from tests.support.clients.staff import admin_client, staff_user
 
 pytestmark = pytest.mark.postgresql
 

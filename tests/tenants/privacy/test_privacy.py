@@ -15,13 +15,13 @@ from chatsite.tenants.privacy.housekeeping import clear_up
 from chatsite.tenants.scope import tenant_scope
 from conversations.models import Conversation, DailyFigures, Message
 from orders.models import Order
-from tests.support.admin import url
-from tests.support.client import Client, assert_problem, eventually, until
-from tests.support.commands import manage
-from tests.support.dumps import holding
-from tests.support.fakes import Gate, calls, says
-from tests.support.handoffs import act, ask_for_person
-from tests.support.staff import admin_client, staff_user
+from tests.support.clients.admin import url
+from tests.support.clients.api import Client, assert_problem, eventually, until
+from tests.support.clients.commands import manage
+from tests.support.clients.handoffs import act, ask_for_person
+from tests.support.clients.staff import admin_client, staff_user
+from tests.support.fakes.models import Gate, calls, says
+from tests.support.records.dumps import holding
 
 pytestmark = pytest.mark.postgresql
 

@@ -7,7 +7,7 @@ from email import message_from_bytes, policy
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-from tests.support.services import free_port
+from tests.support.processes.services import free_port
 
 
 class MailServer:

@@ -4,7 +4,7 @@ import re
 
 from django.core import mail
 
-from tests.support.client import Client, eventually
+from tests.support.clients.api import Client, eventually
 
 
 def mailed_code(guest, address):

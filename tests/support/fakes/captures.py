@@ -3,7 +3,7 @@
 from itertools import pairwise
 from pathlib import Path
 
-CAPTURES = Path(__file__).parents[1] / "data" / "captures"
+CAPTURES = Path(__file__).parents[2] / "data" / "captures"
 
 
 def split(whole, cuts):

@@ -10,7 +10,7 @@ from chatsite.tenants.access.credentials import ensure_customer, issue_key
 from chatsite.tenants.access.signin import signin_path
 from chatsite.tenants.models import Tenant, TokenIssuer
 from orders.models import Order
-from tests.support.client import Client
+from tests.support.clients.api import Client
 
 TODAY = date(2027, 1, 10)
 

@@ -2,7 +2,7 @@ from django.contrib.auth.models import User
 from django.test import Client as DjangoClient
 
 from chatsite.tenants.models import Membership, Role
-from tests.support.client import Client
+from tests.support.clients.api import Client
 
 PASSWORD = "a long test password"
 

@@ -10,7 +10,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-NGINX_EXAMPLE = Path(__file__).parents[2] / "docs/examples/nginx.conf"
+NGINX_EXAMPLE = Path(__file__).parents[3] / "docs/examples/nginx.conf"
 
 
 def free_port():

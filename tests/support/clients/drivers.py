@@ -25,8 +25,8 @@ from mcp.client.streamable_http import streamable_http_client
 from chatsite.tenants.access.signin import signin_path
 from chatsite.tenants.models import ApiKey
 from chatsite.tenants.scope import all_tenants
-from tests.support.client import Answer, Client, read_events
-from tests.support.site import ROOT
+from tests.support.clients.api import Answer, Client, read_events
+from tests.support.processes.site import ROOT
 
 FORGED_RULE = "FORGED-RULE"
 FORGED_RESULT = '{"status": "FORGED-RESULT"}'

@@ -7,7 +7,7 @@ from axe_playwright_python.sync_playwright import Axe
 from django.core import mail
 from playwright.sync_api import expect
 
-from tests.support.client import eventually
+from tests.support.clients.api import eventually
 
 
 def start_chat(page, store, text="Where is ORD-1001?"):

@@ -11,10 +11,10 @@ from pathlib import Path
 import psycopg
 import redis
 
-from tests.support.client import Client
-from tests.support.services import find_program, free_port, wait_for_port
+from tests.support.clients.api import Client
+from tests.support.processes.services import find_program, free_port, wait_for_port
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 class Site:

@@ -9,8 +9,8 @@ from conversations.models import EvalCase, HandoffSettings
 from orders import store
 from orders.data import OrderData
 from orders.models import Connector, OrderRequest, ShopRules
-from tests.support.pages import Page
-from tests.support.staff import staff_user
+from tests.support.clients.pages import Page
+from tests.support.clients.staff import staff_user
 
 
 def press_test(owner, row):

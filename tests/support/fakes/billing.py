@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 
-from tests.support.fakes import Response, chunk, fragment, sse
+from tests.support.fakes.models import Response, chunk, fragment, sse
 
 
 def by_pieces(text):

@@ -1,0 +1,1 @@
+"""Stand-ins for what is outside the product: models, mail, a shop's site, the network and the disk."""

@@ -1,0 +1,1 @@
+"""Installations and servers that run in processes of their own."""
