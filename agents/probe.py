@@ -37,6 +37,8 @@ _CALL_MARKUP = ("<tool_call", "<function", "[TOOL_CALLS]", '"arguments"', '"para
 
 
 class Finding(NamedTuple):
+    """The outcome of one test of a model, with a sentence that describes it."""
+
     works: bool
     text: str
 

@@ -8,6 +8,8 @@ SINGLE_DELTAS = 1000
 
 
 class Deltas:
+    """Splits a long delta and joins the late ones of a long reply. Call `flush` at the end of each reply."""
+
     def __init__(self) -> None:
         self._count, self._gathered = 0, ""
 

@@ -49,7 +49,7 @@ def _joined(row: list[Message]) -> Message:
 
 
 def recent_turns(messages: Sequence[Message], room: int, size: Callable[[Message], int] = lambda _: 1) -> list[Message]:
-    """The system prompt, and the latest whole turns whose sizes add up to `room`. The last turn always stays."""
+    """Return the system prompt, and the latest whole turns whose sizes fit in `room`. The last turn always stays."""
     system = [message for message in messages if message.role == "system"]
     dialogue = [message for message in messages if message.role != "system"]
     start = len(dialogue)

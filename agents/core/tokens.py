@@ -18,11 +18,13 @@ UNLIMITED_REPLY_TOKENS = 32_000
 
 
 def message_tokens(message: Message) -> int:
+    """Estimate a message's tokens from its bytes."""
     size = len(message.text.encode()) + sum(len(call.name) + len(call.arguments) + 20 for call in message.calls)
     return 4 + size // BYTES_PER_TOKEN
 
 
 def prompt_tokens(messages: Iterable[Message], tools: Iterable[Tool]) -> int:
+    """Estimate the tokens of the messages and the tools' definitions from their bytes."""
     definitions = msgspec.json.encode([(tool.name, tool.description, tool.parameters) for tool in tools])
     return sum(map(message_tokens, messages)) + len(definitions) // BYTES_PER_TOKEN
 

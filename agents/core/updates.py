@@ -24,6 +24,7 @@ class Usage(Struct, frozen=True):
 
     @property
     def total(self) -> int:
+        """Input and output tokens together."""
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
@@ -103,4 +104,5 @@ class Reply:
 
     @property
     def text(self) -> str:
+        """All of the reply's text so far."""
         return "".join(self.pieces)

@@ -15,6 +15,8 @@ _CHECKS = (value_checks.identifiers, claims, value_checks.names, value_checks.da
 
 
 class Checker:
+    """Checks one reply's sentences in order, and remembers which records the earlier ones were about."""
+
     def __init__(self, evidence: Callable[[], Evidence], today: date) -> None:
         self._evidence, self._today = evidence, today
         self._topic: list[Record] | None = None

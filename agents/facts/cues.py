@@ -20,6 +20,8 @@ _PLAIN_WORD = re.compile(r"([A-Z]?[a-z]+|I)(?:['’][a-z]*)?[.,!?:;]*|[.,!?:;]+"
 
 
 class Cues:
+    """Classifies tokens by the bits above. A cue is a token that may be part of a fact, and so is held back."""
+
     def __init__(self, wording: Wording) -> None:
         self._wording = wording
         self._values = {*wording.names, *wording.months, *wording.currencies}

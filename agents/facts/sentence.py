@@ -17,6 +17,7 @@ _CODE_IN_URL = re.compile(r"\b(?=(?:[A-Z]*+\d){6})[A-Z0-9]{8,}\b")
 
 
 def normalised(text: str, wording: Wording) -> str:
+    """Return the text without Markdown or URLs, and with contractions written out."""
     if "/" in text or "@" in text or "www" in text:
         text = _URL.sub(lambda url: " ".join(["link", *_CODE_IN_URL.findall(url[0])]), text)
     text = _BULLET.sub("", text.replace("_", " ")).translate(_MARKUP)
@@ -26,6 +27,8 @@ def normalised(text: str, wording: Wording) -> str:
 
 
 class Sentence:
+    """A normalised sentence: `text` in lower case and `cased` as written. A position is an index into either."""
+
     def __init__(self, text: str, wording: Wording) -> None:
         self.wording = wording
         self.cased = normalised(text, wording).replace("İ", "I")  # The one letter whose lower case is longer.
@@ -38,6 +41,7 @@ class Sentence:
         return [0, *(each.end() for each in found)], [*(each.start() for each in found), len(self.text)]
 
     def clause(self, position: int) -> tuple[int, int]:
+        """Return the start and end of the clause that holds the position."""
         starts, ends = self._breaks
         index = bisect_right(starts, position) - 1
         return starts[index], max(ends[index], position)

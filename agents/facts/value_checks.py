@@ -32,6 +32,7 @@ def _is_excused(reading: Reading, start: int, end: int, *, said: bool) -> bool:
 
 
 def identifiers(reading: Reading) -> Iterator[Fault]:
+    """Yield a fault for each order number or other code that no result has, or that belongs to another record."""
     sentence, evidence = reading.sentence, reading.evidence
     named = dict(reading.references)
     for code in reading.values.codes:
@@ -67,6 +68,7 @@ def _looks_like_code(reading: Reading, code: Code) -> bool:
 
 
 def names(reading: Reading) -> Iterator[Fault]:
+    """Yield a fault for each proper name, such as a carrier's, that the evidence does not support."""
     sentence, evidence = reading.sentence, reading.evidence
     found = list(names_in(sentence))
     for kind, name, start, end in found:
@@ -123,6 +125,7 @@ def _unlisted_name(reading: Reading, kind: str, start: int) -> Iterator[Fault]:
 
 
 def dates(reading: Reading) -> Iterator[Fault]:
+    """Yield a fault for each date that differs from the records' date of that kind."""
     sentence, evidence, found = reading.sentence, reading.evidence, reading.values.dates
     for index, stated in enumerate(found):
         subjects = reading.subjects(stated.start)
@@ -170,6 +173,7 @@ def _date_roles(reading: Reading, stated: Date, floor: int) -> set[str]:
 
 
 def amounts(reading: Reading) -> Iterator[Fault]:
+    """Yield a fault for each sum of money that the evidence neither holds nor adds up to."""
     sentence, evidence = reading.sentence, reading.evidence
     for amount in reading.values.amounts:
         subjects = reading.subjects(amount.start)

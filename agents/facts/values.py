@@ -28,6 +28,8 @@ class Day(NamedTuple):
 
 
 class Date(NamedTuple):
+    """A date in a sentence. It has several `readings` if it is ambiguous, as 01/02 is."""
+
     start: int
     end: int
     readings: tuple[Day, ...]
@@ -36,6 +38,8 @@ class Date(NamedTuple):
 
 
 class Amount(NamedTuple):
+    """A sum of money in a sentence, with each value and currency that it could mean."""
+
     start: int
     end: int
     readings: frozenset[Decimal]
@@ -43,6 +47,8 @@ class Amount(NamedTuple):
 
 
 class Code(NamedTuple):
+    """An identifier in a sentence, such as an order number. `value` is as `code_of` gives it."""
+
     start: int
     end: int
     value: str
@@ -73,6 +79,7 @@ _ORDINAL_OR_YEAR = re.compile(r"\bthe (\d\d?)(?:st|nd|rd|th)\b|\bin ((?:19|20)\d
 
 
 def code_of(text: str) -> str:
+    """Return only the letters and digits, in upper case, so that spellings of one identifier compare equal."""
     return "".join(filter(str.isalnum, text)).upper()
 
 

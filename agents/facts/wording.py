@@ -104,6 +104,7 @@ class Wording:
 
 @functools.cache
 def wording() -> Wording:
+    """Return the merged phrase files of every installed app."""
     languages: dict[str, dict[str, Any]] = defaultdict(dict)
     for app in apps.get_app_configs():
         for path in sorted(Path(app.path, "phrases").glob("*.toml")):

@@ -26,6 +26,7 @@ _LONG_WORD = re.compile(r"\w{4,}|\d+")
 
 
 async def cite_articles(request: RunRequest, inner: Runner) -> AsyncGenerator[AgentUpdate, None]:
+    """Agent middleware for answers after a help-centre search. It drops unknown links, and adds missing sources."""
     has_searched = any(message.tool == search_help_center.name for message in request.messages)
     answer = _Answer(request) if has_searched else None  # A follow-up is answered from the same articles.
     async with aclosing(inner.stream(request)) as updates:

@@ -11,6 +11,7 @@ REFUSALS = ("refused", "invalid", "unknown_tool")
 
 
 async def audit_call(invocation: Invocation, call_next: CallNext) -> ToolResult:
+    """Tool middleware that writes the audit log. A call that may change something is saved before it runs."""
     context, call, tool, consent = invocation.context, invocation.call, invocation.tool, invocation.consent
     if (journal := context.state.journal) is None:
         return await call_next(invocation)

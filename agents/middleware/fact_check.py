@@ -38,6 +38,11 @@ _MODELS_OWN_ERRORS = ("invalid_arguments", "not_run", "tool_not_found")
 
 
 async def check_facts(request: RunRequest, inner: Runner) -> AsyncGenerator[AgentUpdate, None]:
+    """Agent middleware that passes a reply on until a sentence of it fails the check.
+
+    The rest is then withheld. In its place the customer gets the tools' own descriptions of their results or, if there
+    are none or the reply claimed an action, a second answer from the model.
+    """
     turn = _Turn(request)
     try:
         async with aclosing(inner.stream(request)) as updates:
@@ -78,7 +83,7 @@ async def check_facts(request: RunRequest, inner: Runner) -> AsyncGenerator[Agen
 
 
 async def _retry(turn: "_Turn", inner: Runner, fault: Fault, lead_in: str) -> AsyncGenerator[AgentUpdate, None]:
-    """Nothing of this answer is shown until all of it has passed."""
+    """Ask the model again, and show nothing of its answer until all of it has passed."""
     request = turn.request.replace(
         instructions=turn.request.instructions + RETRY_NOTE.format(kind=fault.kind),
         messages=tuple(turn.messages),
@@ -108,6 +113,8 @@ async def _retry(turn: "_Turn", inner: Runner, fault: Fault, lead_in: str) -> As
 
 
 class _Turn:
+    """The fact check's state in one turn: the messages so far, and the gate for the one being written."""
+
     def __init__(self, request: RunRequest) -> None:
         self.request, self.messages = request, list(request.messages)
         # Read only when a reply first says something that can be checked.
@@ -121,16 +128,18 @@ class _Turn:
         self.said: list[str] = []
 
     async def through_gate(self, step: Callable[..., str], *text: str) -> str:
-        """What a check costs depends on the sentence and on the evidence, so only trying shows that it is slow."""
+        """Run a step of the gate here, or in a thread if it proves slow, and return the text that it releases."""
         if (released := self.gate.attempt(step, *text)) is None:
             return await offload.in_thread(self.request.context.tenant_id, step, *text)
         return released
 
     async def with_messages(self, work: Callable[[], T]) -> T:
+        """Run work that reads all the messages, in a thread if they are long."""
         size = sum(len(message.text) for message in self.messages)
         return await offload.if_long(self.request.context.tenant_id, size, work)
 
     async def pass_on(self, update: AgentUpdate) -> list[AgentUpdate]:
+        """Take note of an update that is not text, and return the updates to yield for it. `Finish` is held back."""
         if type(update) is Finish:
             self.finish = update
             return []
@@ -149,7 +158,7 @@ class _Turn:
         return [TextDelta(rest), update] if rest else [update]
 
     def lead_in(self) -> str:
-        """Closes what the customer has already seen of the faulty answer."""
+        """Return the words that introduce a correction, or nothing if the customer saw none of the faulty answer."""
         if not "".join(self.said).strip():
             return ""
         return f"{'…' if self.gate.sentence[: self.gate.sent].strip() else ''}\n\n{wording().replies['correction']} "
@@ -173,6 +182,7 @@ class _Turn:
         return "\n\n".join(dict.fromkeys(filter(None, texts)))
 
     def record(self, remedy: str) -> None:
+        """Store the withheld sentence for staff, with what was done about it."""
         context, fault = self.request.context, self.gate.fault
         if context.state.journal and fault:
             context.state.count(withheld=1)

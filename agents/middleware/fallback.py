@@ -19,6 +19,7 @@ LONGEST_PAUSE_SECONDS = 5
 
 
 async def retry_and_fall_back(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[Update, None]:
+    """Chat middleware that retries a failed call as its error allows, and then asks each fallback model."""
     waiting, retries, fell_back = list(request.fallbacks), 0, False
     while True:
         answering, finish = False, None

@@ -51,6 +51,7 @@ class _Watchdog:
 
 
 async def watch_provider(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[Update, None]:
+    """Chat middleware that ends a silent, empty or endless call, and makes every failure a `ProviderError`."""
     text_room = (request.options.max_output_tokens or UNLIMITED_REPLY_TOKENS) * CHARACTERS_PER_TOKEN
     hidden_room = HIDDEN_CHARACTERS
     answered, finish = False, Finish("unconfirmed")

@@ -22,6 +22,7 @@ _TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long|too 
 
 
 def check_settings(spec: ModelSpec) -> None:
+    """Raise `ModelMisconfigured` if the model's name, key, options or endpoint cannot work."""
     if not spec.model:
         raise ModelMisconfigured(f"The {spec.provider} provider needs a model name{_set(spec, 'AI_MODEL')}.")
     if not (spec.api_key.isascii() and spec.api_key.isprintable()):
@@ -51,6 +52,7 @@ def _set(spec: ModelSpec, variable: str) -> str:
 
 
 def tool_definition(tool: Tool) -> dict[str, Any]:
+    """Return the tool in the format of Chat Completions, which Ollama shares."""
     function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
     return {"type": "function", "function": function}
 
@@ -74,6 +76,7 @@ class _AnyObject(msgspec.Struct):
 
 
 def replayed_arguments(call: ToolCall) -> str:
+    """Return a past call's arguments as a valid JSON object, since some servers refuse a history with any other."""
     if len(call.arguments) <= SHORT_ARGUMENTS:
         return msgspec.json.encode(call.parsed_arguments()).decode()
     try:
@@ -142,8 +145,10 @@ def _is_policy_refusal(code: str, fields: dict[str, Any]) -> bool:
 
 
 def unreachable(error: BaseException) -> ProviderError:
+    """Return the error for a connection that failed, which is worth retrying."""
     return ConnectionFailed(str(error) or type(error).__name__, retries=OUTAGE_RETRIES)
 
 
 def nothing_streamed(hint: str) -> ProviderError:
+    """Return the error for a 200 response without events. `hint` says how this server's URL should look."""
     return ProviderError(f"The server answered 200 but streamed nothing. Check the endpoint's base URL: {hint}.")

@@ -69,6 +69,8 @@ END_OF_STREAM = b"\n\n"
 
 
 class Decoder(Generic[T]):
+    """Decodes one event's JSON into `shape`. Raises `ProviderError` if it is malformed or too large."""
+
     def __init__(self, shape: type[T]) -> None:
         self._shape = shape
         self._decode = msgspec.json.Decoder(shape, strict=False).decode

@@ -17,6 +17,7 @@ BUSY_STREAMS = 20
 SECONDS_PER_STREAM = 0.002
 LONGEST_PAUSE = 0.1
 PROMPT_READS = 3
+"""No pause comes before this many reads, so that a reply begins at once."""
 
 
 class Reader(Protocol):
@@ -46,6 +47,8 @@ async def paced_updates(
 
 
 class Pacer:
+    """Decides when one stream waits for tokens to gather. `streams` counts those that are open in this process."""
+
     streams = 0
 
     def __init__(self) -> None:
@@ -60,7 +63,7 @@ class Pacer:
         Pacer.streams -= 1
 
     def pause(self) -> float:
-        """After a read: how long to let tokens gather. A model that is slower than that is not worth waiting for."""
+        """Return the seconds to wait after a read. It is 0 under light load, and for a model that is slow anyway."""
         self._reads += 1
         if Pacer.streams < BUSY_STREAMS or self._reads < PROMPT_READS:
             self._paused = False

@@ -12,6 +12,8 @@ _TAG = re.compile("|".join(_TAGS))
 
 
 class ThinkTags:
+    """Splits streamed text into answer and reasoning. What may be the start of a tag is held until `flush`."""
+
     def __init__(self, *, thinking: bool) -> None:
         self._thinking = thinking
         self._held = ""

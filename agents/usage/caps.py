@@ -138,6 +138,7 @@ def has_cap_in_dollars() -> bool:
 
 
 def no_price(model: str, profile_key: str = "price") -> str:
+    """Return the message for staff that a model cannot be used because its price is unknown."""
     return (
         f"The price of {model} is not known, so it cannot be used under a cap in dollars. "
         f"Give “{profile_key}” in the model's profile, or cap only tokens."
@@ -151,12 +152,13 @@ def recount(*customer_ids: int) -> None:
 
 
 def with_standing(budgets: QuerySet[Budget]) -> QuerySet[Budget]:
+    """Prefetch each budget's sums for the shop as a whole, for today and for this month."""
     sums = _sums(**_periods(timezone.localdate()), payer=Value(Spend.SHOP)).order_by("period")
     return budgets.prefetch_related(Prefetch("tenant__sums", sums, "current_sums"))
 
 
 def standing(budget: Budget) -> list[Allowance]:
-    """The shop's own caps, as far as they have been counted. The budget comes from `with_standing`."""
+    """Return the shop's own caps with their use so far. The budget must come from `with_standing`."""
     return [
         Allowance.of(spend, budget.caps("shop", spend.period)).without_reservations()
         for spend in vars(budget.tenant)["current_sums"]

@@ -50,4 +50,5 @@ def reserve(customer: Customer, tokens: int, limit: Rate) -> None:
 
 
 def settle(customer_id: int, reserved: int, spent: int) -> None:
+    """Replace the tokens that a turn set aside with those that it spent."""
     _settle(customer=customer_id, tokens=reserved, spent=spent)

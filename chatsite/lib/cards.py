@@ -42,6 +42,8 @@ _GOES_ON_OTHERWISE = re.compile(r"[/:.,-]\d")
 
 
 class Card(NamedTuple):
+    """Where a card number stands in a text, and its digits alone."""
+
     start: int
     end: int
     digits: str
@@ -64,6 +66,7 @@ def find_cards(text: str) -> list[Card]:
 
 
 def masked(text: str, cards: Sequence[Card], known: Iterable[str]) -> str:
+    """Replace each of `cards` in the text with its last four digits, unless it is part of a `known` number."""
     known_digits = " ".join("".join(_GROUP.findall(number)) for number in known)
     compared = list(dict.fromkeys(card.digits for card in cards))[:COMPARED_AT_MOST]
     whole = {digits for digits in compared if digits in known_digits}

@@ -8,7 +8,7 @@ from django.utils.crypto import salted_hmac
 
 
 class UnreadableSecret(Exception):
-    pass
+    """A stored secret was encrypted under a key that is no longer set."""
 
 
 def _cipher() -> MultiFernet:
@@ -20,10 +20,12 @@ def _cipher() -> MultiFernet:
 
 
 def seal(secret: str) -> str:
+    """Encrypt a secret for storage."""
     return _cipher().encrypt(secret.encode()).decode()
 
 
 def unseal(sealed: str) -> str:
+    """Decrypt what `seal` returned. Raises `UnreadableSecret`."""
     try:
         return _cipher().decrypt(sealed).decode()
     except InvalidToken:

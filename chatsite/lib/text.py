@@ -6,10 +6,12 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def is_storable(text: str) -> bool:
+    """Return whether the text is free of NUL and lone surrogates."""
     return not _UNSTORABLE.search(text)
 
 
 def storable(text: str) -> str:
+    """Return the text with each NUL or lone surrogate replaced by U+FFFD."""
     return _UNSTORABLE.sub("\ufffd", text)
 
 

@@ -19,10 +19,11 @@ _down_until = 0.0
 
 
 class CacheUnavailable(Exception):
-    pass
+    """Redis has failed, now or a moment ago."""
 
 
 async def with_cache(work: Callable[[], T]) -> T:
+    """Run a function that uses Django's cache, without blocking the event loop. Raises `CacheUnavailable`."""
     if not settings.REDIS_URL:
         return work()  # In-process, so quicker than the hop to a thread.
     return await asyncio.get_running_loop().run_in_executor(_threads, _unless_down, work)

@@ -75,6 +75,8 @@ class _Lane:
 
 
 class _Health:
+    """When a query last got an answer from the database, and when one last failed to."""
+
     answered_at, failed_at = monotonic(), -math.inf
 
     def note(self, error: BaseException | None) -> None:
@@ -94,6 +96,7 @@ backlog_seconds = _writers.backlog_seconds
 
 
 def _give_back(error: BaseException | None) -> None:
+    """Return this thread's connection to the pool. If it was broken, have the pool test its others."""
     connection: Any = connections[DEFAULT_DB_ALIAS]
     connection.close()
     if isinstance(error, OperationalError | InterfaceError):
@@ -101,6 +104,7 @@ def _give_back(error: BaseException | None) -> None:
 
 
 def overdue() -> OperationalError:
+    """Return the error for database work that has missed its deadline."""
     return OperationalError(f"No answer came within {DEADLINE_SECONDS} s.")
 
 

@@ -22,12 +22,14 @@ def is_full(error: BaseException | None) -> bool:
 
 
 def temporary_file_fault(error: Exception) -> str:
+    """Return a sentence for staff that says why a temporary file could not be written."""
     if is_full(error):
         return "The disk for temporary files is full."
     return f"A temporary file cannot be written: {getattr(error, 'strerror', error)}. The disk may be full."
 
 
 def database_fault(error: Exception) -> str:
+    """Return a sentence for staff that says why the database could not be written."""
     if is_full(error):
         return "The database's disk is full."
     if isinstance(error.__cause__, sqlite3.Error):

@@ -67,6 +67,12 @@ def limited(scope: Scope, receive: Receive) -> Receive:
 
 
 class BoundedHandler(ASGIHandler):
+    """The handler of every route but the streaming ones. It limits the body, and runs the view in a page slot.
+
+    The methods that it overrides are undocumented. Middleware cannot do their work, since Django has read the body
+    before any runs, and closes the connection only after the response is sent.
+    """
+
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         unfinished = False
 

@@ -27,6 +27,7 @@ def tenant_in_scope() -> int | None:
 
 
 def current_tenant() -> int:
+    """Return the id of the tenant in scope. Raises `ScopeError` unless there is exactly one."""
     if not isinstance(tenant_id := get_scope().get("tenant"), int):
         raise ScopeError("This needs the scope of one tenant.")
     return tenant_id

@@ -11,12 +11,14 @@ _PLATFORM_ADDRESSES = {ipaddress.ip_address("168.63.129.16")}
 
 
 def is_allowed_name(host: str, port: int) -> bool:
+    """Return whether ALLOWED_PRIVATE_HOSTS lists this host, alone or with this port."""
     allowed = {entry.lower() for entry in settings.ALLOWED_PRIVATE_HOSTS}
     name = f"[{host}]" if ":" in host else host
     return not allowed.isdisjoint({name.lower(), f"{name.lower()}:{port}"})
 
 
 def is_allowed_address(text: str) -> bool:
+    """Return whether an IP address is public, or is in a network that ALLOWED_PRIVATE_HOSTS lists."""
     address = ipaddress.ip_address(text)
     if address.version == 6:
         inner = address.ipv4_mapped or address.sixtofour

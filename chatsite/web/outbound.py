@@ -26,7 +26,7 @@ _streamed = itertools.count(1)
 
 
 class PrivateAddress(OSError):
-    pass
+    """The connection was refused here, since its address is private."""
 
 
 class NotSent(httpx.ConnectError):
@@ -70,7 +70,10 @@ class Transport(httpx.AsyncBaseTransport):
 
 
 class Client(httpx.AsyncClient):
-    """Cheap to make, since connections are pooled behind it. It keeps no cookies and follows no redirects."""
+    """An httpx client that sends through `exchange`. It keeps no cookies and follows no redirects.
+
+    It is cheap to make, since connections are pooled behind it.
+    """
 
     def __init__(self, *, trusted: bool = False) -> None:
         self._exit = Transport(trusted=trusted)
@@ -144,7 +147,11 @@ def _session(*, guarded: bool) -> aiohttp.ClientSession:
 
 
 def _thin_pool(response: aiohttp.ClientResponse) -> None:
-    """aiohttp uses its connections in rotation, so under steady load those left from a burst would never time out."""
+    """Close the connection of every `RETIRE_EVERY`th stream, so that the pool shrinks after a burst.
+
+    aiohttp uses its connections in rotation, so under steady load none would time out. `force_close` is undocumented,
+    and tests/system/test_outbound.py fails if it stops working.
+    """
     protocol = response.connection.protocol if response.connection else None
     if protocol is not None and next(_streamed) % RETIRE_EVERY == 0:
         protocol.force_close()  # Once this response has been read.

@@ -10,6 +10,7 @@ _PROXY_HEADERS = ("Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-
 
 
 def site_url(path: str = "", request: HttpRequest | None = None) -> str:
+    """Return a path's absolute URL: under PUBLIC_URL, or else the request's host, or else this machine."""
     local = f"{request.scheme}://{request.get_host()}" if request else f"http://127.0.0.1:{settings.PORT}"
     return (settings.PUBLIC_URL or local) + path
 

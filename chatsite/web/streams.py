@@ -25,6 +25,8 @@ def streaming_route(view: View, refuse: Callable[[Problem], HttpResponse] = Prob
 
 
 class EventStreamResponse(StreamingHttpResponse):
+    """A stream of server-sent events that proxies are told not to buffer."""
+
     def __init__(self, frames: AsyncGenerator[bytes, None], release: Callable[[], None]) -> None:
         """`release` runs when the connection ends, which may be before `frames` has started."""
         super().__init__(frames, headers=_UNBUFFERED)

@@ -26,6 +26,8 @@ Sums = Counter[str]
 
 
 class Measure(NamedTuple):
+    """One quantity on the dashboard: its `value` for a chart, its `text` for a table, and the `mark` to link by."""
+
     title: str
     mark: str
     value: Callable[[Sums], float]

@@ -25,6 +25,7 @@ def has_open_work() -> Q:
 
 
 def delete_for_customer(conversation: Conversation, by: str) -> None:
+    """Hide the conversation from the customer and the model, then delete it unless staff still need it."""
     own = Conversation.objects.filter(pk=conversation.pk)
     with transaction.atomic():
         _hide(conversation, by)

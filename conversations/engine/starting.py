@@ -57,6 +57,8 @@ async def earlier_run(caller: Caller, attempt: Attempt) -> Run | None:
 
 
 async def withdraw_approvals(caller: Caller, conversation: Conversation) -> None:
+    """Decline the conversation's pending approvals without a turn. Raises a `Problem` if one is running."""
+
     def withdraw() -> None:
         storage.claim(conversation)
         approvals.withdraw(conversation, str(caller))

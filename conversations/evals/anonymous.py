@@ -20,6 +20,8 @@ _NAME = re.compile(r"(?<=[Mm]y name is )\w+(?: [A-Z]\w+)*|(?<=\b[Tt]his is )[A-Z
 
 
 class Anonymiser:
+    """Replaces personal details, each in the same way wherever it occurs, so that messages still match orders."""
+
     def __init__(self) -> None:
         self._replacements: dict[str, str] = {}
         self._taken: set[str] = set()

@@ -33,6 +33,8 @@ from orders.models import Order, ShopRules
 
 
 class Job(NamedTuple):
+    """One attempt to make: a case on a model."""
+
     label: str
     model: ModelSpec
     suite: Suite
@@ -41,6 +43,8 @@ class Job(NamedTuple):
 
 @dataclass
 class Runner:
+    """Runs jobs with one agent's settings. `source` is the tenant that its sandboxes stand in for, if any."""
+
     source: Tenant | None
     config: AgentConfig
     judge: ModelSpec | None = None

@@ -35,6 +35,7 @@ def create_sandbox(source: Tenant | None, slug: str = "") -> Tenant:
 
 
 def remove_forgotten() -> None:
+    """Delete the sandboxes that are older than `FORGOTTEN_AFTER`."""
     with all_tenants():
         remove_sandboxes(list(Tenant.objects.filter(is_sandbox=True, created_at__lt=timezone.now() - FORGOTTEN_AFTER)))
 

@@ -12,6 +12,7 @@ from conversations.models import Conversation, Handoff
 
 
 async def spend_shared_permit(request: HttpRequest, caller: Caller, conversation: Conversation | None) -> None:
+    """Count a guest's request against the limit on all guests together, or raise a 429 `Problem`."""
     if caller.credential != "guest":
         return
     try:

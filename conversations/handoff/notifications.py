@@ -33,6 +33,7 @@ def call_staff(handoff: Handoff, settings: HandoffSettings) -> None:
 
 
 def forward_reply(handoff: Handoff, reply: Message) -> None:
+    """Mail a staff reply to the customer, if they left an address."""
     if handoff.contact_email:
         body = f"{reply.text}\n\n{reply.author}, {handoff.tenant}\n\nTo answer, open the chat on our site again.\n"
         mail.send([handoff.contact_email], f"A reply from {handoff.tenant}", body, handoff.conversation.customer_id)

@@ -20,6 +20,7 @@ def inbox_group(tenant_id: int) -> str:
 
 
 async def ping(tenant_id: int, conversation_id: UUID, *, staff_only: bool = False) -> None:
+    """Tell the inboxes, and unless `staff_only` the customer's pages, to fetch again. A failure is only logged."""
     groups = [inbox_group(tenant_id), EVERY_INBOX, *([] if staff_only else [conversation_group(conversation_id)])]
     try:
         async with asyncio.timeout(1):

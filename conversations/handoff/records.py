@@ -27,6 +27,7 @@ TITLE_CHARACTERS = 80
 
 
 def current(conversation_id: UUID) -> Handoff | None:
+    """Return the conversation's open handoff, if it has one."""
     return next(iter(Handoff.objects.filter(conversation=conversation_id, closed_at=None)), None)
 
 
@@ -92,6 +93,7 @@ def add_note(conversation_id: UUID, user: User, text: str) -> None:
 
 
 def leave_address(conversation_id: UUID, address: str) -> None:
+    """Note the unverified address to which the customer wants staff's replies mailed."""
     conversation, handoff = _locked(conversation_id)
     if handoff is None:
         raise Problem(409, "no_handoff", "This conversation is not with the shop's staff.")

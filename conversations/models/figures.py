@@ -7,6 +7,8 @@ from conversations.models.dialogue import Conversation
 
 
 class Counted(TenantOwned):
+    """The base of rows that belong to one day, agent and model."""
+
     day = models.DateField()
     agent = models.CharField(max_length=50)
     model = models.CharField(max_length=200)

@@ -27,6 +27,7 @@ def parse(text: str) -> list[tuple[int, int]]:
 
 
 def includes(text: str, moment: datetime) -> bool:
+    """Return whether the moment is within the opening hours in `text`. With none given, every moment is."""
     minute = moment.weekday() * DAY + moment.hour * 60 + moment.minute
     stretches = parse(text)
     return not stretches or any((minute - start) % (7 * DAY) < length for start, length in stretches)

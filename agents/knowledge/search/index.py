@@ -36,6 +36,8 @@ SEARCHES_AT_ONCE = 2
 
 
 class Hit(NamedTuple):
+    """A passage that a search found. `is_good` says whether it scores well enough to count as an answer."""
+
     passage: Passage
     score: float
     is_good: bool

@@ -68,6 +68,7 @@ def _stems(words: list[str]) -> list[str]:
 
 
 def terms(text: str) -> list[str]:
+    """Return the stems of the text's words, without the stop words."""
     return _stems([word for word in _words(text) if word not in _STOP])
 
 

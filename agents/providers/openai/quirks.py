@@ -15,6 +15,8 @@ REASONING_FIELDS = ("reasoning_content", "reasoning")
 
 
 class Quirks:
+    """What one server has been found to refuse or demand in a request."""
+
     def __init__(self, spec: ModelSpec, *, first_party: bool) -> None:
         self._spec = spec
         self.limit_field: str = spec.profile.max_tokens_field or _LIMIT_FIELDS[first_party]

@@ -29,6 +29,8 @@ _MEANS = {"session": "signed in", "token": "signed in by the shop", "guest": "ve
 
 @dataclass(frozen=True, slots=True)
 class Caller:
+    """Who made a request, and with which kind of credential. Only a service key may name no customer."""
+
     tenant: Tenant
     credential: Credential
     named_customer: Customer | None
@@ -40,10 +42,12 @@ class Caller:
 
     @property
     def delegate(self) -> str:
+        """The start of the delegate key, or an empty string for any other credential."""
         return self.key_hint if self.credential == "delegate" else ""
 
     @property
     def customer(self) -> Customer:
+        """The customer that the request is for. Raises a `Problem` if a service key named none."""
         if self.named_customer is None:
             raise invalid(f"A service key must name the customer in the {CUSTOMER_HEADER} header.")
         return self.named_customer
@@ -75,6 +79,7 @@ async def _by_request(request: HttpRequest) -> Caller:
 
 
 async def by_secret(secret: str, customer_id: str = "") -> Caller:
+    """Authenticate a guest's token, a shop's token or an API key. `customer_id` counts only with a service key."""
     if secret.startswith(guests.PREFIX):
         if (holder := guests.read_token(secret)) is None:
             raise _unknown()

@@ -44,6 +44,7 @@ def read_token(token: str) -> tuple[int, str, str] | None:
 
 
 def holder_of(pk: int, created_at: str, digest: str) -> Customer | None:
+    """Return the guest that `read_token` named, unless they are gone or their verified address has changed."""
     customer = Customer.objects.select_related("tenant").filter(pk=pk, created_at=created_at).first()
     keys = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)
     return customer if customer and digest in (_address_digest(customer.email, key) for key in keys) else None

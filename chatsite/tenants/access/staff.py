@@ -27,10 +27,12 @@ def is_operator(request: HttpRequest) -> bool:
 
 
 def own_tenants(request: HttpRequest, least: Role = Role.READ_ONLY) -> list[int]:
+    """Return the ids of the tenants in which the user has at least this role. Being the operator adds none."""
     return [tenant for tenant, role in getattr(request, "staff_roles", {}).items() if role >= least]
 
 
 def roles_of(user_id: int | None) -> dict[int, int]:
+    """Return the user's role in each active tenant, by the tenant's id."""
     with all_tenants():
         return dict(Membership.objects.filter(user=user_id, tenant__is_active=True).values_list("tenant", "role"))
 
@@ -44,11 +46,13 @@ def has_role(request: HttpRequest, least: Role, row: Any = None) -> bool:
 
 
 def tenants_for(request: HttpRequest, least: Role) -> QuerySet[Tenant]:
+    """Return the tenants in which the user has at least this role, or all of them for the operator."""
     tenants = Tenant.objects.filter(is_sandbox=False)
     return tenants if is_operator(request) else tenants.filter(pk__in=own_tenants(request, least))
 
 
 def admin_middleware(get_response: GetResponse) -> GetResponse:
+    """Run each admin request in the scope of the user's tenants, and refuse any URL that holds a NUL."""
     get_admin_response: GetResponse = csp_update(_ADMIN_POLICY)(get_response)
 
     def middleware(request: HttpRequest) -> HttpResponseBase:

@@ -13,7 +13,9 @@ from chatsite.tenants.models import Storefront
 from chatsite.web.problems import Problem, unavailable
 
 READS_PER_MESSAGE = 30
+"""The limit on requests that start no turn is this many times the limit on messages."""
 GUESTS_PER_ADDRESS = 4
+"""One network address may send as much as this many guests."""
 
 
 async def spend_permit(request: HttpRequest, caller: Caller, *, reading: bool = False) -> None:
@@ -63,6 +65,7 @@ async def throttle(request: HttpRequest, group: str, key: str, rate: Rate) -> bo
 
 
 def network_of(request: HttpRequest) -> str:
+    """Return the key under which the client's address is counted: an IPv4 address, or an IPv6 network."""
     address = request.META.get("REMOTE_ADDR", "")
     try:
         parsed = ipaddress.IPv6Address(address)

@@ -33,6 +33,8 @@ raised = Signal()
 
 
 class Finding(NamedTuple):
+    """One thing that is failing, as an alert shows it."""
+
     key: str
     """Names the thing that is failing, such as `model:12`."""
     text: str

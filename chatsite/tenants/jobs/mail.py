@@ -32,6 +32,7 @@ def is_set_up() -> bool:
 
 
 def works() -> bool:
+    """Return whether mail is set up, and the server passed its last test."""
     return is_set_up() and not mail_server.is_failing()
 
 

@@ -45,6 +45,7 @@ class Line(NamedTuple):
 
 
 def may_start(line: Line, running: Collection[Line]) -> bool:
+    """Return whether the limits on workers leave room for a job of this line, beside those that are running."""
     if line in running or len(running) >= WORKERS:
         return False
     if sum(other.name == line.name for other in running) >= MOST_OF_ONE_KIND:

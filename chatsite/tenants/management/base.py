@@ -53,6 +53,7 @@ def find_tenant(slug: str) -> Tenant:
 
 
 def find_customer(tenant_slug: str, name: str) -> list[Customer]:
+    """Return every customer row of the person with this id or address, or raise `CommandError`."""
     if found := privacy.identities(find_tenant(tenant_slug), name):
         return found
     raise CommandError(f"The tenant {tenant_slug} has no customer {name!r}.")

@@ -21,6 +21,8 @@ _unpublished: WeakKeyDictionary[object, set[str]] = WeakKeyDictionary()
 
 
 class Change(models.Model):
+    """One row for each topic. Its token is replaced at each change, and every process polls it."""
+
     topic = models.CharField(max_length=30, primary_key=True)
     token = models.CharField(max_length=16)
 
@@ -29,6 +31,7 @@ class Change(models.Model):
 
 
 def listen(topic: str, listener: Callable[[], None]) -> None:
+    """Have `listener` called whenever any process announces this topic."""
     _listeners[topic].append(listener)
 
 
@@ -52,6 +55,7 @@ def is_listening() -> bool:
 
 
 async def poll() -> None:
+    """Read every topic's token, and call the listeners of those that have changed."""
     global _heard_at
     asked_at = time.monotonic()
     for topic, token in await database.read(list, Change.objects.values_list("topic", "token")):
@@ -95,6 +99,8 @@ class Announcing(models.Model):
 
 
 class AnnouncingRows(models.QuerySet[Any]):
+    """A queryset whose bulk updates and deletions announce its model's topic."""
+
     def update(self, **fields: Any) -> int:
         if (count := super().update(**fields)) and self.model.topic:
             announce(self.model.topic)

@@ -60,6 +60,7 @@ def delete(rows: QuerySet[Any]) -> int:
 
 
 def update(rows: QuerySet[Any], **values: Any) -> int:
+    """Give the rows these values in batches, and return how many there were."""
     return sum(step(partial(_update_page, rows, keys, values)) for keys in _pages(rows))
 
 

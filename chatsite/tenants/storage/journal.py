@@ -27,6 +27,8 @@ class _Job(Generic[T]):
 
 
 class Journal:
+    """A queue of writes. Each flush saves it as one numbered batch, which is called a checkpoint."""
+
     def __init__(self, is_new: Callable[[int, bool], bool]) -> None:
         """`is_new` records a checkpoint's number, and returns False if it was recorded before.
 

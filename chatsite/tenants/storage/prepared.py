@@ -21,6 +21,8 @@ from chatsite.tenants.scope import all_tenants, check_write, current_tenant
 
 
 class Slot(Expression):
+    """A placeholder in a queryset, filled by the keyword argument of its name each time the statement runs."""
+
     def __init__(self, name: str, like: Field[Any, Any]) -> None:
         super().__init__(like)
         self.name = name
@@ -30,7 +32,7 @@ class Slot(Expression):
 
 
 def slots(model: type[Model], *names: str) -> dict[str, Slot]:
-    """One for each of these fields, under the field's name."""
+    """Return a `Slot` for each of these fields of the model, by the field's name."""
     fields: list[Any] = [model._meta.get_field(name) for name in names]
     return {name: Slot(name, getattr(field, "target_field", field)) for name, field in zip(names, fields, strict=True)}
 
@@ -68,7 +70,7 @@ class _Statement:
 
 
 class Select(_Statement):
-    """Of a queryset that ends in `values`."""
+    """A compiled query. `rows` builds a queryset that ends in `values`, and a call returns its rows as dicts."""
 
     @functools.cached_property
     def _compiled(self) -> tuple[str, Sequence[Any], Any, Any, Sequence[str]]:
@@ -84,6 +86,8 @@ class Select(_Statement):
 
 
 class Update(_Statement):
+    """A compiled update of the rows that `rows` selects. A call returns how many it changed."""
+
     def __init__(self, rows: Callable[[], QuerySet[Any]], **changes: Any) -> None:
         super().__init__(rows)
         self._changes = changes

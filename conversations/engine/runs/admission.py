@@ -7,12 +7,16 @@ from chatsite.runtime.lifecycle import Timer
 
 SAMPLE_SECONDS = 0.1
 LAG_SECONDS, BACKLOG_SECONDS = 0.05, 0.5
+"""The process is strained while the event loop is this late, or a database write has waited this long."""
 # A burst passes by itself. Only strain that lasts is overload.
 STRAINED_SAMPLES, STRAINED_SECONDS = 6, 1.5
 WARY_SECONDS = 10
+"""For this long after an overload, any strain turns work away at once."""
 
 
 class Gauge:
+    """Samples the event loop's lag and the database's backlog, to tell lasting overload from a burst."""
+
     def __init__(self) -> None:
         self.timer = Timer(SAMPLE_SECONDS, self._sample)
         self._sampled_at = self._calm_at = monotonic()

@@ -21,6 +21,8 @@ AT_THE_CAP = "Sorry, I can't answer any more questions at the moment."
 
 
 class Escalation:
+    """One run's handoff. The run sets `reason` if staff are to be called when it ends."""
+
     def __init__(self, turn: Turn, run: Run) -> None:
         self._turn, self._run = turn, run
         self._handoff: Handoff | None = None
@@ -53,10 +55,12 @@ class Escalation:
         return [self._notice(self._handoff, text, " " * (reason != Handoff.Reason.AGENT)), ending]
 
     async def tell_pages(self) -> None:
+        """Ping the open chat and inbox pages, if the conversation is with staff."""
         if self._handoff:
             await ping(self._run.tenant_id, self._run.conversation_id)
 
     async def _is_stuck(self, ending: Done | Failed) -> bool:
+        """Return whether the agent ran out of tool rounds, or has now failed twice in a row."""
         if isinstance(ending, Done):
             return ending.finish_reason == "tool_limit"
         may_repeat = self._turn.conversation is not None and ending.code != "interrupted"

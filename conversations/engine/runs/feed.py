@@ -7,6 +7,8 @@ from conversations.engine.turns.events import Done, Event, Failed
 
 
 class Feed:
+    """All of a run's events so far, kept in memory so that a watcher can begin from the first at any time."""
+
     def __init__(self) -> None:
         self.events: list[Event] = []
         self._waiters: list[asyncio.Future[None]] = []
@@ -23,6 +25,7 @@ class Feed:
         self._waiters.clear()
 
     async def follow(self) -> AsyncGenerator[list[Event], None]:
+        """Yield the events in batches as they come, from the first, and end after `Done` or `Failed`."""
         loop, events, position = asyncio.get_running_loop(), self.events, 0
         while True:
             if position >= len(events):

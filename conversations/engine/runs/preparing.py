@@ -20,7 +20,7 @@ def unsaved_row(turn: Turn) -> Run:
 
 
 def run_context(turn: Turn, row: Run, journal: Journal) -> RunContext:
-    """Call this in the request's task, so that the run's spans belong to the request's trace."""
+    """Build the run's context. Call it in the request's task, so that the run's spans join the request's trace."""
     tenant, customer = turn.caller.tenant, turn.caller.customer
     return RunContext(
         tenant_id=tenant.pk,

@@ -47,6 +47,7 @@ logger = logging.getLogger(__name__)
 TURN_TIMEOUTS = 5
 """A whole turn may last this many times as long as its model may be silent."""
 SAVE_PAUSES = (0.2, 1, 3)
+"""The seconds to wait after each failed attempt at the closing transaction."""
 
 
 class LiveRun:

@@ -15,6 +15,8 @@ _NOT_RUN = '{"error":"not_run","message":"The turn ended before this call ran."}
 
 
 class Transcript:
+    """Publishes each update to the run's feed, and queues the messages that they make up in its journal."""
+
     def __init__(self, run: Run, feed: Feed, journal: Journal) -> None:
         self._run, self._feed, self._journal = run, feed, journal
         self._started = perf_counter()

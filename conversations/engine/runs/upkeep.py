@@ -54,6 +54,7 @@ async def _beat() -> None:
 
 
 async def _tend_leases() -> None:
+    """Renew the leases of this process's runs, and close the runs of processes that have died."""
     old = timezone.now() - storage.LEASE / 5
     due = [run_id for run_id, run in live.items() if run.opening_ended.is_set() and run.row.started_at < old]
     if due:
@@ -76,7 +77,7 @@ def _renew(run_ids: list[UUID]) -> set[UUID]:
 
 
 async def _serve_other_processes() -> None:
-    """Stop the runs that they want stopped, and store the events of those that they are watching."""
+    """Stop the runs that other processes want stopped, and store the events of those that they are watching."""
     if not live:
         return
     logs = {}

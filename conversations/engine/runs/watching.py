@@ -65,6 +65,7 @@ async def stop_run(run: Run) -> list[Event]:
 
 
 def stored_events(run: Run) -> list[Event]:
+    """Return the events in a run's row. If its process died before it ended, a failure is added."""
     log = events.load(run.events) or [Started(run.conversation_id, run.id)]
     if run.state != Run.Status.RUNNING and not isinstance(log[-1], (Done, Failed)):
         log.append(failure("interrupted"))
@@ -72,6 +73,7 @@ def stored_events(run: Run) -> list[Event]:
 
 
 async def _poll(run: Run) -> AsyncGenerator[list[Event], None]:
+    """Follow a run that is not in this process by reading its row. Marking it makes its process store the events."""
     position, marked, spoke = 0, 0.0, time.monotonic()
     while True:
         log, now = stored_events(run), time.monotonic()

@@ -29,12 +29,15 @@ Status, Reason = Approval.Status, Approval.Reason
 
 
 class Settled(NamedTuple):
+    """A conversation's pending approvals, sorted by what a turn made of them: approved, closed or still waiting."""
+
     approved: list[Approval]
     closed: list[Approval]
     waiting: list[Approval]
 
 
 def ask(run: Run, proposal: core.ToolResult, minutes: int, journal: Journal) -> ApprovalAsked:
+    """Queue an approval for a pending call, and return the event that asks the customer."""
     call = proposal.call
     approval = Approval(
         tenant_id=run.tenant_id,
@@ -54,6 +57,7 @@ def ask(run: Run, proposal: core.ToolResult, minutes: int, journal: Journal) -> 
 
 
 def asked(approval: Approval) -> ApprovalAsked:
+    """Return the event that asks the customer about this approval."""
     call = (approval.call_id, approval.tool, approval.arguments)
     return ApprovalAsked(approval.pk, *call, approval.summary, approval.expires_at)
 
@@ -128,14 +132,17 @@ def withdraw(conversation: Conversation, by: str, reason: str = Reason.WITHDRAWN
 
 
 def closing_result(approval: Approval) -> core.ToolResult:
+    """Return the tool result that tells the model that a call was declined or has expired."""
     return core.ToolResult(approval.call, json.dumps({"error": approval.status, "message": approval.outcome_text}))
 
 
 def results_of(closed: list[Approval], run: Run) -> list[Message]:
+    """Return an unsaved message with the `closing_result` of each of these approvals."""
     return [Message.of(run, closing_result(approval).message()) for approval in closed]
 
 
 def record_outcome(approval: Approval, result: core.ToolResult, tool: core.Tool | None, journal: Journal) -> None:
+    """Set an approved call's status and receipt from its result, and queue the change."""
     if result.outcome == "ok":
         approval.status, approval.receipt = Status.COMPLETED, _described(result, tool)
     elif result.outcome != "failed":  # A tool that crashed may have done its work first.
@@ -162,6 +169,7 @@ def _decide(approval: Approval, status: str, by: str, reason: str = "") -> None:
 
 
 def too_late(approval: Approval) -> Problem:
+    """Return the `Problem` for a decision on an approval that has expired or is decided already."""
     if approval.state == Status.EXPIRED:
         return Problem(409, "approval_expired", "This was not confirmed in time. Ask for it again.")
     return Problem(409, "already_decided", "This has been decided already.")

@@ -26,7 +26,10 @@ _NEGATIONS = {("no",), ("not",), ("non",), ("nicht",)}
 
 
 def is_plain_yes(text: str, summary: str = "") -> bool:
-    """The words of the confirmation's `summary` may be repeated, as in "Yes, cancel ORD-1002"."""
+    """Return whether the text says yes and nothing more.
+
+    It may repeat words of the confirmation's `summary`, as in "Yes, cancel ORD-1002".
+    """
     if len(text.strip()) > MAX_CHARACTERS:
         return False
     words, yes = _words(text.strip()), _phrases("yes")

@@ -13,6 +13,7 @@ _MUST_SIGN_IN = "For those they can sign in to the shop, or ask for a person."
 
 
 def agent_for(caller: Caller, agent: Agent) -> Agent:
+    """Return the agent as this caller gets it. A guest with no verified address has only the tools for guests."""
     if caller.customer.is_anonymous:
         note = _ANONYMOUS + (_MAY_VERIFY if mail.is_available(caller.tenant) else _MUST_SIGN_IN)
         tools = tuple(tool for tool in agent.tools if tool.for_guests)

@@ -73,18 +73,20 @@ def approvals_of(caller: Caller) -> QuerySet[Approval]:
 
 
 async def first(rows: QuerySet[Row]) -> Row | None:
+    """Return the first of the rows or `None`, reading on a database thread."""
     found: list[Any] = await database.read(list, rows[:1])
     return found[0] if found else None
 
 
 async def one(rows: QuerySet[Row], row_id: object, thing: str) -> Row:
+    """Return the row with a client's id, or raise a 404 `Problem` that names the kind of `thing`."""
     if (pk := as_uuid(row_id)) and (row := await first(rows.filter(pk=pk))):
         return row
     raise not_found(thing)
 
 
 async def thread_of(caller: Caller, served: ServedAgent, protocol: str, thread_id: str) -> Conversation | None:
-    """The session that a protocol's own id names. Two customers may use the same id."""
+    """Return the caller's conversation that a protocol's own id names, if any. Two customers may use the same id."""
     if not 1 <= len(thread_id) <= MAX_THREAD_ID or not is_storable(thread_id):
         raise invalid(f"A thread or context id must be text of 1 to {MAX_THREAD_ID} characters.")
     with tenant_scope(caller.tenant.pk):

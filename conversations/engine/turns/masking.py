@@ -10,6 +10,7 @@ from conversations.known_numbers import known_numbers
 
 
 async def without_cards(turn: Turn) -> Turn:
+    """Return the turn with card numbers masked. The customer's own order and tracking numbers stay whole."""
     tenant_id = turn.caller.tenant.pk
     texts = {(turn.text or "").strip(), turn.hearsay, *turn.client_results.values()}
     size = sum(map(len, texts))

@@ -29,6 +29,7 @@ TITLE_CHARACTERS = 80
 HISTORY_CHARACTERS = 400_000
 """Turns before these are not read, whatever the agent's limits: every model call must encode all that it is given."""
 HISTORY_PAGE = 64
+"""How many messages are read by one query."""
 
 _close = prepared.Update(
     lambda: Run.objects.filter(status=Run.Status.RUNNING, **prepared.slots(Run, "id")),
@@ -60,6 +61,8 @@ def lease_end() -> datetime:
 
 
 class Opening(NamedTuple):
+    """What the opening transaction found, for the run to go on from."""
+
     history: list[core.Message]
     """What the model is to see."""
     settled: approvals.Settled
@@ -146,10 +149,12 @@ def close_run(run: Run, customer_id: int, **outcome: Any) -> None:
 
 
 def set_fingerprint(run: Run, fingerprint: str) -> None:
+    """Store the key by which a client that resends its history finds this conversation again."""
     _set_fingerprint(id=run.conversation_id, fingerprint=fingerprint)
 
 
 def abandoned_runs() -> list[Run]:
+    """Return the runs, of any tenant, whose lease has run out while they were running."""
     with all_tenants():
         runs = Run.objects.filter(status=Run.Status.RUNNING, lease_ends_at__lt=timezone.now())
         return list(runs.select_related("conversation__agent")[:500])
@@ -174,6 +179,7 @@ def request_stop(runs: QuerySet[Run]) -> int:
 
 
 def failed_before(run: Run) -> bool:
+    """Return whether the conversation's previous run failed."""
     earlier = Run.objects.filter(conversation=run.conversation_id).exclude(pk=run.pk).order_by("-started_at")
     return earlier.values_list("status", flat=True).first() == Run.Status.FAILED
 
@@ -238,7 +244,7 @@ def _question(turn: Turn, run: Run) -> list[Message]:
 
 
 def _client_results(turn: Turn, run: Run, earlier: list[Message]) -> list[Message]:
-    """Only a call that was just left to the client can be answered by it, and only once."""
+    """Return messages for the client's tool results. Only calls just left to it count, and each only once."""
     if not turn.client_results:
         return []
     answered = {message.call_id for message in earlier}

@@ -25,6 +25,7 @@ from conversations.engine.turns.lookups import not_the_delegates
 from conversations.models import Conversation
 
 RESUMABLE_SECONDS = 15.0
+"""How long a run that can be resumed waits for its client to connect again."""
 
 
 def digest(*parts: object) -> str:
@@ -33,6 +34,7 @@ def digest(*parts: object) -> str:
 
 
 def scoped_key(caller: Caller, key: str) -> str:
+    """Return an Idempotency-Key as it is stored, so that two callers may use the same one."""
     return hashlib.sha256(f"{caller.customer.pk} {caller.delegate} {key}".encode()).hexdigest()[:32]
 
 
@@ -98,6 +100,7 @@ class Turn:
         return agent
 
     def validate(self) -> None:
+        """Raise a `Problem` if the input is malformed or too long, or this caller may not send it."""
         longest = self.served.config.max_message_characters
         continues = self.conversation and (self.decisions or self.client_results)
         if self.text is None and not continues:

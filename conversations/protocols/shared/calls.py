@@ -17,6 +17,8 @@ from conversations.handoff.limits import spend_shared_permit
 
 @dataclass(slots=True)
 class Call:
+    """An authenticated request to a protocol. Its view gets one from `admit`, and begins the turn with `start`."""
+
     request: HttpRequest
     caller: Caller
     protocol: str
@@ -25,6 +27,7 @@ class Call:
 
     @property
     def origin(self) -> str:
+        """The site's own address, for links in the response."""
         return site_url(request=self.request)
 
     @property
@@ -34,6 +37,7 @@ class Call:
         return Attempt(request.META.get("HTTP_IDEMPOTENCY_KEY", ""), digest(request.path, request.body), is_retry)
 
     async def served(self, named: str | None = None) -> ServedAgent:
+        """Return the agent that the body has `named`, or the URL's, or the default. A conflict is a 404."""
         if named and self.agent and named != self.agent:
             raise not_found("agent")
         return await find_agent(self.caller.tenant, named or self.agent)
@@ -44,6 +48,7 @@ class Call:
         return Watch(run) if run else None
 
     async def start(self, served: ServedAgent, **fields: Any) -> Watch:
+        """Start a turn with these fields of `Turn`, and return a watch that the caller must release."""
         fields.setdefault("attempt", self.attempt)
         fields["accept_language"] = self.request.META.get("HTTP_ACCEPT_LANGUAGE", "")
         await spend_shared_permit(self.request, self.caller, fields.get("conversation"))
@@ -51,6 +56,7 @@ class Call:
 
 
 async def authenticate(request: HttpRequest, protocol: str, route: dict[str, Any]) -> Call:
+    """Identify the caller without counting the request. A URL that names another tenant is a 404."""
     caller = await identify(request)
     if route.get("tenant", caller.tenant.slug) != caller.tenant.slug:
         raise not_found("agent")

@@ -69,18 +69,22 @@ def json_response(document: Any, status: int = 200, headers: dict[str, str] | No
 
 
 def frame(data: Any, event: str = "") -> bytes:
+    """Encode `data` as JSON in one server-sent event, named `event` if that is given."""
     return b"%bdata: %b\n\n" % (b"event: %b\n" % event.encode() if event else b"", encode(data))
 
 
 def whole_stream(frames: bytes) -> HttpResponse:
+    """Answer with an event stream whose frames are all known already."""
     return HttpResponse(frames, "text/event-stream; charset=utf-8", headers={"Cache-Control": "no-store"})
 
 
 def stream(watch: Watch, translate: Translate) -> EventStreamResponse:
+    """Answer with a run's events as they come, each written by `translate`. The watch is released at the end."""
     return EventStreamResponse(frames(watch, translate), watch.release)
 
 
 async def frames(watch: Watch, translate: Translate) -> AsyncGenerator[bytes, None]:
+    """Yield the translated events and heartbeats of a run, and release the watch at the end."""
     try:
         async with aclosing(watch.batches()) as batches:
             async for batch in batches:

@@ -12,6 +12,7 @@ _results: ContextVar[dict[Any, Any]] = ContextVar("results of slow work")
 
 @contextmanager
 def keeping_results() -> Iterator[None]:
+    """Have `once` remember its results until the block ends."""
     token = _results.set({})
     try:
         yield
@@ -20,7 +21,7 @@ def keeping_results() -> Iterator[None]:
 
 
 def once(work: Callable[[str], T], text: str) -> T:
-    """Calls `work` unless this request has done so with the same text."""
+    """Return `work(text)`, reusing the result if this request has worked it out already."""
     results: dict[Any, T] = _results.get({})
     if (work, text) not in results:
         results[work, text] = work(text)

@@ -29,6 +29,8 @@ Fingerprint = dict[str, str]
 
 @dataclass
 class Stamp:
+    """The digests of what a page showed, and a nonce that tells its form from any other."""
+
     nonce: str = field(default_factory=lambda: secrets.token_urlsafe(32))
     rows: dict[str, Fingerprint] = field(default_factory=dict)
     """By primary key."""
@@ -39,6 +41,7 @@ class Stamp:
 
     @classmethod
     def sent_with(cls, request: HttpRequest) -> Self | None:
+        """Return the stamp in the submitted form, or `None` if it has no valid one."""
         try:
             return cls(**signing.loads(request.POST.get(FIELD, "").strip(), salt=_salt(request)))
         except signing.BadSignature:
@@ -66,6 +69,7 @@ def fingerprint(row: Model, unwatched: Collection[str] = ()) -> Fingerprint:
 
 
 def differing(opened: Fingerprint, now: Fingerprint) -> list[str]:
+    """Return the names of the fields that have changed since the page was opened."""
     return [name for name in now if name != LABEL and name in opened and opened[name] != now[name]]
 
 

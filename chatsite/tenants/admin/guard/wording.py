@@ -16,6 +16,7 @@ OUT_OF_DATE = "This page was too old to tell what has changed since."
 
 
 def now_is(row: Model, name: str) -> str:
+    """Return a sentence that gives a field's stored value, or only says that it changed if it cannot be shown."""
     field: Any = row._meta.get_field(name)
     if name == "password" or not field.editable or field.many_to_many:
         return f"The {field.verbose_name.removeprefix('sealed ')} has changed."
@@ -29,10 +30,12 @@ def now_is(row: Model, name: str) -> str:
 
 
 def clash(row: Model, name: str) -> str:
+    """Return the sentences for a field that both this person and someone else have changed."""
     return f"{now_is(row, name)} The form below has your value, and saving it replaces that one."
 
 
 def about(row: Model, sentence: str) -> str:
+    """Put the row's kind and name before a sentence."""
     return f"{capfirst(row._meta.verbose_name)} “{row}”: {sentence}"
 
 
@@ -42,6 +45,7 @@ def is_plumbing(name: str) -> bool:
 
 
 def listed(opening: str, changes: Iterable[str], ending: str) -> SafeString:
+    """Return the changes as an HTML list between two sentences."""
     items = list(changes)
     if len(items) > SHOWN_CHANGES:
         items[SHOWN_CHANGES:] = [f"There are {len(items) - SHOWN_CHANGES} more changes."]
