@@ -3,13 +3,14 @@
 import asyncio
 import gc
 import sys
+from collections.abc import Callable
+from functools import partial
 
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.conf import settings
 from django.urls import Resolver404, re_path, resolve
 from django.utils.module_loading import import_string
 
-from chatsite import telemetry
 from chatsite.runtime.lifecycle import server_started, server_stopping
 from chatsite.server.cors import with_cors
 from chatsite.server.health import PROBES
@@ -21,7 +22,8 @@ from chatsite.web import outbound
 from chatsite.web.problems import Problem
 
 
-def build_application() -> Application:
+def build_application(before_exit: Callable[[], None]) -> Application:
+    """Return the site's ASGI application. `before_exit` runs in a thread, as the last step of a shutdown."""
     pages, streams = BoundedHandler(), StreamingHandler()
 
     async def route(scope: Scope, receive: Receive, send: Send) -> None:
@@ -38,7 +40,7 @@ def build_application() -> Application:
 
     sockets = URLRouter([*import_string(settings.WEBSOCKET_ROUTES), re_path("", _refuse_websocket)])  # type: ignore[arg-type]
     router = ProtocolTypeRouter(
-        {"http": with_static_files(with_cors(route)), "websocket": sockets, "lifespan": _lifespan}
+        {"http": with_static_files(with_cors(route)), "websocket": sockets, "lifespan": partial(_lifespan, before_exit)}
     )
     has_started = False
 
@@ -63,10 +65,10 @@ async def _refuse_websocket(scope: Scope, receive: Receive, send: Send) -> None:
     await send({"type": "websocket.close"})
 
 
-async def _lifespan(scope: Scope, receive: Receive, send: Send) -> None:
+async def _lifespan(before_exit: Callable[[], None], scope: Scope, receive: Receive, send: Send) -> None:
     await receive()
     await server_started.asend(None)
-    # What start-up made lives for good; scanning it again would stall every stream.
+    # Objects made during start-up are never freed, and collecting among them would stall every stream.
     gc.collect()
     gc.freeze()
     gc.set_threshold(20_000, 10, 10)  # By default it runs several times in each turn, and finds little.
@@ -75,5 +77,5 @@ async def _lifespan(scope: Scope, receive: Receive, send: Send) -> None:
     await receive()
     await server_stopping.asend(None)
     await outbound.close_connections()
-    await asyncio.to_thread(telemetry.flush)
+    await asyncio.to_thread(before_exit)
     await send({"type": "lifespan.shutdown.complete"})
