@@ -32,9 +32,9 @@ class ModelSettingsForm(forms.ModelForm[ModelSettings]):
         "Changing the provider or the endpoint clears the stored key.",
     )
 
-    def _post_clean(self) -> None:
-        super()._post_clean()  # type: ignore[misc]  # Only now does the instance hold the new endpoint.
-        if self.errors:
+    def full_clean(self) -> None:
+        super().full_clean()  # Only after this does the instance hold the new endpoint.
+        if not self.is_bound or self.errors:
             return
         if key := self.cleaned_data["new_api_key"]:
             self.instance.set_api_key(key)
