@@ -46,7 +46,9 @@ chat_middleware: Layers[ChatMiddleware] = Layers()
 tools: dict[str, Tool] = {}
 """The registered tools by name. Add to it with `register_tool`."""
 briefings: list[Callable[[], str]] = []
+"""The functions that add to the agents' instructions. Add to it with `register_briefing`."""
 providers: dict[str, ProviderFactory | str] = {}
+"""The registered providers by name. Add to it with `register_provider`."""
 
 
 def register_tool(tool: Tool) -> Tool:
@@ -75,6 +77,9 @@ def register_provider(name: str, factory: ProviderFactory | str) -> None:
 
     `factory` takes a `ModelSpec` and returns a chat client. Given as a dotted path, it is imported on first use, so
     that a vendor's SDK is loaded only where it is needed.
+
+    Besides `stream`, the client may have `default_context_window`, in tokens, for a profile that gives none, and
+    `async embed(model, texts)`, which returns the vectors and the tokens used, for the help centre's search.
     """
     providers[name.lower()] = factory
 

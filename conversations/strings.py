@@ -13,6 +13,7 @@ from chatsite.tenants.models import Storefront
 
 @functools.cache
 def catalogues() -> dict[str, dict[str, str]]:
+    """Return the chat's texts by language and then by name, merged from every installed app."""
     found: dict[str, dict[str, str]] = {}
     for app in apps.get_app_configs():
         for file in sorted(Path(app.path, "chat_strings").glob("*.toml")):
@@ -33,11 +34,13 @@ def language_of(request: HttpRequest) -> str:
 
 
 def best_language(accept_language: str, chosen: str = "") -> str:
+    """Return the first language that has texts, of `chosen` and then the header's, or else English."""
     wanted = [chosen.lower().replace("_", "-"), *(tag for tag, _ in parse_accept_lang_header(accept_language))]
     return next((name for tag in wanted for name in (tag, tag.partition("-")[0]) if name in catalogues()), "en")
 
 
 def in_language(language: str, storefront: Storefront) -> dict[str, str]:
+    """Return the chat's texts in this language, with English for any gaps and the shop's own wording on top."""
     greeting = {"greeting": storefront.greeting} if storefront.greeting else {}
     texts = english() | catalogues()[language] | (storefront.wording or {}) | greeting
     return {name: text.replace("{shop}", storefront.tenant.name) for name, text in texts.items()} | {"lang": language}

@@ -15,13 +15,14 @@ from chatsite.lib import offload
 LOOKAHEAD = 3
 """How many words after a value can still change what it says."""
 LONGEST_HOLD = 14
+"""While tokens are held, the sentence so far is checked at least once in this many."""
 LONGEST_SENTENCE = 600
 
 _TOKEN = re.compile(r"[^\s。！？、，]{0,200}[\s。！？、，]|[^\s。！？、，]{200}")
 
 
 class Gate:
-    """One message's text goes in by `feed`, and what is safe to show comes out. After a `fault`, nothing does."""
+    """Filters one message's text as it streams. After a `fault` it releases nothing more."""
 
     def __init__(self, wording: Wording, evidence: Callable[[], Evidence], question: str, today: date) -> None:
         self._wording, self._cues, self._evidence = wording, cues.cues_of(wording), evidence
@@ -49,6 +50,7 @@ class Gate:
             return None
 
     def feed(self, text: str) -> str:
+        """Take the next piece of text, and return whatever is now safe to show."""
         if self.fault:
             return ""
         text, self._fragment = self._fragment + text, ""
@@ -66,6 +68,7 @@ class Gate:
         return released
 
     def finish(self) -> str:
+        """Check the last sentence, and return what was held of it unless it has a fault."""
         if self.fault:
             return ""
         fragment, self._fragment = self._fragment, ""
@@ -73,12 +76,14 @@ class Gate:
         return released if self.fault else released + self._end_sentence()
 
     def _may_state(self, fragment: str) -> bool:
+        """Return whether this start of a token would be held if it were a whole one."""
         begun, kind = self._begun, self._cues.kind(fragment)
         lookahead = self._lookahead(kind, fragment) if kind & cues.CUE or begun else 0
         self._begun = begun  # The token is not whole yet.
         return bool(lookahead)
 
     def _take(self, token: str) -> str:
+        """Add a whole token to the sentence, and return the text that can be released."""
         kind, before = self._cues.kind(token), self.sentence
         if (kind & cues.CUE or self._begun) and (lookahead := self._lookahead(kind, token)):
             self._has_cue, self._wait = True, max(self._wait, lookahead + 1)
@@ -114,6 +119,7 @@ class Gate:
         return lookahead
 
     def _phrase_reach(self, kind: int, token: str) -> int:
+        """Return how many more words are needed to tell whether a phrase that this token touches is complete."""
         text = normalised(self.sentence + token, self._wording).lower()
         self._begun = [(phrase, start) for phrase, start in self._begun if phrase.may_go_on(text, start)]
         reach = 1 if self._begun else 0

@@ -66,7 +66,7 @@ class _Lane:
             if not loop.is_closed():
                 loop.call_soon_threadsafe(finish, value, error)
             if _POOLED:
-                _give_back(error)
+                _return_connection(error)
 
         timer = loop.call_later(DEADLINE_SECONDS, expire)
         self._queued_at.append(monotonic())
@@ -95,7 +95,7 @@ _others = ThreadPoolExecutor(12, "blocking")
 backlog_seconds = _writers.backlog_seconds
 
 
-def _give_back(error: BaseException | None) -> None:
+def _return_connection(error: BaseException | None) -> None:
     """Return this thread's connection to the pool. If it was broken, have the pool test its others."""
     connection: Any = connections[DEFAULT_DB_ALIAS]
     connection.close()

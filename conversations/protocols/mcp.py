@@ -169,7 +169,7 @@ class _Exchange:
         if asked and self._can_elicit():
             requests = {str(approval.approval_id): _elicitation(approval) for approval in asked}
             return {"resultType": "input_required", "inputRequests": requests, "requestState": str(conversation_id)}
-        text = "".join(answers.spoken(event, origin) for event in events).strip()
+        text = "".join(answers.as_text(event, origin) for event in events).strip()
         data = {
             "answer": text,
             "conversationId": conversation_id,

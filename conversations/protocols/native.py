@@ -28,6 +28,7 @@ from conversations.protocols.shared import answers, http
 from conversations.protocols.shared.calls import Call, admit
 
 _ABILITIES = {"shows_handoffs": True, "allows_guests": True}
+"""The fields of `Turn` that only this protocol's clients support."""
 """The fields of a `Turn` that set this protocol apart from the others."""
 
 
@@ -81,6 +82,7 @@ async def decide(request: HttpRequest, approval_id: str) -> HttpResponseBase:
 
 @http.endpoint("GET")
 async def follow(request: HttpRequest, run_id: str) -> HttpResponseBase:
+    """Stream a run's events, from the first or from after `Last-Event-ID`."""
     call = await admit(request, "chat", {}, reading=True)
     run = await lookups.one(lookups.runs_of(call.caller), run_id, "run")
     return http.stream(Watch(run), _numbered(call))
@@ -94,6 +96,7 @@ async def stop(request: HttpRequest, run_id: str) -> HttpResponseBase:
 
 
 async def start_decision(call: Call, approval_id: str, approve: bool, unwatched_seconds: float | None) -> Watch:
+    """Start the turn that approves or declines a pending call. The confirmation page uses it too."""
     approval = await lookups.one(lookups.approvals_of(call.caller), approval_id, "approval")
     conversation = approval.conversation
     served = await call.served(conversation.agent.slug)

@@ -62,6 +62,7 @@ class _Index:
     vectors: Scores | None = None
 
     def rank(self, question: str, meaning: Scores | None, limit: int) -> list[tuple[int, float, bool]]:
+        """Return the id and score of each top article's best passage, and whether that score is good."""
         if self.words is None:
             return []
         scores, good = self.words.scores(question), GOOD_BY_WORDS
@@ -127,6 +128,7 @@ async def _find_limited(
 
 
 def _find(index: _Index, question: str, meaning: Scores | None, limit: int) -> tuple[list[Hit], bool]:
+    """Return the hits, and whether every passage that the index ranked is still published."""
     ranked = index.rank(question, meaning, limit)
     rows = Passage.objects.filter(article__is_published=True).select_related("article")
     found = rows.defer("vector", "article__body").in_bulk([pk for pk, _, _ in ranked])

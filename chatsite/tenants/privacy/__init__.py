@@ -157,7 +157,7 @@ def erase(customers: Sequence[Customer]) -> Erasure:
             batches.update(active, is_active=True)
             raise
         left = people.left_out(customers)
-        people.keep_leads(customers, left)
+        people.note_addresses(customers, left)
         while _sweep(customers) > batches.SIZE:
             pass  # More may have come meanwhile, from an import. The last step must find little.
         erased.send(None, tenant_id=tenant_id)

@@ -147,7 +147,7 @@ def left_out(customers: Sequence[Customer]) -> list[Left]:
     return list(found.values())
 
 
-def keep_leads(customers: Sequence[Customer], left: Sequence[Left]) -> None:
+def note_addresses(customers: Sequence[Customer], left: Sequence[Left]) -> None:
     """Note the addresses that are about to be deleted, so that an erasure which is run again finds the same."""
     saved = [customer for customer in customers if customer.pk]
     leads = {(saved[0].pk, each.address) for each in left} if saved else set()

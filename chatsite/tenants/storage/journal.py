@@ -29,12 +29,12 @@ class _Job(Generic[T]):
 class Journal:
     """A queue of writes. Each flush saves it as one numbered batch, which is called a checkpoint."""
 
-    def __init__(self, is_new: Callable[[int, bool], bool]) -> None:
-        """`is_new` records a checkpoint's number, and returns False if it was recorded before.
+    def __init__(self, reach_checkpoint: Callable[[int, bool], bool]) -> None:
+        """`reach_checkpoint(number, even_if_ended)` records a number, and returns False if it was recorded before.
 
         That keeps a retry from writing twice after a commit that seemed to fail but had worked.
         """
-        self._is_new = is_new
+        self._reach_checkpoint = reach_checkpoint
         self._waiting: list[Entry] = []
         self._unsaved: dict[int, list[Entry]] = {}
         self._checkpoints = 0
@@ -71,7 +71,10 @@ class Journal:
         await asyncio.shield(self._saving)
 
     def _apply(self, checkpoints: dict[int, list[Entry]], even_if_ended: bool) -> None:
-        entries = [row for number, batch in checkpoints.items() if self._is_new(number, even_if_ended) for row in batch]
+        entries: list[Entry] = []
+        for number, batch in checkpoints.items():
+            if self._reach_checkpoint(number, even_if_ended):
+                entries += batch
         for are_rows, group in groupby(entries, key=lambda entry: isinstance(entry, Model)):
             if are_rows:
                 prepared.insert(group)

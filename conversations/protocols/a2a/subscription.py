@@ -20,6 +20,7 @@ POLL_SECONDS = 1.0
 
 
 async def follow_work(call: Call, request_id: rpc.Id, run: Any) -> EventStreamResponse:
+    """Stream a task whose run is under way, beginning with what it has produced so far."""
     before = lookups.runs_of(call.caller).filter(task_id=run.task_id).exclude(pk=run.pk)
     artifacts = tasks.artifacts_of(await database.read(list, before.order_by("started_at")))
     watch, writer = Watch(run), _writer(call, run)
@@ -29,6 +30,8 @@ async def follow_work(call: Call, request_id: rpc.Id, run: Any) -> EventStreamRe
 def await_decision(
     call: Call, request_id: rpc.Id, task: dict[str, Any], latest: QuerySet[Any], run: Any
 ) -> EventStreamResponse:
+    """Stream a task that waits for a confirmation: heartbeats, and then the run that follows or its cancellation."""
+
     async def frames() -> AsyncGenerator[bytes, None]:
         yield http.frame(rpc.reply(request_id, {"task": task}))
         while (now := await lookups.first(latest.all())) and now.pk == run.pk and now.task_state == run.task_state:

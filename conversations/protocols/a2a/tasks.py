@@ -48,6 +48,8 @@ def latest_runs(caller: Caller, served: ServedAgent) -> QuerySet[Any]:
 
 @dataclass(frozen=True)
 class TaskWriter:
+    """Builds the A2A objects of one task."""
+
     task_id: UUID | None
     context_id: str
     origin: str

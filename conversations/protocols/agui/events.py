@@ -21,6 +21,8 @@ _DECISION_SCHEMA = {"type": "object", "properties": {"approved": {"type": "boole
 
 
 class AguiEvents:
+    """Translates one run. Called with each event in turn, it returns that event's AG-UI frames."""
+
     def __init__(self, thread_id: str, run_id: str, origin: str) -> None:
         self._ids = {"threadId": thread_id, "runId": run_id}
         self._origin = origin

@@ -21,6 +21,7 @@ def error_of(problem: Problem) -> dict[str, Any]:
 
 
 def refuse(problem: Problem) -> HttpResponse:
+    """Answer with a `Problem` in OpenAI's error format, and tell the SDK whether to send the request again."""
     # The SDK would resend twice, though the turn may have run. Only a refusal with a time to wait is known not to have.
     retry = "true" if "Retry-After" in problem.headers else "false"
     return http.json_response({"error": error_of(problem)}, problem.status, problem.headers | {"x-should-retry": retry})

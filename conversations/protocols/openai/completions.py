@@ -99,7 +99,7 @@ class _Chunks:
         self._before_text, _, self._after_text = self._chunk({"content": "\0"}).partition(http.encode("\0"))
 
     def __call__(self, event: Event) -> bytes:
-        if text := answers.spoken(event, self._origin):
+        if text := answers.as_text(event, self._origin):
             return self._before_text + http.encode(text) + self._after_text
         match event:
             case Started():
@@ -120,7 +120,7 @@ class _Chunks:
 
 def _completion(run: Run, model: str, events: Sequence[Event], origin: str) -> dict[str, Any]:
     done = answers.ending_of(events)
-    text = "".join(answers.spoken(event, origin) for event in events)
+    text = "".join(answers.as_text(event, origin) for event in events)
     message: dict[str, Any] = {"role": "assistant", "content": text, "refusal": None}
     if calls := answers.of_kind(events, ClientCall):
         message |= {"content": text or None, "tool_calls": list(map(_tool_call, calls))}

@@ -63,7 +63,7 @@ def _fingerprinter(before: str, origin: str) -> Callable[[Sequence[Event]], str]
     """
 
     def fingerprint(events: Sequence[Event]) -> str:
-        text = "".join(answers.spoken(event, origin) for event in events)
+        text = "".join(answers.as_text(event, origin) for event in events)
         return _chain(
             before, [ClientMessage("assistant", text, [c.call_id for c in answers.of_kind(events, ClientCall)])]
         )

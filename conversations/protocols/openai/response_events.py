@@ -44,6 +44,8 @@ class Echo(msgspec.Struct):
 
 
 class ResponseEvents:
+    """Translates one run. Called with each event in turn, it returns the frames and builds up the response."""
+
     def __init__(self, run: Run, origin: str, starting_after: int = -1) -> None:
         echo = msgspec.to_builtins(msgspec.json.decode(run.protocol_data or "{}", type=Echo))
         self._run, self._origin, self._starting_after = run, origin, starting_after
@@ -71,7 +73,7 @@ class ResponseEvents:
         return self._response
 
     def __call__(self, event: Event) -> bytes:
-        text = answers.spoken(event, self._origin)
+        text = answers.as_text(event, self._origin)
         frames = self._add_text(text) if text else b""
         if frames and type(event) is not ApprovalAsked:
             return frames

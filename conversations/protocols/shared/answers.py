@@ -49,8 +49,8 @@ def approval_data(approval: ApprovalAsked, origin: str) -> dict[str, Any]:
     }
 
 
-def spoken(event: Event, origin: str) -> str:
-    """What the event adds to an answer that is text alone."""
+def as_text(event: Event, origin: str) -> str:
+    """Return what the event adds to an answer for a client that shows only text."""
     if type(event) is TextDelta:
         return event.text
     return approval_text(event, origin) if type(event) is ApprovalAsked else ""

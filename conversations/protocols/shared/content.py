@@ -15,6 +15,7 @@ Content = str | list[Part] | None
 
 
 def plain(content: Content) -> str:
+    """Return a message's text, whether it came as a string or as a list of parts."""
     return content if isinstance(content, str) else "\n".join(part.text for part in content or () if part.text)
 
 

@@ -84,6 +84,7 @@ class GuardedRequest:
                 admin.get_form(request, row, change=bool(row))(request.POST, request.FILES, instance=row).is_valid()
 
     def _repeat(self) -> HttpResponse | None:
+        """Record the submission. If the same form was carried out before, return the response to its repeat."""
         if self.opened is None:
             return None
         admin, request = self._admin, self._request
@@ -146,6 +147,7 @@ class GuardedRequest:
         return changes
 
     def _merge(self, row: Model) -> None:
+        """Bring a change form up to date with the row, and set `objection` if the row has changed."""
         admin, request, pk = self._admin, self._request, str(row.pk)
         inlines = admin.stored_inlines(request, row, lock=True)
         self._stamp_row(row, inlines)
@@ -166,6 +168,7 @@ class GuardedRequest:
             self.objection = Objection(opening, changes, ending)
 
     def _gone(self) -> HttpResponse:
+        """Answer a form whose row has been deleted. What was typed is shown, so that it is not lost."""
         admin, request = self._admin, self._request
         title = f"This {admin.opts.verbose_name} has been deleted"
         if self._page != "change":
@@ -199,6 +202,7 @@ class GuardedRequest:
         return [offered[name][0] for name in names if name in offered]
 
     def _is_action(self, mark: str) -> bool:
+        """Return whether the request is for a list action that carries this decorator's mark."""
         return bool(self._actions) and all(hasattr(action, mark) for action in self._actions)
 
     def _fingerprint(self, row: Model) -> stamps.Fingerprint:
@@ -225,6 +229,7 @@ class GuardedRequest:
             self._fresh.inlines[str(row.pk)] = {inline.prefix: inline.fingerprints for inline in inlines}
 
     def _stamped(self, response: HttpResponse) -> HttpResponse:
+        """Have the response's forms carry a stamp of the rows that it shows."""
         add_to_forms = partial(self._fresh.add_to_forms, self._request)
         if not isinstance(response, TemplateResponse):
             if not response.streaming and response.get("Content-Type", "").startswith("text/html"):
@@ -242,6 +247,7 @@ class GuardedRequest:
 
 
 def _loaded(row: Model) -> Model:
+    """Return the row with its deferred fields read."""
     if deferred := row.get_deferred_fields():
         row.refresh_from_db(fields=list(deferred))
     return row
