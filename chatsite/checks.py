@@ -1,5 +1,6 @@
 """System checks: settings that break streaming, middleware that chats skip, and a demo left on a published site."""
 
+from itertools import takewhile
 from typing import Any
 
 from django.conf import settings
@@ -29,8 +30,8 @@ def check_streaming_setup(**kwargs: Any) -> list[CheckMessage]:
     if settings.DATABASES["default"].get("CONN_MAX_AGE", 0) != 0:
         message = "CONN_MAX_AGE must be 0: under ASGI, each kept connection is lost with its request's thread."
         errors.append(Error(message, hint="Remove conn_max_age from DATABASE_URL.", id="chatsite.E001"))
-    if settings.INSTALLED_APPS[0] != "daphne":
-        message = "daphne must be first in INSTALLED_APPS, or runserver sends each answer in one piece."
+    if "django.contrib.staticfiles" in takewhile(lambda app: app != "chatsite", settings.INSTALLED_APPS):
+        message = "chatsite must come before staticfiles in INSTALLED_APPS, or runserver sends answers in one piece."
         errors.append(Error(message, id="chatsite.E002"))
     return errors
 

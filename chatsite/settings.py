@@ -133,10 +133,9 @@ EMAIL_TIMEOUT = 15
 # Django
 
 INSTALLED_APPS = [
-    "daphne",  # First, or `runserver` collects each stream before sending it.
     "unfold",
     "django.contrib.admin",
-    "chatsite",  # Before auth, whose `createsuperuser` it extends.
+    "chatsite",  # Before auth and staticfiles, whose `createsuperuser` and `runserver` it replaces.
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",

@@ -72,7 +72,7 @@ def test_system_checks_flag_settings_that_break_streaming(settings, monkeypatch)
     assert check_streaming_setup() == []
     monkeypatch.setitem(settings.DATABASES["default"], "CONN_MAX_AGE", 60)
     # Set directly, since the fixture would load every app again for the tests that follow.
-    monkeypatch.setattr("django.conf.settings.INSTALLED_APPS", [*settings.INSTALLED_APPS[1:], "daphne"])
+    monkeypatch.setattr("django.conf.settings.INSTALLED_APPS", settings.INSTALLED_APPS[::-1])
     assert [error.id for error in check_streaming_setup()] == ["chatsite.E001", "chatsite.E002"]
 
 
