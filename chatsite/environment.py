@@ -1,6 +1,5 @@
 """Reading settings from the environment, with errors that name the variable."""
 
-import json
 import os
 import secrets
 import tempfile
@@ -9,15 +8,22 @@ from contextlib import suppress
 from importlib.util import find_spec
 from ipaddress import ip_network
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 from dotenv import load_dotenv
+from pydantic import Field, FiniteFloat, NonNegativeInt, PositiveInt, TypeAdapter, ValidationError
 
 from chatsite.lib.text import entries
 
 T = TypeVar("T")
+
+boolean = TypeAdapter(bool).validate_python
+count = TypeAdapter(NonNegativeInt).validate_python
+positive = TypeAdapter(PositiveInt).validate_python
+seconds = TypeAdapter[float](Annotated[FiniteFloat, Field(gt=0)]).validate_python
+json_object = TypeAdapter(dict[str, Any]).validate_json
 
 
 def load_env_file() -> None:
@@ -34,6 +40,8 @@ def text(name: str, default: str = "") -> str:
 def parsed(name: str, parse: Callable[[str], T], default: T) -> T:
     try:
         return parse(value) if (value := text(name)) else default
+    except ValidationError as error:  # Its full text quotes the value, which may hold a secret.
+        raise ImproperlyConfigured(f"{name}: {error.errors()[0]['msg']}") from None
     except ValueError as error:
         raise ImproperlyConfigured(f"{name}: {error}") from None
 
@@ -66,43 +74,10 @@ def data_folder(path: Path) -> Path:
     return path
 
 
-def boolean(value: str) -> bool:
-    if value.lower() not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
-        raise ValueError(f"expected true or false, not {value!r}")
-    return value.lower() in ("1", "true", "yes", "on")
-
-
-def one_of(*choices: str) -> Callable[[str], str]:
-    def choose(value: str) -> str:
-        if value.lower() not in choices:
-            raise ValueError(f"expected {' or '.join(choices)}, not {value!r}")
-        return value.lower()
-
-    return choose
-
-
-def count(value: str) -> int:
-    if not value.isdecimal():
-        raise ValueError(f"expected a whole number, not {value!r}")
-    return int(value)
-
-
-def positive(value: str) -> int:
-    if not count(value):
-        raise ValueError("expected a number above zero")
-    return int(value)
-
-
-def seconds(value: str) -> float:
-    if not value.replace(".", "", 1).isdecimal() or not float(value):
-        raise ValueError(f"expected a number of seconds above zero, not {value!r}")
-    return float(value)
-
-
-def json_object(value: str) -> dict[str, Any]:
-    if not isinstance(result := json.loads(value), dict):
-        raise ValueError("expected a JSON object")
-    return result
+def one_of(choices: Any) -> Callable[[str], str]:
+    """Make a parser for the lower-case words of a `Literal`, which takes them in any case."""
+    choice = TypeAdapter[str](choices)
+    return lambda value: choice.validate_python(value.lower())
 
 
 def origin(value: str) -> str:

@@ -3,7 +3,7 @@
 import sys
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 import django_stubs_ext
@@ -220,8 +220,8 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {"TITLE": "Chatsite", "VERSION": VERSION, "OAS_VERSION": "3.1.0", "POSTPROCESSING_HOOKS": []}
 
-LOG_FORMAT = env.parsed("LOG_FORMAT", env.one_of("json", "text"), "text" if sys.stderr.isatty() else "json")
-LOG_LEVEL = env.parsed("LOG_LEVEL", env.one_of("info", "warning", "error"), "info").upper()
+LOG_FORMAT = env.parsed("LOG_FORMAT", env.one_of(Literal["json", "text"]), "text" if sys.stderr.isatty() else "json")
+LOG_LEVEL = env.parsed("LOG_LEVEL", env.one_of(Literal["info", "warning", "error"]), "info").upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -11,6 +11,8 @@ from chatsite.service_urls import database_settings, mail_settings
             {"USER": "me@corp", "PASSWORD": "a/b+c%", "HOST": "db", "PORT": "5433", "NAME": "my chat"},
         ),
         ("postgres://a:p@ss@one:5432,two:5433/chat", {"PASSWORD": "p@ss", "HOST": "one,two", "PORT": "5432,5433"}),
+        ("postgresql://me:a%40b@db?service=chat", {"PASSWORD": "a@b", "NAME": "", "OPTIONS": {"service": "chat"}}),
+        ("postgresql://[::1]:5432,[::2]:5433/chat", {"HOST": "::1,::2", "PORT": "5432,5433"}),
         ("postgresql://[::1]/chat", {"HOST": "::1", "PORT": ""}),
         ("postgresql:///chat?host=/run/pg", {"HOST": "", "NAME": "chat", "OPTIONS": {"host": "/run/pg"}}),
         ("postgresql://me@//run/pg/chat", {"HOST": "/run/pg", "NAME": "chat"}),
