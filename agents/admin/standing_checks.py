@@ -54,8 +54,7 @@ def caps_too_small() -> Iterator[Finding]:
     messages = (Message("system", agent.instructions), Message("user", "Hello"))
     options = ChatOptions(max_output_tokens=config.max_output_tokens + reasoning_allowance(agent.model))
     most = Ceiling(ChatRequest(messages, agent.model, tools=agent.tools, options=options)).usage()
-    price = agent.model.price_at(timezone.now(), most.input_tokens)
-    cost = price.most_microdollars(most) if price else 0
+    cost = agent.model.highest_cost(most, timezone.now()) or 0
     for period in ("day", "month"):
         microdollars, tokens = budget.caps("customer", period)
         if (tokens is not None and tokens < most.total) or (microdollars is not None and microdollars < cost):

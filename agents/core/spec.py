@@ -3,15 +3,23 @@
 import hashlib
 import math
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, time
+from datetime import datetime
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Protocol
 
 import msgspec
+from msgspec.structs import replace
 
 from agents.core.updates import Usage
 
 Dollars = Annotated[float, msgspec.Meta(ge=0, le=10_000)]
+
+
+class Prices(Protocol):
+    """What a model's calls cost: a fixed `Price`, or its entry in the table of prices."""
+
+    def microdollars(self, usage: Usage, moment: datetime) -> float:
+        """Return what a call at this moment costs, in millionths of a dollar."""
 
 
 class Price(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -24,32 +32,16 @@ class Price(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     per_call: Dollars = 0
     """US dollars for each call, whatever its size."""
 
-    def microdollars(self, usage: Usage) -> int:
-        """Return what `usage` costs, in millionths of a dollar, rounded up."""
-        read = min(usage.cached_input_tokens, usage.input_tokens)
-        written = min(usage.cache_write_tokens, usage.input_tokens - read)
-        cost = (
+    def microdollars(self, usage: Usage, moment: datetime) -> float:
+        """Return what a call costs, which is the same at any moment."""
+        read, written = usage.cached_input_tokens, usage.cache_write_tokens
+        return (
             (usage.input_tokens - read - written) * self.input
             + read * (self.input if self.cached_input is None else self.cached_input)
             + written * (self.input if self.cache_write is None else self.cache_write)
             + usage.output_tokens * self.output
-            + (self.per_call * 10**6 if usage.total else 0)
+            + self.per_call * 10**6
         )
-        return math.ceil(round(cost, 6))
-
-    def most_microdollars(self, usage: Usage) -> int:
-        """Return the most that a call yet to be made can cost, with all of its prompt at the dearest rate."""
-        dearest = max(self.input, self.cached_input or 0, self.cache_write or 0)
-        return Price(dearest, self.output, per_call=self.per_call).microdollars(usage)
-
-
-class ListedPrice(msgspec.Struct, frozen=True):
-    """A price, and the UTC day, time of day and length of prompt from which it applies."""
-
-    price: Price
-    since: date = date.min
-    from_time: time = time.min
-    over_tokens: int = 0
 
 
 class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -84,17 +76,28 @@ class ModelSpec:
     """The operator set it: it may be a private address, and may use the machine's own identity."""
     row_id: int | None = field(default=None, compare=False)
     """The id of the tenant's model settings that it was made from, if any."""
-    prices: tuple[ListedPrice, ...] = field(default=(), compare=False, repr=False)
-    """In rising order of day, time and length. Empty if the price is not known."""
+    prices: Prices | None = field(default=None, compare=False, repr=False)
+    """`None` if they are not known."""
 
-    def price_at(self, moment: datetime, input_tokens: int) -> Price | None:
-        """Return the price of a call at this moment with a prompt of this length, or `None` if it is not known."""
-        moment = moment.astimezone(UTC)
-        day, hour = moment.date(), moment.time()
-        for listed in reversed(self.prices):
-            if listed.since <= day and listed.from_time <= hour and listed.over_tokens < max(input_tokens, 1):
-                return listed.price
-        return None
+    def cost(self, usage: Usage, moment: datetime) -> int | None:
+        """Return what a call at this moment costs, in millionths of a dollar rounded up, or `None` if not known."""
+        if self.prices is None:
+            return None
+        if not usage.total:
+            return 0
+        # A provider's counts need not add up.
+        read = min(usage.cached_input_tokens, usage.input_tokens)
+        written = min(usage.cache_write_tokens, usage.input_tokens - read)
+        usage = replace(usage, cached_input_tokens=read, cache_write_tokens=written)
+        return math.ceil(round(self.prices.microdollars(usage, moment), 6))
+
+    def highest_cost(self, usage: Usage, moment: datetime) -> int | None:
+        """Like `cost`, for a call yet to be made: all of its prompt is taken at the dearest rate."""
+        if self.prices is None:
+            return None
+        read = replace(usage, cached_input_tokens=usage.input_tokens)
+        written = replace(usage, cache_write_tokens=usage.input_tokens)
+        return max(self.cost(each, moment) or 0 for each in (usage, read, written))
 
     @cached_property
     def source(self) -> str:

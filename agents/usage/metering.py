@@ -113,8 +113,7 @@ class Meter:
             raise ValueError("A run under a budget needs a journal.")
         self._start_clock()
         reservation = self._ledger_row(most, caps.RESERVED)
-        if price := self._model.price_at(self._began_at, most.input_tokens):
-            reservation.microdollars = price.most_microdollars(most)
+        reservation.microdollars = self._model.highest_cost(most, self._began_at)
         keeps_customer_waiting = self._is_reply and reservation.conversation_id is not None
         reserve = partial(caps.reserve, reservation, is_answer=keeps_customer_waiting)
         try:
@@ -130,7 +129,6 @@ class Meter:
         fields = run_fields(self._context)
         if self._context.sandbox_of:
             fields |= {"tenant_id": self._payer_id, "customer_id": None, "conversation_id": None}
-        price = self._model.price_at(self._began_at, usage.input_tokens)
         return ModelCall(
             **fields,
             created_at=self._began_at,
@@ -142,7 +140,7 @@ class Meter:
             cached_input_tokens=usage.cached_input_tokens,
             cache_write_tokens=usage.cache_write_tokens,
             reasoning_tokens=usage.reasoning_tokens,
-            microdollars=price.microdollars(usage) if price else None,
+            microdollars=self._model.cost(usage, self._began_at),
             estimated=usage.estimated,
         )
 

@@ -3,14 +3,9 @@
 import dataclasses
 import functools
 import logging
-import subprocess
-import sys
-from pathlib import Path
-
-import msgspec
 
 from agents.core import ModelSpec, Profile
-from agents.core.spec import ListedPrice, Price
+from agents.core.spec import Price, Prices
 
 logger = logging.getLogger(__name__)
 
@@ -19,17 +14,17 @@ _OPTIONS_WITH_A_PRICE = ("service_tier", "speed")
 
 
 def priced(spec: ModelSpec) -> ModelSpec:
-    """Add the model's prices, if they are known. The first call for a model takes most of a second."""
-    prices: tuple[ListedPrice, ...] = ()
+    """Add the model's prices, if known. A process's first call loads the table, so keep it off the event loop."""
+    prices: Prices | None = None
     if spec.profile.price:
-        prices = (ListedPrice(spec.profile.price),)
+        prices = spec.profile.price
     elif spec.provider == "scripted":
-        prices = (ListedPrice(FREE),)
+        prices = FREE
     elif spec.provider.startswith("openai"):
         options = tuple((name, str(spec.options[name])) for name in _OPTIONS_WITH_A_PRICE if name in spec.options)
         try:
             prices = _listed(spec.model, spec.endpoint, options)
-        except (subprocess.SubprocessError, OSError, msgspec.DecodeError) as error:
+        except Exception as error:  # A fault in the table leaves the price unknown, and must not stop the model.
             logger.error("The price of %s could not be looked up: %s", spec.model, error)
     return dataclasses.replace(spec, prices=prices)
 
@@ -45,9 +40,8 @@ def priced_embedding_model(server: ModelSpec, name: str) -> ModelSpec:
 
 
 @functools.lru_cache(maxsize=4096)
-def _listed(model: str, endpoint: str, options: tuple[tuple[str, str], ...]) -> tuple[ListedPrice, ...]:
-    # In a process of its own, since the table would add 5 MB or more to every server for good.
-    command = [sys.executable, "-P", str(Path(__file__).with_name("price_table.py"))]
-    question = msgspec.json.encode([model, endpoint, dict(options)])
-    printed = subprocess.run(command, input=question, capture_output=True, check=True, timeout=60)  # noqa: S603
-    return msgspec.json.decode(printed.stdout, type=tuple[ListedPrice, ...])
+def _listed(model: str, endpoint: str, options: tuple[tuple[str, str], ...]) -> Prices | None:
+    # Imported here, since the table takes 5 MB that a server with only local models never needs.
+    from agents.usage import price_table
+
+    return price_table.look_up(model, endpoint, dict(options))

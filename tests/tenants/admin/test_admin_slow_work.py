@@ -1,7 +1,5 @@
 """An admin form is saved in one transaction, which on SQLite stops every other writer. Slow work stays outside it."""
 
-import subprocess
-
 import pytest
 import yaml
 from django.contrib.auth.hashers import MD5PasswordHasher
@@ -10,6 +8,7 @@ from django.db import connection
 from django.db.models.signals import post_save
 
 from agents.models import Budget
+from agents.usage import price_table
 from conversations.models import Conversation, EvalCase
 from orders.models import OrderRequest
 from tests.support.clients.admin import url
@@ -47,7 +46,7 @@ def test_passwords_are_hashed_first(owner, operator, watch):
 
 def test_prices_are_looked_up_first(shop, owner, watch):
     shop.add_model("openai", "only-this-test-prices-it", "sk-key", endpoint="https://example.com/v1")
-    calls = watch(subprocess, "run")
+    calls = watch(price_table, "look_up")
     assert "is not known" in Page(owner, url(Budget, "add")).send(shop_day_dollars="5").text
     assert calls and not any(calls)
 
