@@ -15,7 +15,7 @@ from agents.middleware.fact_check import check_facts
 from agents.models import AgentConfig, Budget, ModelSettings
 from agents.providers.health import MODELS_PAGE
 from agents.providers.routing import ProviderRouter, provider_for
-from agents.usage import caps
+from agents.usage import caps, reasoning
 from agents.usage.prices import priced
 from chatsite.lib.text import is_storable
 from chatsite.runtime import database
@@ -170,7 +170,7 @@ def _load(key: tuple[int, str | None]) -> ServedAgent:
             raise not_found("agent")
         fault = None if config.is_active else ("agent_off", "The assistant is switched off at the moment.")
         try:
-            models = models_of(config)
+            models = reasoning.with_known_reasoning(tenant_id, models_of(config))
         except ModelMisconfigured as error:
             logger.error("The model of tenant %s is misconfigured: %s", tenant_id, error)
             models = [ModelSpec("none")]
@@ -178,4 +178,4 @@ def _load(key: tuple[int, str | None]) -> ServedAgent:
         return ServedAgent(config, build_agent(config, models), Budget.objects.exists(), fault)
 
 
-_served = Memo(_load, "settings", run=database.blocking)
+_served = Memo(_load, "settings", reasoning.TOPIC, run=database.blocking)

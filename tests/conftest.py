@@ -20,7 +20,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from agents import registry
-from agents.middleware import fallback, window
+from agents.middleware import fallback
 from agents.providers.routing import provider_for
 from chatsite import telemetry
 from chatsite.tenants.jobs import alerts
@@ -104,7 +104,6 @@ def site(base_url, transactional_db, exported, monkeypatch):
     exported.metrics.get_metrics_data()
     monkeypatch.setattr(admission, "STRAINED_SECONDS", 600)  # A busy test machine is no overload.
     monkeypatch.setattr(fallback, "FIRST_PAUSE_SECONDS", 0.001)
-    monkeypatch.setattr(window, "_seen_reasoning", set())
     for name in ("tools", "providers"):
         monkeypatch.setattr(registry, name, dict(getattr(registry, name)))
     for layers in (registry.agent_middleware, registry.tool_middleware, registry.chat_middleware):

@@ -12,6 +12,7 @@ from agents.models import AgentConfig, Budget
 from agents.providers.health import MODELS_PAGE
 from agents.usage import caps
 from agents.usage.ceilings import Ceiling
+from agents.usage.reasoning import with_known_reasoning
 from chatsite.tenants.jobs import alerts
 from chatsite.tenants.jobs.alerts import Finding
 
@@ -50,10 +51,11 @@ def caps_too_small() -> Iterator[Finding]:
     budget, config = Budget.objects.first(), AgentConfig.objects.filter(is_default=True).first()
     if not (budget and config and (models := line_up(config).models)):
         return
-    agent = build_agent(config, models)
+    agent = build_agent(config, with_known_reasoning(config.tenant_id, models))
     messages = (Message("system", agent.instructions), Message("user", "Hello"))
-    options = ChatOptions(max_output_tokens=config.max_output_tokens + reasoning_allowance(agent.model))
-    most = Ceiling(ChatRequest(messages, agent.model, tools=agent.tools, options=options)).usage()
+    request = ChatRequest(messages, agent.model, tools=agent.tools)
+    options = ChatOptions(max_output_tokens=config.max_output_tokens + reasoning_allowance(request))
+    most = Ceiling(request.replace(options=options)).usage()
     cost = agent.model.highest_cost(most, timezone.now()) or 0
     for period in ("day", "month"):
         microdollars, tokens = budget.caps("customer", period)

@@ -36,6 +36,8 @@ class RunState:
     """What the run adds to the dashboard, such as calls and tokens. See `count`."""
     replies_to_cache: dict[str, Reply] = field(default_factory=dict)
     """The model's new replies by cache key. They are cached only once the customer has received them."""
+    reasoning_models: set[str] = field(default_factory=set)
+    """The sources of the models that were first seen to reason in this run."""
     trace_parent: Any = None
     """The OpenTelemetry context under which the next span begins."""
     trace_id: str = ""

@@ -78,6 +78,8 @@ class ModelSpec:
     """The id of the tenant's model settings that it was made from, if any."""
     prices: Prices | None = field(default=None, compare=False, repr=False)
     """`None` if they are not known."""
+    has_reasoned: bool = field(default=False, compare=False)
+    """The tenant's ledger shows that it reasons."""
 
     def cost(self, usage: Usage, moment: datetime) -> int | None:
         """Return what a call at this moment costs, in millionths of a dollar rounded up, or `None` if not known."""

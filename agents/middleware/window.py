@@ -6,29 +6,23 @@ from contextlib import aclosing
 
 from msgspec.structs import replace
 
-from agents.core import ChatClient, ChatRequest, Finish, ModelSpec, TextDelta, Update
+from agents.core import ChatClient, ChatRequest, Finish, TextDelta, Update
 from agents.core.errors import PromptTooLong, RanOutOfTokens
 from agents.core.history import recent_turns
 from agents.core.tokens import message_tokens, prompt_tokens
-from agents.core.updates import ReasoningDelta
 from agents.providers.routing import provider_for
+from agents.usage.reasoning import REASONING_TOKENS, has_reasoned
 
 logger = logging.getLogger(__name__)
-
-REASONING_TOKENS = 2048
-
-_seen_reasoning: set[str] = set()
-"""The sources of the models that this process has seen reason. Their later calls get the allowance from the start."""
 
 
 async def fit_window(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[Update, None]:
     """Fit the request to its model, and ask again if the reply needed more room or the prompt was too long.
 
-    A reply that is empty at its limit fails only once it has had the reasoning allowance. That holds in every process:
-    what one has seen before only spares it the first attempt.
+    A reply that is empty at its limit fails only once it has had the reasoning allowance.
     """
     model = request.model
-    allowance = reasoning_allowance(model)
+    allowance = reasoning_allowance(request)
     while True:
         fitted = _fitted(request, allowance)
         answering, finish = False, None
@@ -37,16 +31,11 @@ async def fit_window(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[
                 async for update in updates:
                     if type(update) is TextDelta:
                         answering = True
-                    elif type(update) is ReasoningDelta:
-                        _seen_reasoning.add(model.source)
                     elif type(update) is Finish:
-                        if update.usage and update.usage.reasoning_tokens > 0:
-                            _seen_reasoning.add(model.source)
                         finish = update  # Held back, since an empty reply fails after it and may be asked for again.
                         continue
                     yield update
         except RanOutOfTokens:
-            _seen_reasoning.add(model.source)
             if allowance or model.profile.reasoning_tokens is not None:
                 raise  # With no more room to give, asking again would only cost the same again.
             logger.warning("Asking %s again with room to reason, since its reply was empty at the limit.", model)
@@ -63,14 +52,12 @@ async def fit_window(request: ChatRequest, inner: ChatClient) -> AsyncGenerator[
             return
 
 
-def reasoning_allowance(model: ModelSpec) -> int:
-    """Return how many tokens to add to a reply's limit, since providers count reasoning against that limit.
-
-    If the model's profile gives `reasoning_tokens`, every call in every process gets exactly that.
-    """
+def reasoning_allowance(request: ChatRequest) -> int:
+    """Return how many tokens to add to the reply's limit, since providers count reasoning against that limit."""
+    model = request.model
     if model.profile.reasoning_tokens is not None:
         return model.profile.reasoning_tokens
-    if getattr(provider_for(model), "reasons_unseen", False) or model.source in _seen_reasoning:
+    if getattr(provider_for(model), "reasons_unseen", False) or has_reasoned(model, request.context):
         return REASONING_TOKENS
     return 0
 

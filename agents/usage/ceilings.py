@@ -2,23 +2,29 @@
 
 No token is shorter than a byte, so a prompt's bytes are a ceiling. For ordinary text that is four times too high, which
 would leave the end of every cap unused. So what the provider has already counted is taken at its count, and only the
-rest by its bytes.
+rest by its bytes. The counts are in the cache that all processes share. Without them a ceiling is only higher.
 """
 
 import asyncio
+import hashlib
 import json
-from collections import Counter, OrderedDict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
+
+from django.conf import settings
+from django.core.cache import caches
 
 from agents.core import ChatRequest, Message, Usage
 from agents.core.tokens import UNLIMITED_REPLY_TOKENS, most_tokens
+from chatsite.runtime.caches import CacheUnavailable, with_cache
 
 # For what a chat template puts around each of these.
 PROMPT_FRAME, MESSAGE_FRAME, CALL_FRAME, TOOL_FRAME, PARAGRAPH_FRAME = 500, 64, 96, 80, 8
 LEAST_REPLY_LIMIT = 16
 """Some APIs take no lower one."""
-REMEMBERED_PROMPTS = 4000
+COUNTS_KEPT_SECONDS = 24 * 3600
 MEASURED_IN_PLACE = 5000
 
 _LIMIT_OPTIONS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "num_predict")
@@ -28,50 +34,65 @@ class _Counted(NamedTuple):
     """A provider's count of a prompt that held at least these parts."""
 
     tokens: int
-    parts: tuple[int, ...] = ()
-
-
-_counted: OrderedDict[int, _Counted] = OrderedDict()
+    parts: Sequence[str] = ()
 
 
 class _Part(NamedTuple):
-    identity: int
+    identity: str
     size: int
 
 
 class Ceiling:
-    """The most tokens that one request can use. Provider counts that this process remembers make it tighter."""
+    """The most tokens that one request can use."""
 
     def __init__(self, request: ChatRequest) -> None:
+        """Measure a request by its bytes alone."""
         self._reply = reply_limit(request)
         opening = list(_opening_parts(request))
         dialogue = [_Part(_identity(each), _size(each)) for each in request.messages if each.role != "system"]
         self._parts = opening + dialogue
-        self._opening = tuple(part.identity for part in opening)
+        self._opening = [part.identity for part in opening]
 
-        counter = (request.context.tenant_id, request.model.source, repr(request.model.options))
-        self._opening_key = hash((counter, self._opening))
-        self._conversation_key = hash((counter, request.context.conversation_id))
+        counter = (request.context.tenant_id, request.model.source, request.model.options)
+        self._opening_key = f"counted:1:{_digest(counter, self._opening)}"
+        self._conversation_key = f"counted:1:{_digest(counter, request.context.conversation_id)}"
+        self._counts: dict[str, _Counted] = {}
 
     @classmethod
     async def of(cls, request: ChatRequest) -> "Ceiling":
-        """Measure a request. Long text that is not ASCII is slow to measure, so that is done in a thread."""
+        """Measure a request, and fetch the counts that apply to it."""
+        # Long text that is not ASCII is slow to measure.
         slow_characters = sum(len(message.text) for message in request.messages if not message.text.isascii())
-        return await asyncio.to_thread(cls, request) if slow_characters > MEASURED_IN_PLACE else cls(request)
+        ceiling = await asyncio.to_thread(cls, request) if slow_characters > MEASURED_IN_PLACE else cls(request)
+        await ceiling._fetch_counts()
+        return ceiling
 
     def usage(self) -> Usage:
-        """Return the ceiling. It can fall, as other calls with the same instructions and tools are counted."""
-        known = [_Counted(0), _counted.get(self._opening_key), _counted.get(self._conversation_key)]
-        return Usage(min(self._on_top_of(each) for each in known if each), self._reply, estimated=True)
+        """Return the ceiling, by the counts that were last fetched."""
+        prompt = min(self._on_top_of(each) for each in (_Counted(0), *self._counts.values()))
+        return Usage(prompt, self._reply, estimated=True)
 
-    def learn(self, prompt_tokens: int) -> None:
-        """Take note of the provider's count of this prompt."""
-        fewest = _counted.get(self._opening_key)
-        has_changed = prompt_tokens > self.usage().input_tokens  # Another model may now go by the same name.
+    async def latest_usage(self) -> Usage:
+        """Return the ceiling as it is now. It can fall, as other calls with the same opening are counted."""
+        await self._fetch_counts()
+        return self.usage()
+
+    async def learn(self, prompt_tokens: int) -> None:
+        """Store the provider's count of this prompt."""
+        most = await self.latest_usage()
+        fewest = self._counts.get(self._opening_key)
+        has_changed = prompt_tokens > most.input_tokens  # Another model may now go by the same name.
         if fewest is None or has_changed or prompt_tokens < fewest.tokens:
             fewest = _Counted(prompt_tokens, self._opening)
-        _remember(self._opening_key, fewest)
-        _remember(self._conversation_key, _Counted(prompt_tokens, tuple(part.identity for part in self._parts)))
+        whole = _Counted(prompt_tokens, [part.identity for part in self._parts])
+        counts = {self._opening_key: fewest, self._conversation_key: whole}
+        with suppress(CacheUnavailable):
+            await with_cache(lambda: caches["replies"].set_many(counts, COUNTS_KEPT_SECONDS))
+
+    async def _fetch_counts(self) -> None:
+        with suppress(CacheUnavailable):
+            stored = await with_cache(lambda: caches["replies"].get_many([self._opening_key, self._conversation_key]))
+            self._counts = {key: _Counted(*value) for key, value in stored.items()}
 
     def _on_top_of(self, counted: _Counted) -> int:
         tokens, included = counted.tokens, Counter(counted.parts)
@@ -98,12 +119,12 @@ def _opening_parts(request: ChatRequest) -> Iterator[_Part]:
     """The tools, then each paragraph of the instructions. A turn may drop the one, or add a note to the other."""
     definitions = [(tool.name, tool.description, tool.parameters) for tool in request.tools]
     schemas = json.dumps([definitions, request.options.response_schema])
-    yield _Part(hash(schemas), PROMPT_FRAME + len(schemas) + TOOL_FRAME * len(definitions))
+    yield _Part(_digest(schemas), PROMPT_FRAME + len(schemas) + TOOL_FRAME * len(definitions))
     for message in request.messages:
         if message.role == "system":
-            yield _Part(hash(message.role), MESSAGE_FRAME)
+            yield _Part(_digest(message.role), MESSAGE_FRAME)
             for paragraph in message.text.split("\n\n"):
-                yield _Part(hash((message.role, paragraph)), most_tokens(paragraph) + PARAGRAPH_FRAME)
+                yield _Part(_digest(message.role, paragraph), most_tokens(paragraph) + PARAGRAPH_FRAME)
 
 
 def _size(message: Message) -> int:
@@ -117,12 +138,11 @@ def _size(message: Message) -> int:
     return size
 
 
-def _identity(message: Message) -> int:
-    return hash((message.role, message.text, message.call_id, *(call.id for call in message.calls)))
+def _identity(message: Message) -> str:
+    return _digest(message.role, message.text, message.call_id, [call.id for call in message.calls])
 
 
-def _remember(key: int, counted: _Counted) -> None:
-    _counted[key] = counted
-    _counted.move_to_end(key)
-    if len(_counted) > REMEMBERED_PROMPTS:
-        _counted.popitem(last=False)
+def _digest(*values: object) -> str:
+    """It is keyed, so that nobody can guess a message from it, or write a long one that passes for a short one."""
+    key = hashlib.sha256(settings.SECRET_KEY.encode()).digest()
+    return hashlib.blake2b(repr(values).encode(), digest_size=8, key=key).hexdigest()

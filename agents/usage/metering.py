@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import TypeVar
@@ -61,32 +61,40 @@ class Meter:
         self._reservation: ModelCall | None = None
         self._start_clock()
 
-    async def reserve(self, ceiling: Callable[[], Usage]) -> None:
+    async def reserve(self, most: Usage, measure_again: Callable[[], Awaitable[Usage]] | None = None) -> None:
         """Set aside the most that the call can cost, or raise `CapReached`.
 
         Calls under way seldom use what they have set aside, so a call that only they keep out waits for them.
+        Meanwhile the most may fall, which `measure_again` finds out.
         """
-        if not self._context.has_budget or (shortage := await self._try_to_reserve(ceiling())) is None:
+        if not self._context.has_budget or (shortage := await self._try_to_reserve(most)) is None:
             return
         if shortage.may_pass:
             # Only the first in line asks again, so that a crowd at one tenant's cap cannot keep the database busy.
             line = (asyncio.get_running_loop(), self._payer_id, shortage.payer)
             async with _waiting_lines.setdefault(line, asyncio.Lock()):
                 pause = FIRST_PAUSE_SECONDS
-                while (shortage := await self._try_to_reserve(ceiling())) and shortage.may_pass:
+                while True:
+                    shortage = await self._try_to_reserve(await measure_again() if measure_again else most)
+                    if not (shortage and shortage.may_pass):
+                        break
                     await asyncio.sleep(pause)
                     pause = min(pause * 1.5, LONGEST_PAUSE_SECONDS)
         if shortage:
             raise caps.CapReached(shortage.reason)
 
-    def record(self, usage: Usage, outcome: str) -> None:
-        """Add what the call used to the run's totals, and queue its ledger row in place of any reservation."""
+    def record(self, usage: Usage, outcome: str, *, estimated_reasoning: int = 0) -> None:
+        """Add what the call used to the run's totals, and queue its ledger row in place of any reservation.
+
+        `estimated_reasoning` goes in the ledger if the provider did not count reasoning apart. It adds no cost.
+        """
         context, state = self._context, self._context.state
         if self._is_reply:
             state.usage += usage
         if not state.journal:
             return
         call = self._ledger_row(usage, outcome)
+        call.reasoning_tokens = usage.reasoning_tokens or estimated_reasoning
         call.duration_ms = round((time.perf_counter() - self._started) * 1000)
         unpriced = {"unpriced_calls": int(usage.total > 0)} if call.microdollars is None else {}
         # A turn is credited to the last model that it names, which must be the one that answered.
@@ -139,7 +147,6 @@ class Meter:
             output_tokens=usage.output_tokens,
             cached_input_tokens=usage.cached_input_tokens,
             cache_write_tokens=usage.cache_write_tokens,
-            reasoning_tokens=usage.reasoning_tokens,
             microdollars=self._model.cost(usage, self._began_at),
             estimated=usage.estimated,
         )

@@ -9,6 +9,7 @@ from django.utils import timezone
 from agents.assembly import ServedAgent, build_agent
 from agents.core import ModelSpec
 from agents.models import AgentConfig, Budget
+from agents.usage.reasoning import with_known_reasoning
 from chatsite.tenants.access.callers import Caller
 from chatsite.tenants.models import Customer, Tenant
 from chatsite.tenants.scope import all_tenants, tenant_scope
@@ -69,6 +70,7 @@ def enter(
     """Make a caller and an agent for a turn in the sandbox. `config` need not be saved."""
     with all_tenants():
         has_budget = Budget.objects.filter(tenant=sandbox.sandbox_of_id).exists()
+    models = with_known_reasoning(sandbox.sandbox_of_id or sandbox.pk, models)
     with tenant_scope(sandbox.pk):
         person, _ = Customer.objects.update_or_create(tenant=sandbox, external_id=customer, defaults={"email": email})
         own_id = AgentConfig.objects.values_list("pk", flat=True).get()

@@ -5,8 +5,10 @@ import dataclasses
 import pytest
 
 from agents.core import RunContext, Usage
-from agents.middleware import window
-from tests.support.fakes.models import chunk, sse, sse_text
+from agents.core.updates import ReasoningDelta
+from agents.models import ModelCall
+from chatsite.tenants.models import changes
+from tests.support.fakes.models import calls, chunk, says, sse, sse_text
 
 
 def test_whom_a_run_acts_for_cannot_be_changed():
@@ -20,13 +22,7 @@ def test_a_tools_copy_of_the_context_shares_the_runs_state():
     assert (context.state.usage.total, RunContext().state.usage.total) == (7, 0)
 
 
-class Forgetful(set):
-    def add(self, source):
-        pass
-
-
-def test_an_empty_reply_gets_room_to_reason_whatever_the_process_remembers(alice, openai_server, monkeypatch):
-    monkeypatch.setattr(window, "_seen_reasoning", Forgetful())
+def test_an_empty_reply_gets_room_to_reason(alice, openai_server):
     openai_server.will(lambda body: sse_text("Thought.") if body["max_tokens"] > 600 else sse(chunk("length")))
     assert alice.ask().text == "Thought."
     assert [body["max_tokens"] for body in openai_server.bodies] == [600, 2648]
@@ -36,3 +32,27 @@ def test_room_to_reason_is_given_only_once(alice, openai_server):
     openai_server.will(sse(chunk("length")))
     assert alice.ask().outcome == "provider_error"
     assert [body["max_tokens"] for body in openai_server.bodies] == [600, 2648]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [sse(chunk("length")), sse(chunk(reasoning_content="Hm."), chunk("stop", {"completion_tokens": 9}, content="Hi."))],
+    ids=["empty at the limit", "reasoning that is not counted apart"],
+)
+def test_room_to_reason_follows_the_tenants_ledger(alice, outsider, openai_server, reply):
+    def limit_for(client, text):
+        client.ask(text)
+        return openai_server.bodies[-1]["max_tokens"]
+
+    openai_server.will(reply, sse_text("Hi."))
+    alice.ask()
+    assert (limit_for(alice, "Again"), limit_for(outsider, "Again")) == (2648, 600)
+    ModelCall.objects.update(reasoning_tokens=0)
+    changes.announce("settings")
+    assert limit_for(alice, "Once more") == 600
+
+
+def test_a_model_that_reasons_has_room_for_the_rest_of_the_turn(alice, model):
+    model.will([ReasoningDelta("Hm."), *calls("list_my_orders")], says("Hi."))
+    alice.ask()
+    assert [request.options.max_output_tokens for request in model.requests] == [600, 2648]

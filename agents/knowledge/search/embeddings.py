@@ -104,7 +104,7 @@ async def _embed_metered(tenant_id: int, model: EmbeddingModel, texts: list[str]
     usage = Usage(most + TEXT_FRAME * len(texts), estimated=True)
     try:
         async with asyncio.timeout(BUDGET_WAIT_SECONDS):
-            await meter.reserve(lambda: usage)
+            await meter.reserve(usage)
     except TimeoutError:
         raise CapReached("Other calls have set the budget aside.") from None
     outcome = "stopped"
