@@ -7,7 +7,6 @@ from contextlib import aclosing, suppress
 import msgspec
 from django.conf import settings
 from django.core.cache import caches
-from redis import RedisError
 
 from agents.core import ChatClient, ChatRequest, Finish, Reply, TextDelta, ToolCall, Update, Usage
 from agents.core.messages import Replay
@@ -40,6 +39,8 @@ def forget_replies(tenant_id: int) -> None:
     """Erase all of a tenant's cached replies, since even a shared one may repeat what a customer wrote."""
     if not settings.REDIS_URL:
         return changes.announce("erasures")
+    from redis import RedisError  # It takes 6 MB, which a site without Redis is spared.
+
     try:
         caches["replies"].delete_pattern(f"reply:1:{tenant_id}:*", itersize=1000)  # type: ignore[attr-defined]
     except RedisError as error:

@@ -12,7 +12,6 @@ from django.conf import settings
 from django.core.cache import cache
 from django.core.management import CommandError, CommandParser
 from django.db import connections
-from redis import RedisError
 
 from chatsite.tenants.management.base import SiteCommand, describe_storage
 
@@ -70,6 +69,8 @@ def _check_port_is_free(host: str, port: int) -> None:
 
 
 def _check_shared_storage() -> None:
+    from redis import RedisError  # It takes 6 MB, which a site without Redis is spared.
+
     if not (settings.DATABASE_URL and settings.REDIS_URL):
         raise CommandError(
             "Several workers need DATABASE_URL and REDIS_URL. Without them each process would count rate limits "
