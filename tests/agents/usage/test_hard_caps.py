@@ -3,6 +3,7 @@
 from itertools import count
 
 import pytest
+from django.core.cache import caches
 
 from agents.core import Finish, Usage
 from agents.models import Budget, ModelCall, Spend, TokenWindow
@@ -51,6 +52,20 @@ def test_ordinary_conversations_use_nearly_all_of_a_cap(shop, alice, openai_serv
 
     at_once(customers, talk)
     assert 0.95 * CAP < sum(provider.bills) <= CAP
+
+
+@pytest.mark.postgresql
+def test_what_is_set_aside_follows_the_shared_cache_alone(shop, alice, openai_server, monkeypatch):
+    shop.set(Budget, shop_day_tokens=CAP)
+    openai_server.will(Provider(seconds=0.0))
+    set_aside, settle = [], caps.settle
+    monkeypatch.setattr(caps, "settle", lambda most, call: (set_aside.append(most.tokens), settle(most, call)))
+    alice.ask()
+    alice.ask()
+    caches["replies"].clear()
+    alice.ask()
+    first, counted, forgotten = set_aside
+    assert counted < first == forgotten
 
 
 def talk_at_length(alice):
