@@ -17,7 +17,7 @@ class WarningAdmin(TenantAdmin):
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
-        # Looking up a price takes a second, which is too long to hold the transaction for.
+        # The first look-up of a price loads the whole table, which is too slow to hold the transaction for.
         transaction.on_commit(partial(_warn, request, obj.tenant_id))
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
