@@ -44,6 +44,8 @@ def mail_settings(value: str) -> dict[str, Any]:
     if url.scheme == "smtps" and url.port not in STARTTLS_PORTS:
         url = url._replace(scheme="smtp+ssl")
     mail: dict[str, Any] = Env.email_url_config(url)
+    for name in mail.keys() & {"EMAIL_USE_TLS", "EMAIL_USE_SSL"}:  # From the query, these are still text.
+        mail[name] = Env.parse_value(mail[name], bool)
     default_port = 465 if mail.get("EMAIL_USE_SSL") else 587 if mail.get("EMAIL_USE_TLS") else 25
     return mail | {"EMAIL_PORT": url.port or default_port}
 

@@ -5,7 +5,7 @@ calls the async view on the event loop, with only the middleware that never bloc
 The system check chatsite.W002 names any other middleware that an operator adds.
 
 Django has no public way to run middleware without a thread, so this calls its hooks by hand. Besides the thread, that
-saves 1 to 2 ms in a turn of about 12 ms of CPU time. benchmarks/private_apis.py measures this, and
+saves up to a seventh of a turn's CPU time. benchmarks/private_apis.py measures this, and
 tests/system/test_streaming_handler.py fails if the middleware changes beneath it.
 """
 

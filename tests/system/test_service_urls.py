@@ -31,3 +31,8 @@ def test_a_database_url_becomes_djangos_settings(url, expected):
 def test_encryption_that_is_asked_for_in_the_query_is_used():
     settings = mail_settings("smtp://mail.example.com?email_use_tls=True")
     assert settings["EMAIL_USE_TLS"] and settings["EMAIL_PORT"] == 587
+
+
+@pytest.mark.parametrize(("value", "is_on"), [("False", False), ("0", False), ("True", True), ("1", True)])
+def test_tls_is_on_only_if_the_query_says_so(value, is_on):
+    assert mail_settings(f"smtp://mail.example?email_use_tls={value}")["EMAIL_USE_TLS"] is is_on

@@ -2,9 +2,8 @@
 
 They are written as ordinary querysets with `Slot`s for their values, and stay within the current tenant's scope.
 
-This uses Django's private SQL compiler and its driver's own cursor. In a turn of about 12 ms of CPU time, `Select` and
-`Update` save 4.8 ms over querysets, and `insert` 2.6 ms over `bulk_create`. On PostgreSQL the cursor saves about 2 ms
-more. benchmarks/private_apis.py measures this, and tests/tenants/test_prepared.py fails if Django changes beneath it.
+This uses Django's private SQL compiler and its driver's own cursor. Without it a turn takes about 80% more CPU time.
+benchmarks/private_apis.py measures this, and tests/tenants/test_prepared.py fails if Django changes beneath it.
 """
 
 import functools
