@@ -1,8 +1,10 @@
 """The real application on a real socket, with two tenants. Only the provider is replaced."""
 
+import fcntl
 import io
 import json
 import os
+import pickle
 import socket
 import threading
 from dataclasses import dataclass
@@ -31,6 +33,7 @@ from tests.support.clients.api import eventually
 from tests.support.clients.commands import manage
 from tests.support.fakes.models import FakeModel, FakeServer
 from tests.support.fakes.smtp import MailServer
+from tests.support.processes.site import Site
 from tests.support.records.shops import TODAY, Shop
 
 
@@ -45,7 +48,7 @@ def _needs_postgresql(item):
     return any(marker.kwargs.get("only") for marker in item.iter_markers("postgresql"))
 
 
-def _empty_tables(test_case):
+def _empty_tables(test_case=None):
     """Several times quicker than Django's flush, which also rebuilds the permissions."""
     tables = set(connection.introspection.django_table_names()) - {"django_content_type", "auth_permission"}
     for attempts_left in (2, 1, 0):
@@ -60,6 +63,32 @@ def _empty_tables(test_case):
 
 
 TransactionTestCase._fixture_teardown = _empty_tables
+
+
+@pytest.fixture(scope="session")
+def demo_site(tmp_path_factory):
+    """An installation to copy. Migrating takes seconds, so the first worker that needs it sets it up for all."""
+    folder = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        folder = folder.parent
+    with (folder / "demo.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (saved := folder / "demo.pickle").exists():
+            site = Site(tmp_path_factory.mktemp("demo"))
+            site.starts_cold = True
+            site.set_up_demo()
+            saved.write_bytes(pickle.dumps(site))
+        return pickle.loads(saved.read_bytes())
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_test_environment, django_db_blocker, demo_site, tmp_path_factory):
+    """Gives this worker an emptied copy of the demo's database, where pytest-django would migrate a new one."""
+    copy = Site(tmp_path_factory.mktemp("database"), demo_site)
+    is_postgresql = connection.vendor == "postgresql"
+    connection.settings_dict["NAME"] = copy.database if is_postgresql else str(copy.folder / "data/chatsite.sqlite3")
+    with django_db_blocker.unblock():
+        _empty_tables()
 
 
 @dataclass

@@ -1,11 +1,14 @@
 """The product's settings, cut off from the developer's own environment and `.env`."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
 
 from dotenv import dotenv_values
+
+gc.set_threshold(100_000)  # Imports make many objects and little garbage. The server sets its own when it starts.
 
 _data_dir = tempfile.mkdtemp(prefix="chatsite-test-")
 atexit.register(shutil.rmtree, _data_dir, ignore_errors=True)
@@ -23,9 +26,6 @@ os.environ.update(
 )
 
 from chatsite.settings import *  # noqa: E402, F403
-from chatsite.settings import DATABASE_URL, DATABASES  # noqa: E402
 
-if not DATABASE_URL:
-    DATABASES["default"]["TEST"] = {"NAME": f"{_data_dir}/test.sqlite3"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 AI_OPTIONS = {"seconds_per_word": 0}

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import uuid
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,12 +13,16 @@ import psycopg
 import redis
 
 from tests.support.clients.api import Client
+from tests.support.processes.forking import Fork
 from tests.support.processes.services import find_program, free_port, wait_for_port
 
 ROOT = Path(__file__).parents[3]
 
 
 class Site:
+    starts_cold = False
+    """Whether each process is a new interpreter. That is slower, and is for tests of start-up, exit and memory."""
+
     def __init__(self, folder, original=None, **env):
         self.folder, self.key, self.database = folder, original and original.key, f"site_{uuid.uuid4().hex}"
         if original and (original.folder / "data").exists():
@@ -36,9 +41,19 @@ class Site:
             with redis.from_url(self.env["REDIS_URL"]) as cache:
                 cache.flushdb()
 
+    def _start(self, arguments, env, **streams):
+        command, options = [ROOT / "manage.py", *arguments], {"env": self.env | env, "cwd": self.folder, **streams}
+        return subprocess.Popen([sys.executable, *command], **options) if self.starts_cold else Fork(command, **options)
+
     def attempt(self, *arguments, **env):
-        command = [sys.executable, ROOT / "manage.py", *arguments]
-        return subprocess.run(command, env=self.env | env, cwd=self.folder, text=True, capture_output=True, timeout=120)
+        with tempfile.NamedTemporaryFile("r") as stdout, tempfile.NamedTemporaryFile("r") as stderr:
+            process = self._start(arguments, env, stdout=stdout, stderr=stderr)
+            try:
+                status = process.wait(120)
+            finally:
+                process.kill()
+            printed = [Path(file.name).read_text() for file in (stdout, stderr)]
+        return subprocess.CompletedProcess(arguments, status, *printed)
 
     def manage(self, *arguments, **env):
         result = self.attempt(*arguments, **env)
@@ -66,9 +81,8 @@ class Site:
         """A client of a running server, whose process is `client.server`."""
         port = port or free_port()
         arguments = ["runserver", "--noreload", str(port)] if daphne else ["serve", "--port", str(port), *options]
-        command = [sys.executable, ROOT / "manage.py", *arguments]
         with (self.folder / "server.log").open("a") as log:
-            process = subprocess.Popen(command, env=self.env, cwd=self.folder, stdout=log, stderr=log)
+            process = self._start(arguments, {}, stdout=log, stderr=log)
         try:
             wait_for_port(port, process)
             with Client(f"http://127.0.0.1:{port}", key) as client:

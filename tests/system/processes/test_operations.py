@@ -154,6 +154,7 @@ def test_the_deployment_check_is_clean_behind_https_once_the_demo_is_gone(instal
 
 def test_each_limit_is_refused_under_a_memory_cap(install):
     install.shell("AgentConfig.objects.update(allows_client_tools=True)")
+    install.starts_cold = True
 
     def endless():
         yield from (b" " * 2**16 for _ in range(2**14))  # A gigabyte, in chunks.
@@ -260,7 +261,8 @@ def test_two_servers_behind_nginx_act_as_one(install, upstream):
         time.sleep(2)  # For the change to reach both servers.
         assert sorted(at_once(6, lambda n: alice.ask(f"Go {n}").outcome)) == ["handoff"] * 5 + ["stop"]
         install.shell("AgentConfig.objects.update(is_active=False)")
-        eventually(lambda: at_once(2, lambda _: alice.send_message().status_code) == [503] * 2, 10)
+        # Asking without a pause would use up the rate limit before both servers had heard of the change.
+        eventually(lambda: time.sleep(1) or at_once(2, lambda _: alice.send_message().status_code) == [503] * 2, 10)
     assert "Traceback" not in install.log and '"ERROR"' not in install.log
 
 

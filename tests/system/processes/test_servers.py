@@ -40,6 +40,7 @@ def test_the_demo_can_be_repeated_and_everything_that_it_prints_works(tmp_path):
 
 
 def test_daphne_streams_and_stops_on_a_disconnect(install, upstream):
+    install.starts_cold = True
     install.use_model_server(upstream)
     upstream.will(sse_call(), sse_text("Shipped."), sse(*[chunk(content="a "), 0.05] * 400))
     with install.serving(install.key, daphne=True) as client:
@@ -85,6 +86,7 @@ def test_a_killed_server_frees_its_conversation(install, upstream):
 
 
 def test_sigterm_lets_an_answer_finish_and_exports_its_trace(install, upstream):
+    install.starts_cold = True
     install.use_model_server(upstream)
     install.env |= {"TELEMETRY_CONSOLE": "true", "OTEL_EXPORTER_OTLP_ENDPOINT": upstream.url}
     upstream.will(lambda body: sse(chunk(content="One "), 1.0, chunk("stop", content="two")) if body else Response([]))
@@ -129,6 +131,7 @@ def test_chat_goes_on_when_redis_is_down(install):
 
 @pytest.mark.postgresql
 def test_several_workers_need_shared_storage(install):
+    install.starts_cold = True
     key = install.key
     if "DATABASE_URL" in install.env:
         with install.serving(key, "--workers", "2") as client:
