@@ -170,4 +170,5 @@ def test_erasure_by_the_command_reaches_a_running_server(install, upstream):
         install.manage("erase_customer", "alice", "--tenant", "demo", "--no-input")
         eventually(lambda: alice.get("/api/conversations").status_code == 401, 2)
         assert b"quokka" not in install.everything_stored()
+        time.sleep(1)  # A server hears of a change within a second, and the cache is emptied after the key is refused.
         assert bob.ask("I am a quokka").text == "Hello, stranger."
