@@ -9,7 +9,7 @@ export function listen(path, onChange, { token = () => null, polls }) {
     running = true;
     await onChange().catch(() => {});
     running = false;
-    if (again) check();
+    if (again && !closed) check(); // Once closed, the page may be showing another conversation.
   }
 
   function connect() {

@@ -86,3 +86,19 @@ def test_two_taps_load_earlier_messages_and_conversations_once(chat, alice, mode
     expect(chat.get_by_role("button", name="Show more")).to_be_hidden()
     expect(chat.locator(".question div")).to_have_text(["Topic 30", *(f"Question {number}" for number in range(26))])
     expect(chat.locator("#history-list li")).to_have_count(31)
+
+
+def test_a_conversation_that_was_left_does_not_look_for_news_again(chat):
+    """The look would be made for the new conversation, fail for want of an id, and reopen the page."""
+    looks = chat.evaluate("""async () => {
+      const { listen } = await import("/static/chat/pings.js");
+      const looks = [];
+      const pings = listen("/ws/none", () => new Promise((end) => looks.push(end)), { polls: () => false });
+      pings.check();
+      pings.check();
+      pings.close();
+      looks[0]();
+      await new Promise((resume) => setTimeout(resume));
+      return looks.length;
+    }""")
+    assert looks == 1
