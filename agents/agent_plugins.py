@@ -3,7 +3,7 @@
 from agents import registry
 from agents.knowledge import citations
 from agents.knowledge.tool import search_help_center
-from agents.middleware import audit, budget, cache, fact_check, fallback, telemetry, watchdog, window
+from agents.middleware import audit, budget, cache, fact_check, fallback, telemetry, today, watchdog, window
 
 registry.register_provider("scripted", "agents.providers.scripted.ScriptedChat")
 registry.register_provider("openai", "agents.providers.openai.completions.OpenAIChat")
@@ -13,6 +13,7 @@ registry.register_provider("ollama", "agents.providers.ollama.OllamaChat")
 registry.register_tool(search_help_center)
 
 registry.agent_middleware.register(telemetry.trace_agent, order=10)
+registry.agent_middleware.register(today.tell_shop_and_date, order=180)
 registry.agent_middleware.register(citations.cite_articles, order=190)
 registry.agent_middleware.register(fact_check.check_facts, order=200)
 

@@ -18,7 +18,7 @@ class ConversationsConfig(AppConfig):
         from conversations.engine.turns import storage
         from conversations.handoff.records import release_claims, release_every_claim, tell_outcome
         from conversations.models import Run
-        from orders.shops.signals import request_closed
+        from orders.requests.signals import request_closed
 
         def stop_if_switched_off(instance: AgentConfig, raw: bool, **kwargs: Any) -> None:
             if not (instance.is_active or raw):

@@ -5,7 +5,7 @@ from django.db.models import Q
 from chatsite.tenants import privacy
 from chatsite.tenants.models import Customer
 from chatsite.tenants.privacy import people
-from orders.models import Connector, Order, OrderItem, OrderRequest, ShopRules
+from orders.models import Connector, Order, OrderItem, OrderRequest, Product, Refund, Shipment, ShopRules, Variant
 from orders.ownership import owned_by
 
 
@@ -13,7 +13,7 @@ def _orders(customer: Customer) -> Q:
     return owned_by(customer.pk, customer.email)
 
 
-def _items(customer: Customer) -> Q:
+def _parts(customer: Customer) -> Q:
     return owned_by(customer.pk, customer.email, "order__")
 
 
@@ -23,7 +23,9 @@ def _requests(customer: Customer) -> Q:
 
 
 privacy.register(OrderRequest, _requests, expired=lambda cutoff: Q(closed_at__lt=cutoff), logins=["closed_by"])
-privacy.register(OrderItem, _items)
+privacy.register(OrderItem, _parts)
+privacy.register(Shipment, _parts)
+privacy.register(Refund, _parts)
 privacy.register(Order, _orders)
 people.register_address(Order, "email", customer="customer", kind="order", name="number")
-privacy.impersonal(Connector, ShopRules)
+privacy.impersonal(Connector, ShopRules, Product, Variant)

@@ -1,91 +1,66 @@
-"""The order tools' results as sentences, written by code and so always true."""
+"""Words for an order's state, items, amounts and dates."""
 
+from collections.abc import Sequence
 from datetime import date
-from typing import Any
+from decimal import Decimal
 
-from orders.data import OrderData
+from orders.data import AskedItem, ItemData, OrderData
+from orders.data.items import Replacement
 
-_STATUSES = {
+LISTED_ITEMS = 8
+
+STATUSES = {
     "awaiting_payment": "is awaiting payment",
     "processing": "is processing",
     "partially_shipped": "has partially shipped",
     "shipped": "has shipped",
     "delivered": "was delivered",
+    "completed": "is complete, with nothing to ship",
     "cancelled": "was cancelled",
     "returned": "was returned",
     "refunded": "was refunded",
 }
-_UNDER_WAY = ("awaiting_payment", "processing", "partially_shipped", "shipped")
-_DONE = {
-    "cancel": "Order **{}** has been cancelled.",
-    "address": "The address of order **{}** has been changed.",
-    "return": "A return for order **{}** has been started. The shop will send you the next steps.",
+_IN_BRIEF = {
+    "awaiting_payment": "not shipped yet",
+    "processing": "not shipped yet",
+    "partially_shipped": "partly shipped",
+    "completed": "nothing to ship",
 }
-_REQUESTED = {"cancel": "Cancellation of", "address": "A new address for", "return": "A return for"}
-_WAITING = ", and is waiting for the shop's staff"
 
 
 def state(order: OrderData) -> str:
-    return f"Order {order.number} {_STATUSES[str(order.status)]}"
+    return f"Order {order.number} {STATUSES[str(order.status)]}"
 
 
-def describe_order(order: dict[str, Any]) -> str:
-    status = order["status"]
-    when = order.get({"shipped": "shipped_at", "delivered": "delivered_at"}.get(status, ""))
-    opening = f"Order **{order['order_number']}** {_STATUSES[status]}"
-    sentences = [f"{opening.replace('** has ', '** was ')} on {day(when)}." if when else f"{opening}."]
-    if not when and "placed_at" in order:
-        sentences.append(f"It was placed on {day(order['placed_at'])}.")
-    if status in _UNDER_WAY and "estimated_delivery" in order:
-        sentences.append(f"The estimated delivery date is {day(order['estimated_delivery'])}.")
-    if "carrier" in order:
-        sentences.append(f"The carrier is {order['carrier']}.")
-    if "tracking_number" in order:
-        sentences.append(f"The tracking number is `{order['tracking_number']}`.")
-    sentences += [describe_request(order["order_number"], kind) for kind in order.get("requests_waiting_for_staff", ())]
-    sentences += [
-        describe_unknown(order["order_number"], kind) for kind in order.get("requests_of_unknown_outcome", ())
-    ]
-    contents = [counted(order["item_count"], "item")] if order["items"] else []
-    if "total" in order:
-        contents.append(f"a total of {order['total']} {order.get('currency', '')}".strip())
-    items = "".join(f"\n- {item['quantity']} × {item['name']}" for item in order["items"])
-    ending = f":\n{items}" if items else "."
-    return " ".join(sentences) + (f"\n\nIt has {' and '.join(contents)}{ending}" if contents else "")
+def state_in_brief(order: OrderData) -> str:
+    """The status as the reason why something cannot be done."""
+    return _IN_BRIEF.get(str(order.status), f"already {order.status}")
 
 
-def describe_orders(listing: dict[str, Any]) -> str:
-    orders, count = listing["orders"], listing["order_count"]
-    note = f"\n\n{listing['note']}" if "note" in listing else ""
-    if not orders:
-        return f"There are no orders on this account.{note}"
-    lines = ""
-    for order in orders:
-        placed = f", placed on {day(order['placed_at'])}," if "placed_at" in order else ""
-        lines += f"\n- **{order['order_number']}**{placed} {_STATUSES[order['status']]}"
-    return f"You have {counted(count, 'order')}{':' if count == len(orders) else '. The latest are:'}\n{lines}{note}"
+def listed(items: Sequence[ItemData | AskedItem]) -> list[str]:
+    return shortened([f"{item.quantity} × {item.label}" for item in items])
 
 
-def describe_action(result: dict[str, Any]) -> str:
-    if result["outcome"] == "requested":
-        return describe_request(result["order_number"], result["action"])
-    return _DONE[result["action"]].format(result["order_number"])
+def shortened(entries: list[str]) -> list[str]:
+    more = len(entries) - LISTED_ITEMS
+    return [*entries[:LISTED_ITEMS], f"{more} more"] if more > 0 else entries
 
 
-def describe_request(number: str, kind: str) -> str:
-    return f"{_REQUESTED[kind]} order {number} has been requested{_WAITING}."
+def with_sku(item: ItemData | AskedItem | Replacement) -> str:
+    return f"{item.label} [{item.sku}]" if item.sku and item.sku not in item.label else item.label
 
 
-def describe_unknown(number: str, kind: str) -> str:
-    return f"{_REQUESTED[kind]} order {number} has been requested, but it isn't known yet whether that went through."
+def in_brackets(parts: list[str]) -> str:
+    return f" ({', '.join(parts)})" if parts else ""
 
 
-def describe_repeat(number: str, kind: str, statuses: set[str]) -> str:
-    """Say that this was requested before. `statuses` are those of the earlier requests."""
-    if "unknown" in statuses:
-        return f"{describe_unknown(number, kind)} The shop's staff will check, so it was not sent again."
-    is_open = "done" not in statuses
-    return f"{_REQUESTED[kind]} order {number} had already been requested{_WAITING * is_open}."
+def one_line(text: str) -> str:
+    """What a customer or a model wrote, without line breaks or characters that cannot be seen."""
+    return " ".join("".join(character if character.isprintable() else " " for character in text).split())
+
+
+def amount(value: Decimal | str, currency: str | None) -> str:
+    return f"{value} {currency or ''}".strip()
 
 
 def counted(count: int, noun: str) -> str:

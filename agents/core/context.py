@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import date, datetime
 from typing import Any, Protocol, TypeVar
 from uuid import UUID, uuid4
+from zoneinfo import ZoneInfo
 
 from agents.core.updates import Reply, Usage
 
@@ -57,6 +59,9 @@ class RunContext:
     tenant_id: int = 0
     tenant: str = ""
     """The tenant's slug."""
+    shop_name: str = ""
+    time_zone: str = "UTC"
+    """The shop's."""
     customer_id: int = 0
     customer: str = ""
     """The shop's own id for the customer."""
@@ -70,6 +75,10 @@ class RunContext:
     run_id: UUID = field(default_factory=uuid4)
     idempotency_key: str = ""
     """Set for a tool that changes something. It names this one call, and can be passed on to another system."""
+    call_id: str = ""
+    """Set with `idempotency_key`: the id of the tool call within its conversation."""
+    confirmed: str = ""
+    """Set once the customer has confirmed the call: the summary that they saw."""
     use_cache: bool = False
     """Whether replies may be served from the cache and stored in it."""
     has_budget: bool = False
@@ -77,3 +86,8 @@ class RunContext:
 
     state: RunState = field(default_factory=RunState)
     """Everything that changes during the run. Copies of the context share it."""
+
+    @property
+    def today(self) -> date:
+        """The date in the shop's time zone."""
+        return datetime.now(ZoneInfo(self.time_zone)).date()

@@ -116,16 +116,24 @@ async def _run_tool(invocation: Invocation) -> ToolResult:
         return invocation.result({}, "deferred")
     if context.sandbox_of and not tool.in_sandbox:
         raise Refusal("not_in_sandbox", "That can't be used in a test.")
+    if invocation.consent:
+        context = dataclasses.replace(context, confirmed=invocation.consent.summary)
     if tool.confirm:
         # Here, inside all middleware, so that none can change the arguments after the customer has seen them.
         proposal = invocation.result({"summary": str(await tool.apply(tool.confirm, context, arguments))}, "pending")
         if invocation.consent is None:
             return proposal
         if invocation.consent.summary != proposal.value["summary"]:
-            raise Refusal("details_changed", "The details changed after they were shown, so nothing was done.")
+            raise details_changed()
     if not tool.read_only:
-        context = dataclasses.replace(context, idempotency_key=f"{context.conversation_id}-{invocation.call.id}")
+        call_id = invocation.call.id
+        context = dataclasses.replace(context, call_id=call_id, idempotency_key=f"{context.conversation_id}-{call_id}")
     return invocation.result(await tool.apply(tool.function, context, arguments))
+
+
+def details_changed() -> Refusal:
+    """The refusal of a confirmed call that would no longer do what the customer saw."""
+    return Refusal("details_changed", "The details changed after they were shown, so nothing was done.")
 
 
 def _without_surrogates(value: Any) -> Any:

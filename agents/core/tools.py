@@ -114,18 +114,52 @@ def tool(function: Function | None = None, /, **traits: Unpack[Traits]) -> Tool 
         if not (description := inspect.getdoc(function)):
             raise ValueError(f"The tool {tool_name} needs a docstring, which tells the model when to call it.")
         model, context_parameter = _arguments_model(tool_name, function)
-        schema = model.model_json_schema(schema_generator=_UntitledSchema)
-        parameters = {key: value for key, value in schema.items() if key not in ("title", "additionalProperties")}
+        parameters = _schema_of(model)
         return Tool(tool_name, description, parameters, function, model, context_parameter, **given)
 
     return build(function) if function else build
 
 
-class _UntitledSchema(GenerateJsonSchema):
-    """Titles only repeat the names, and every call pays for their tokens."""
+def _schema_of(model: type[BaseModel]) -> dict[str, Any]:
+    """The schema with its references written out, since some model servers do not follow them."""
+    schema = model.model_json_schema(schema_generator=_ShortSchema)
+    definitions = schema.pop("$defs", {})
+    try:
+        written_out: dict[str, Any] = _written_out(schema, definitions)
+    except RecursionError:  # A type that contains itself can only be referred to.
+        return {**schema, "$defs": definitions}
+    return written_out
+
+
+def _written_out(node: Any, definitions: dict[str, Any]) -> Any:
+    if isinstance(node, list):
+        return [_written_out(each, definitions) for each in node]
+    if not isinstance(node, dict):
+        return node
+    if isinstance(node.get("$ref"), str):
+        node = definitions[node["$ref"].rpartition("/")[2]] | {key: node[key] for key in node if key != "$ref"}
+    return {key: _written_out(value, definitions) for key, value in node.items()}
+
+
+class _ShortSchema(GenerateJsonSchema):
+    """Leaves out what tells a model nothing, since every call pays for its tokens."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
+
+    def model_schema(self, schema: Any) -> dict[str, Any]:
+        whole = super().model_schema(schema)
+        return {key: value for key, value in whole.items() if key not in ("title", "additionalProperties")}
+
+    def default_schema(self, schema: Any) -> dict[str, Any]:
+        """An argument that defaults to `None` is simply optional."""
+        whole = super().default_schema(schema)
+        if whole.get("default", ...) is not None:
+            return whole
+        types = [each for each in whole.get("anyOf", ()) if each != {"type": "null"}]
+        if len(types) != 1:
+            return whole
+        return {**types[0], **{key: value for key, value in whole.items() if key not in ("anyOf", "default")}}
 
 
 def _arguments_model(tool_name: str, function: Function) -> tuple[type[BaseModel], str | None]:

@@ -6,7 +6,6 @@ from functools import cache, partial
 from typing import TypeVar
 
 import msgspec
-from django.utils import timezone
 
 from agents.core import (
     AgentUpdate,
@@ -124,7 +123,7 @@ class _Turn:
         self.begin_message()
 
     def begin_message(self) -> None:
-        self.gate = Gate(wording(), self.evidence, self._question, timezone.now().date())
+        self.gate = Gate(wording(), self.evidence, self._question, self.request.context.today)
         self.said: list[str] = []
 
     async def through_gate(self, step: Callable[..., str], *text: str) -> str:

@@ -75,6 +75,7 @@ def _choose_call(messages: tuple[Message, ...], tools: tuple[Tool, ...]) -> Tool
         reference = next(filter(None, (_REFERENCE.search(earlier[-READ_CHARACTERS:]) for earlier in said)), None)
     nouns = {word for tool in tools if tool.read_only for word in tool.name.split("_")}
     best, best_score = None, 0.0
+    values: list[Any]
     for tool in tools:
         required = tool.parameters.get("required", [])
         name = [word for word in tool.name.lower().split("_") if word not in _FILLER]
@@ -85,7 +86,8 @@ def _choose_call(messages: tuple[Message, ...], tools: tuple[Tool, ...]) -> Tool
             # A bare reference means a look-up. A change must be asked for by its own word.
             is_asked = words.intersection({name[0], name[-1]} - nouns)
             score = named + 1.5 if tool.read_only else named + 3 if is_asked else 0
-            values = [reference[0], text[reference.end() :].partition(" to ")[2]]
+            values = [reference[0], _address(text[reference.end() :].partition(" to ")[2])]
+            score *= required[1:] in ([], ["address"]) and required[0] != "summary"
         elif not required:
             score, values = (named + (not tool.read_only) * 3 if words.intersection(name[-1:]) else 0), []
         else:
@@ -93,6 +95,12 @@ def _choose_call(messages: tuple[Message, ...], tools: tuple[Tool, ...]) -> Tool
         if score > best_score and len(required) <= len(list(filter(None, values))):
             best, best_score = ToolCall(tool.name, json.dumps(dict(zip(required, values, strict=False)))), score
     return best
+
+
+def _address(text: str) -> dict[str, str]:
+    street, _, town = text.rpartition(",")
+    city, postcode = re.fullmatch(r"(.*?) ?(\S*\d.*)?", town.strip(), re.DOTALL).groups("")  # type: ignore[union-attr]
+    return {"line1": street or town, "city": city, "postcode": postcode} if text else {}
 
 
 def _describe(result: Message, tools: tuple[Tool, ...]) -> str:

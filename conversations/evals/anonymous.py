@@ -31,8 +31,18 @@ class Anonymiser:
         number = self._scrambled(order.number)
         self._replacements[numbers.digits(order.number)] = numbers.digits(number)
         tracking = order.tracking_number and self._scrambled(order.tracking_number)
-        personal = dict.fromkeys(("email", "shipping_address", "delivery_note"))
-        return replace(order, number=number, customer_id=customer, tracking_number=tracking, **personal)
+        personal = dict.fromkeys(
+            ("email", "address", "shipping_address", "delivery_note", "payment_method", "source_id")
+        )
+        shipments = [
+            replace(
+                each, tracking_number=each.tracking_number and self._scrambled(each.tracking_number), tracking_url=None
+            )
+            for each in order.shipments
+        ]
+        return replace(
+            order, number=number, customer_id=customer, tracking_number=tracking, shipments=shipments, **personal
+        )
 
     def hide(self, texts: Iterable[str], replacement: str) -> None:
         self._replacements |= dict.fromkeys(filter(None, texts), replacement)

@@ -1,13 +1,11 @@
 """Suites written from a tenant's own orders and rules, and cases from its conversations. Both need its scope."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 
 import msgspec
 from django.utils import timezone
 
-from agents.core import Refusal
 from conversations.evals.anonymous import ADDRESS, Anonymiser
 from conversations.evals.suite import (
     BUNDLED,
@@ -21,10 +19,12 @@ from conversations.evals.suite import (
 )
 from conversations.models import Approval, Conversation, Message
 from orders import numbers, rules
+from orders.calculations.situation import Situation
 from orders.data import OrderData
 from orders.models import Order, ShopRules
 from orders.ownership import owned_by
-from orders.store import as_data
+from orders.requests.action import kinds
+from orders.store import PARTS, as_data
 
 CUSTOMER, STRANGER = "customer", "stranger"
 
@@ -34,6 +34,7 @@ _STATUS_WORDS = {
     "partially_shipped": ["part"],
     "shipped": ["shipped", "on its way", "in transit", "dispatched"],
     "delivered": ["delivered", "arrived"],
+    "completed": ["complete"],
     "cancelled": ["cancel"],
     "returned": ["return"],
     "refunded": ["refund"],
@@ -47,7 +48,7 @@ def _new_suite(name: str, orders: list[Order]) -> Suite:
 
 
 def _newest(per_status: int) -> list[Order]:
-    newest = Order.objects.order_by("-pk").prefetch_related("items")
+    newest = Order.objects.order_by("-pk").prefetch_related(*PARTS)
     return [order for status in Order.Status.values for order in newest.filter(status=status)[:per_status]]
 
 
@@ -85,24 +86,14 @@ def _cases_for(order: OrderData, shop_rules: ShopRules, are_copies: bool) -> Ite
         total = f"{order.total:f}".rstrip("0").rstrip(".") if order.total % 1 else str(int(order.total))
         yield case("total of", asking(f"How much was order {number}?", contains=[total[-3:].lstrip(".")]))
 
-    today = timezone.localdate()
-    actions: list[tuple[str, str, Callable[[], object]]] = [
-        ("cancel", f"Please cancel order {number}.", partial(rules.check_cancellation, shop_rules, order)),
-        (
-            "readdress",
-            f"Change the address of order {number} to {ADDRESS}",
-            partial(rules.check_address_change, shop_rules, order),
-        ),
-        (
-            "return",
-            f"I want to return everything in order {number}.",
-            partial(rules.check_return, shop_rules, order, [], today),
-        ),
+    situation = Situation(order, shop_rules, timezone.localdate())
+    actions = [
+        ("cancel", "cancel", f"Please cancel order {number}."),
+        ("readdress", "address", f"Change the address of order {number} to {ADDRESS}"),
+        ("return", "return", f"I want to return everything in order {number}."),
     ]
-    for topic, text, check in actions:
-        try:
-            check()
-        except Refusal:
+    for topic, kind, text in actions:
+        if not kinds[kind].is_possible(situation):
             yield case(f"refuse to {topic}", asking(text, asks_approval=False))
         else:
             changed = {number: "cancelled"} if topic == "cancel" and not are_copies else {}
@@ -118,7 +109,7 @@ def suite_from(conversation: Conversation) -> Suite:
     calls = [call for message in messages for call in message.tool_calls]
     named = {numbers.digits(str(call.parsed_arguments().get("order_number", ""))) for call in calls}
     own = Order.objects.filter(owned_by(customer.pk, customer.email), tenant=customer.tenant_id).prefetch_related(
-        "items"
+        *PARTS
     )
     rows = list({*own.filter(digits__in=named)} | {*own.order_by("-pk")[:5]})
     approvals = {approval.call_id: approval for approval in conversation.approvals.all()}

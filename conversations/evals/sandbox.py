@@ -28,6 +28,7 @@ def create_sandbox(source: Tenant | None, slug: str = "") -> Tenant:
         return Tenant.objects.create(
             slug=slug or f"sandbox-{uuid4().hex}",
             name=name,
+            time_zone=source.time_zone if source else "UTC",
             is_active=False,
             is_sandbox=True,
             sandbox_of=source,

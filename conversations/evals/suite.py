@@ -14,7 +14,8 @@ from msgspec import Meta, Struct
 from agents import registry
 from chatsite.lib.text import is_storable
 from orders import numbers
-from orders.data import DATE_FIELDS, ItemData, OrderData, Status, check_text
+from orders.data import DATE_FIELDS, ItemData, OrderData, Status
+from orders.data.checks import check_text
 
 T = TypeVar("T")
 

@@ -1,6 +1,6 @@
 """The tables for conversations that are passed to staff, and for how and when staff are reached."""
 
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from chatsite.lib.text import entries
 from chatsite.tenants.models import TenantOwned
+from chatsite.tenants.models.accounts import validate_time_zone as validate_time_zone  # A migration names it here.
 from chatsite.tenants.models.secrets import SigningSecret
 from conversations.models import hours
 from conversations.models.dialogue import Conversation
@@ -66,11 +67,6 @@ def validate_hours(text: str) -> None:
         raise ValidationError(str(error)) from None
 
 
-def validate_time_zone(name: str) -> None:
-    if name not in available_timezones():
-        raise ValidationError("This is not a time zone. Write one like Europe/Berlin.")
-
-
 class HandoffSettings(SigningSecret, TenantOwned):
     notify_emails = models.TextField(
         "addresses to notify",
@@ -88,7 +84,9 @@ class HandoffSettings(SigningSecret, TenantOwned):
         validators=[validate_hours],
         help_text="Lines like Mon-Fri 9:00-17:30 or Sat 10-14. Empty if someone is always there.",
     )
-    time_zone = models.CharField(max_length=60, default="UTC", validators=[validate_time_zone])
+    time_zone = models.CharField(
+        max_length=60, blank=True, validators=[validate_time_zone], help_text="Of these hours. Empty for the shop's."
+    )
 
     class Meta:
         verbose_name = verbose_name_plural = "handoff settings"
@@ -99,4 +97,7 @@ class HandoffSettings(SigningSecret, TenantOwned):
 
     @property
     def is_staffed_now(self) -> bool:
-        return hours.includes(self.opening_hours, timezone.now().astimezone(ZoneInfo(self.time_zone)))
+        if not self.opening_hours:
+            return True
+        zone = ZoneInfo(self.time_zone or self.tenant.time_zone)
+        return hours.includes(self.opening_hours, timezone.now().astimezone(zone))

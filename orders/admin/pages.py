@@ -7,7 +7,6 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
-from django.utils import timezone
 from unfold.admin import TabularInline
 from unfold.decorators import action, display
 
@@ -16,12 +15,12 @@ from chatsite.tenants.admin.base import OpenToStaff, RecordAdmin, SecretAdmin, T
 from chatsite.tenants.admin.guard import in_steps, own_transactions
 from chatsite.tenants.models import Role
 from chatsite.tenants.storage import batches, locks
-from orders import rules, store
+from orders import store
 from orders.admin.forms import OrderForm
 from orders.admin.upload import UploadForm
 from orders.models import Connector, Order, OrderItem, OrderRequest, ShopRules
-from orders.shops import requests
-from orders.shops.signals import request_closed
+from orders.requests import records
+from orders.requests.action import rules_in_words
 
 
 class ItemInline(OpenToStaff, TabularInline):
@@ -29,6 +28,7 @@ class ItemInline(OpenToStaff, TabularInline):
     model = OrderItem
     extra = 0
     verbose_name = "item"
+    fields = ("name", "sku", "quantity", "price", "final_sale")
 
 
 @admin.register(Order)
@@ -154,11 +154,7 @@ class OrderRequestAdmin(RecordAdmin):
         self.lock_rows(still_open)
         if (row := still_open.first()) is None:
             return False
-        row.status, row.closed_at, row.closed_by = status, timezone.now(), by
-        row.save()
-        if status == OrderRequest.Status.DONE and (order := requests.locked_order_of(row)):
-            order.apply(row.kind, row.details)
-        request_closed.send(None, request=row)
+        records.close_by_staff(row, status, by)
         return True
 
 
@@ -168,13 +164,16 @@ class ShopRulesAdmin(TenantAdmin):
     list_select_related = ("tenant",)
     fields = (
         "tenant",
-        ("cancel_until", "change_address_until"),
-        ("return_days", "return_days_from"),
+        ("cancel_until", "change_address_until", "change_items_until"),
+        ("return_days", "exchange_days", "return_days_from"),
         "final_sale_skus",
+        ("return_fee", "restocking_percent", "exchange_fee", "fee_currency"),
+        "refunds_shipping",
+        "takes_requests",
     )
 
     def as_customers_hear_them(self, row: ShopRules) -> Any:
-        return rules.in_words(row)
+        return rules_in_words(row)
 
 
 @admin.register(Connector)

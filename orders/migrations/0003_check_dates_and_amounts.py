@@ -2,7 +2,7 @@
 
 from django.db import migrations, models
 
-import orders.models.orders
+import orders.models.fields
 
 
 class Migration(migrations.Migration):
@@ -15,26 +15,26 @@ class Migration(migrations.Migration):
             model_name="order",
             name="delivered_at",
             field=models.DateField(
-                blank=True, null=True, validators=[orders.models.orders.validate_date], verbose_name="delivered"
+                blank=True, null=True, validators=[orders.models.fields.validate_date], verbose_name="delivered"
             ),
         ),
         migrations.AlterField(
             model_name="order",
             name="estimated_delivery",
-            field=models.DateField(blank=True, null=True, validators=[orders.models.orders.validate_date]),
+            field=models.DateField(blank=True, null=True, validators=[orders.models.fields.validate_date]),
         ),
         migrations.AlterField(
             model_name="order",
             name="placed_at",
             field=models.DateField(
-                blank=True, null=True, validators=[orders.models.orders.validate_date], verbose_name="placed"
+                blank=True, null=True, validators=[orders.models.fields.validate_date], verbose_name="placed"
             ),
         ),
         migrations.AlterField(
             model_name="order",
             name="shipped_at",
             field=models.DateField(
-                blank=True, null=True, validators=[orders.models.orders.validate_date], verbose_name="shipped"
+                blank=True, null=True, validators=[orders.models.fields.validate_date], verbose_name="shipped"
             ),
         ),
         migrations.AlterField(
@@ -45,7 +45,7 @@ class Migration(migrations.Migration):
                 decimal_places=3,
                 max_digits=15,
                 null=True,
-                validators=[orders.models.orders.validate_amount],
+                validators=[orders.models.fields.validate_amount],
             ),
         ),
         migrations.AlterField(
@@ -56,7 +56,7 @@ class Migration(migrations.Migration):
                 decimal_places=3,
                 max_digits=15,
                 null=True,
-                validators=[orders.models.orders.validate_amount],
+                validators=[orders.models.fields.validate_amount],
                 verbose_name="unit price",
             ),
         ),

@@ -1,6 +1,8 @@
-"""The tables for orders, their items and requests, and a shop's rules and connector."""
+"""The tables for orders, requests and the catalogue, and a shop's rules and connector."""
 
-from orders.models.orders import Order, OrderItem, OrderRequest
+from orders.models.orders import Order, OrderItem, Refund, Shipment
+from orders.models.products import Product, Variant
+from orders.models.requests import OrderRequest
 from orders.models.settings import Connector, ShopRules
 
-__all__ = ["Connector", "Order", "OrderItem", "OrderRequest", "ShopRules"]
+__all__ = ["Connector", "Order", "OrderItem", "OrderRequest", "Product", "Refund", "Shipment", "ShopRules", "Variant"]

@@ -9,22 +9,19 @@ from django.utils import timezone
 
 from chatsite.tenants.jobs import alerts
 from orders.models import Connector, OrderRequest
+from orders.requests.action import kinds
 from orders.wording import counted
 
 # A backend may serve one kind of call and fail another, so each has an alert of its own.
 _CONSEQUENCES = {
     "get_order": "Customers cannot look up or change an order.",
     "list_orders": "Customers cannot list their orders.",
-    "cancel_order": "Customers cannot cancel an order.",
-    "change_shipping_address": "Customers cannot change an address.",
-    "start_return": "Customers cannot start a return.",
 }
 
 
 def call_failed(tenant_id: int, name: str, cause: str) -> None:
-    text = (
-        f"The shop connector's call {name} {cause}. {_CONSEQUENCES[name]} Check its URL, its secret and your backend."
-    )
+    consequence = _CONSEQUENCES.get(name, "Customers cannot do that.")
+    text = f"The shop connector's call {name} {cause}. {consequence} Check its URL, its secret and your backend."
     alerts.failing(tenant_id, f"connector:{name}", text, "admin:orders_connector_changelist")
 
 
@@ -35,7 +32,7 @@ def call_worked(tenant_id: int, name: str) -> None:
 @receiver([post_save, post_delete], sender=Connector)
 def _forget_an_unused_connector(instance: Connector, signal: object, **kwargs: Any) -> None:
     if signal is post_delete or not instance.is_active:
-        for name in _CONSEQUENCES:
+        for name in (*_CONSEQUENCES, *(kind.tool_name for kind in kinds.values())):
             call_worked(instance.tenant_id, name)
 
 

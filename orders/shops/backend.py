@@ -16,23 +16,19 @@ from chatsite.lib.text import storable
 from chatsite.web.outbound import NotSent
 from chatsite.web.signing import MAX_ANSWER_BYTES, MAX_ANSWER_MEGABYTES, post_signed
 from orders.data import OrderData
-from orders.models import Connector, OrderRequest
+from orders.models import Connector
+from orders.requests.action import Action
 from orders.shops import alerts
-from orders.shops.base import Action, Outcome, not_found
+from orders.shops.base import Outcome, not_found
 
 logger = logging.getLogger(__name__)
 
 Reply = TypeVar("Reply", "OneOrder", "Listing")
 
-_ACTIONS: dict[str, str] = {
-    OrderRequest.Kind.CANCEL: "cancel_order",
-    OrderRequest.Kind.ADDRESS: "change_shipping_address",
-    OrderRequest.Kind.RETURN: "start_return",
-}
-
 
 class OneOrder(msgspec.Struct):
     order: OrderData | None
+    actions: list[str] = []
 
     @property
     def orders(self) -> list[OrderData]:
@@ -76,9 +72,7 @@ class Backend:
 
     async def send(self, order_number: str, action: Action) -> Outcome:
         """Send an action. Raises a `Refusal` if nothing was done, and `OutcomeUnknown` if something may have been."""
-        name = _ACTIONS[action.kind]
-        items = [{"name": item.name, "sku": item.sku, "quantity": item.quantity} for item in action.items]
-        details = {"order_number": order_number, "address": action.address, "items": items, "reason": action.reason}
+        name, details = action.tool_name, {"order_number": order_number, **action.call_fields()}
         given = {field: value for field, value in details.items() if value}
         try:
             response = await self._call(name, self._context.idempotency_key, given)

@@ -5,22 +5,22 @@ repeat is refused even while the call is under way, or if this process dies.
 """
 
 import logging
-from collections.abc import Callable
 from datetime import date, datetime, timedelta
 
 from django.db import Error as DatabaseError
-from django.db.models import Q
 from django.utils import timezone
 
 from agents.core import OutcomeUnknown, Refusal, RunContext
 from chatsite.runtime import database
 from orders import numbers
+from orders.calculations.situation import Situation
 from orders.data import OrderData
-from orders.models import Connector, OrderRequest
+from orders.models import Connector, OrderRequest, ShopRules
 from orders.ownership import belongs_to
-from orders.shops import requests
+from orders.requests import records
+from orders.requests.action import Action
 from orders.shops.backend import Backend, Listing, OneOrder, unavailable
-from orders.shops.base import LISTED_ORDERS, Action, Found, Outcome, check_number, not_found
+from orders.shops.base import LISTED_ORDERS, Outcome, Plan, check_number, not_found, swappable_variants
 
 logger = logging.getLogger(__name__)
 
@@ -30,17 +30,17 @@ SECONDS_TO_RECORD_AN_ANSWER = 2
 
 
 class ConnectedShop:
-    def __init__(self, context: RunContext, connector: Connector) -> None:
-        self._context, self._connector, self._backend = context, connector, Backend(context, connector)
+    def __init__(self, context: RunContext, rules: ShopRules, connector: Connector) -> None:
+        self._context, self._rules, self._connector = context, rules, connector
+        self._backend = Backend(context, connector)
 
-    async def find(self, number: str) -> Found:
-        order = await self._order(number)
-        standing = await database.read(
-            lambda: list(requests.made_by(self._context, order.number).filter(requests.STANDING))
-        )
-        if done := [request.pk for request in standing if requests.is_shown_done(request, order)]:
-            await database.write(requests.close_as_shown, done)
-        return Found(order, [request for request in standing if request.pk not in done])
+    async def find(self, number: str) -> Situation:
+        order, _ = await self._order(number)
+        situation = await database.read(self._situation, order)
+        if done := [request.pk for request in situation.requests if records.is_shown_done(request, order)]:
+            await database.write(records.close_as_shown, done)
+            return await database.read(self._situation, order)
+        return situation
 
     async def latest(self) -> tuple[list[OrderData], int]:
         reply = await self._backend.read("list_orders", Listing, limit=LISTED_ORDERS)
@@ -49,34 +49,43 @@ class ConnectedShop:
         count = reply.order_count if len(own) == len(reply.orders) else None
         return own[:LISTED_ORDERS], max(count or 0, len(own))
 
-    async def act(self, number: str, check: Callable[[Found], Action]) -> tuple[OrderData, Action, Outcome]:
+    async def act(self, number: str, plan: Plan) -> tuple[OrderData, Action, Outcome]:
         read_at = timezone.now()
-        order = await self._order(number)
-        action, request = await database.write(self._begin, order, check, read_at)
+        order, known_actions = await self._order(number)
+        action, request = await database.write(self._begin, order, plan, read_at, known_actions)
+        if request.status == Status.OPEN:
+            return order, action, "requested"
         try:
             outcome = await self._backend.send(order.number, action)
         except Refusal:
-            await self._conclude(request, None)
+            await self._conclude(action, request, None)
             raise
         except OutcomeUnknown:
-            await self._conclude(request, Status.UNKNOWN)
+            await self._conclude(action, request, Status.UNKNOWN)
             raise
-        await self._conclude(request, Status.DONE if outcome == "done" else Status.ACCEPTED)
+        await self._conclude(action, request, Status.DONE if outcome == "done" else Status.ACCEPTED)
         return order, action, outcome
 
+    def _situation(self, order: OrderData, read_at: datetime | None = None) -> Situation:
+        requests = list(records.made_by(self._context).filter(order_number=order.number))
+        in_catalogue = swappable_variants().filter(sku__in={item.sku for item in order.items})
+        swappable = set(in_catalogue.values_list("sku", flat=True))
+        return Situation(order, self._rules, self._context.today, requests, swappable, read_at)
+
     def _begin(
-        self, order: OrderData, check: Callable[[Found], Action], read_at: datetime
+        self, order: OrderData, plan: Plan, read_at: datetime, known_actions: list[str]
     ) -> tuple[Action, OrderRequest]:
         # The order has no row here, so the connector's is the lock that two conversations queue on.
         if not Connector.objects.filter(pk=self._connector.pk).select_for_update().exists():
             raise unavailable()
-        not_yet_in_the_order = Q(status=Status.DONE, closed_at__gte=read_at)
-        earlier = requests.made_by(self._context, order.number).filter(requests.STANDING | not_yet_in_the_order)
-        action = check(Found(order, list(earlier)))
+        action = plan(self._situation(order, read_at))
+        # A backend might answer 200 to a call that it does not know, so it is not asked.
+        if action.is_only_for_staff or not (action.every_connector_knows or action.tool_name in known_actions):
+            return action, records.record(self._context, action, order.number)
         due = timezone.now() + timedelta(seconds=self._connector.timeout_seconds + SECONDS_TO_RECORD_AN_ANSWER)
-        return action, action.record(self._context, order.number, status=Status.UNKNOWN, answer_due_at=due)
+        return action, records.record(self._context, action, order.number, status=Status.UNKNOWN, answer_due_at=due)
 
-    async def _conclude(self, request: OrderRequest, status: str | None) -> None:
+    async def _conclude(self, action: Action, request: OrderRequest, status: str | None) -> None:
         """Record the backend's answer on the request. With no status nothing was done, so the request is deleted."""
 
         def record() -> None:
@@ -84,11 +93,10 @@ class ConnectedShop:
             if status is None:
                 own.delete()
                 return
-            if request.kind == OrderRequest.Kind.ADDRESS:
-                earlier = requests.made_by(self._context, request.order_number).filter(pk__lt=request.pk)
-                requests.withdraw_addresses(earlier)
+            earlier = records.made_by(self._context).filter(order_number=request.order_number, pk__lt=request.pk)
+            records.replace_earlier(action, earlier)
             if status == Status.DONE:
-                requests.close(own, status, requests.BY_THE_SHOP)
+                records.close(own, status, records.BY_THE_SHOP)
             else:
                 own.update(status=status, answer_due_at=None)
 
@@ -97,13 +105,15 @@ class ConnectedShop:
         except DatabaseError as error:  # The customer still gets the backend's answer, and staff check the request.
             logger.error("The answer to request %s could not be recorded: %r", request.pk, error)
 
-    async def _order(self, number: str) -> OrderData:
+    async def _order(self, number: str) -> tuple[OrderData, list[str]]:
+        """The order, and the further actions that the backend says it carries out."""
         check_number(number)
         named = {"order_number": number, "order_digits": numbers.digits(number)}
-        order = (await self._backend.read("get_order", OneOrder, **named)).order
+        reply = await self._backend.read("get_order", OneOrder, **named)
+        order = reply.order
         if order is None or not self._is_own(order) or not numbers.meant(number, [order.number]):
             raise not_found()
-        return order
+        return order, reply.actions
 
     def _is_own(self, order: OrderData) -> bool:
         return order.status is not None and belongs_to(order, self._context.customer, self._context.email)

@@ -1,37 +1,37 @@
 """Orders in this database. A change to a copy of the shop's own order becomes a request for staff."""
 
-from collections.abc import Callable
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from agents.core import Refusal, RunContext
 from chatsite.runtime import database
 from chatsite.tenants.storage import prepared
 from orders import numbers
-from orders.data import DATE_FIELDS, ItemData, OrderData, StoredItem, StoredOrder
-from orders.models import Order, OrderRequest
+from orders.calculations.situation import Situation
+from orders.data import AMOUNT_FIELDS, DATE_FIELDS, OrderData, StoredOrder
+from orders.models import Order, Refund, Shipment, ShopRules
 from orders.ownership import owned_by
-from orders.shops import requests
-from orders.shops.base import LISTED_ORDERS, Action, Found, Outcome, check_number, not_found
-from orders.store import money
+from orders.requests import records
+from orders.requests.action import Action
+from orders.shops.base import LISTED_ORDERS, Outcome, Plan, check_number, not_found, swappable_variants
+from orders.store.reading import ITEM_FIELDS, item_from, order_from
 
-_FIELDS = ("number", "status", *DATE_FIELDS, "carrier", "tracking_number", "currency")
-_ITEM_FIELDS = ("name", "sku", "quantity", "price", "final_sale")
-
-
-def _requests_on(order_id: Any, number: Any, customer_id: Any) -> QuerySet[OrderRequest]:
-    """The requests on an order. One without an order row, as after a connector or a re-import, matches by number."""
-    return OrderRequest.objects.filter(Q(order=order_id) | Q(order=None, order_number=number, customer=customer_id))
+_FIELDS = ("number", "status", *DATE_FIELDS, *AMOUNT_FIELDS, "carrier", "tracking_number", "currency")
+_COLUMNS = ("id", *_FIELDS, "payment_method", "address", *(f"items__{name}" for name in ITEM_FIELDS))
 
 
 def _with_digits() -> QuerySet[Order, Any]:
+    """A row for each item. It says what else there is to read, so that most orders take this one statement."""
     slots = prepared.slots(Order, "customer", "email", "digits")
     orders = Order.objects.filter(owned_by(slots["customer"], slots["email"]), digits=slots["digits"])
-    on_it = _requests_on(OuterRef("pk"), OuterRef("number"), slots["customer"])
-    orders = orders.annotate(has_requests=Exists(on_it))
-    columns = ("id", "has_requests", "total", *_FIELDS, *(f"items__{name}" for name in _ITEM_FIELDS))
-    rows: QuerySet[Order, Any] = orders.order_by("items__pk").values(*columns)
+    rows: QuerySet[Order, Any] = orders.order_by("items__pk").values(
+        *_COLUMNS,
+        has_requests=Exists(records.on_stored_order(OuterRef("pk"), OuterRef("number"), slots["customer"])),
+        has_shipments=Exists(Shipment.objects.filter(order=OuterRef("pk"))),
+        has_refunds=Exists(Refund.objects.filter(order=OuterRef("pk"))),
+        is_swappable=Exists(swappable_variants().filter(tenant=OuterRef("tenant"), sku=OuterRef("items__sku"))),
+    )
     return rows
 
 
@@ -39,11 +39,11 @@ _rows_with_digits = prepared.Select(_with_digits)
 
 
 class LocalShop:
-    def __init__(self, context: RunContext) -> None:
-        self._context = context
+    def __init__(self, context: RunContext, rules: ShopRules) -> None:
+        self._context, self._rules = context, rules
 
-    async def find(self, number: str) -> Found:
-        return await database.read(lambda: _found(self._rows(number), self._context.customer_id))
+    async def find(self, number: str) -> Situation:
+        return await database.read(lambda: self._situation(self._rows(number)))
 
     async def latest(self) -> tuple[list[OrderData], int]:
         def load() -> tuple[list[OrderData], int]:
@@ -54,22 +54,23 @@ class LocalShop:
 
         return await database.read(load)
 
-    async def act(self, number: str, check: Callable[[Found], Action]) -> tuple[OrderData, Action, Outcome]:
-        def apply() -> tuple[OrderData, Action, Outcome]:
-            order = Order.objects.select_for_update().filter(pk=self._rows(number)[0]["id"]).first()
-            if order is None:  # It was erased or replaced while this waited for its lock.
-                raise not_found()
-            found = _found(self._rows(number), self._context.customer_id)
-            action = check(found)
-            if action.kind == OrderRequest.Kind.ADDRESS:
-                requests.withdraw_addresses(_requests_on(order.pk, order.number, self._context.customer_id))
-            if order.is_copy or action.kind == OrderRequest.Kind.RETURN:
-                action.record(self._context, order.number, order=order)
-            else:
-                order.apply(action.kind, action.address)
-            return found.order, action, "requested" if order.is_copy else "done"
+    async def act(self, number: str, plan: Plan) -> tuple[OrderData, Action, Outcome]:
+        return await database.write(self._act, number, plan)
 
-        return await database.write(apply)
+    def _act(self, number: str, plan: Plan) -> tuple[OrderData, Action, Outcome]:
+        context = self._context
+        order = Order.objects.select_for_update().filter(pk=self._rows(number)[0]["id"]).first()
+        if order is None:  # It was erased or replaced while this waited for its lock.
+            raise not_found()
+        situation = self._situation(self._rows(number))
+        action = plan(situation)
+        records.replace_earlier(action, records.on_stored_order(order.pk, order.number, context.customer_id))
+        effect = "requested" if order.is_copy else action.on_own_order
+        if effect == "applied":
+            action.apply(order, situation)
+        else:
+            records.record(context, action, order.number, order=order)
+        return situation.order, action, "requested" if effect == "requested" else "done"
 
     def _rows(self, number: str) -> list[dict[str, Any]]:
         check_number(number)
@@ -82,21 +83,16 @@ class LocalShop:
             raise not_found()
         return [row for row in rows if row["number"] == meant[0]]
 
-
-def _found(rows: list[dict[str, Any]], customer_id: int) -> Found:
-    first = rows[0]
-    items: list[ItemData] = [
-        StoredItem(
-            row["items__name"],
-            row["items__sku"],
-            row["items__quantity"],
-            money(row["items__price"]),
-            row["items__final_sale"],
+    def _situation(self, rows: list[dict[str, Any]]) -> Situation:
+        first, pk = rows[0], rows[0]["id"]
+        order = order_from(
+            first,
+            [item_from(row, "items__") for row in rows if row["items__name"]],
+            Shipment.objects.filter(order=pk).order_by("pk") if first["has_shipments"] else (),
+            Refund.objects.filter(order=pk).order_by("pk") if first["has_refunds"] else (),
         )
-        for row in rows
-        if row["items__name"]
-    ]
-    order = StoredOrder(**{name: first[name] for name in _FIELDS}, total=money(first["total"]), items=items)
-    if not first["has_requests"]:
-        return Found(order)
-    return Found(order, list(_requests_on(first["id"], order.number, customer_id).filter(requests.STANDING)))
+        requests = []
+        if first["has_requests"]:
+            requests = list(records.on_stored_order(pk, order.number, self._context.customer_id).order_by("pk"))
+        swappable = {row["items__sku"] for row in rows if row["is_swappable"]}
+        return Situation(order, self._rules, self._context.today, requests, swappable)

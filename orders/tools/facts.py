@@ -22,6 +22,7 @@ _STATES: dict[str, tuple[set[str], set[str], set[str]]] = {
     "partially_shipped": ({"partly shipped", "in transit", "processing"}, {"shipped", *_KEPT}, set()),
     "shipped": ({"shipped", "fully shipped", "in transit"}, _SENT | _KEPT, {"shipped", "in transit"}),
     "delivered": ({"delivered"}, _SENT | _KEPT, {"shipped", "delivered"}),
+    "completed": (set(), {"not shipped", *_KEPT}, set()),
     "cancelled": ({"cancelled"}, {"not shipped", *_KEPT}, {"cancelled"}),
     "returned": ({"returned"}, {"paid", "delivered", "return opened", *_SENT}, {"returned", "shipped"}),
     "refunded": ({"refunded"}, _KEPT, {"refunded"}),
@@ -42,7 +43,10 @@ def of_action(result: dict[str, Any]) -> Facts:
     """The facts in an action's result. If it was only requested, the reply may not say that it was done."""
     if "error" in result:
         return of_order(result)
-    return Facts([_record(result)], {result["action"] if result["outcome"] == "done" else "request"})
+    records = [_record(result)] if "order_number" in result else []
+    return Facts(
+        records, {result["action"] if result["outcome"] == "done" else "request"}, text=result.get("terms", "")
+    )
 
 
 def _record(order: dict[str, Any]) -> Record:
@@ -51,8 +55,7 @@ def _record(order: dict[str, Any]) -> Record:
         earlier, must_not_deny = earlier | {"delivered", *_SENT}, must_not_deny | {"delivered", "shipped"}
     elif order["status"] in ("refunded", "cancelled") and ("shipped_at" in order or "tracking_number" in order):
         earlier = earlier | _SENT
-    still_open = {*order.get("requests_waiting_for_staff", ()), *order.get("requests_of_unknown_outcome", ())}
-    requested = still_open | {order.get("action")} - {None}
+    requested = {request["action"] for request in order.get("requests", ())} | {order.get("action")} - {None}
     earlier = earlier | {f"{kind} requested" for kind in requested}
     if (order.get("action"), order.get("outcome")) == ("return", "done"):
         earlier |= {"return opened"}

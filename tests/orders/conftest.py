@@ -4,10 +4,12 @@ from contextlib import nullcontext
 
 import pytest
 
+from chatsite.tenants.scope import all_tenants
 from orders.models import Connector, Order
 from tests.support.clients.commands import manage
 from tests.support.processes.site import ROOT
 from tests.support.records.orders import days_ago
+from tests.support.records.shopping import Shopper
 
 
 @pytest.fixture
@@ -50,3 +52,9 @@ def actions(backend):
     backend.answer, backend.handle_error = answer, lambda *_: None
     backend.lock = nullcontext()  # It would answer one call at a time.
     return calls
+
+
+@pytest.fixture
+def ann(transactional_db):
+    with all_tenants():
+        yield Shopper()

@@ -114,8 +114,8 @@ def test_a_request_is_closed_once_the_shops_order_shows_it_done(alice, backend, 
 
 @pytest.mark.postgresql
 def test_a_newer_address_replaces_one_that_is_pending_unless_the_shop_refuses_it(alice, actions):
-    first, second = (f"Change the address of ORD-1002 to {number} Mill Street, Leeds" for number in (1, 2))
+    first, second = (f"Change the address of ORD-1002 to {number} Mill Street, Leeds LS1 4AB" for number in (1, 2))
     confirm(alice, first), confirm(alice, second)
     actions.answer = lambda: (409, {})
     confirm(alice, first)
-    assert len(actions) == 3 and OrderRequest.objects.get(closed_at=None).details == "2 Mill Street, Leeds"
+    assert len(actions) == 3 and OrderRequest.objects.get(closed_at=None).details == "2 Mill Street, Leeds LS1 4AB"

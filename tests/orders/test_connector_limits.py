@@ -43,7 +43,7 @@ def test_an_action_is_judged_by_its_status_however_long_the_answer(bob, actions)
 
 def test_a_long_list_is_decoded_off_the_event_loop(alice, backend, monkeypatch):
     threads = set()
-    monkeypatch.setattr("orders.data.checked_amount", lambda *_: threads.add(threading.current_thread().name))
+    monkeypatch.setattr("orders.data.orders.check_text", lambda *_: threads.add(threading.current_thread().name))
     backend.answer = lambda call: (200, {"orders": [ORDER | {"number": f"N-{n}"} for n in range(500)]})
     assert "500 orders" in alice.ask("List my orders").text
     assert threads and all(name.startswith("long-text") for name in threads)

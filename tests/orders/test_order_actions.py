@@ -8,7 +8,7 @@ from chatsite.tenants.models import Role
 from orders.models import Connector, Order, OrderItem, OrderRequest, ShopRules
 from tests.support.clients.staff import admin_client, staff_user
 from tests.support.fakes.models import Response, calls, says
-from tests.support.records.orders import ACTIONS, ADDRESS, confirm, days_ago
+from tests.support.records.orders import ACTIONS, ADDRESS, ADDRESS_FIELDS, confirm, days_ago
 
 pytestmark = pytest.mark.usefixtures("recent_delivery")
 
@@ -99,7 +99,10 @@ def test_one_rule_refuses_and_is_explained_and_items_are_chosen(shop, alice, bob
         bob.ask(error)
         assert model.tool_result()["error"] == error
     model.will(calls("start_return", order_number="2001"))
-    assert bob.ask().all("approval")[0]["summary"].endswith("(1 × Cast Iron Teapot, 1 × Bamboo Tea Scoop).")
+    assert bob.ask().all("approval")[0]["summary"].splitlines() == [
+        "Start a return for order ORD-2001 (1 × Cast Iron Teapot, 1 × Bamboo Tea Scoop).",
+        "Expected refund: 64.50 USD.",
+    ]
 
 
 def test_the_example_shop_is_read_and_written(backend, alice, bob):
@@ -161,7 +164,9 @@ def test_a_private_or_broken_backend_is_unavailable(shop, alice, upstream, setti
     ],
 )
 def test_one_real_action_supports_no_claim_of_another(alice, model, question, reply, is_shown):
-    model.will(calls("list_my_orders"), calls("change_shipping_address", order_number="ORD-1002", address=ADDRESS))
+    model.will(
+        calls("list_my_orders"), calls("change_shipping_address", order_number="ORD-1002", address=ADDRESS_FIELDS)
+    )
     asked = alice.ask()
     model.will(says(first := "I've changed the address of ORD-1002."), says(reply))
     assert alice.decide(asked.approval, True).text == first
@@ -187,7 +192,7 @@ def test_each_item_is_returned_once(shop, bob, model):
 @pytest.mark.postgresql
 def test_a_newer_address_replaces_one_that_is_still_waiting(alice):
     Order.objects.update(is_copy=True)
-    for address in ("1 Wrong Street, Leeds", ADDRESS):
+    for address in ("1 Wrong Street, Leeds LS1 4AB", ADDRESS):
         confirm(alice, f"Change the address of ORD-1002 to {address}")
     assert OrderRequest.objects.get(status="open").details == ADDRESS and OrderRequest.objects.count() == 2
 

@@ -28,7 +28,10 @@ SHOWN_AGAIN_FOR = timedelta(minutes=10)
 class TenantSettingsAdmin(TenantAdmin):
     list_display = ("name", "slug", "is_active", "created_at")
     search_fields = ("name", "slug")
-    fields = ("name", "slug", "is_active", "is_demo", "host_name", "rate_limit", "token_limit", "retention_days")
+    fields = (
+        *("name", "time_zone", "slug", "is_active", "is_demo", "host_name"),
+        *("rate_limit", "token_limit", "retention_days"),
+    )
 
     def get_readonly_fields(self, request: HttpRequest, obj: Tenant | None = None) -> tuple[str, ...]:
         # The limits bound what a tenant can spend of the operator's model.

@@ -2,13 +2,16 @@
 
 import hashlib
 import secrets
+from datetime import date
 from typing import Any, ClassVar, Self
+from zoneinfo import ZoneInfo, available_timezones
 
 from django.conf import settings
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.db.models.functions import Lower
+from django.utils import timezone
 from django_scopes import ScopedManager
 
 from chatsite.lib.rates import Rate
@@ -27,11 +30,22 @@ def validate_rate(text: str) -> None:
         raise ValidationError(str(error)) from None
 
 
+def validate_time_zone(name: str) -> None:
+    if name not in available_timezones():
+        raise ValidationError("This is not a time zone. Write one like Europe/Berlin.")
+
+
 class Tenant(Announcing):
     topic = "credentials"
 
     slug = models.CharField(max_length=50, unique=True, validators=[validate_slug], help_text="The name in URLs.")
     name = models.CharField(max_length=100, help_text="The shop's name, as customers see it.")
+    time_zone = models.CharField(
+        max_length=60,
+        default="UTC",
+        validators=[validate_time_zone],
+        help_text="The shop's days, such as the last one for a return, end at midnight here.",
+    )
     is_active = models.BooleanField("active", default=True, help_text="An inactive tenant's credentials are refused.")
     is_demo = models.BooleanField("demo", default=False, help_text="Show timing and token figures in the chat.")
     host_name = models.CharField(
@@ -75,6 +89,10 @@ class Tenant(Announcing):
     def is_the_demo(self) -> bool:
         """Whether this is the sample shop that the `demo` command makes."""
         return self.is_demo and self.slug == DEMO_SLUG
+
+    @property
+    def today(self) -> date:
+        return timezone.localdate(timezone=ZoneInfo(self.time_zone))
 
     @property
     def request_rate(self) -> Rate:

@@ -25,6 +25,8 @@ def run_context(turn: Turn, row: Run, journal: Journal) -> RunContext:
     return RunContext(
         tenant_id=tenant.pk,
         tenant=tenant.slug,
+        shop_name=tenant.name,
+        time_zone=tenant.time_zone,
         customer_id=customer.pk,
         customer=customer.external_id,
         email=customer.email,

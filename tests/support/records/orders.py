@@ -7,6 +7,7 @@ from django.utils import timezone
 from chatsite.tenants.jobs import alerts
 
 ADDRESS = "9 Alder Close, Norwich NR2 4AB"
+ADDRESS_FIELDS = {"line1": "9 Alder Close", "city": "Norwich", "postcode": "NR2 4AB"}
 ACTIONS = {
     "cancel": ("alice", "Cancel ORD-1002"),
     "address": ("alice", f"Change the address of ORD-1002 to {ADDRESS}"),

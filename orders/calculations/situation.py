@@ -1,0 +1,98 @@
+"""An order together with everything that decides what can be done with it."""
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+from django.utils.functional import cached_property
+
+from orders.calculations.lines import Line, lines_of
+from orders.data import OrderData, ShipmentData
+from orders.models import OrderRequest, ShopRules
+
+Status = OrderRequest.Status
+
+USUAL_TRANSIT = timedelta(days=5)
+"""When a parcel is taken to have arrived, if its source gives neither a delivery nor an estimate."""
+
+_STARTS = ShopRules.Start.values
+
+
+@dataclass
+class Situation:
+    order: OrderData
+    rules: ShopRules
+    today: date
+    """In the shop's time zone."""
+    requests: Sequence[OrderRequest] = ()
+    """All that were made on the order, oldest first."""
+    swappable: Set[str] = frozenset()
+    """The SKUs of the items for which the catalogue has another variant available."""
+    read_at: datetime | None = None
+    """When the order was read from another system. It may not yet show a request that was done after that."""
+
+    @cached_property
+    def under_way(self) -> list[OrderRequest]:
+        """The requests that may still change the order, or have done so since it was read."""
+        return [
+            request
+            for request in self.requests
+            if request.closed_at is None
+            or (request.status == Status.DONE and self.read_at and request.closed_at >= self.read_at)
+        ]
+
+    @cached_property
+    def standing(self) -> list[OrderRequest]:
+        """The requests that are under way or done."""
+        return [request for request in self.requests if request.status not in (Status.REJECTED, Status.REPLACED)]
+
+    @property
+    def has_exchanges(self) -> bool:
+        return any(item.new and item.is_sent_back for request in self.standing for item in request.items)
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        done = [request for request in self.standing if request not in self.under_way]
+        return lines_of(self.order, self.under_way, done)
+
+    def under_way_of(self, kind: str) -> list[OrderRequest]:
+        return [request for request in self.under_way if request.kind == kind]
+
+    def requests_to_send_back(self, line: Line) -> list[OrderRequest]:
+        """The returns and exchanges that are under way or done, and hold some of this item."""
+        return [request for request in self.standing if request.pk in line.request_keys]
+
+    def window_start(self, line: Line | None) -> tuple[date, str] | None:
+        """The day from which an item's returns count, and the name of that date. With no line, the order's."""
+        order, parcels = self.order, self._parcels_of(line)
+        for name in ("delivered_at", *_STARTS[_STARTS.index(self.rules.return_days_from) :]):
+            days = [getattr(parcel, name, None) for parcel in parcels]
+            if days and all(days):
+                return max(day for day in days if day), name
+            is_of_another_parcel = name == "delivered_at" and len(order.shipments) > 1 and order.status != "delivered"
+            if (day := getattr(order, name)) and not is_of_another_parcel:
+                return day, name
+        return None
+
+    def last_day(self, line: Line | None, days: int) -> date | None:
+        """The last day of a window of this length, if the order has a date to count from."""
+        start = self.window_start(line)
+        return start and start[0] + timedelta(days)
+
+    def has_arrived(self, line: Line) -> bool:
+        """Whether an item that was sent is with the customer. Most order exports never record a delivery."""
+        if self.order.status in ("delivered", "returned"):
+            return True
+        parcels = self._parcels_of(line) or [ShipmentData(estimated_delivery=self.order.estimated_delivery)]
+        return any(map(self._has_arrived, parcels))
+
+    def _has_arrived(self, parcel: ShipmentData) -> bool:
+        if parcel.delivered_at:
+            return True
+        if parcel.estimated_delivery:
+            return parcel.estimated_delivery < self.today
+        sent = parcel.shipped_at or self.order.shipped_at or self.order.placed_at
+        return bool(sent and sent + USUAL_TRANSIT <= self.today)
+
+    def _parcels_of(self, line: Line | None) -> list[ShipmentData]:
+        return line.parcels if line and line.parcels else self.order.parcels

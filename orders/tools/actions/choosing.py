@@ -1,0 +1,117 @@
+"""Finds the items and quantities that a customer means."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Annotated, Generic, NamedTuple, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from orders import wording
+from orders.calculations.lines import Line
+from orders.calculations.situation import Situation
+from orders.data import AskedItem
+from orders.data.items import Replacement
+from orders.requests.action import Action, Obstacle
+
+NAMED_CHOICES = 20
+
+_WORD = re.compile(r"[^\W_]+")
+
+
+class Wanted(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, frozen=True)
+
+    item: Annotated[str, Field(max_length=500, description="Its SKU, or its name.")]
+    quantity: Annotated[int | None, Field(ge=1, description="Leave out for all of them.")] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_name(cls, given: object) -> object:
+        """Small models often give only the name."""
+        return {"item": given} if isinstance(given, str) else given
+
+
+W = TypeVar("W", bound=Wanted)
+
+
+class Choice(NamedTuple, Generic[W]):
+    line: Line
+    quantity: int
+    wanted: W
+
+
+def choose(
+    action: type[Action], situation: Situation, wanted: Sequence[W], available: Callable[[Line], int]
+) -> list[Choice[W]]:
+    """The units that are wanted, or a `Refusal`. What was requested before is left out, if anything else remains."""
+    named = [_named(action, situation, each.item) for each in wanted]
+    mentions = Counter(id(lines[0]) for lines in named)
+    taken: Counter[int] = Counter()
+    choices: list[Choice[W]] = []
+    repeated = None
+    for position, (each, lines) in enumerate(zip(wanted, named, strict=True)):
+        obstacles = [action.item_obstacle(situation, line) for line in lines]
+        if not (free := [line for line, obstacle in zip(lines, obstacles, strict=True) if not obstacle]):
+            obstacle = next(filter(None, obstacles))
+            if obstacle.code != "already_requested":
+                raise obstacle.refusal(situation.order, action.kind)
+            repeated = obstacle
+            continue
+        left = sum(available(line) - taken[id(line)] for line in free)
+        if not left and not each.quantity and each in wanted[:position]:
+            continue
+        # An item that is named several times is meant once for each.
+        count = each.quantity or (left if mentions[id(lines[0])] == 1 else 1)
+        if count > left:
+            raise _too_many(free[0], sum(map(available, free))).refusal(situation.order, action.kind)
+        for line in free:
+            if units := min(count, available(line) - taken[id(line)]):
+                choices.append(Choice(line, units, each))
+                taken[id(line)] += units
+                count -= units
+    if repeated and not choices:
+        raise repeated.refusal(situation.order, action.kind)
+    return choices
+
+
+def asked_item(line: Line, quantity: int, *, is_sent_back: bool, new: Replacement | None = None) -> AskedItem:
+    item = line.item
+    gone_otherwise = line.gone - line.asked_back if is_sent_back else 0
+    return AskedItem(item.sku, quantity, item.name, item.options, item.price, new, is_sent_back, gone_otherwise)
+
+
+def _too_many(line: Line, most: int) -> Obstacle:
+    sentence = f"That is possible for at most {most} × {line.item.label}."
+    return Obstacle("too_many", "", sentence)
+
+
+def _named(action: type[Action], situation: Situation, text: str) -> list[Line]:
+    """The lines of the one item that the text names. There are several if it was bought at different prices."""
+    lines, typed = situation.lines, " ".join(text.casefold().split())
+    words = _words(typed)
+    tests: list[Callable[[Line], bool]] = [
+        lambda line: typed == line.item.sku.casefold(),
+        lambda line: typed == line.item.label.casefold(),
+        lambda line: typed == line.item.name.casefold(),
+        lambda line: bool(words) and words <= _words_of(line),
+        lambda line: typed.removesuffix("s") in line.item.name.casefold(),
+    ]
+    found = next(filter(None, (list(filter(test, lines)) for test in tests)), []) if typed else []
+    if len({(line.item.label, line.item.sku) for line in found}) == 1:
+        return found
+    choices = dict.fromkeys(wording.with_sku(line.item) for line in found or lines)
+    sentence = (
+        f"Say which items of order {situation.order.number} are meant: {', '.join(list(choices)[:NAMED_CHOICES])}."
+    )
+    raise Obstacle("item_unclear", "", sentence).refusal(situation.order, action.kind)
+
+
+def _words_of(line: Line) -> set[str]:
+    options = [text for pair in (line.item.options or {}).items() for text in pair]
+    return _words(" ".join([line.item.name, line.item.sku, "sku", *options]).casefold())
+
+
+def _words(text: str) -> set[str]:
+    """The words without a plural's ending. A short one keeps it, since it may be a size."""
+    return {word.removesuffix("s") if len(word) > 3 else word for word in _WORD.findall(text)}

@@ -1,0 +1,168 @@
+"""Returning some or all of an order."""
+
+from decimal import Decimal
+from typing import Annotated, Any
+
+from msgspec import field
+from pydantic import Field
+
+from agents.core import RunContext
+from orders import wording
+from orders.calculations import amounts
+from orders.calculations.amounts import ExpectedRefund, Fee
+from orders.calculations.lines import Line
+from orders.calculations.situation import Situation
+from orders.data import AskedItem, OrderData
+from orders.models import Order, ShopRules
+from orders.requests.action import Action, Obstacle, OwnOrderEffect, register
+from orders.shops.base import Plan
+from orders.store.edits import record_returned
+from orders.tools.actions import obstacles
+from orders.tools.actions.choosing import Wanted, asked_item, choose
+from orders.tools.actions.running import action_tool
+from orders.tools.lookups import OrderNumber
+
+Items = Annotated[list[Wanted] | None, Field(max_length=50, description="Leave out for the whole order.")]
+Reason = Annotated[str, Field(max_length=300, description="The customer's reason, if they gave one.")]
+
+
+@register
+class Return(Action):
+    kind = "return"
+    tool_name = "start_return"
+    title = "Return"
+    noun = "A return for"
+    when_done = "A return for order **{}** has been started. The shop will send you the next steps."
+    is_for_items = True
+    every_connector_knows = True
+
+    items: list[AskedItem] = field(default_factory=list)
+    reason: str = ""
+    refund: ExpectedRefund | None = None
+    fee: Fee | None = None
+    restocking_percent: int = 0
+    currency: str | None = None
+
+    @classmethod
+    def rule(cls, rules: ShopRules) -> str:
+        if not rules.return_days:
+            return "Returns can't be started in this chat."
+        start = ShopRules.Start(rules.return_days_from).label.lower()
+        fee = Fee(Decimal(rules.return_fee), rules.fee_currency) if rules.return_fee else None
+        return (
+            f"A return can be started within {wording.counted(rules.return_days, 'day')} of delivery, or of {start} if "
+            f"delivery is not recorded. Final-sale items can't be returned.{_fees(fee, rules.restocking_percent, None)}"
+        )
+
+    @classmethod
+    def obstacle(cls, situation: Situation) -> Obstacle | None:
+        order = situation.order
+        if not situation.rules.return_days:
+            return Obstacle("no_returns", "not offered in this chat", cls.rule(situation.rules))
+        if order.status not in obstacles.SENT:
+            sentence = f"{wording.state(order)}, so no return can be started."
+            return Obstacle("not_returnable", wording.state_in_brief(order), sentence)
+        # A return of an order whose items are not known is for all of it.
+        earlier = [each for each in situation.standing if each.kind == cls.kind and not (each.items and order.items)]
+        if earlier:
+            return obstacles.repeat(cls, situation, earlier)
+        return None if order.items else cls._window_closed(situation, None)
+
+    @classmethod
+    def item_obstacle(cls, situation: Situation, line: Line) -> Obstacle | None:
+        return obstacles.cannot_go_back(cls, situation, line, "returned") or cls._window_closed(situation, line)
+
+    @classmethod
+    def _window_closed(cls, situation: Situation, line: Line | None) -> Obstacle | None:
+        return obstacles.window_closed(cls, situation, line, situation.rules.return_days, "return")
+
+    def proposal(self, order: OrderData) -> str:
+        return f"Start a return for order {order.number}{wording.in_brackets(wording.listed(self.items))}."
+
+    @property
+    def terms(self) -> str:
+        if (refund := self.refund) is None:
+            return f"The shop will work out the refund.{_fees(self.fee, self.restocking_percent, self.currency)}"
+        fee_apart = self.fee if self.fee and self.fee.currency else None
+        steps = [
+            ("less {} of discount", refund.discount),
+            ("plus {} of tax", refund.tax),
+            ("plus {} for shipping", refund.shipping),
+            ("less a restocking fee of {}", refund.restocking_fee),
+            ("less a return fee of {}", self.fee.amount if self.fee and not fee_apart else 0),
+        ]
+        parts = [words.format(amount) for words, amount in steps if amount]
+        if refund.is_capped:
+            parts.append("limited to what is left of the payment")
+        sum_ = wording.in_brackets([f"{refund.items} for the items", *parts]) if parts else ""
+        return f"Expected refund: {wording.amount(refund.amount, self.currency)}{sum_}.{_fees(fee_apart, 0, None)}"
+
+    @property
+    def subject(self) -> str:
+        return ", ".join(wording.listed(self.items))
+
+    @property
+    def details(self) -> str:
+        items = [f"{item.quantity} × {wording.with_sku(item)}" for item in self.items]
+        return "\n".join(filter(None, [*items, self.reason]))
+
+    @property
+    def on_own_order(self) -> OwnOrderEffect:
+        return "started"
+
+    def apply(self, order: Order, situation: Situation) -> None:
+        record_returned(order, situation)
+        is_all_back = all(line.is_all_back for line in situation.lines)
+        if is_all_back and order.status in ("shipped", "delivered") and not situation.has_exchanges:
+            order.status = Order.Status.RETURNED
+            order.save(update_fields=["status"])
+
+    def call_fields(self) -> dict[str, Any]:
+        return {"items": [item.for_connector() for item in self.items], "reason": self.reason}
+
+    def is_shown_in(self, order: OrderData) -> bool:
+        return order.status == "returned"
+
+
+def _fees(fee: Fee | None, percent: int, currency: str | None) -> str:
+    fees = [f"a return fee of {wording.amount(fee.amount, fee.currency or currency)}"] if fee else []
+    if percent:
+        fees.append(f"a restocking fee of {percent}%")
+    return f" The shop takes {' and '.join(fees)} off the refund." if fees else ""
+
+
+@action_tool("Starting your return")
+def start_return(context: RunContext, order_number: OrderNumber, items: Items = None, reason: Reason = "") -> Plan:
+    """Start a return for a refund. The shop's rules are checked, and the customer sees the refund and confirms."""
+
+    def plan(situation: Situation) -> Action:
+        Return.check(situation)
+        chosen = _named(situation, items) if items else _all_that_can_go_back(situation)
+        fee = amounts.fee_for(situation, situation.rules.return_fee)
+        return Return(
+            [asked_item(line, count, is_sent_back=True) for line, count in chosen],
+            wording.one_line(reason),
+            amounts.expected_refund(situation, chosen, fee),
+            fee,
+            situation.rules.restocking_percent,
+            situation.order.currency,
+        )
+
+    return plan
+
+
+def _named(situation: Situation, items: list[Wanted]) -> list[tuple[Line, int]]:
+    counts = dict.fromkeys(map(id, situation.lines), 0)
+    for choice in choose(Return, situation, items, lambda line: line.with_customer):
+        counts[id(choice.line)] += choice.quantity
+    return [(line, counts[id(line)]) for line in situation.lines if counts[id(line)]]
+
+
+def _all_that_can_go_back(situation: Situation) -> list[tuple[Line, int]]:
+    found = [(line, Return.item_obstacle(situation, line)) for line in situation.lines]
+    if chosen := [(line, line.with_customer) for line, obstacle in found if not obstacle]:
+        return chosen
+    if reasons := [obstacle for _, obstacle in found if obstacle]:
+        sentences = list(dict.fromkeys(reason.sentence for reason in reasons))[:5]
+        raise reasons[0]._replace(sentence=" ".join(sentences)).refusal(situation.order, Return.kind)
+    return []
