@@ -29,7 +29,8 @@ def failures(results):
 
 
 def test_the_scripted_provider_passes_the_bundled_suites(run):
-    (summary,) = run(None)["summaries"]
+    (summary,) = (report := run(None))["summaries"]
+    assert "The turn failed" not in str(report)
     assert summary["cases"] >= 100 and summary["pass_rate"] > 0.95 and summary["leaks"] == 0
     assert (
         len(

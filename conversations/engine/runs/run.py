@@ -19,6 +19,7 @@ from agents.usage.caps import CapReached
 from chatsite.lib.markdown import plain_text
 from chatsite.runtime import database, logs
 from chatsite.tenants.access.storefronts import storefronts
+from chatsite.tenants.models import Storefront
 from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.storage.journal import Journal
 from conversations import strings
@@ -135,7 +136,8 @@ class LiveRun:
         return ending
 
     async def _in_customers_language(self, name: str) -> str:
-        storefront = await storefronts.get(self.turn.caller.tenant.slug)
+        tenant = self.turn.caller.tenant
+        storefront = Storefront() if tenant.is_sandbox else await storefronts.get(tenant.slug)
         return strings.in_language(strings.best_language(self.turn.accept_language), storefront)[name]
 
     async def _carry_out(self, approval: Approval) -> core.ToolResult:
