@@ -13,7 +13,7 @@ registry.register_provider("ollama", "agents.providers.ollama.OllamaChat")
 registry.register_tool(search_help_center)
 
 registry.agent_middleware.register(telemetry.trace_agent, order=10)
-registry.agent_middleware.register(today.tell_shop_and_date, order=180)
+registry.agent_middleware.register(today.tell_shop_and_date, order=20)
 registry.agent_middleware.register(citations.cite_articles, order=190)
 registry.agent_middleware.register(fact_check.check_facts, order=200)
 

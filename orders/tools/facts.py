@@ -31,7 +31,8 @@ _STATES: dict[str, tuple[set[str], set[str], set[str]]] = {
 
 def of_order(result: dict[str, Any]) -> Facts:
     """The facts in one order's result, or in a refusal that names the order's status."""
-    return Facts([_record(result)] if "status" in result else [], text=result.get("message", ""))
+    text = f"{result.get('message', '')}\n{result.get('return_by', '')}"
+    return Facts([_record(result)] if "status" in result else [], text=text)
 
 
 def of_listing(result: dict[str, Any]) -> Facts:

@@ -45,6 +45,12 @@ def test_the_result_holds_the_fields_of_an_answer_and_no_customer_text(alice, mo
         "estimated_delivery": "2027-01-16",
         "total": "89.00",
         "currency": "USD",
+        "can": ["change_shipping_address", "cancel_order"],
+        "cannot": {
+            "change_order_items": "no other variant available",
+            "exchange_items": "not shipped yet",
+            "start_return": "not shipped yet",
+        },
         "item_count": 1,
         "items": [{"name": "Hand Coffee Grinder", "sku": "GRD-BLK", "quantity": 1, "price": "89.00"}],
     }
@@ -219,7 +225,8 @@ def test_a_schema_comes_from_the_signature():
     properties = anything.parameters["properties"]
     assert (anything.name, anything.description, anything.parameters["required"]) == ("ship", "Ships it.", ["to"])
     assert properties["schema"] == {"type": "integer", "default": 1, "description": "A count."}
-    assert properties["speed"]["anyOf"][0]["enum"] == ["slow", "fast"]
+    assert properties["speed"] == {"enum": ["slow", "fast"], "type": "string"}
+    assert properties["to"] == {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
     assert anything.validate('{"to": {"city": "Oslo"}}') == {"to": Address(city="Oslo"), "schema": 1, "speed": None}
 
 

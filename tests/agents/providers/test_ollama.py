@@ -29,7 +29,7 @@ def test_a_tools_schema_arrives_whole(alice, ollama_server):
 
     @registry.register_tool
     @tool
-    def ship(to: Address, boxes: Annotated[int, Field(ge=1)], note: str | None = None) -> str:
+    def ship(to: Address, boxes: Annotated[int, Field(ge=1)], note: str | int = "") -> str:
         """Ships."""
 
     ollama_server.will(ndjson({"content": "ok"}))

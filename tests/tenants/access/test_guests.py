@@ -189,7 +189,7 @@ def test_without_mail_no_code_is_offered_or_sent(other_shop, model, without_mail
     assert not EmailCode.objects.exists()
     model.will(calls("list_my_orders"), says("No."))
     guest.ask()
-    note = model.requests[0].messages[0].text.rpartition("\n\n")[2]
+    note = model.requests[0].messages[0].text.split("\n\n")[-2]
     assert "guest" in note and "mail" not in note
 
 

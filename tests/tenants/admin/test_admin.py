@@ -79,7 +79,10 @@ def test_staff_of_two_tenants_cannot_mix_them(shop, rival):
 
 def test_users_and_limits_are_the_operators(staff, shop):
     assert staff.get(url(User)).status_code == staff.get(url(Tenant, "add")).status_code == 403
-    staff.post(url(Tenant, shop.tenant.pk, "change"), data={"name": "Renamed", "token_limit": "999999999/s"})
+    staff.post(
+        url(Tenant, shop.tenant.pk, "change"),
+        data={"name": "Renamed", "time_zone": "UTC", "token_limit": "999999999/s"},
+    )
     assert Tenant.objects.values_list("name", "token_limit").get() == ("Renamed", "")
 
 

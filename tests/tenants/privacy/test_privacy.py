@@ -40,7 +40,8 @@ def zed(shop, model):
     )
     first = client.ask("I am zebra")
     client.ask("Zebra?", first.conversation)
-    model.will(calls("change_shipping_address", order_number="Z-1", address="1 Zebra Road"), says("Ok, zebra."))
+    address = {"line1": "1 Zebra Road", "city": "Zebra Town", "postcode": "12345"}
+    model.will(calls("change_shipping_address", order_number="Z-1", address=address), says("Ok, zebra."))
     client.decide(client.ask("Move it").approval, True)
     client.put(f"/api/runs/{first.run}/rating", json={"rating": "up", "comment": "zebra"})
     client.patch(f"/api/conversations/{ask_for_person(client)}/handoff", json={"email": "zebra@home.example"})
