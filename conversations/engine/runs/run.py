@@ -137,7 +137,7 @@ class LiveRun:
 
     async def _in_customers_language(self, name: str) -> str:
         tenant = self.turn.caller.tenant
-        storefront = Storefront() if tenant.is_sandbox else await storefronts.get(tenant.slug)
+        storefront = Storefront(tenant=tenant) if tenant.is_sandbox else await storefronts.get(tenant.slug)
         return strings.in_language(strings.best_language(self.turn.accept_language), storefront)[name]
 
     async def _carry_out(self, approval: Approval) -> core.ToolResult:
