@@ -1,3 +1,3 @@
-"""The admin's pages for orders, requests, shop rules and the connector."""
+"""The admin's pages for orders, shop rules and the connector."""
 
 from orders.admin import pages  # noqa: F401  (importing registers them)
