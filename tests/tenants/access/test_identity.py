@@ -102,11 +102,16 @@ def guest(shop):
     return shop.guest()
 
 
-def test_guests_are_off_until_allowed_and_get_only_the_help_centre(shop, guest, other_shop, model):
+def test_guests_are_off_until_allowed_and_get_only_what_is_public(shop, guest, other_shop, model):
     assert_problem(Client(shop.base_url).post("/api/guests", json={"tenant": "other"}), 404)
     model.will(calls("list_my_orders"), says("No."))
     guest.ask()
-    assert {tool.name for tool in model.requests[0].tools} == {"search_help_center", "transfer_to_human"}
+    assert {tool.name for tool in model.requests[0].tools} == {
+        "search_help_center",
+        "search_products",
+        "get_product",
+        "transfer_to_human",
+    }
     assert model.tool_result()["error"] == "tool_not_found"
     body = {"model": "support", "messages": [{"role": "user", "content": "Hi"}]}
     assert guest.post("/v1/chat/completions", json=body).status_code == 403

@@ -1,0 +1,1 @@
+"""The stored catalogue: writing it in bulk, reading a product, and searching."""

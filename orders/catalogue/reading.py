@@ -1,0 +1,88 @@
+"""Reads the listed products of the tenant in scope, in plain SQL since a product may have thousands of variants."""
+
+from collections.abc import Collection, Sequence
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import msgspec
+from django.db import connection
+
+from chatsite.lib.text import is_storable
+from chatsite.tenants.scope import current_tenant
+from orders.models import Product, Variant
+from orders.store import money, sql
+
+PRODUCTS, VARIANTS = Product._meta.db_table, Variant._meta.db_table
+
+_decode_options = msgspec.json.Decoder(dict[str, str]).decode
+
+
+class ListedVariant(NamedTuple):
+    sku: str
+    options: dict[str, str]
+    price: Decimal | None
+    currency: str
+    available: bool
+
+
+class ListedProduct(NamedTuple):
+    id: str
+    name: str
+    description: str
+    url: str
+    image_url: str
+    variants: list[ListedVariant]
+
+
+def has_products() -> bool:
+    return Product.objects.filter(is_listed=True).exists()
+
+
+def listed(pks: Sequence[int]) -> dict[int, ListedProduct]:
+    """Those of the products that are listed, with their listed variants, in the order given."""
+    columns = "id, source_id, name, description, url, image_url"
+    rows = by_key(f"SELECT {columns} FROM {PRODUCTS} WHERE is_listed AND id", pks)  # noqa: S608
+    products = {row[0]: ListedProduct._make([*row[1:], []]) for row in rows}
+    query = (
+        f"SELECT product_id, sku, options, price, currency, available FROM {VARIANTS} WHERE is_listed AND product_id"  # noqa: S608
+    )
+    for pk, sku, options, price, currency, available in by_key(query, products, "ORDER BY position, id"):
+        variant = ListedVariant(sku, stored_options(options), stored_price(price), currency, bool(available))
+        products[pk].variants.append(variant)
+    return {pk: products[pk] for pk in pks if pk in products}
+
+
+def find(code: str) -> ListedProduct | None:
+    """The listed product with this id or SKU. The exact spelling comes first, and then an id before a SKU."""
+    if not is_storable(code):
+        return None
+    # SQLite's `lower` changes only ASCII letters, so other letters are tried in both cases.
+    spellings = [code, code.lower(), code.upper()]
+    among = "IN (lower(%s), lower(%s), lower(%s))"
+    query = (
+        f"SELECT source_id <> %s, 0, id FROM {PRODUCTS} WHERE tenant_id = %s AND lower(source_id) {among} UNION ALL "  # noqa: S608
+        f"SELECT sku <> %s, 1, product_id FROM {VARIANTS} WHERE tenant_id = %s AND lower(sku) {among} ORDER BY 1, 2, 3"
+    )
+    with connection.cursor() as cursor:
+        cursor.execute(query, [code, current_tenant(), *spellings] * 2)
+        candidates = [pk for _, _, pk in cursor.fetchall()]
+    return next((found[pk] for pk in candidates if (found := listed([pk]))), None)
+
+
+def by_key(query: str, pks: Collection[int], ending: str = "") -> list[Any]:
+    """Run a query that ends in the name of a key, for these keys and the tenant in scope."""
+    if not pks:
+        return []
+    # The `+` keeps SQLite from choosing the tenant's index, and so reading all the tenant's rows.
+    with connection.cursor() as cursor:
+        cursor.execute(f"{query} IN ({sql.marks(pks)}) AND +tenant_id = %s {ending}", [*pks, current_tenant()])
+        return list(cursor.fetchall())
+
+
+def stored_options(text: str) -> dict[str, str]:
+    return _decode_options(text) if text else {}
+
+
+def stored_price(value: Any) -> Decimal | None:
+    """SQLite gives a float."""
+    return None if value is None else money(Decimal(str(value)))

@@ -1,0 +1,165 @@
+"""Adding and updating products in bulk. Only rows that differ are written, so a repeated full export costs little."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from django.db import connection, transaction
+
+from chatsite.tenants.models import changes
+from chatsite.tenants.scope import current_tenant
+from chatsite.tenants.storage import batches, locks
+from orders.catalogue.reading import PRODUCTS, VARIANTS, by_key, stored_price
+from orders.data.products import ProductData
+from orders.models import Product
+from orders.models.products import new_revision, revise
+from orders.store import sql
+
+T = TypeVar("T")
+
+KEYS_IN_A_QUERY = 900
+
+
+class Counts(NamedTuple):
+    created: int
+    updated: int
+
+
+class Repeated(ValueError):
+    """An id or a SKU is given twice. The text begins with the second one's place, such as `products[3].id`."""
+
+
+class _ProductRow(NamedTuple):
+    name: str = ""
+    description: str = ""
+    keywords: str = ""
+    url: str = ""
+    image_url: str = ""
+    is_listed: bool = True
+    revision: int = 0
+
+    @property
+    def words(self) -> tuple[object, ...]:
+        return self.name, self.description, self.keywords
+
+
+class _VariantRow(NamedTuple):
+    product_id: int
+    options: str
+    is_listed: bool
+    price: str | None
+    currency: str
+    available: bool
+    position: int
+
+    @property
+    def words(self) -> tuple[object, ...]:
+        return self.product_id, self.options, self.is_listed
+
+
+def upsert(products: Sequence[ProductData]) -> Counts:
+    """Add or update products, all or none. Needs the tenant's scope. Raises `Repeated`.
+
+    A variant that its product no longer has is unlisted, and a SKU that another product had is moved.
+    """
+    _check_distinct(products)
+    with transaction.atomic(savepoint=False):
+        locks.take_turns("catalogue", current_tenant())
+        pks, created = _write_products(products)
+        for page in _pages(_write_variants(products, pks)):
+            revise(page)
+    return Counts(created, len(products) - created)
+
+
+def listed_except(ids: Collection[str]) -> list[int]:
+    """The keys of the listed products whose ids are not among these."""
+    rows = Product.objects.filter(is_listed=True).values_list("pk", "source_id")
+    return [pk for pk, source_id in rows if source_id not in ids]
+
+
+def unlist(pks: Collection[int]) -> int:
+    """Hide products from customers, in short transactions. They stay, since their SKUs are on earlier orders."""
+    return sum(batches.update(Product.objects.filter(pk__in=page), is_listed=False) for page in _pages(pks))
+
+
+def _check_distinct(products: Sequence[ProductData]) -> None:
+    ids: dict[str | int, int] = {}
+    skus: dict[str, int] = {}
+    for position, product in enumerate(products):
+        if ids.setdefault(product.id, position) != position:
+            raise Repeated(f"products[{position}].id: {product.id} is given twice.")
+        for place, variant in enumerate(product.variants or ()):
+            if variant.sku in skus:
+                raise Repeated(
+                    f"products[{position}].variants[{place}].sku: {variant.sku} is given twice, "
+                    f"first in products[{skus[variant.sku]}]."
+                )
+            skus[variant.sku] = position
+
+
+def _write_products(products: Sequence[ProductData]) -> tuple[dict[str, int], int]:
+    """Return the products' keys by their ids, and how many are new."""
+    ids = [str(product.id) for product in products]
+    found = _select(PRODUCTS, "source_id", ("id", *_ProductRow._fields), ids)
+    stored = {source_id: _ProductRow(*values) for source_id, _, *values in found}
+    changed = {}
+    for source_id, product in zip(ids, products, strict=True):
+        old = stored.get(source_id, _ProductRow())
+        given: dict[str, Any] = {
+            name: getattr(product, name) for name in ("name", "description", "keywords", "url", "image_url")
+        }
+        new = old._replace(is_listed=product.listed, **{name: text for name, text in given.items() if text is not None})
+        if new != old:
+            changed[source_id] = new if new.words == old.words else new._replace(revision=new_revision())
+    if changed:
+        _put(PRODUCTS, "source_id", _ProductRow._fields, changed)
+        changes.announce(Product.topic)
+    return dict(_select(PRODUCTS, "source_id", ("id",), ids)), len(ids) - len(stored)
+
+
+def _write_variants(products: Sequence[ProductData], pks: dict[str, int]) -> set[int]:
+    """Return the keys of the products whose SKUs or options have changed."""
+    rows: dict[str, _VariantRow] = {}
+    for product in products:
+        for position, variant in enumerate(product.variants or ()):
+            options = sql.json(variant.options) if variant.options else ""
+            offer = (sql.amount(variant.price), variant.currency, variant.available)
+            rows[variant.sku] = _VariantRow(pks[str(product.id)], options, True, *offer, position)
+    stored = _stored_variants([pks[str(product.id)] for product in products if product.variants is not None], rows)
+    rows = {sku: old._replace(is_listed=False) for sku, old in stored.items() if sku not in rows} | rows
+    changed = {sku: row for sku, row in rows.items() if row != stored.get(sku)}
+    _put(VARIANTS, "sku", _VariantRow._fields, changed)
+    reworded = set()
+    for sku, row in changed.items():
+        if (old := stored.get(sku)) is None or old.words != row.words:
+            reworded |= {row.product_id, (old or row).product_id}
+    return reworded
+
+
+def _stored_variants(product_pks: list[int], skus: Collection[str]) -> dict[str, _VariantRow]:
+    """The variants that these products have, and those that have these SKUs."""
+    query = f"SELECT sku, {', '.join(_VariantRow._fields)} FROM {VARIANTS} WHERE product_id"  # noqa: S608
+    found = [row for page in _pages(product_pks) for row in by_key(query, page)]
+    found += _select(VARIANTS, "sku", _VariantRow._fields, set(skus) - {row[0] for row in found})
+    rows = {sku: _VariantRow(*values) for sku, *values in found}
+    return {sku: row._replace(price=sql.amount(stored_price(row.price))) for sku, row in rows.items()}
+
+
+def _select(table: str, key: str, columns: Sequence[str], values: Collection[str]) -> list[Any]:
+    query = f"SELECT {key}, {', '.join(columns)} FROM {table} WHERE tenant_id = %s AND {key} IN"  # noqa: S608
+    return [row for page in _pages(values) for row in sql.select(query, page)]
+
+
+def _put(table: str, key: str, columns: Sequence[str], rows: dict[str, Any]) -> None:
+    names, tenant_id = ("tenant_id", key, *columns), current_tenant()
+    statement = (
+        f"INSERT INTO {table} ({', '.join(names)}) VALUES ({sql.marks(names)}) "  # noqa: S608
+        f"ON CONFLICT (tenant_id, {key}) DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in columns)}"
+    )
+    with connection.cursor() as cursor:
+        cursor.executemany(statement, [(tenant_id, value, *row) for value, row in rows.items()])
+
+
+def _pages(values: Collection[T]) -> Iterator[list[T]]:
+    in_order = list(values)
+    for start in range(0, len(in_order), KEYS_IN_A_QUERY):
+        yield in_order[start : start + KEYS_IN_A_QUERY]
