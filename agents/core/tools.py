@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import re
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, TypedDict, Unpack, overload
 
@@ -50,6 +50,8 @@ class Tool:
     """Makes the tool wait for the customer. Given the tool's arguments, it refuses or says what would happen."""
     facts: Callable[[Any], Any] | None = None
     """Says what a result or a refusal establishes, as `agents.facts.Facts`."""
+    cards: Callable[[Any], Iterable[dict[str, Any]]] | None = None
+    """Makes what the customer is shown of a result: JSON objects, each with a `kind`."""
     in_sandbox: bool = False
     """It reaches nothing outside the current tenant's rows, so evals may run it."""
     for_guests: bool = False
@@ -93,6 +95,7 @@ class Traits(TypedDict, total=False):
     in_sandbox: bool
     for_guests: bool
     facts: Callable[[Any], Any]
+    cards: Callable[[Any], Iterable[dict[str, Any]]]
 
 
 @overload

@@ -58,6 +58,7 @@ class MessageSerializer(serializers.Serializer[Message]):
     clientId = serializers.CharField(source="client_id", allow_blank=True)
     role = serializers.ChoiceField([role.value for role in SHOWN_ROLES])
     text = serializers.CharField()
+    cards = serializers.ListField(source="shown_cards", child=serializers.DictField())
     author = serializers.CharField(allow_blank=True)
     notice = serializers.CharField(allow_blank=True)
     approval = ApprovalStateSerializer(allow_null=True)
@@ -147,10 +148,8 @@ class MessageList(ConversationsView, generics.ListAPIView[Any]):
         return response
 
     def get_queryset(self) -> QuerySet[Message]:
-        messages = Message.objects.filter(conversation=self.kwargs["conversation_id"], role__in=SHOWN_ROLES).exclude(
-            text=""
-        )
-        messages = messages.filter(lookups.not_deleted("created_at"))
+        messages = Message.objects.filter(conversation=self.kwargs["conversation_id"], role__in=SHOWN_ROLES)
+        messages = messages.exclude(text="", cards="").filter(lookups.not_deleted("created_at"))
         return messages.select_related("run").defer("run__events", "run__protocol_data")
 
     def paginate_queryset(self, queryset: Any) -> Any:

@@ -44,6 +44,7 @@ _SCHEMAS = {
         runId=_TEXT,
         text=_TEXT,
         tools=_list(_TEXT),
+        cards=_list(_record(kind=_TEXT, asOf=_TEXT)),
         approvals=_list(_record(approvalId=_TEXT, tool=_TEXT, summary=_TEXT, expiresAt=_TEXT, url=_TEXT)),
         receipts=_list(_record(approvalId=_TEXT, tool=_TEXT, status=_TEXT, reason=_TEXT, text=_TEXT)),
         handoff={"type": ["object", "null"]},
@@ -62,7 +63,9 @@ _PROBLEM = {"application/problem+json": {"schema": _ref("Problem")}}
 _OPENAI_ERROR = {"application/json": {"schema": _ref("OpenAIError")}}
 _RPC_ERROR = {"application/json": {"schema": _ref("RpcReply")}}
 
-_CHAT_EVENTS = "`conversation`, then `tool`, `delta`, `approval`, `receipt` and `handoff`, then one `done` or `error`."
+_CHAT_EVENTS = (
+    "`conversation`, then `tool`, `card`, `delta`, `approval`, `receipt` and `handoff`, then one `done` or `error`."
+)
 _RPC_EVENTS = "Each event is a JSON-RPC message."
 
 

@@ -139,6 +139,7 @@ class Message(TenantOwned):
     # JSON in text columns, which unlike jsonb keep key order and take any escape that a provider sends.
     calls = models.TextField(blank=True)
     replay = models.TextField(blank=True)
+    cards = models.TextField(blank=True, default="", db_default="", help_text="Those shown just before its text.")
     call_id = models.CharField(max_length=9, blank=True)
     tool = models.CharField(max_length=100, blank=True)
     author = models.CharField(max_length=254, blank=True)
@@ -159,13 +160,14 @@ class Message(TenantOwned):
         return cls(tenant_id=run.tenant_id, conversation_id=run.conversation_id, run_id=run.id, **fields)
 
     @classmethod
-    def of(cls, run: Run, message: core.Message) -> "Message":
+    def of(cls, run: Run, message: core.Message, cards: str = "") -> "Message":
         return cls.within(
             run,
             role=message.role,
             text=message.text,
             calls=msgspec.json.encode(message.calls).decode() if message.calls else "",
             replay=msgspec.json.encode(message.replay).decode() if message.replay else "",
+            cards=cards,
             call_id=message.call_id,
             tool=message.tool[:100],
             hearsay=message.hearsay,
@@ -174,6 +176,10 @@ class Message(TenantOwned):
     @property
     def tool_calls(self) -> tuple[core.ToolCall, ...]:
         return msgspec.json.decode(self.calls, type=tuple[core.ToolCall, ...]) if self.calls else ()
+
+    @property
+    def shown_cards(self) -> list[dict[str, Any]]:
+        return msgspec.json.decode(self.cards, type=list[dict[str, Any]]) if self.cards else []
 
     def for_model(self) -> core.Message:
         if self.role in (Message.Role.STAFF, Message.Role.NOTICE):

@@ -173,6 +173,7 @@ class _Exchange:
         data = {
             "answer": text,
             "conversationId": conversation_id,
+            "cards": answers.cards_of(events),
             "approvals": [answers.approval_data(approval, origin) for approval in asked],
             "receipts": [{"status": event.status, "text": event.text} for event in answers.of_kind(events, Receipt)],
         }

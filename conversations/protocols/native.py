@@ -14,6 +14,7 @@ from conversations.engine import Watch, stop_run
 from conversations.engine.turns import lookups
 from conversations.engine.turns.events import (
     ApprovalAsked,
+    Card,
     Done,
     Event,
     Failed,
@@ -29,7 +30,6 @@ from conversations.protocols.shared.calls import Call, admit
 
 _ABILITIES = {"shows_handoffs": True, "allows_guests": True}
 """The fields of `Turn` that only this protocol's clients support."""
-"""The fields of a `Turn` that set this protocol apart from the others."""
 
 
 class Delivery(msgspec.Struct, kw_only=True, rename="camel"):
@@ -145,6 +145,8 @@ def translate(event: Event, origin: str) -> bytes:
             return http.frame(_ids(event), "conversation")
         case ToolCalled():
             return http.frame({"tool": event.tool}, "tool")
+        case Card():
+            return http.frame(event.data, "card")
         case ApprovalAsked():
             return http.frame(answers.approval_data(event, origin), "approval")
         case Receipt():
@@ -164,6 +166,7 @@ def _whole(events: Sequence[Event], origin: str) -> dict[str, Any]:
         **_ids(answers.of_kind(events, Started)[0]),
         "text": answers.text_of(events),
         "tools": [event.tool for event in answers.of_kind(events, ToolCalled)],
+        "cards": answers.cards_of(events),
         "approvals": [answers.approval_data(event, origin) for event in answers.of_kind(events, ApprovalAsked)],
         "receipts": [_receipt(event) for event in answers.of_kind(events, Receipt)],
         "handoff": next(map(_handoff, answers.of_kind(events, HandedOff)), None),

@@ -6,7 +6,7 @@ from agents.core import RunContext, tool
 from chatsite.runtime import database
 from orders.requests import records
 from orders.shops import shop_for
-from orders.tools import descriptions, facts
+from orders.tools import cards, descriptions, facts
 from orders.tools.results import filled, order_result, requests_result
 
 OrderNumber = Annotated[str, "The order's number as the customer gave it."]
@@ -18,6 +18,7 @@ OrderNumber = Annotated[str, "The order's number as the customer gave it."]
     label="Looking up your order",
     describe=descriptions.describe_order,
     facts=facts.of_order,
+    cards=cards.of_order,
 )
 async def get_order_status(context: RunContext, order_number: OrderNumber) -> dict[str, Any]:
     """Get one of the customer's orders: status, parcels, amounts, items, refunds, requests and what can be done."""

@@ -70,7 +70,7 @@ def _parcels(situation: Situation) -> Result:
         return _parcel(parcels[0])
     matcher = Matcher(order.items) if parcels else None
     entries = (
-        {"status": _parcel_status(order, parcel), **_parcel(parcel), **_contents(order, matcher, parcel.items)}
+        {"status": parcel_status(order, parcel), **_parcel(parcel), **_contents(order, matcher, parcel.items)}
         for parcel in parcels
     )
     return _listed("shipments", entries, len(parcels))
@@ -81,7 +81,7 @@ def _parcel(parcel: ShipmentData) -> Result:
     return filled(parcel, *PARCEL_DATE_FIELDS, "carrier", "tracking_number") | ({"tracking_url": link} if link else {})
 
 
-def _parcel_status(order: OrderData, parcel: ShipmentData) -> str:
+def parcel_status(order: OrderData, parcel: ShipmentData) -> str:
     if parcel.delivered_at or order.status == "delivered":
         return "delivered"
     return "shipped" if has_left(order, parcel) else "not_shipped"

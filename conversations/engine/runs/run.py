@@ -150,6 +150,7 @@ class LiveRun:
         with suppress(DatabaseError, storage.LeaseLost):  # It stays queued for the closing transaction.
             await self._journal.flush(even_if_ended=True)  # Even a run that was given up records what it did.
         self._publish_receipt(approval, result)
+        self._transcript.add_cards(result, agent.tool_named(approval.tool))
         return result
 
     def _publish_receipt(self, approval: Approval, result: core.ToolResult) -> None:
@@ -200,6 +201,7 @@ class LiveRun:
             async for update in updates:
                 if type(update) is core.ToolResult:
                     transcript.add_result(update)
+                    transcript.add_cards(update, self.turn.agent.tool_named(update.call.name))
                     if is_transfer(update):
                         self._escalation.reason = Handoff.Reason.AGENT
                     await self._journal.flush()

@@ -6,6 +6,7 @@ from agents import core
 from agents.core.messages import Replay
 from chatsite.lib.text import storable
 from chatsite.tenants.storage.journal import Journal
+from conversations.engine.runs.cards import Cards
 from conversations.engine.runs.feed import Feed
 from conversations.engine.turns import approvals
 from conversations.engine.turns.events import ClientCall, Event, TextDelta, ToolCalled, ToolReturned
@@ -23,6 +24,7 @@ class Transcript:
         self._pieces: list[str] = []
         self._announced: set[str] = set()
         self._paused: list[core.ToolResult] = []
+        self._cards = Cards()
         self.replay: Replay | None = None
         """What the model wants sent back with its last message."""
         self.first_token_ms: int | None = None
@@ -57,6 +59,10 @@ class Transcript:
         if result.call.id in self._announced:
             self._feed.publish(ToolReturned(result.call.id, result.content))
 
+    def add_cards(self, result: core.ToolResult, tool: core.Tool | None) -> None:
+        for card in self._cards.new_in(result, tool):
+            self._feed.publish(card)
+
     def end(self, finish_reason: str, approval_minutes: int) -> list[Event]:
         """Queue the last message, and return the events that ask the client for a confirmation or a tool's result.
 
@@ -68,11 +74,15 @@ class Transcript:
         for result in self._paused:
             call = result.call
             if (result.outcome, finish_reason) == ("pending", "approval_required"):
-                requests.append(approvals.ask(self._run, result, approval_minutes, self._journal))
+                requests.append(approvals.ask(self._run, result, approval_minutes, self._journal, self._cards.take()))
             elif (result.outcome, finish_reason) == ("deferred", "tool_calls"):
                 requests.append(ClientCall(call.id, call.name, call.arguments))
             else:
                 self._store(core.ToolResult(call, _NOT_RUN).message())
+        if cards := self._cards.take():  # Nothing was said after them.
+            self._journal.add(
+                Message.within(self._run, role=Message.Role.ASSISTANT, cards=cards, hidden_from_model=True)
+            )
         return requests
 
     def _take_text(self) -> str:
@@ -81,4 +91,5 @@ class Transcript:
         return text
 
     def _store(self, message: core.Message) -> None:
-        self._journal.add(Message.of(self._run, message))
+        is_shown = message.role == "assistant" and message.text
+        self._journal.add(Message.of(self._run, message, self._cards.take() if is_shown else ""))

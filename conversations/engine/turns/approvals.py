@@ -36,8 +36,8 @@ class Settled(NamedTuple):
     waiting: list[Approval]
 
 
-def ask(run: Run, proposal: core.ToolResult, minutes: int, journal: Journal) -> ApprovalAsked:
-    """Queue an approval for a pending call, and return the event that asks the customer."""
+def ask(run: Run, proposal: core.ToolResult, minutes: int, journal: Journal, cards: str) -> ApprovalAsked:
+    """Queue an approval for a pending call, and return the event that asks the customer. `cards` came just before."""
     call = proposal.call
     approval = Approval(
         tenant_id=run.tenant_id,
@@ -50,9 +50,8 @@ def ask(run: Run, proposal: core.ToolResult, minutes: int, journal: Journal) -> 
         expires_at=timezone.now() + timedelta(minutes=minutes),
     )
     journal.add(approval)
-    journal.add(
-        Message.within(run, role=Message.Role.APPROVAL, text=approval.summary, call_id=call.id, hidden_from_model=True)
-    )
+    shown = {"text": approval.summary, "cards": cards}
+    journal.add(Message.within(run, role=Message.Role.APPROVAL, call_id=call.id, hidden_from_model=True, **shown))
     return asked(approval)
 
 

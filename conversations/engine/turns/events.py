@@ -35,6 +35,12 @@ class ToolReturned(Struct, frozen=True, tag="tool_returned"):
     content: str
 
 
+class Card(Struct, frozen=True, tag="card"):
+    """What a tool's code made of its result, for the client to draw. `data` is a JSON object with a `kind`."""
+
+    data: msgspec.Raw
+
+
 class ClientCall(Struct, frozen=True, tag="client_call"):
     """The model has called one of the client's own tools. The client sends the result with its next turn."""
 
@@ -86,7 +92,7 @@ class Failed(Struct, frozen=True, tag="failed"):
     message: str
 
 
-_Notice = Started | ToolCalled | ToolReturned | ClientCall | ApprovalAsked | Receipt | HandedOff | Done | Failed
+_Notice = Started | ToolCalled | ToolReturned | Card | ClientCall | ApprovalAsked | Receipt | HandedOff | Done | Failed
 Event = TextDelta | _Notice
 """`Started` comes first, and exactly one `Done` or `Failed` last."""
 

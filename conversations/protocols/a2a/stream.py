@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from conversations.engine.turns.events import ApprovalAsked, Done, Event, Failed, TextDelta
+import msgspec
+
+from conversations.engine.turns.events import ApprovalAsked, Card, Done, Event, Failed, TextDelta
 from conversations.models import Run
 from conversations.protocols.a2a import tasks
 from conversations.protocols.shared import http, rpc
@@ -31,12 +33,14 @@ class TaskStream:
         self._sent: list[str] = []
         self._held = ""
         self._notices: list[Event] = []
+        self._cards: list[msgspec.Raw] = []
+        self._accepts_data = tasks.Echo.of(run).accepts_data
         self._around_text = self._chunk("\0", append=True).rpartition(http.encode("\0"))[::2]
         self._opening, self._to_skip = b"", 0
         past = [event for event in past if not isinstance(event, (Done, Failed))]
         for event in past:
             self(event)
-        so_far = [tasks.artifact(run, "".join(self._sent))] if self._sent else []
+        so_far = tasks.artifacts_in(run, "".join(self._sent), self._cards)
         task = writer.task(writer.status(tasks.WORKING, run), artifacts=[*earlier_artifacts, *so_far])
         self._opening, self._to_skip = self._frame(task=task) * opens, len(past)
 
@@ -47,6 +51,8 @@ class TaskStream:
             return opening
         if type(event) is TextDelta:
             return opening + self._text(event.text)
+        if isinstance(event, Card):
+            return opening + self._card(event.data)
         if isinstance(event, (ApprovalAsked, Failed)):
             self._notices.append(event)
         if not isinstance(event, (Done, Failed)):
@@ -54,7 +60,15 @@ class TaskStream:
         last = self._chunk(self._held, append=bool(self._sent), lastChunk=True) if self._held.strip() else b""
         state = _STATES.get(event.finish_reason, tasks.COMPLETED) if isinstance(event, Done) else tasks.FAILED
         status = self._writer.status(state, self._run, self._notices)
-        return opening + last + self._frame(statusUpdate={**self._writer.ids, "status": status})
+        metadata = {} if self._accepts_data else tasks.card_metadata(self._cards)
+        return opening + last + self._frame(statusUpdate={**self._writer.ids, "status": status, **metadata})
+
+    def _card(self, card: msgspec.Raw) -> bytes:
+        self._cards.append(card)
+        if not self._accepts_data:
+            return b""
+        artifact = tasks.card_artifact(self._run, len(self._cards), card)
+        return self._frame(artifactUpdate={**self._writer.ids, "artifact": artifact, "lastChunk": True})
 
     def _text(self, text: str) -> bytes:
         if self._sent:

@@ -22,7 +22,7 @@ POLL_SECONDS = 1.0
 async def follow_work(call: Call, request_id: rpc.Id, run: Any) -> EventStreamResponse:
     """Stream a task whose run is under way, beginning with what it has produced so far."""
     before = lookups.runs_of(call.caller).filter(task_id=run.task_id).exclude(pk=run.pk)
-    artifacts = tasks.artifacts_of(await database.read(list, before.order_by("started_at")))
+    artifacts, _ = tasks.output_of(await database.read(list, before.order_by("started_at")))
     watch, writer = Watch(run), _writer(call, run)
     return http.stream(watch, TaskStream(request_id, writer, run, earlier_artifacts=artifacts, past=watch.so_far()))
 

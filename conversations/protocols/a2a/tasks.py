@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+import msgspec
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
@@ -22,6 +23,21 @@ from conversations.protocols.shared import answers
 WORKING, INPUT_REQUIRED, COMPLETED, FAILED, CANCELED = (
     f"TASK_STATE_{name}" for name in ("WORKING", "INPUT_REQUIRED", "COMPLETED", "FAILED", "CANCELED")
 )
+
+
+class Echo(msgspec.Struct):
+    """What a run remembers of its request."""
+
+    context_id: str
+    accepts_data: bool = False
+    """The client named JSON among its output modes. Any other may take every part for text."""
+
+    @classmethod
+    def of(cls, run: Run) -> "Echo":
+        try:
+            return msgspec.json.decode(run.protocol_data, type=cls)
+        except msgspec.DecodeError:  # A run that 0.1.0 stored has only the id.
+            return cls(run.protocol_data)
 
 
 def latest_runs(caller: Caller, served: ServedAgent) -> QuerySet[Any]:
@@ -81,8 +97,33 @@ def artifact(run: Run, text: str) -> dict[str, Any]:
     return {"artifactId": str(run.id), "name": "answer", "parts": [{"text": text}]}
 
 
-def artifacts_of(runs: Iterable[Run]) -> list[dict[str, Any]]:
-    return [artifact(run, text) for run in runs if (text := answers.text_of(peek(run))).strip()]
+def card_artifact(run: Run, position: int, card: msgspec.Raw) -> dict[str, Any]:
+    parts = [{"data": card, "mediaType": "application/json"}]
+    return {"artifactId": f"{run.id}-card-{position}", "name": "card", "parts": parts}
+
+
+def artifacts_in(run: Run, text: str, cards: Sequence[msgspec.Raw]) -> list[dict[str, Any]]:
+    """One run's artifacts, with its answer first."""
+    artifacts = [artifact(run, text)] if text.strip() else []
+    if cards and Echo.of(run).accepts_data:
+        artifacts += [card_artifact(run, position, card) for position, card in enumerate(cards, 1)]
+    return artifacts
+
+
+def card_metadata(cards: Sequence[msgspec.Raw]) -> dict[str, Any]:
+    return {"metadata": {"cards": cards}} if cards else {}
+
+
+def output_of(runs: Iterable[Run]) -> tuple[list[dict[str, Any]], list[msgspec.Raw]]:
+    """The artifacts of these runs, and the cards that are not among them."""
+    artifacts, other_cards = [], []
+    for run in runs:
+        events = peek(run)
+        cards = answers.cards_of(events)
+        artifacts += artifacts_in(run, answers.text_of(events), cards)
+        if cards and not Echo.of(run).accepts_data:
+            other_cards += cards
+    return artifacts, other_cards
 
 
 def describe(latest: Sequence[Any], origin: str, history: int | None, *, with_artifacts: bool) -> list[dict[str, Any]]:
@@ -102,10 +143,11 @@ def describe(latest: Sequence[Any], origin: str, history: int | None, *, with_ar
             for task_id, pk, role, text in messages
             if task_id == run.task_id
         ]
+        artifacts, other_cards = output_of(other for other in runs if other.task_id == run.task_id)
         task = writer.task(
             writer.status(run.task_state, run, events, run.changed_at),
-            artifacts=artifacts_of(other for other in runs if other.task_id == run.task_id),
+            artifacts=artifacts,
             history=own_messages[-(history or len(own_messages)) :],
         )
-        tasks.append(task)
+        tasks.append(task | card_metadata(other_cards))
     return tasks

@@ -55,6 +55,7 @@ class _Message(msgspec.Struct, rename="camel"):
 
 
 class _Configuration(msgspec.Struct, rename="camel"):
+    accepted_output_modes: list[str] | None = None
     return_immediately: bool = False
     history_length: Count | None = None
     task_push_notification_config: Any = None
@@ -146,7 +147,7 @@ class _Methods:
 
     async def _send_streaming(self) -> HttpResponseBase:
         watch = await self._start(self._request.parsed(_Send))
-        writer = tasks.TaskWriter(watch.run.task_id, watch.run.protocol_data, self._call.origin)
+        writer = tasks.TaskWriter(watch.run.task_id, tasks.Echo.of(watch.run).context_id, self._call.origin)
         return http.stream(watch, TaskStream(self._request.id, writer, watch.run))
 
     async def _start(self, params: _Send) -> Watch:
@@ -175,6 +176,8 @@ class _Methods:
             raise rpc.RpcError(rpc.INVALID_PARAMS, "A decision needs the taskId of the task that asked for it.")
         elif message.context_id:
             conversation = await lookups.thread_of(call.caller, self._served, PROTOCOL, context_id)
+        modes = params.configuration and params.configuration.accepted_output_modes
+        echo = tasks.Echo(context_id, accepts_data="application/json" in (modes or ()))
         return await call.start(
             self._served,
             conversation=conversation,
@@ -184,7 +187,7 @@ class _Methods:
             unwatched_seconds=None,
             attempt=attempt,
             task_id=task_id,
-            protocol_data=context_id,
+            protocol_data=http.encode(echo).decode(),
         )
 
     async def _get(self) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from conversations.engine.turns.events import (
     ApprovalAsked,
+    Card,
     ClientCall,
     Done,
     Event,
@@ -50,6 +51,8 @@ class AguiEvents:
                 self._parent = ""
                 result = {"toolCallId": event.call_id, "content": event.content, "role": "tool"}
                 return self._end_text() + _frame("TOOL_CALL_RESULT", messageId=f"{event.call_id}-result", **result)
+            case Card():
+                return _frame("CUSTOM", name="card", value=event.data)
             case ApprovalAsked():
                 self._interrupts.append(self._interrupt(event))
             case Done():

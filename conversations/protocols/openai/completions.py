@@ -10,7 +10,7 @@ from agents.core import Usage
 from chatsite.lib import offload
 from chatsite.web.bodies import parse
 from conversations.engine import Watch
-from conversations.engine.turns.events import ClientCall, Done, Event, Failed, Started
+from conversations.engine.turns.events import Card, ClientCall, Done, Event, Failed, Started
 from conversations.models import Run
 from conversations.protocols.openai import common, history
 from conversations.protocols.shared import answers, http
@@ -104,6 +104,8 @@ class _Chunks:
         match event:
             case Started():
                 return self._chunk({"role": "assistant", "content": ""})
+            case Card():
+                return self._chunk({}, cards=[event.data])
             case ClientCall():
                 self._calls += 1
                 return self._chunk({"tool_calls": [{"index": self._calls - 1, **_tool_call(event)}]})
@@ -114,8 +116,9 @@ class _Chunks:
                 return http.frame({"error": common.error_of(answers.problem_of(event))}) + DONE
         return b""
 
-    def _chunk(self, delta: dict[str, Any], finish_reason: str | None = None) -> bytes:
-        return http.frame({**self._envelope, "choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]})
+    def _chunk(self, delta: dict[str, Any], finish_reason: str | None = None, **more: Any) -> bytes:
+        choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
+        return http.frame({**self._envelope, "choices": [choice], **more})
 
 
 def _completion(run: Run, model: str, events: Sequence[Event], origin: str) -> dict[str, Any]:
@@ -125,7 +128,11 @@ def _completion(run: Run, model: str, events: Sequence[Event], origin: str) -> d
     if calls := answers.of_kind(events, ClientCall):
         message |= {"content": text or None, "tool_calls": list(map(_tool_call, calls))}
     choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": _finish_reason(done)}
-    return {**_envelope(run, model, "chat.completion"), "choices": [choice], "usage": _usage(done.usage)}
+    completion = {**_envelope(run, model, "chat.completion"), "choices": [choice], "usage": _usage(done.usage)}
+    # Beside the message and not in it, since clients send messages back, also to other servers.
+    if cards := answers.cards_of(events):
+        completion["cards"] = cards
+    return completion
 
 
 def _envelope(run: Run, model: str, kind: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import msgspec
 from django.utils import timezone
 
 from agents.core import Usage
-from conversations.engine.turns.events import ApprovalAsked, ClientCall, Done, Event, Failed, Receipt, Started
+from conversations.engine.turns.events import ApprovalAsked, Card, ClientCall, Done, Event, Failed, Receipt, Started
 from conversations.models import Approval, Run
 from conversations.protocols.openai import common
 from conversations.protocols.openai.completions import DONE
@@ -85,6 +85,8 @@ class ResponseEvents:
                 return frames + self._end_text() + self._begin(request) + self._end()
             case Receipt() if event.status not in (Approval.Status.DECLINED, Approval.Status.EXPIRED):
                 return self._end_text() + self._begin(_receipt_item(event)) + self._end()
+            case Card():  # An output item or an event of our own would fail the clients' schemas.
+                self._response.setdefault("cards", []).append(event.data)
             case ClientCall():
                 return self._end_text() + self._function_call(event)
             case Done() | Failed():

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
+import msgspec
+
 from chatsite.web.problems import Problem
-from conversations.engine.turns.events import ApprovalAsked, Done, Event, Failed, TextDelta
+from conversations.engine.turns.events import ApprovalAsked, Card, Done, Event, Failed, TextDelta
 
 Kind = TypeVar("Kind")
 
@@ -17,6 +19,10 @@ def of_kind(events: Iterable[Event], kind: type[Kind]) -> list[Kind]:
 
 def text_of(events: Iterable[Event]) -> str:
     return "".join(event.text for event in of_kind(events, TextDelta))
+
+
+def cards_of(events: Iterable[Event]) -> list[msgspec.Raw]:
+    return [card.data for card in of_kind(events, Card)]
 
 
 def ending_of(events: Sequence[Event]) -> Done:

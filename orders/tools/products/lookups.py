@@ -8,7 +8,7 @@ from agents.core import Refusal, RunContext, tool
 from chatsite.runtime import database
 from chatsite.tenants.scope import tenant_scope
 from orders.catalogue import reading, searching
-from orders.tools.products import descriptions, facts, results
+from orders.tools.products import cards, descriptions, facts, results
 
 LISTED_HITS = 5
 
@@ -23,6 +23,7 @@ Code = Annotated[str, Field(min_length=1, max_length=2000, description="A produc
     label="Searching the products",
     describe=descriptions.describe_search,
     facts=facts.of_search,
+    cards=cards.of_search,
 )
 async def search_products(context: RunContext, query: Query) -> dict[str, Any]:
     """Find the shop's products by name, options, SKU or description, with prices and availability."""
@@ -40,6 +41,7 @@ async def search_products(context: RunContext, query: Query) -> dict[str, Any]:
     label="Looking up the product",
     describe=descriptions.describe_product,
     facts=facts.of_product,
+    cards=cards.of_product,
 )
 async def get_product(context: RunContext, product: Code) -> dict[str, Any]:
     """Get one product with every variant's SKU, options, price and availability."""

@@ -8,9 +8,12 @@ from chatsite.lib.rates import Rate
 from chatsite.tenants.access.credentials import issue_key
 from conversations.engine.runs import upkeep
 from conversations.models import Approval, Conversation, Run
+from orders.models import OrderRequest
 from tests.support.clients.api import assert_valid_history, at_once, eventually
 from tests.support.clients.drivers import DRIVERS, Mcp, Native
 from tests.support.fakes.models import calls, says
+from tests.support.records.products import product, sell, variant
+from tests.support.records.shopping import SHIRT_M, add_catalogue, add_order
 from tests.support.records.shops import status_of
 
 CANCEL = calls("cancel_order", order_number="ORD-1002")
@@ -33,6 +36,45 @@ def test_a_tool_answer_and_a_follow_up(driver, model):
     assert [role for role, _ in model.dialogue()] == ["user", "assistant", "tool", "assistant", "user"]
     assert model.tool_result()["carrier"] == "UPS"
     assert (Conversation.objects.count(), audited()) == (1, ["ok"])
+
+
+def test_an_order_is_a_card_once_in_a_turn_and_only_for_its_owner(driver, model):
+    own, bobs = (calls("get_order_status", order_number=number) for number in ("ORD-1001", "ORD-2001"))
+    model.will(own, bobs, own, says("It has shipped."), says("Goodbye."))
+    outcome = driver.ask("Where is ORD-1001?")
+    (card,) = outcome.cards
+    assert (outcome.text, card["kind"], card["orderNumber"]) == ("It has shipped.", "order", "ORD-1001")
+    assert card["total"] == model.tool_result()["total"]
+    assert card["shipments"][0]["trackingUrl"].startswith("https://www.ups.com/")
+    assert driver.ask("Thanks").cards == []
+
+
+def test_products_are_cards(driver, model, shop):
+    sell(
+        shop.tenant, product("Quilted Vest", variant("QV-M", "20.50", size="M"), image_url="https://cdn.example/v.png")
+    )
+    model.will(calls("search_products", query="quilted vest"), calls("get_product", product="QV-M"), says("Yes."))
+    brief, whole = driver.ask("Do you have a vest?").cards
+    assert (brief["brief"], brief["price"], whole["imageUrl"]) == (True, "20.50", "https://cdn.example/v.png")
+    assert whole["variants"] == [{"sku": "QV-M", "options": {"size": "M"}, "price": "20.50", "available": True}]
+
+
+def test_an_exchange(driver, model, shop):
+    add_catalogue(shop.tenant)
+    add_order(shop.tenant, SHIRT_M, customer_id="alice")
+    exchange = calls("exchange_items", order_number="A-1", items=[{"item": "SH-M", "new_sku": "SH-XL"}])
+    model.will(exchange, says("Noted."), calls("get_order_status", order_number="A-1"), says("Here it is."))
+    approval = driver.ask("Exchange the shirt for an XL").approval
+    assert Approval.objects.get().summary.endswith("\nPrice difference: 5.00 USD to pay.")
+    assert not OrderRequest.objects.exists()
+
+    assert not driver.decide(approval, True).failed
+    eventually(lambda: not upkeep.live)
+    (request,) = OrderRequest.objects.all()
+    assert (request.kind, [(item.sku, item.new.sku) for item in request.items]) == ("exchange", [("SH-M", "SH-XL")])
+    assert audited() == ["pending", "ok"]
+    (card,) = driver.ask("How is A-1 doing?").cards
+    assert [(each["action"], each["state"]) for each in card["requests"]] == [("exchange", "waiting")]
 
 
 def test_no_credentials_and_another_tenants_key(driver, model, other_shop):

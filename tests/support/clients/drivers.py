@@ -7,7 +7,7 @@ import functools
 import re
 import subprocess
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import httpx
 import httpx2
@@ -38,6 +38,7 @@ class Outcome:
     approval: str | None = None
     failed: bool = False
     status: int = 200
+    cards: list = field(default_factory=list)
 
 
 class Driver:
@@ -98,17 +99,13 @@ class Native(Driver):
             return Outcome(failed=True, status=response.status_code)
         if "json" in response.headers["content-type"]:
             answer = response.json()
-            self.state["id"], text, approvals, failed = (
-                answer["conversationId"],
-                answer["text"],
-                answer["approvals"],
-                False,
-            )
+            self.state["id"], text, approvals = answer["conversationId"], answer["text"], answer["approvals"]
+            failed, cards = False, answer["cards"]
         else:
             answer = Answer(read_events(response))
             self.state["id"], text, approvals = answer.conversation, answer.text, answer.all("approval")
-            failed = answer.types[-1] == "error"
-        return Outcome(text, approvals[0]["approvalId"] if approvals else None, failed)
+            failed, cards = answer.types[-1] == "error", answer.all("card")
+        return Outcome(text, approvals[0]["approvalId"] if approvals else None, failed, cards=cards)
 
 
 class NativeJson(Native):
@@ -154,19 +151,22 @@ class Completions(OpenAIDriver):
         return self.ask(text)
 
     def send(self, messages):
-        (choice,) = self.complete(model="support", messages=messages).choices
+        completion, cards = self.complete(model="support", messages=messages)
+        (choice,) = completion.choices
         assert (choice.finish_reason, choice.message.role, choice.message.tool_calls) == ("stop", "assistant", None)
         self.state["messages"] = [*messages, {"role": "assistant", "content": choice.message.content}]
-        return Outcome(choice.message.content, linked_approval(choice.message.content))
+        return Outcome(choice.message.content, linked_approval(choice.message.content), cards=cards)
 
     def complete(self, **request):
-        return self.sdk.chat.completions.create(**request)
+        completion = self.sdk.chat.completions.create(**request)
+        return completion, getattr(completion, "cards", [])
 
 
 class StreamedCompletions(Completions):
     def complete(self, **request):
         with self.sdk.chat.completions.stream(**request) as stream:
-            return stream.get_final_completion()
+            cards = [card for event in stream if event.type == "chunk" for card in getattr(event.chunk, "cards", ())]
+            return stream.get_final_completion(), cards
 
 
 class Responses(OpenAIDriver):
@@ -191,7 +191,7 @@ class Responses(OpenAIDriver):
         assert response.status == "completed"
         self.state["id"] = response.id
         asked = [item.id for item in response.output if item.type == "mcp_approval_request"]
-        return Outcome(response.output_text, asked[0] if asked else None)
+        return Outcome(response.output_text, asked[0] if asked else None, cards=getattr(response, "cards", []))
 
     def respond(self, **request):
         return self.sdk.responses.create(**request)
@@ -247,9 +247,9 @@ class Agui(Driver):
         self.events = events = result["events"]
         assert events[-1]["type"] in ("RUN_FINISHED", "RUN_ERROR")
         text = "".join(event["delta"] for event in events if event["type"] == "TEXT_MESSAGE_CONTENT")
-        return Outcome(
-            text, result["interrupts"][0]["id"] if result["interrupts"] else None, events[-1]["type"] == "RUN_ERROR"
-        )
+        cards = [event["value"] for event in events if event["type"] == "CUSTOM" and event["name"] == "card"]
+        approval = result["interrupts"][0]["id"] if result["interrupts"] else None
+        return Outcome(text, approval, events[-1]["type"] == "RUN_ERROR", cards=cards)
 
 
 class AsyncDriver(Driver):
@@ -298,7 +298,8 @@ class A2a(AsyncDriver):
         asked = [part["data"]["approvalId"] for part in status.get("message", {}).get("parts", []) if "data" in part]
         assert (status["state"] == "TASK_STATE_INPUT_REQUIRED") == bool(asked)
         self.state.update(context=task["contextId"], task=task["id"], waiting=task["id"] if asked else None)
-        return Outcome("".join(parts), asked[0] if asked else None, status["state"] == "TASK_STATE_FAILED")
+        cards = events[-1].get("statusUpdate", task).get("metadata", {}).get("cards", [])
+        return Outcome("".join(parts), asked[0] if asked else None, status["state"] == "TASK_STATE_FAILED", cards=cards)
 
 
 class StreamedA2a(A2a):
@@ -341,7 +342,8 @@ class Mcp(AsyncDriver):
         if result.is_error:
             return Outcome(failed=True)
         self.state["id"] = result.structured_content["conversationId"]
-        return Outcome(result.content[0].text, linked_approval(result.content[0].text))
+        text = result.content[0].text
+        return Outcome(text, linked_approval(text), cards=result.structured_content["cards"])
 
 
 class Mcp2025(Mcp):

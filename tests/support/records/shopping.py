@@ -38,6 +38,22 @@ def ago(days):
     return days_ago(days).isoformat()
 
 
+def add_catalogue(tenant):
+    for name, variants in CATALOGUE.items():
+        product = Product.objects.create(tenant=tenant, source_id=name, name=name)
+        for sku, size, price, available in variants:
+            fields = {"sku": sku, "options": {"size": size}, "price": Decimal(price), "available": available}
+            Variant.objects.create(tenant=tenant, product=product, currency="USD", **fields)
+
+
+def add_order(tenant, *items, is_copy=True, **fields):
+    """Adds or updates A-1, which was delivered three days ago unless `fields` say otherwise."""
+    usual = {"status": "delivered", "delivered_at": ago(3)} if "status" not in fields else {}
+    order = {"number": "A-1", "customer_id": "ann", "currency": "USD", "items": list(items), **usual, **fields}
+    with tenant_scope(tenant.pk):
+        return store.upsert([msgspec.convert(order, OrderData)], is_copy=is_copy)[0].kind
+
+
 async def _run(invocation):
     try:
         return await chain(())(invocation)
@@ -49,18 +65,10 @@ class Shopper:
     def __init__(self, slug="acme", **tenant_fields):
         self.tenant = Tenant.objects.create(slug=slug, name="Acme", **tenant_fields)
         self.customer = ensure_customer(self.tenant, "ann", "ann@example.com")
-        for name, variants in CATALOGUE.items():
-            product = Product.objects.create(tenant=self.tenant, source_id=name, name=name)
-            for sku, size, price, available in variants:
-                fields = {"sku": sku, "options": {"size": size}, "price": Decimal(price), "available": available}
-                Variant.objects.create(tenant=self.tenant, product=product, currency="USD", **fields)
+        add_catalogue(self.tenant)
 
-    def has_order(self, *items, is_copy=True, **fields):
-        """Adds or updates A-1, which was delivered three days ago unless `fields` say otherwise."""
-        usual = {"status": "delivered", "delivered_at": ago(3)} if "status" not in fields else {}
-        order = {"number": "A-1", "customer_id": "ann", "currency": "USD", "items": list(items), **usual, **fields}
-        with tenant_scope(self.tenant.pk):
-            return store.upsert([msgspec.convert(order, OrderData)], is_copy=is_copy)[0].kind
+    def has_order(self, *items, **fields):
+        return add_order(self.tenant, *items, **fields)
 
     def under_rules(self, **fields):
         ShopRules.objects.update_or_create(fields, tenant=self.tenant)
