@@ -45,6 +45,19 @@ def test_a_bare_request_with_no_version_header(site, keys, model):
     assert [part.text for part in task.artifacts[0].parts] == ["Hello there."]
 
 
+def test_a_client_that_accepts_json_gets_cards_as_data_parts(alice, site, keys, model):
+    model.will(calls("get_order_status", order_number="ORD-1001"), says("It ", "has ", "shipped."))
+    configuration = {"acceptedOutputModes": ["text/plain", "application/json"]}
+    request = envelope("SendStreamingMessage", message=message(), configuration=configuration)
+    results = [event.data["result"] for event in read_events(alice.post("/a2a", json=request))]
+    first, update, *_, last = (MessageToDict(ParseDict(result, a2a.StreamResponse())) for result in results)
+    card = update["artifactUpdate"]["artifact"]
+    assert (card["name"], card["parts"][0]["data"]["orderNumber"]) == ("card", "ORD-1001")
+    task = get_task(A2a(site, keys["alice"]), first["task"]["id"])
+    assert [task["artifacts"][0]["parts"], *task["artifacts"][1:]] == [[{"text": "It has shipped."}], card]
+    assert "metadata" not in task and "metadata" not in last["statusUpdate"]
+
+
 @pytest.mark.parametrize("pieces", [["All at once"], ["A", " ", "b", "\n\n", "c "], ["One two ", "three"]])
 def test_chunks_are_never_blank_and_the_last_is_marked(site, keys, model, pieces):
     model.will(says(*pieces))

@@ -22,9 +22,10 @@ def test_a_one_sentence_answer_is_small_and_holds_no_reasoning(alice, model):
     model.will(calls("get_order_status", order_number="ORD-1001"), answer)
     response = run(alice)
     kinds = [event.data["type"] for event in read_events(response)]
-    assert kinds[:6] == [
+    assert kinds[:7] == [
         "RUN_STARTED",
         *(f"TOOL_CALL_{n}" for n in ("START", "ARGS", "END", "RESULT")),
+        "CUSTOM",
         "TEXT_MESSAGE_START",
     ]
     assert len(response.content) < 6000 and "Hmm" not in response.text and "fake" not in response.text
