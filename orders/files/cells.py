@@ -29,10 +29,11 @@ class FileFault(Exception):
 
 
 class Spelling(NamedTuple):
-    """How the file writes dates and decimals, where the user has said so."""
+    """How the file writes dates, decimals and letters, where the user has said so."""
 
     dates: Literal["dmy", "mdy"] | None = None
     decimal: Literal[".", ","] | None = None
+    encoding: str = ""
 
 
 @functools.lru_cache(256)

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from orders import numbers
 from orders.files import cells
 from orders.files.cells import FileFault
-from orders.files.layouts import CellFault, Fields, Layout
+from orders.files.columns import CellFault
+from orders.files.layouts import Fields, Layout
 from orders.files.sheets import DELIMITERS
 
 # An e-mail address, a date, an amount or a status that is no column's name.

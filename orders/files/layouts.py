@@ -2,15 +2,15 @@
 
 import html
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from decimal import Decimal
-from typing import Any, ClassVar, TypeVar, get_args
+from typing import Any, ClassVar, get_args
 
 from orders.data import Status
 from orders.files import cells
-from orders.files.cells import FileFault, Reader, name_of
+from orders.files.cells import FileFault, name_of
+from orders.files.columns import CellFault, Columns
 
-T = TypeVar("T")
 Fields = dict[str, Any]
 
 PLAIN_COLUMNS = (
@@ -18,11 +18,6 @@ PLAIN_COLUMNS = (
     *("carrier", "tracking_number", "total", "currency", "item_name", "item_sku", "item_quantity", "item_price"),
 )
 OPTIONAL_COLUMNS = ("shipped_at", "shipping_address", "delivery_note", "item_final_sale")
-
-
-class CellFault(Exception):
-    def __init__(self, column: str, cause: object) -> None:
-        super().__init__(f"column {column}: {cause}")
 
 
 def _one_of(meanings: dict[str, str]) -> Callable[[str], str]:
@@ -36,39 +31,9 @@ def _one_of(meanings: dict[str, str]) -> Callable[[str], str]:
     return read
 
 
-class Layout:
-    title: str
-    key: str
-    signs: tuple[str, ...]
-    """Columns that identify the layout. A header needs `key` and any one of these."""
+class Layout(Columns):
     kinds: ClassVar[dict[str, tuple[str, ...]]]
     knows_delivery = False
-
-    def __init__(self, header: Sequence[str], reader: Reader) -> None:
-        self.read, self._header = reader, header
-        self._names = [name_of(name) for name in header]
-        self._places: dict[str, int | None] = {}
-        self.row: Sequence[str] = ()
-
-    @classmethod
-    def fits(cls, header: Sequence[str]) -> bool:
-        names = set(map(name_of, header))
-        return name_of(cls.key) in names and not names.isdisjoint(map(name_of, cls.signs))
-
-    def has(self, column: str) -> bool:
-        return name_of(column) in self._names
-
-    def get(self, column: str, read: Callable[[str], T] = str) -> T | None:  # type: ignore[assignment]
-        if (place := self._places.get(column, -1)) == -1:
-            if self._names.count(name_of(column)) > 1:
-                raise FileFault(f"The header has the column {column} twice.")
-            place = self._places[column] = self._names.index(name_of(column)) if self.has(column) else None
-        if place is None or place >= len(self.row) or not (cell := self.row[place]) or not (cell := cells.text(cell)):
-            return None
-        try:
-            return read(cell)
-        except ValueError as error:
-            raise CellFault(column, error) from None
 
     def joined(self, *columns: str) -> str | None:
         return ", ".join(filter(None, map(self.get, columns))) or None
@@ -220,9 +185,9 @@ class WooCommerce(Layout):
     def items(self) -> list[Fields]:
         if not hasattr(self, "_item_columns"):
             self._item_columns = [
-                int(found[1]) for name in self._names if (found := re.fullmatch(r"productitem(\d+)name", name))
+                int(found[1]) for name in self.names if (found := re.fullmatch(r"productitem(\d+)name", name))
             ]
-            self._packed_columns = [name for name in self._header if re.fullmatch(r"lineitem\d+", name_of(name))]
+            self._packed_columns = [name for name in self.header if re.fullmatch(r"lineitem\d+", name_of(name))]
         prefixes = [f"Product Item {position} " for position in self._item_columns] or ["item_"] * self.has("item_name")
         items = [
             item

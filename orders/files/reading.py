@@ -4,22 +4,18 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
 
 from chatsite.runtime import disk
 from orders import numbers
 from orders.files import cells, damage
 from orders.files.cells import FileFault, Reader, Spelling
+from orders.files.columns import CellFault
 from orders.files.gathering import Gatherer
-from orders.files.layouts import LAYOUTS, PLAIN_COLUMNS, CellFault, Layout
-from orders.files.sheets import Sheet, read_sheets
+from orders.files.layouts import LAYOUTS, PLAIN_COLUMNS, Layout
+from orders.files.sheets import ReadProgress, Sheet, read_sheets
 
 ROWS_BETWEEN_REPORTS = 2000
-
-
-class ReadProgress(NamedTuple):
-    layout: str
-    share: float
 
 
 def read_orders(path: Path, spelling: Spelling, months: dict[str, int]) -> Iterator[ReadProgress | bytes]:
@@ -27,7 +23,9 @@ def read_orders(path: Path, spelling: Spelling, months: dict[str, int]) -> Itera
     try:
         with closing(sqlite3.connect("")) as scratch, path.open("rb") as file:
             gatherer, size, layout = Gatherer(scratch), path.stat().st_size, None
-            for layout, sheet in _layouts(file, Reader(spelling, months, lambda kind: _samples(path, kind))):
+            for layout, sheet in _layouts(
+                file, Reader(spelling, months, lambda kind: _samples(path, kind, spelling)), spelling
+            ):
                 for _ in _read_sheet(layout, sheet, gatherer):
                     yield ReadProgress(layout.title, file.tell() / size)
             if layout is None:
@@ -43,14 +41,14 @@ def read_orders(path: Path, spelling: Spelling, months: dict[str, int]) -> Itera
         raise FileFault(disk.temporary_file_fault(error)) from None
 
 
-def _layouts(file: IO[bytes], reader: Reader) -> Iterator[tuple[Layout, Sheet]]:
-    for sheet in read_sheets(file, lambda row: any(layout.fits(row) for layout in LAYOUTS)):
+def _layouts(file: IO[bytes], reader: Reader, spelling: Spelling) -> Iterator[tuple[Layout, Sheet]]:
+    for sheet in read_sheets(file, lambda row: any(layout.fits(row) for layout in LAYOUTS), spelling.encoding):
         yield next(layout for layout in LAYOUTS if layout.fits(sheet.header))(sheet.header, reader), sheet
 
 
-def _samples(path: Path, kind: str) -> Iterator[str]:
+def _samples(path: Path, kind: str, spelling: Spelling) -> Iterator[str]:
     with path.open("rb") as file:
-        for layout, sheet in _layouts(file, Reader(Spelling(), {}, lambda kind: ())):
+        for layout, sheet in _layouts(file, Reader(Spelling(), {}, lambda kind: ()), spelling):
             for _, layout.row in sheet.rows:
                 yield from filter(None, map(layout.get, layout.kinds[kind]))
 

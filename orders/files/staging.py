@@ -1,42 +1,36 @@
 """Has a whole file checked first, in a child process, so that a fault anywhere in it imports nothing."""
 
-import os
-import pickle
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import IO
 
 from django.db import InterfaceError, OperationalError
 
 from agents.facts.wording import wording
-from chatsite.runtime import database, disk
-from chatsite.runtime.isolation.parent import Child, Lane, Limits, Refused
-from chatsite.tenants.scope import current_tenant
+from chatsite.runtime import disk
 from chatsite.tenants.storage import batches
 from orders import store
 from orders.data import OrderData
 from orders.files.cells import FileFault, Spelling
+from orders.files.checking import Scratch, checked
 from orders.files.gathering import Entry, decode_batch
-from orders.files.reading import ReadProgress, read_orders
+from orders.files.reading import read_orders
+from orders.files.sheets import ReadProgress
 
 NAMED_REPLACEMENTS = 20
 
 Progress = Callable[[int], None]
 Batch = list[Entry]
 
-imports = Lane(at_once=3)
-
 
 @dataclass
 class Staged:
     """A checked file's orders, waiting in a temporary file, with counts of what importing them does."""
 
-    scratch: IO[bytes]
+    scratch: Scratch
     replace: bool = False
     layout: str = ""
     count: int = 0
@@ -64,12 +58,7 @@ class Staged:
         )
 
     def batches(self) -> Iterator[Batch]:
-        end = self.scratch.seek(0, os.SEEK_END)
-        self.scratch.seek(0)
-        while self.scratch.tell() < end:
-            with database.waiting():  # Other pages get their turn between the batches.
-                batch = decode_batch(pickle.load(self.scratch))  # noqa: S301
-            yield batch
+        return map(decode_batch, self.scratch.batches())
 
     def first(self, count: int) -> list[OrderData]:
         return [order for *_, order in next(self.batches())[:count]]
@@ -132,48 +121,15 @@ def stage(
     path: Path, spelling: Spelling, on_row: Callable[[float], None] = lambda share: None, *, replace: bool = False
 ) -> Iterator[Staged]:
     """Read and check a whole file, and yield it ready to write. Needs the tenant's scope. Raises `FileFault`."""
-    try:
-        limits = _limits_for(path.stat().st_size)
-    except OSError as error:
-        raise FileFault(f"{path}: {error.strerror}.") from None
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(imports.turn(current_tenant()))
-            staged = Staged(stack.enter_context(_scratch_file()), replace)
-            _read_into(staged, path, spelling, limits, on_row)
-        except Refused as refusal:
-            raise FileFault(str(refusal)) from None
-        except OSError as error:
-            raise FileFault(disk.temporary_file_fault(error)) from None
+    progress = []
+
+    def note(answer: ReadProgress) -> None:
+        progress.append(answer)
+        on_row(answer.share)
+
+    with checked(path, read_orders, spelling, wording().months, on_progress=note) as scratch:
+        staged = Staged(scratch, replace, progress[-1].layout)
         staged.survey()
         if not staged.count:
             raise FileFault("The file has a header but no orders.")
         yield staged
-
-
-def _limits_for(size: int) -> Limits:
-    """The memory and time allowed for a file of this size. A workbook is held whole, at up to 30 times its size."""
-    megabytes = size / 2**20
-    return Limits(megabytes=int(min(512 + 64 * megabytes, 4096)), seconds=int(15 + 10 * megabytes))
-
-
-@contextmanager
-def _scratch_file() -> Iterator[IO[bytes]]:
-    """A temporary file without a name, so that customers' details do not outlast the process."""
-    file = tempfile.TemporaryFile()  # noqa: SIM115
-    try:
-        yield file
-    finally:
-        with suppress(OSError):  # Closing tries once more to write what is buffered.
-            file.close()
-
-
-def _read_into(staged: Staged, path: Path, spelling: Spelling, limits: Limits, on_row: Callable[[float], None]) -> None:
-    with Child() as child, closing(child.stream(limits, read_orders, path, spelling, wording().months)) as answers:
-        for answer in answers:
-            if isinstance(answer, ReadProgress):
-                staged.layout = answer.layout
-                on_row(answer.share)
-            else:
-                pickle.dump(answer, staged.scratch)
-    staged.scratch.flush()

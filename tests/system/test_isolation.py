@@ -19,7 +19,7 @@ from agents.knowledge.importing.documents import Unreadable, read_document
 from agents.models import Article
 from chatsite.runtime.isolation import parent
 from chatsite.runtime.isolation.parent import Child, Lane, Limits, Refused
-from orders.files import staging
+from orders.files import checking
 from tests.support.clients.api import eventually
 from tests.support.clients.commands import manage
 from tests.support.clients.staff import admin_client, staff_user
@@ -120,7 +120,7 @@ def test_one_tenants_uploads_wait_for_each_other_but_hold_up_no_one_else(shop, o
     sam, kim = (admin_client(each.base_url, staff_user(each.tenant.slug, each)) for each in (shop, other_shop))
     content = "number,status\nA-1,shipped\n"
     with ThreadPoolExecutor(4) as pool:
-        with staging.imports.turn(shop.tenant.pk):
+        with checking.imports.turn(shop.tenant.pk):
             waiting = [pool.submit(upload, sam, shop, content) for _ in range(4)]
             assert "Ready to import 1 order" in upload(kim, other_shop, content)
             assert sam.get("/admin/orders/order/").status_code == 200

@@ -1,18 +1,16 @@
 """The `import_orders` command: checks an order file, then imports it."""
 
-import shutil
-import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from chatsite.runtime import disk
 from chatsite.tenants.management.base import SiteCommand, find_tenant, progress_bar
 from chatsite.tenants.scope import tenant_scope
-from orders.files.cells import FileFault, Spelling
+from orders.files.cells import FileFault
 from orders.files.staging import stage
+from orders.management.importing import add_spelling_arguments, regular_file, spelling_from
 
 
 class Command(SiteCommand):
@@ -24,20 +22,18 @@ class Command(SiteCommand):
         parser.add_argument(
             "--dates", choices=["dmy", "mdy"], help="how to read 01/02/2027, if the file does not show it"
         )
-        parser.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="how to read 1,234, likewise")
+        add_spelling_arguments(parser)
         parser.add_argument(
             "--replace", action="store_true", help="delete a stored order whose number the file gives to someone else"
         )
         parser.add_argument("--dry-run", action="store_true", help="check the file and change nothing")
 
     def handle(self, *, file: Path, tenant: str, dry_run: bool, replace: bool, **options: Any) -> None:
-        spelling = Spelling(options["dates"], options["decimal"])
+        spelling = spelling_from(options)
         staged = None
         try:
             with tenant_scope(find_tenant(tenant).pk), progress_bar() as bar, ExitStack() as stack:
-                # A pipe cannot be read twice, and /dev/stdin is another file to the process that reads it.
-                if file.is_fifo() or file.is_relative_to("/dev") or file.is_relative_to("/proc"):
-                    file = _copy(stack.enter_context(file.open("rb")), stack)
+                file = stack.enter_context(regular_file(file))
                 reading = bar.add_task("Checking", total=1)
                 staged = stack.enter_context(
                     stage(file, spelling, lambda share: bar.update(reading, completed=share), replace=replace)
@@ -59,13 +55,3 @@ class Command(SiteCommand):
             self.stdout.write(
                 f"{staged.ownerless:,} have neither a customer id nor an e-mail address, so no one will see them."
             )
-
-
-def _copy(source: IO[bytes], stack: ExitStack) -> Path:
-    try:
-        path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "orders")
-        with path.open("wb") as copy:
-            shutil.copyfileobj(source, copy)
-    except OSError as error:
-        raise FileFault(disk.temporary_file_fault(error)) from None
-    return path
