@@ -12,10 +12,10 @@ OTHER = {"carrier": "DHL", "tracking_number": "JD1", "shipped_at": ago(4), "item
 
 
 @pytest.fixture
-def card(shopper):
+def card(ann):
     def of(*items, **fields):
-        shopper.has_order(*items or (MUGS, SHIRT_M), placed_at=ago(9), **fields)
-        return cards.of_order(shopper.looks_up())[0]
+        ann.has_order(*items or (MUGS, SHIRT_M), placed_at=ago(9), **fields)
+        return cards.of_order(ann.looks_up())[0]
 
     return of
 
