@@ -99,7 +99,7 @@ def suites(data):
 def typed_text(data):
     from django.core.exceptions import ValidationError
 
-    from agents.knowledge.search import words
+    from agents.knowledge.search import language
     from chatsite.lib.cards import mask_cards
     from chatsite.lib.rates import Rate
     from chatsite.tenants.models.storefront import as_origin
@@ -108,7 +108,7 @@ def typed_text(data):
 
     text = text_of(data)
     assert mask_cards(masked := mask_cards(text)) == masked
-    words.terms(text)
+    language.terms(text)
     if numbers.is_plausible(text):
         assert numbers.meant(text, [text]) == [text]
     for parse in (hours.parse, Rate.parse):

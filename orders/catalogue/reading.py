@@ -1,8 +1,9 @@
 """Reads the listed products of the tenant in scope, in plain SQL since a product may have thousands of variants."""
 
-from collections.abc import Collection, Sequence
+import functools
+from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from django.db import connection
@@ -12,6 +13,9 @@ from chatsite.tenants.scope import current_tenant
 from orders.models import Product, Variant
 from orders.store import money, sql
 
+T = TypeVar("T")
+
+KEYS_IN_A_QUERY = 900
 PRODUCTS, VARIANTS = Product._meta.db_table, Variant._meta.db_table
 
 _decode_options = msgspec.json.Decoder(dict[str, str]).decode
@@ -52,6 +56,12 @@ def listed(pks: Sequence[int]) -> dict[int, ListedProduct]:
     return {pk: products[pk] for pk in pks if pk in products}
 
 
+def availability(pks: Sequence[int]) -> dict[int, bool]:
+    """For those of the products that are listed, whether any variant can be bought."""
+    for_sale = f"SELECT 1 FROM {VARIANTS} v WHERE v.product_id = p.id AND v.is_listed AND v.available"  # noqa: S608
+    return dict(by_key(f"SELECT id, EXISTS ({for_sale}) FROM {PRODUCTS} p WHERE is_listed AND id", pks))  # noqa: S608
+
+
 def find(code: str) -> ListedProduct | None:
     """The listed product with this id or SKU. The exact spelling comes first, and then an id before a SKU."""
     if not is_storable(code):
@@ -79,10 +89,17 @@ def by_key(query: str, pks: Collection[int], ending: str = "") -> list[Any]:
         return list(cursor.fetchall())
 
 
+def pages(values: Collection[T]) -> Iterator[list[T]]:
+    in_order = list(values)
+    for start in range(0, len(in_order), KEYS_IN_A_QUERY):
+        yield in_order[start : start + KEYS_IN_A_QUERY]
+
+
 def stored_options(text: str) -> dict[str, str]:
     return _decode_options(text) if text else {}
 
 
+@functools.lru_cache(1024)
 def stored_price(value: Any) -> Decimal | None:
     """SQLite gives a float."""
     return None if value is None else money(Decimal(str(value)))

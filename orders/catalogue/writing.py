@@ -1,22 +1,18 @@
 """Adding and updating products in bulk. Only rows that differ are written, so a repeated full export costs little."""
 
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
 from django.db import connection, transaction
 
 from chatsite.tenants.models import changes
 from chatsite.tenants.scope import current_tenant
 from chatsite.tenants.storage import batches, locks
-from orders.catalogue.reading import PRODUCTS, VARIANTS, by_key, stored_price
+from orders.catalogue.reading import PRODUCTS, VARIANTS, by_key, pages, stored_price
 from orders.data.products import ProductData
 from orders.models import Product
 from orders.models.products import new_revision, revise
 from orders.store import sql
-
-T = TypeVar("T")
-
-KEYS_IN_A_QUERY = 900
 
 
 class Counts(NamedTuple):
@@ -65,7 +61,7 @@ def upsert(products: Sequence[ProductData]) -> Counts:
     with transaction.atomic(savepoint=False):
         locks.take_turns("catalogue", current_tenant())
         pks, created = _write_products(products)
-        for page in _pages(_write_variants(products, pks)):
+        for page in pages(_write_variants(products, pks)):
             revise(page)
     return Counts(created, len(products) - created)
 
@@ -78,7 +74,7 @@ def listed_except(ids: Collection[str]) -> list[int]:
 
 def unlist(pks: Collection[int]) -> int:
     """Hide products from customers, in short transactions. They stay, since their SKUs are on earlier orders."""
-    return sum(batches.update(Product.objects.filter(pk__in=page), is_listed=False) for page in _pages(pks))
+    return sum(batches.update(Product.objects.filter(pk__in=page), is_listed=False) for page in pages(pks))
 
 
 def _check_distinct(products: Sequence[ProductData]) -> None:
@@ -138,7 +134,7 @@ def _write_variants(products: Sequence[ProductData], pks: dict[str, int]) -> set
 def _stored_variants(product_pks: list[int], skus: Collection[str]) -> dict[str, _VariantRow]:
     """The variants that these products have, and those that have these SKUs."""
     query = f"SELECT sku, {', '.join(_VariantRow._fields)} FROM {VARIANTS} WHERE product_id"  # noqa: S608
-    found = [row for page in _pages(product_pks) for row in by_key(query, page)]
+    found = [row for page in pages(product_pks) for row in by_key(query, page)]
     found += _select(VARIANTS, "sku", _VariantRow._fields, set(skus) - {row[0] for row in found})
     rows = {sku: _VariantRow(*values) for sku, *values in found}
     return {sku: row._replace(price=sql.amount(stored_price(row.price))) for sku, row in rows.items()}
@@ -146,7 +142,7 @@ def _stored_variants(product_pks: list[int], skus: Collection[str]) -> dict[str,
 
 def _select(table: str, key: str, columns: Sequence[str], values: Collection[str]) -> list[Any]:
     query = f"SELECT {key}, {', '.join(columns)} FROM {table} WHERE tenant_id = %s AND {key} IN"  # noqa: S608
-    return [row for page in _pages(values) for row in sql.select(query, page)]
+    return [row for page in pages(values) for row in sql.select(query, page)]
 
 
 def _put(table: str, key: str, columns: Sequence[str], rows: dict[str, Any]) -> None:
@@ -157,9 +153,3 @@ def _put(table: str, key: str, columns: Sequence[str], rows: dict[str, Any]) -> 
     )
     with connection.cursor() as cursor:
         cursor.executemany(statement, [(tenant_id, value, *row) for value, row in rows.items()])
-
-
-def _pages(values: Collection[T]) -> Iterator[list[T]]:
-    in_order = list(values)
-    for start in range(0, len(in_order), KEYS_IN_A_QUERY):
-        yield in_order[start : start + KEYS_IN_A_QUERY]

@@ -1,24 +1,20 @@
 """Finding passages. Each process keeps an index for a tenant, and builds it anew when the articles change."""
 
-import asyncio
 import logging
-from collections import OrderedDict
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from contextvars import Context
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
-from weakref import WeakValueDictionary
 
 import numpy as np
 from django.db.models import Count, Max
 
 from agents.core import ModelMisconfigured, ProviderError, RunContext
+from agents.knowledge.search import keeping
 from agents.knowledge.search.embeddings import Embedder, current_embedder, embed_missing
 from agents.knowledge.search.words import Scores, WordIndex
 from agents.models import Article, Passage
 from chatsite.runtime import database
-from chatsite.runtime.isolation.parent import Child, Limits, Refused
 from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.storage.memo import Memo
 
@@ -32,7 +28,6 @@ REBUILD_WAIT_SECONDS = 1.5
 REPLACEMENT_WAIT_SECONDS = 10
 KEPT_PASSAGES = 200_000
 MOST_PASSAGES_IN_PROCESS = 200
-SEARCHES_AT_ONCE = 2
 
 
 class Hit(NamedTuple):
@@ -60,6 +55,10 @@ class _Index:
     article_ids: list[int]
     words: WordIndex | None
     vectors: Scores | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.passage_ids)
 
     def rank(self, question: str, meaning: Scores | None, limit: int) -> list[tuple[int, float, bool]]:
         """Return the id and score of each top article's best passage, and whether that score is good."""
@@ -93,10 +92,7 @@ def _stamp(tenant_id: int) -> _Stamp:
 
 
 _stamps = Memo(_stamp, "articles", "settings", run=database.blocking)
-_indexers = ThreadPoolExecutor(3, "indexing")  # A tenant has one build at a time.
-_searching: WeakValueDictionary[int, asyncio.Semaphore] = WeakValueDictionary()
-_indexes: OrderedDict[int, _Index] = OrderedDict()
-_builds: dict[int, tuple[tuple[object, ...], asyncio.Task[None]]] = {}
+_indexes: keeping.Indexes[_Index] = keeping.Indexes("help centre", KEPT_PASSAGES)
 
 
 async def search(
@@ -104,7 +100,9 @@ async def search(
 ) -> list[Hit]:
     """The best passage of each of the best articles. Unless `patient`, an outdated index may answer for a moment."""
     stamp = await _stamps.get(tenant_id)
-    index, meaning = await _index_for(tenant_id, stamp, None if patient else REBUILD_WAIT_SECONDS), None
+    wait_seconds = None if patient else REBUILD_WAIT_SECONDS
+    index = await _indexes.get(tenant_id, stamp.version, partial(_build, tenant_id, stamp.embedder), wait_seconds)
+    meaning = None
     if stamp.embedder and index.vectors is not None:
         try:
             meaning = (await stamp.embedder.embed([question], QUESTION_SECONDS, context))[0]
@@ -112,19 +110,13 @@ async def search(
             logger.warning("A question was searched by words alone: %s", error)
 
     with tenant_scope(tenant_id):
-        hits, is_complete = await _find_limited(tenant_id, index, question, meaning, limit)
+        hits, is_complete = await keeping.on_a_thread(tenant_id, _find, index, question, meaning, limit)
         if not is_complete:  # A matching article was replaced meanwhile, and must not seem to be missing.
-            index = await _newer_index(tenant_id, index)
-            hits, _ = await _find_limited(tenant_id, index, question, meaning, limit)
+            stamp = await database.blocking(_stamp, tenant_id)  # The change may be too recent to have been announced.
+            builder = partial(_build, tenant_id, stamp.embedder)
+            index = await _indexes.newer(tenant_id, stamp.version, builder, index, REPLACEMENT_WAIT_SECONDS)
+            hits, _ = await keeping.on_a_thread(tenant_id, _find, index, question, meaning, limit)
     return hits
-
-
-async def _find_limited(
-    tenant_id: int, index: _Index, question: str, meaning: Scores | None, limit: int
-) -> tuple[list[Hit], bool]:
-    """Run `_find` on a thread. All tenants share the threads, so each may use only a few at once."""
-    async with _searching.setdefault(tenant_id, asyncio.Semaphore(SEARCHES_AT_ONCE)):
-        return await database.blocking(_find, index, question, meaning, limit)
 
 
 def _find(index: _Index, question: str, meaning: Scores | None, limit: int) -> tuple[list[Hit], bool]:
@@ -135,22 +127,6 @@ def _find(index: _Index, question: str, meaning: Scores | None, limit: int) -> t
     return [Hit(found[pk], score, is_good) for pk, score, is_good in ranked if pk in found], len(found) == len(ranked)
 
 
-async def _newer_index(tenant_id: int, outdated: _Index) -> _Index:
-    """Wait for a rebuilt index, or return `outdated` if that takes too long.
-
-    The stamp is read afresh, since the change may be too recent to have been announced.
-    """
-    stamp, index = await database.blocking(_stamp, tenant_id), outdated
-    with suppress(TimeoutError):
-        async with asyncio.timeout(REPLACEMENT_WAIT_SECONDS):
-            while (index := await _index_for(tenant_id, stamp, 0.05)) is outdated:
-                version, build = _builds.get(tenant_id, (None, None))
-                if build and build.done() and version == stamp.version:
-                    break
-                await asyncio.sleep(0.05)
-    return index
-
-
 async def prepare(tenant_id: int) -> None:
     """Embed what is not yet embedded. Raises `ModelMisconfigured` or `ProviderError`."""
     with tenant_scope(tenant_id):
@@ -158,46 +134,19 @@ async def prepare(tenant_id: int) -> None:
             await embed_missing(embedder)
 
 
-async def _index_for(tenant_id: int, stamp: _Stamp, wait_seconds: float | None) -> _Index:
-    version, build = _builds.get(tenant_id, (None, None))
-    if build is None or build.done() and (version != stamp.version or tenant_id not in _indexes):
-        build = asyncio.get_running_loop().create_task(_build(tenant_id, stamp.embedder), context=Context())
-        _builds[tenant_id] = stamp.version, build
-        await asyncio.wait([build], timeout=wait_seconds)
-    while tenant_id not in _indexes:
-        if build.done():
-            build.result()
-        await asyncio.wait([build], timeout=0.05)
-    _indexes.move_to_end(tenant_id)
-    return _indexes[tenant_id]
-
-
-async def _build(tenant_id: int, embedder: Embedder | None) -> None:
-    with tenant_scope(tenant_id):
-        try:
-            index = _indexes[tenant_id] = await _by_words()
-        except Refused as refusal:
-            logger.error("The help centre of tenant %s could not be indexed: %s", tenant_id, refusal)
-            asyncio.get_running_loop().call_later(60, _builds.pop, tenant_id, None)
-            raise
-        while len(_indexes) > 1 and sum(len(each.passage_ids) + 100 for each in _indexes.values()) > KEPT_PASSAGES:
-            _indexes.pop(next(other for other in _indexes if other != tenant_id))
-        if embedder and index.passage_ids:
-            try:
-                await embed_missing(embedder)
-                index.vectors = await database.blocking(_vectors, index.passage_ids, embedder.name)
-            except ProviderError as error:
-                logger.error("Tenant %s is searched by words alone: %s", tenant_id, error)
-                asyncio.get_running_loop().call_later(60, _builds.pop, tenant_id, None)
-
-
-async def _by_words() -> _Index:
+async def _build(tenant_id: int, embedder: Embedder | None, outdated: _Index | None) -> AsyncIterator[_Index]:
     index, texts = await database.blocking(_read_passages)
-    if len(texts) > MOST_PASSAGES_IN_PROCESS:
-        index.words = await asyncio.get_running_loop().run_in_executor(_indexers, _index_in_child, texts)
-    elif texts:
-        index.words = await database.blocking(WordIndex, texts)
-    return index
+    if texts:
+        index.words = await keeping.made(WordIndex, texts, is_large=len(texts) > MOST_PASSAGES_IN_PROCESS)
+    del texts
+    yield index
+    if embedder and index.passage_ids:
+        try:
+            await embed_missing(embedder)
+            index.vectors = await database.blocking(_vectors, index.passage_ids, embedder.name)
+        except ProviderError as error:
+            logger.error("Tenant %s is searched by words alone: %s", tenant_id, error)
+            _indexes.retry_later(tenant_id)
 
 
 def _read_passages() -> tuple[_Index, list[tuple[str, str]]]:
@@ -208,13 +157,6 @@ def _read_passages() -> tuple[_Index, list[tuple[str, str]]]:
         index.article_ids.append(article_id)
         texts.append((title, text))
     return index, texts
-
-
-def _index_in_child(texts: list[tuple[str, str]]) -> WordIndex:
-    """Build a large index in a child process. A thread would hold the GIL for seconds, and stall every chat."""
-    limits = Limits(megabytes=1024 + len(texts) // 10, seconds=30 + len(texts) // 100)
-    with Child() as child:
-        return child.call(limits, WordIndex, texts)
 
 
 def _vectors(passage_ids: list[int], name: str) -> Scores | None:

@@ -1,21 +1,15 @@
 """Search by words: BM25, widened by stems, shoppers' synonyms and near spellings. It needs no download."""
 
-import functools
 import logging
 import math
-import re
-import threading
-import unicodedata
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 
 import bm25s
 import numpy as np
-import Stemmer
-from bm25s.stopwords import STOPWORDS_EN_PLUS
 from numpy.typing import NDArray
-from rapidfuzz import distance, process
+
+from agents.knowledge.search.language import OBJECTS, Spellings, rarity_of, read_synonyms, stems_of, terms, words_of
 
 Scores = NDArray[np.float32]
 
@@ -27,63 +21,9 @@ LENGTH_DISCOUNT = 0.25
 LEAST_PASSAGES = 20
 MAX_QUERY_TERMS = 40
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]+|[^\W_{_UNSPACED}]+")
-_ACCENT = re.compile("[\u0300-\u036f]")
-_STOP = {
-    *STOPWORDS_EN_PLUS,
-    "please",
-    "pls",
-    "hi",
-    "hello",
-    "hey",
-    "thanks",
-    "want",
-    "know",
-    "tell",
-    "would",
-    "u",
-    "im",
-}
-_OBJECTS = {"it", "them", "this", "these", "that", "those"}  # They stand inside a phrase: "send it back".
-_local = threading.local()
+_SYNONYMS = Path(__file__).with_name("synonyms.txt")
 
 logging.getLogger("bm25s").setLevel(logging.WARNING)  # It sets itself to DEBUG.
-
-
-def _words(text: str) -> list[str]:
-    if text.isascii():
-        return _WORD.findall(text.lower())
-    words = _WORD.findall(unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))))
-    # Scripts without spaces are matched by pairs of characters.
-    unspaced = re.compile(f"[{_UNSPACED}]{{2}}").match
-    return [piece for word in words for piece in (map("".join, pairwise(word)) if unspaced(word) else [word])]
-
-
-def _stems(words: list[str]) -> list[str]:
-    if not hasattr(_local, "stemmer"):  # A stemmer cannot be shared between threads.
-        _local.stemmer = Stemmer.Stemmer("english")
-    stems: list[str] = _local.stemmer.stemWords(words)
-    return stems
-
-
-def terms(text: str) -> list[str]:
-    """Return the stems of the text's words, without the stop words."""
-    return _stems([word for word in _words(text) if word not in _STOP])
-
-
-@functools.cache
-def _synonyms() -> dict[str, set[str]]:
-    """Map each stemmed word or phrase to its one-word synonyms."""
-    related: dict[str, set[str]] = {}
-    for line in Path(__file__).with_name("synonyms.txt").read_text(encoding="utf-8").splitlines()[1:]:
-        entries = line.split(", ")
-        singles = {term for entry in entries if " " not in entry for term in terms(entry)}
-        for entry in entries:
-            related.setdefault(
-                " ".join(_stems([word for word in _words(entry) if word not in _OBJECTS])), set()
-            ).update(singles)
-    return related
 
 
 class WordIndex:
@@ -104,25 +44,23 @@ class WordIndex:
         self._bm25.index(
             ([each or [ids[""]] for each in documents], dict(ids)), show_progress=False, create_empty_token=False
         )
-        self._spellings: dict[str, list[str]] = {}
-        for term in ids:
-            if sum(map(str.isdigit, term)) <= 2:  # No misspelt word is near a code, and a table may hold a million.
-                self._spellings.setdefault(term[:1], []).append(term)
+        self._spellings = Spellings(ids)
 
     def scores(self, question: str) -> Scores:
         """Score every passage from 0 to 1, on a scale that is the same for all questions."""
+        synonyms = read_synonyms(_SYNONYMS)
         total, possible = np.zeros(self._size, np.float32), 0.0
         for term in list(dict.fromkeys(terms(question)))[:MAX_QUERY_TERMS]:
-            near = term if term in self._ids else self._nearest(term)
+            near = term if term in self._ids else self._spellings.nearest(term)
             own = self._of(near) * (1 if near == term else SPELLING_WEIGHT)
             rarity = self._rarity(int(np.count_nonzero(own)))
-            total += np.maximum(own, self._of_any(_synonyms().get(term) or _synonyms().get(near, ()), rarity))
+            total += np.maximum(own, self._of_any(synonyms.get(term) or synonyms.get(near, ()), rarity))
             possible += rarity
-        stems = _stems([word for word in _words(question)[: MAX_QUERY_TERMS * 2] if word not in _OBJECTS])
+        stems = stems_of([word for word in words_of(question)[: MAX_QUERY_TERMS * 2] if word not in OBJECTS])
         for phrase in {
             " ".join(stems[start : start + size]) for size in (2, 3) for start in range(len(stems) - size + 1)
         }:
-            total += self._of_any(_synonyms().get(phrase, ()), math.inf)
+            total += self._of_any(synonyms.get(phrase, ()), math.inf)
         scale = max(possible, 1e-6) ** LENGTH_DISCOUNT * (2 * self._rarity(1)) ** (1 - LENGTH_DISCOUNT)
         scaled: Scores = np.minimum(total[: self._count] / scale, 1)
         return scaled
@@ -147,12 +85,4 @@ class WordIndex:
         return best
 
     def _rarity(self, passages: int) -> float:
-        return math.log(1 + (self._size - max(passages, 1) + 0.5) / (max(passages, 1) + 0.5))
-
-    def _nearest(self, term: str) -> str:
-        if len(term) < 4 or not term.isalpha():
-            return ""
-        found = process.extractOne(
-            term, self._spellings.get(term[0], []), scorer=distance.OSA.distance, score_cutoff=1 + (len(term) > 6)
-        )
-        return found[0] if found else ""
+        return rarity_of(passages, self._size)

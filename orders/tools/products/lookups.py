@@ -7,7 +7,8 @@ from pydantic import Field
 from agents.core import Refusal, RunContext, tool
 from chatsite.runtime import database
 from chatsite.tenants.scope import tenant_scope
-from orders.catalogue import reading, searching
+from orders.catalogue import reading
+from orders.catalogue.search import searching
 from orders.tools.products import cards, descriptions, facts, results
 
 LISTED_HITS = 5

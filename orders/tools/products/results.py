@@ -8,7 +8,7 @@ import msgspec
 
 from agents.core.invocation import MAX_RESULT_CHARACTERS
 from orders.catalogue.reading import ListedProduct, ListedVariant
-from orders.catalogue.searching import Found, Hit
+from orders.catalogue.search.searching import Found, Hit
 from orders.data.products import shortened
 
 T = TypeVar("T")
@@ -42,7 +42,9 @@ def product_result(product: ListedProduct, code: str) -> dict[str, Any]:
 
 
 def search_result(found: Found) -> dict[str, Any]:
-    return {"product_count": found.count, "products": _fitting(map(_hit, found.hits), ROOM)}
+    result = {"read_as": found.corrections} if found.corrections else {}
+    products = _fitting(map(_hit, found.hits), ROOM - _length(result))
+    return {**result, "product_count": found.total, "products": products}
 
 
 def _hit(hit: Hit) -> dict[str, Any]:

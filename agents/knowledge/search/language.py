@@ -1,0 +1,93 @@
+"""What every search knows of words: splitting text, stems, stop words, synonyms, near spellings and rarity."""
+
+import functools
+import math
+import re
+import threading
+import unicodedata
+from collections.abc import Iterable
+from itertools import pairwise
+from pathlib import Path
+
+import Stemmer
+from bm25s.stopwords import STOPWORDS_EN_PLUS
+from rapidfuzz import distance, process
+
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]+|[^\W_{_UNSPACED}]+")
+_ACCENT = re.compile("[\u0300-\u036f]")
+STOP_WORDS = {
+    *STOPWORDS_EN_PLUS,
+    "please",
+    "pls",
+    "hi",
+    "hello",
+    "hey",
+    "thanks",
+    "want",
+    "know",
+    "tell",
+    "would",
+    "u",
+    "im",
+}
+OBJECTS = {"it", "them", "this", "these", "that", "those"}  # They stand inside a phrase: "send it back".
+_local = threading.local()
+
+
+def words_of(text: str) -> list[str]:
+    if text.isascii():
+        return _WORD.findall(text.lower())
+    words = _WORD.findall(unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))))
+    # Scripts without spaces are matched by pairs of characters.
+    unspaced = re.compile(f"[{_UNSPACED}]{{2}}").match
+    return [piece for word in words for piece in (map("".join, pairwise(word)) if unspaced(word) else [word])]
+
+
+def stems_of(words: list[str]) -> list[str]:
+    if not hasattr(_local, "stemmer"):  # A stemmer cannot be shared between threads.
+        _local.stemmer = Stemmer.Stemmer("english")
+    stems: list[str] = _local.stemmer.stemWords(words)
+    return stems
+
+
+def terms(text: str) -> list[str]:
+    """Return the stems of the text's words, without the stop words."""
+    return stems_of([word for word in words_of(text) if word not in STOP_WORDS])
+
+
+@functools.cache
+def read_synonyms(path: Path) -> dict[str, set[str]]:
+    """Map each stemmed word or phrase to its one-word synonyms. After its first line, the file has a group on each."""
+    related: dict[str, set[str]] = {}
+    for line in path.read_text(encoding="utf-8").splitlines()[1:]:
+        entries = line.split(", ")
+        singles = {term for entry in entries if " " not in entry for term in stems_of(words_of(entry))}
+        for entry in entries:
+            related.setdefault(
+                " ".join(stems_of([word for word in words_of(entry) if word not in OBJECTS])), set()
+            ).update(singles)
+    return related
+
+
+def rarity_of(having: int, among: int) -> float:
+    """BM25's weight for a word that so many of the entries have."""
+    return math.log(1 + (among - max(having, 1) + 0.5) / (max(having, 1) + 0.5))
+
+
+class Spellings:
+    """Finds the known word that a misspelt one stands for. Its first letter is taken to be right."""
+
+    def __init__(self, known: Iterable[str]) -> None:
+        self._by_initial: dict[str, list[str]] = {}
+        for word in known:
+            if sum(map(str.isdigit, word)) <= 2:  # No misspelt word is near a code, and a table may hold a million.
+                self._by_initial.setdefault(word[:1], []).append(word)
+
+    def nearest(self, word: str) -> str:
+        if len(word) < 4 or not word.isalpha():
+            return ""
+        found = process.extractOne(
+            word, self._by_initial.get(word[0], []), scorer=distance.OSA.distance, score_cutoff=1 + (len(word) > 6)
+        )
+        return found[0] if found else ""
