@@ -33,6 +33,8 @@ def lookup_results(path: Path) -> dict[str, str]:
         orders[row["number"]].update({name: row[name] for name in FIELDS if row[name]}, order_number=row["number"])
         item = {"name": row["item_name"], "sku": row["item_sku"], "price": row["item_price"]}
         orders[row["number"]]["items"].append(item | {"quantity": int(row["item_quantity"])})
+    for order in orders.values():
+        order["item_count"] = sum(item["quantity"] for item in order["items"])
     return {number: json.dumps(order) for number, order in orders.items()}
 
 

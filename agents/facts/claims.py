@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from agents.facts.evidence import ANY_ACTION, CompletedAction
 from agents.facts.reading import Reading
-from agents.facts.records import Fault
+from agents.facts.records import Fault, Record, with_details
 from agents.facts.wording import Phrase
 from chatsite.lib.offload import checkpoint
 
@@ -48,22 +48,36 @@ def _state(reading: Reading, phrase: Phrase, beginning: int, start: int, end: in
     says_no_itself = beginning < start and sentence.follows("negation", beginning)
     if sentence.is_denied(beginning if says_no_itself else start, end):
         is_flat = sentence.precedes("flat_denial", start) and not sentence.follows("qualifier", end)
-        if is_flat and subjects and all(state in record.must_not_deny for record in subjects):
+        if is_flat and subjects and all(_is_undeniable(reading, state, record) for record in subjects):
             if not reading.wording.says("not_the_record", sentence.before(start)):
                 return Fault("state", f"It denies {state}, but {truth}.")
         return None
+    if any(state in part.lacks for record in subjects for part in record.parts):
+        named = {part for mention in reading.mentions_near(start) for part in mention.parts}
+        if named and all(state in part.lacks for part in named):
+            return Fault("state", f"It says {state} of {min(part.name for part in named)}, which was not.")
     is_current = reading.wording.says("current", sentence.text[max(0, start - 40) : start])
     is_definite = sentence.precedes("definite", start) and sentence.precedes("finite", start)
     if not (subjects or is_definite or is_current or start == 0 and sentence.follows("verdict_after", end)):
         return None
-    if any(state in (record.current if is_current else record.states) for record in subjects):
+    is_of_the_whole = sentence.precedes("the_whole", start) and not sentence.follows("a_share", end)
+    meant = subjects if is_of_the_whole or sentence.follows("the_whole_after", end) else with_details(subjects)
+    if any(state in (record.current if is_current else record.states) for record in meant):
         return None
-    if sentence.precedes("past", start) and any(f"was {state}" in record.states for record in subjects):
+    if state in reading.evidence.loose_states and not reading.references:
+        return None
+    if sentence.precedes("past", start) and any(f"was {state}" in record.states for record in meant):
         return None
     # A tool that declares no facts may still have said so.
     if not any(record.key for record in subjects) and reading.evidence.has_plain_word(sentence.text[start:end]):
         return None
     return Fault("state", f"It says {state}, but {truth or 'no tool result shows that'}.")
+
+
+def _is_undeniable(reading: Reading, state: str, record: Record) -> bool:
+    if not any(state in each.must_not_deny for each in with_details([record])):
+        return False
+    return not any(state in part.lacks | part.may_lack for part in reading.mentioned or reading.asked_about)
 
 
 def _action(reading: Reading, phrase: Phrase, beginning: int, start: int, end: int) -> Fault | None:
@@ -85,8 +99,8 @@ def _may_mean(reading: Reading, phrase: Phrase, done: CompletedAction) -> bool:
     if done.turn < reading.evidence.turn and not says("earlier", text):
         if asks("new_request") or not asks("looks_back"):
             return False
-    if done.action == "request" and phrase.meaning == "transfer":
-        return says("request", text)
+    if done.action == "request":
+        return phrase.meaning in ("transfer", "anything") and says("request", text)
     return done.action in (phrase.meaning, ANY_ACTION) or phrase.meaning == "anything"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from agents.facts.reading import Mention, Reading
-from agents.facts.records import Fault, Record
+from agents.facts.records import Fault, Record, with_details
 
 _DIGITS = re.compile(r"(?<![\w#.,:/-])([x×] ?)?(\d{1,3})( ?[x×](?![a-z]))?(?![a-z0-9%/-]|[.,:]\d)", re.ASCII)
 
@@ -70,6 +70,8 @@ def _counted(reading: Reading, start: int, end: int, form: str) -> tuple[str, se
     earlier = next((mention for mention in reversed(reading.mentions) if mention.end <= start), None)
     later = next((mention for mention in reading.mentions if mention.start >= end), None)
     is_unit = sentence.follows("unit", end) and not (later and later.start == end + 1)
+    if sentence.follows("days_left", end):
+        return "days left", _days_left(reading, subjects)
     if is_unit or sentence.precedes("not_a_count", start) or _is_in_a_name(reading, start, end):
         return None
     is_adjacent = later and reading.wording.grammar["count_gap"].fullmatch(text, end, later.start)
@@ -110,12 +112,22 @@ def _counted(reading: Reading, start: int, end: int, form: str) -> tuple[str, se
     return None
 
 
+def _days_left(reading: Reading, records: list[Record]) -> set[int]:
+    """The days until each of the records' dates, with and without today, if one of them is a deadline."""
+    dates = [pair for record in with_details(records) for pair in record.dates.items()]
+    if not any(role == "deadline" for role, _ in dates):
+        return set()
+    return {max((day - reading.today).days + extra, 0) for _, day in dates for extra in (0, 1)}
+
+
 def _is_in_a_name(reading: Reading, start: int, end: int) -> bool:
-    """Whether the number is part of an item's name, as in "Set of 4 Coasters" or "iPhone 15 Case"."""
+    """Whether the number is part of a name or an address, as in "Set of 4 Coasters" or "12 Mill Lane"."""
     before, after = reading.sentence.text[:start].split()[-1:], reading.sentence.text[end:].split()[:1]
     number = reading.sentence.text[start:end]
     pairs = [f"{word} {number}" for word in before] + [f"{number} {word.strip('.,s')}" for word in after]
     names = [part.name.lower() for record in reading.evidence.records.values() for part in record.parts]
+    records = with_details(reading.evidence.records.values())
+    names += [text.lower() for record in records for text in record.codes.values()]
     return any(pair in name for pair in pairs for name in names)
 
 
@@ -123,7 +135,8 @@ def _of_part(mention: Mention) -> tuple[str, set[int]]:
     quantities = [part.quantity for part in mention.parts]
     # A name like "Socks (3-pack)" can be counted either way.
     inner = {int(size) * part.quantity for part in mention.parts for size in re.findall(r"\b\d{1,2}\b", part.name)}
-    return min(part.name for part in mention.parts), {*quantities, sum(quantities), *inner}
+    shares = {share for part in mention.parts for share in part.shares}
+    return min(part.name for part in mention.parts), {*quantities, sum(quantities), *inner, *shares}
 
 
 def _names_part(reading: Reading) -> bool:
@@ -131,7 +144,7 @@ def _names_part(reading: Reading) -> bool:
 
 
 def _quantities(records: list[Record]) -> set[int]:
-    return {part.quantity for record in records for part in record.parts}
+    return {count for record in records for part in record.parts for count in (part.quantity, *part.shares)}
 
 
 def _totals(reading: Reading, noun: str, records: list[Record]) -> set[int]:
@@ -141,4 +154,5 @@ def _totals(reading: Reading, noun: str, records: list[Record]) -> set[int]:
         return set() if count is None else set(range(count + 1)) if is_subset else {count}
     sizes = [(len(record.parts), sum(part.quantity for part in record.parts)) for record in records if record.parts]
     pairs = {first[1] + second[1] for first, second in combinations(sizes[:20], 2)}
+    pairs |= {sum(part.quantity for part in each.parts) for each in with_details(records) if each.parts}
     return {size for both in sizes for size in both} | pairs | ({sum(units for _, units in sizes)} if sizes else set())

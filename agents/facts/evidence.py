@@ -3,7 +3,7 @@
 import functools
 import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -112,9 +112,11 @@ class Evidence:
         self.completed_actions: list[CompletedAction] = []
         self.turn = 0
         self.counts: dict[str, int] = {}
+        self.loose_states: Set[str] = frozenset()
         self.instructions, self.prose, self._said = instructions, [""], [""]
         self._tools = {tool.name: tool for tool in tools}
         self._undeclared: list[str] = []
+        self._latest_results: list[Message] = []
         self._in_new_turn = False
         self._question_says: dict[str, bool] = {}
         for message in messages:
@@ -122,12 +124,15 @@ class Evidence:
             self._add(message)
 
     def _add(self, message: Message) -> None:
+        if message.role != "tool":
+            self._latest_results = []
         if message.role == "user" or message.hearsay:
             self._said.append(message.text)
             self._in_new_turn |= message.role == "user"
             self.turn += message.role == "user"
         elif message.role == "tool" and message.text:
             self._establish(self._facts_of(message))
+            self._latest_results.append(message)
 
     @cached_property
     def stated(self) -> tuple[ProseValues, ProseValues]:
@@ -156,6 +161,22 @@ class Evidence:
         """Whether the phrase occurs in the result of a tool that declares no facts."""
         return any(phrase in text for text in self._undeclared)
 
+    def is_described(self, line: str) -> bool:
+        """Whether a line so far is how a tool itself puts one of the latest results, which is always true."""
+        return any(described.startswith(line.strip()) for described in self._described_lines)
+
+    @cached_property
+    def _described_lines(self) -> list[str]:
+        lines = []
+        for result in self._latest_results:
+            tool, value = self._tools.get(result.tool), msgspec.json.decode(result.text)
+            if tool and tool.describe and not (isinstance(value, dict) and "error" in value):
+                try:
+                    lines += tool.describe(value).splitlines()
+                except Exception:
+                    logger.exception("The result of %s could not be described.", tool.name)
+        return lines
+
     def _facts_of(self, result: Message) -> Facts:
         tool, value = self._tools.get(result.tool), msgspec.json.decode(result.text)
         failed = isinstance(value, dict) and "error" in value
@@ -176,11 +197,13 @@ class Evidence:
         for record in facts.records:
             if earlier := self.records.get(key := code_of(record.key)):
                 given = {name: value for name, value in msgspec.structs.asdict(record).items() if value or value == 0}
-                record = msgspec.structs.replace(earlier, **given | {"dates": {**earlier.dates, **record.dates}})
+                given |= {name: {**getattr(earlier, name), **getattr(record, name)} for name in ("dates", "details")}
+                record = msgspec.structs.replace(earlier, **given)
             self.records[key] = self.focus[key] = record
-        self.completed_actions += [
-            CompletedAction(action, {record.key for record in facts.records}, self.turn) for action in facts.actions
-        ]
+        keys = {record.key for record in facts.records}
+        self.completed_actions += [CompletedAction(action, keys, self.turn) for action in facts.actions]
+        self.completed_actions += [CompletedAction(action, keys, self.turn - 1) for action in facts.earlier_actions]
+        self.loose_states = facts.states or self.loose_states
         self.counts |= facts.counts
         self.prose.append(facts.text)
 

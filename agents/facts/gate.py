@@ -17,6 +17,7 @@ LOOKAHEAD = 3
 LONGEST_HOLD = 14
 """While tokens are held, the sentence so far is checked at least once in this many."""
 LONGEST_SENTENCE = 600
+LONGEST_LINE = 6000
 
 _TOKEN = re.compile(r"[^\s。！？、，]{0,200}[\s。！？、，]|[^\s。！？、，]{200}")
 
@@ -32,6 +33,8 @@ class Gate:
         self.sentence = ""
         """The current sentence, without its unfinished last token."""
         self.sent = 0
+        self._line = ""
+        """The earlier sentences of the current line."""
         self._fragment = ""
         self._held = self._wait = 0
         self._has_cue = False
@@ -95,12 +98,17 @@ class Gate:
         self._held, self._wait = self._held + 1, max(self._wait - 1, 0)
         pauses = kind & cues.PAUSE
         may_check = pauses or self._wait == 0 and self._held < LONGEST_HOLD or self._held % LONGEST_HOLD == 0
-        if "|" in self.sentence or not may_check or self._checker.check(self.sentence, None, is_whole=False):
+        if "|" in self.sentence or not may_check or self._check(None, is_whole=False):
             return ""  # What follows may still excuse it, as "… isn't right" would.
         if self._wait and not pauses:  # In a long run of cues, only the newest token is held.
             released, self.sent = before[self.sent :], max(self.sent, len(before))
             return released
         return self._release()
+
+    def _check(self, header: list[str] | None, *, is_whole: bool) -> Fault | None:
+        fault = self._checker.check(self.sentence, header, is_whole=is_whole)
+        # The whole line must match, since a sentence inside it may be a quotation of the customer.
+        return None if fault and self._evidence().is_described(self._line + self.sentence) else fault
 
     def _lookahead(self, kind: int, token: str) -> int:
         """For how many more words the token that comes next must be held, if at all."""
@@ -156,10 +164,11 @@ class Gate:
             self._has_cue &= any(map(str.isdigit, self.sentence))  # Column names state nothing.
         elif not is_row:
             self._header = header = None
-        if self._has_cue and (fault := self._checker.check(self.sentence, header, is_whole=True)):
+        if self._has_cue and (fault := self._check(header, is_whole=True)):
             self.fault = fault
             return ""
         released = self._release()
+        self._line = "" if self.sentence.endswith("\n") else (self._line + self.sentence)[-LONGEST_LINE:]
         self.sentence, self.sent, self._has_cue, self._begun = "", 0, False, []
         return released
 

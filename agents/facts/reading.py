@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.utils.functional import cached_property
 
 from agents.facts.evidence import Evidence
-from agents.facts.records import Part, Record
+from agents.facts.records import Part, Record, with_details
 from agents.facts.sentence import Sentence
 from agents.facts.values import Code, code_of, find_values
 from agents.facts.wording import WORD, Wording
@@ -89,6 +89,11 @@ class Reading:
                 position = code.end
         return listed
 
+    def mentions_near(self, position: int) -> list[Mention]:
+        """The mentions in the same clause."""
+        start, end = self.sentence.clause(position)
+        return [mention for mention in self.mentions if start <= mention.start < end]
+
     @cached_property
     def mentioned(self) -> set[Part]:
         parts: set[Part] = set()
@@ -155,7 +160,7 @@ class Reading:
 
         A short code may match part of a longer one, as when only the last digits are given.
         """
-        for record in self.evidence.records.values():
+        for record in with_details(self.evidence.records.values()):
             checkpoint()
             texts = (*record.codes.values(), *(text for part in record.parts for text in (part.code, part.name)))
             for text in texts:

@@ -1,6 +1,6 @@
 """What a tool's result establishes. The names of states, dates and actions are those of an app's phrase files."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
@@ -15,6 +15,12 @@ class Part(NamedTuple):
     quantity: int
     price: Decimal | None = None
     code: str = ""
+    shares: frozenset[int] = frozenset()
+    """Other numbers that are true of it, such as how many units are in one parcel."""
+    lacks: frozenset[str] = frozenset()
+    """The states that none of its units has reached, though its record may have."""
+    may_lack: frozenset[str] = frozenset()
+    """The states that only some of its units may have reached."""
 
 
 class Record(Struct, frozen=True):
@@ -41,6 +47,14 @@ class Record(Struct, frozen=True):
     """Its whole price, in `currency`."""
     currency: str = ""
     parts: Sequence[Part] = ()
+    amounts: Mapping[str, Decimal] = {}
+    """Its other sums by their role, as named under `[amounts]` in the phrase files."""
+    details: Mapping[str, "Record"] = {}
+    """What belongs to it and has facts of its own, such as a parcel. A later result replaces those that it names."""
+
+
+def with_details(records: Iterable[Record]) -> list[Record]:
+    return [each for record in records for each in (record, *record.details.values())]
 
 
 class Facts(Struct, frozen=True):
@@ -54,6 +68,10 @@ class Facts(Struct, frozen=True):
     """How many there are of something, by the nouns under `[counts]` in the phrase files."""
     text: str = ""
     """Prose, such as an article, whose dates, numbers, codes and names a reply may repeat."""
+    earlier_actions: Set[str] = frozenset()
+    """What the result shows to have been done before. A reply may recall it."""
+    states: Set[str] = frozenset()
+    """The states of what belongs to no record, such as a request that is about no order."""
 
 
 class Fault(NamedTuple):

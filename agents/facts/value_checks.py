@@ -11,7 +11,7 @@ from itertools import combinations, product
 
 from agents.facts.evidence import names_in, passages
 from agents.facts.reading import Reading
-from agents.facts.records import Fault, Part, Record
+from agents.facts.records import Fault, Part, Record, with_details
 from agents.facts.sentence import Sentence
 from agents.facts.values import Amount, Code, Date, code_of
 from chatsite.lib.offload import checkpoint
@@ -40,7 +40,7 @@ def identifiers(reading: Reading) -> Iterator[Fault]:
             continue
         written, subjects = sentence.cased[code.start : code.end], reading.subjects(code.start)
         if not record and reading.is_established(code):
-            owners = [each for each in evidence.records.values() if code.value in map(code_of, each.codes.values())]
+            owners = [each for each in evidence.records.values() if code.value in map(code_of, _codes([each]))]
             if owners and not any(owner in subjects for owner in owners):
                 yield Fault("identifier", f"{written} belongs to {owners[0].key}.")
             continue
@@ -53,6 +53,14 @@ def identifiers(reading: Reading) -> Iterator[Fault]:
             if not claimed or corrected or _is_excused(reading, code.start, code.end, said=True):
                 continue
         yield Fault("identifier", f"{written} is in no tool result.")
+
+
+def _codes(records: list[Record]) -> list[str]:
+    return [text for record in with_details(records) for text in record.codes.values()]
+
+
+def _names(records: list[Record], kind: str) -> list[str]:
+    return [record.names[kind] for record in with_details(records) if kind in record.names]
 
 
 def _looks_like_code(reading: Reading, code: Code) -> bool:
@@ -73,7 +81,7 @@ def names(reading: Reading) -> Iterator[Fault]:
     found = list(names_in(sentence))
     for kind, name, start, end in found:
         subjects = reading.subjects(start)
-        actual = [record.names[kind] for record in subjects if kind in record.names]
+        actual = _names(subjects, kind)
         true = {known for text in actual for _, known, _, _ in names_in(Sentence(text, reading.wording))}
         if name in true or any(sentence.text[start:end] in text.lower().split(", ") for text in actual):
             continue
@@ -116,9 +124,9 @@ def _unlisted_name(reading: Reading, kind: str, start: int) -> Iterator[Fault]:
     word, subjects = name[0].lower(), reading.subjects(start)
     if any(word in listed for listed in (wording.currencies, wording.months, wording.weekdays, wording.phrases)):
         return
-    actual = [record.names[kind] for record in subjects if kind in record.names]
+    actual = _names(subjects, kind)
     parts = [part.name for record in subjects for part in record.parts]
-    texts = passages(" ".join([*actual, *parts, *evidence.prose, evidence.instructions]))
+    texts = passages(" ".join([*actual, *parts, *_codes(subjects), *evidence.prose, evidence.instructions]))
     known = any(map(re.compile(rf"\b{re.escape(word.removesuffix('s'))}", re.IGNORECASE).search, texts))
     if subjects and not known and not _is_excused(reading, start, start + name.end(), said=word in evidence.question):
         yield Fault(kind, f"The {kind} is {' or '.join(actual) or 'not known'}, not {name[0]}.")
@@ -134,20 +142,23 @@ def dates(reading: Reading) -> Iterator[Fault]:
             continue
         if not stated.is_full and (not subjects or sentence.precedes("generic", stated.start)):
             continue
-        known = {role: day for record in subjects for role, day in record.dates.items()}
-        allowed = [day for record in subjects for role, day in record.dates.items() if not roles or role in roles]
-        if _fits(stated, allowed) or not roles and _fits(stated, [reading.today]):
+        known = dict.fromkeys(pair for record in with_details(subjects) for pair in record.dates.items())
+        allowed = [day for role, day in known if not roles or role in roles]
+        is_today = _fits(stated, [reading.today])
+        if _fits(stated, allowed) or not roles and is_today:
             continue
-        in_prose = any(each.has_day(stated) for each in evidence.stated)
+        # The instructions always give today's date, which shows nothing about a record.
+        in_instructions, in_results = (each.has_day(stated) for each in evidence.stated)
+        in_prose = in_results or in_instructions and not is_today
         if in_prose and stated.is_full and not (roles and allowed):
             continue
         said = evidence.said.has_day(stated)
-        corrected = said and any(_fits(other, list(known.values())) for other in found if other is not stated)
+        corrected = said and any(_fits(other, [day for _, day in known]) for other in found if other is not stated)
         is_plan = said and not roles and not reading.wording.says("agreement", sentence.text)
         is_plan = is_plan and (reading.wording.says("plan", sentence.text) or evidence.question_says("plan"))
         if corrected or is_plan or _is_excused(reading, stated.start, stated.end, said=said):
             continue
-        truth = "; ".join(f"{role} {day}" for role, day in known.items()) or "no date"
+        truth = "; ".join(f"{role} {day}" for role, day in known) or "no date"
         yield Fault("date", f"It says {sentence.cased[stated.start : stated.end]}, and the results have: {truth}.")
 
 
@@ -180,10 +191,12 @@ def amounts(reading: Reading) -> Iterator[Fault]:
         priced = [record for record in subjects if record.total is not None or record.parts]
         if not amount.currencies and (not priced or sentence.follows("unit", amount.end)):
             continue
-        if _is_true_amount(reading, amount, priced):
+        fits_its_role = _fits_its_role(reading, amount, subjects)
+        if fits_its_role or fits_its_role is None and _is_true_amount(reading, amount, priced):
             continue
         is_total = bool(priced) and sentence.precedes("total_role", amount.start)
-        if not is_total and any(amount.readings & prose.numbers for prose in evidence.stated):
+        is_their_own = fits_its_role is False and sentence.precedes("definite", amount.start)
+        if not (is_total or is_their_own) and any(amount.readings & prose.numbers for prose in evidence.stated):
             continue
         said = bool(amount.readings & evidence.said.numbers)
         others = [other for other in reading.values.amounts if other is not amount]
@@ -194,24 +207,49 @@ def amounts(reading: Reading) -> Iterator[Fault]:
             yield Fault("amount", f"{sentence.cased[amount.start : amount.end]} is not supported by a tool result.")
 
 
+def _in_its_currency(amount: Amount, records: list[Record]) -> list[Record]:
+    return [r for r in records if not (r.currency and amount.currencies) or r.currency.upper() in amount.currencies]
+
+
+def _fits_its_role(reading: Reading, amount: Amount, records: list[Record]) -> bool | None:
+    """Whether an amount that is called the tax, or the like, is that. `None` if this cannot be told."""
+    text, wording = reading.sentence.text, reading.wording
+    if wording.says("what_if", text[: amount.start]) or reading.sentence.precedes("roughly", amount.start):
+        return None
+    around = f"{text[max(0, amount.start - 60) : amount.start]}¤{text[amount.end : amount.end + 40]}"
+    roles = [role for role, pattern in wording.amount_roles.items() if pattern.search(around)]
+    if not (roles and records):
+        return None
+    alike = with_details(_in_its_currency(amount, records))
+    if any(each.amounts.get(role) in amount.readings for each in alike for role in roles):
+        return True
+    if all(any(role in each.amounts for each in with_details(records)) for role in roles):
+        return False
+    # A charge that is not known may be worked out from the total, but is not one of the prices.
+    prices = {part.price for record in records for part in record.parts} | {record.total for record in records}
+    return False if amount.readings & prices and set(roles) <= wording.charges else None
+
+
 def _is_true_amount(reading: Reading, amount: Amount, records: list[Record]) -> bool:
     checkpoint()
     sentence = reading.sentence
-    records = [r for r in records if not (r.currency and amount.currencies) or r.currency.upper() in amount.currencies]
+    records = _in_its_currency(amount, records)
+    named = {value for record in with_details(records) for value in record.amounts.values()}
     totals = {record.total for record in records if record.total is not None}
     parts = [part for record in records for part in record.parts if part.price is not None]
     lines = [part.quantity * (part.price or Decimal(0)) for part in parts]
     everything = [r.total for r in reading.evidence.records.values() if r.total is not None]
     whole = totals | {sum(lines, Decimal(0))} | (_sums(everything) if len(everything) > 1 and totals else set())
     mentioned = reading.mentioned
-    start, end = sentence.clause(amount.start)
 
     if records and sentence.precedes("roughly", amount.start):
         return any(abs(value - true) <= true / 8 for value in amount.readings for true in (*whole, *lines))
     is_supposed = reading.wording.says("what_if", sentence.text[: amount.start])
     if sentence.precedes("total_role", amount.start) and not (mentioned or reading.asked_about or is_supposed):
         return bool(totals and amount.readings & whole)
-    nearest = [mention for mention in reading.mentions if start <= mention.start < end]
+    if amount.readings & named and not sentence.precedes("price_role", amount.start):
+        return True
+    nearest = reading.mentions_near(amount.start)
     is_sum, is_unit = reading.wording.says("arithmetic", sentence.text), sentence.follows("each_after", amount.end)
     if len(nearest) == 1 and not is_sum:
         own = {multiple for part in nearest[0].parts for multiple in _multiples(part)}
@@ -240,6 +278,11 @@ def _is_true_amount(reading: Reading, amount: Amount, records: list[Record]) -> 
         checkpoint()
         if true - value in simple or any(true - value in numbers or value - true in numbers for numbers in stated):
             return True
+    others = {sign * value + (part.price or 0) for part in parts for value in amount.readings for sign in (1, -1)}
+    if mentioned | reading.asked_about and others & stated[1]:  # What another variant costs more or less.
+        return True
+    if amount.readings & _sums(sorted(named)[:4] + sorted(totals)[:1]):
+        return True
     results = {one - other for one in simple - whole for other in simple - whole} if len(simple) < 40 else set()
     shares = (total / count for total in totals for count in (2, 3, 4))
     return bool(amount.readings & results) or any(round(share, 2) in amount.readings for share in shares)

@@ -48,6 +48,8 @@ class Wording:
     def __init__(self, data: dict[str, Any]) -> None:
         self.grammar = {name: re.compile("|".join(parts)) for name, parts in data["grammar"].items()}
         self.date_roles = {name: re.compile(_whole(parts)) for name, parts in data.get("dates", {}).items()}
+        self.amount_roles = {name: re.compile("|".join(parts)) for name, parts in data.get("amounts", {}).items()}
+        self.charges: set[str] = set(data.get("charges", ()))
         self.count_nouns = {name: re.compile(_whole(parts)) for name, parts in data.get("counts", {}).items()}
         self.contractions: dict[str, str] = data["contractions"]
         self.contraction = re.compile(f"(?:{_any_of(self.contractions)})\\b", re.IGNORECASE)

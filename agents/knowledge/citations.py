@@ -8,6 +8,7 @@ from typing import Any
 from agents.core import AgentUpdate, Finish, Runner, RunRequest, TextDelta, ToolResult
 from agents.knowledge.tool import markdown_link, search_help_center
 from chatsite.lib import offload
+from chatsite.lib.text import link_target
 
 SHARED_WORDS = 2
 
@@ -22,21 +23,25 @@ _RUNS_ON = re.compile(f"[{_NOT_LAST}]*[{_UNSPACED}]")
 _DESTINATION = re.compile(r"\](?=[(:])(?!\(https?://)", re.IGNORECASE)
 _EMPTY_DESTINATION = re.compile(r"\]\(\)")
 _MAY_BE_IN_A_LINK = re.compile(r"[A-Za-z\]]")
+_LINK_FIELD = re.compile(r'"(https?://[^"\s]+)"', re.IGNORECASE)
 _LONG_WORD = re.compile(r"\w{4,}|\d+")
 
 
 async def cite_articles(request: RunRequest, inner: Runner) -> AsyncGenerator[AgentUpdate, None]:
     """Agent middleware for answers after a help-centre search. It drops unknown links, and adds missing sources."""
     has_searched = any(message.tool == search_help_center.name for message in request.messages)
-    answer = _Answer(request) if has_searched else None  # A follow-up is answered from the same articles.
+    results: list[ToolResult] = []
+    answer = _Answer(request, results) if has_searched else None  # A follow-up is answered from the same articles.
     async with aclosing(inner.stream(request)) as updates:
         async for update in updates:
             if answer is None and type(update) is TextDelta:
                 yield update
                 continue
             if type(update) is ToolResult and update.call.name == search_help_center.name:
-                answer = answer or _Answer(request)
+                answer = answer or _Answer(request, results)
                 answer.add(update.value)
+            elif type(update) is ToolResult and not (isinstance(update.value, dict) and "error" in update.value):
+                results.append(update)  # An error may repeat a link from the model's own arguments.
             if answer and (words := answer.feed(update.text) if type(update) is TextDelta else answer.flush()):
                 if text := await answer.checked(words):
                     yield TextDelta(text)
@@ -47,7 +52,9 @@ async def cite_articles(request: RunRequest, inner: Runner) -> AsyncGenerator[Ag
 
 
 class _Answer:
-    def __init__(self, request: RunRequest) -> None:
+    def __init__(self, request: RunRequest, new_results: list[ToolResult]) -> None:
+        self._new_results = new_results
+        """What other tools have returned in this turn, such as an order with its tracking link."""
         self._passages: dict[str, dict[str, str]] = {}
         self._tenant_id = request.context.tenant_id
         results = [message.text for message in request.messages if message.role == "tool" and not message.hearsay]
@@ -84,6 +91,8 @@ class _Answer:
         if len(text) < 100 and "]" not in text and not _ADDRESS.search(text):
             self._said.append(text)
             return text
+        while self._new_results:
+            self._unread.append(self._new_results.pop().message().text)
         return await offload.if_long(self._tenant_id, len(text) + sum(map(len, self._unread)), self._checked, text)
 
     async def sources(self) -> str:
@@ -106,6 +115,7 @@ class _Answer:
         while self._unread:
             trusted = self._unread.pop()
             self._allowed.update(_ADDRESS.findall(trusted), _WHOLE_ADDRESS.findall(trusted))
+            self._allowed.update(map(link_target, _LINK_FIELD.findall(trusted)))
         text = _ADDRESS.sub(self._if_allowed, text)
         text = _DESTINATION.sub("] ", _EMPTY_DESTINATION.sub("]", text))
         self._said.append(text)

@@ -1,6 +1,7 @@
 """Checks and cleans untrusted text. NUL breaks PostgreSQL, and a lone surrogate breaks every encoder."""
 
 import re
+from urllib.parse import quote
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -13,6 +14,11 @@ def is_storable(text: str) -> bool:
 def storable(text: str) -> str:
     """Return the text with each NUL or lone surrogate replaced by U+FFFD."""
     return _UNSTORABLE.sub("\ufffd", text)
+
+
+def link_target(url: str) -> str:
+    """Escape what would end a Markdown link, such as a bracket."""
+    return quote(url, safe="%/:?#&=+,;@!$~")
 
 
 def has_more_values(document: bytes, most: int) -> bool:

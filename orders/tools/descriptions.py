@@ -1,8 +1,8 @@
 """The look-ups' results as sentences, written by code and so always true."""
 
 from typing import Any
-from urllib.parse import quote
 
+from chatsite.lib.text import link_target
 from orders.data.items import label
 from orders.requests.wording import describe_request
 from orders.wording import STATUSES, amount, counted, day
@@ -55,7 +55,7 @@ def _about_parcel(parcel: dict[str, Any], *, is_under_way: bool) -> list[str]:
     if "tracking_number" in parcel:
         sentences.append(f"The tracking number is `{parcel['tracking_number']}`.")
     if is_under_way and "tracking_url" in parcel:
-        sentences.append(f"[Track the parcel]({quote(parcel['tracking_url'], safe='%/:?#&=+,;@!$~')})")
+        sentences.append(f"[Track the parcel]({link_target(parcel['tracking_url'])})")
     return sentences
 
 
