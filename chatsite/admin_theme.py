@@ -57,7 +57,8 @@ UNFOLD = {
                 "items": [
                     _page("Orders", "package_2", "orders_order"),
                     _page("Customers", "group", "tenants_customer"),
-                    _page("Requests", "pending_actions", "orders_orderrequest"),
+                    _page("Requests", "pending_actions", "orders_orderrequest")
+                    | {"badge": "conversations.console.requests.counts.for_menu"},
                     _page("Help centre", "menu_book", "agents_article"),
                     _page("Help-centre gaps", "help", "agents_knowledgegap"),
                 ],

@@ -16,9 +16,11 @@ class ConversationsConfig(AppConfig):
         from conversations.engine.runs import upkeep
         from conversations.engine.runs.admission import gauge
         from conversations.engine.turns import storage
-        from conversations.handoff.records import release_claims, release_every_claim, tell_outcome
+        from conversations.handoff.records import release_claims, release_every_claim
         from conversations.models import Run
-        from orders.requests.signals import request_closed
+        from conversations.requests.announcements import announce
+        from conversations.requests.endings import tell_of_ending
+        from orders.requests.signals import request_closed, request_opened
 
         def stop_if_switched_off(instance: AgentConfig, raw: bool, **kwargs: Any) -> None:
             if not (instance.is_active or raw):
@@ -29,7 +31,8 @@ class ConversationsConfig(AppConfig):
         pre_delete.connect(release_every_claim, "auth.User")
         for signal in (post_save, post_delete):
             signal.connect(release_claims, "tenants.Membership")
-        request_closed.connect(tell_outcome)
+        request_opened.connect(announce)
+        request_closed.connect(tell_of_ending)
         server_started.connect(upkeep.start)
         server_started.connect(gauge.timer.start)
         server_stopping.connect(gauge.timer.stop)

@@ -28,7 +28,7 @@ def _idle_since(cutoff: datetime) -> Q:
     return Q(updated_at__lt=cutoff) & ~has_open_work()
 
 
-for _model in (models.Message, models.Approval, models.Handoff, models.Mark, models.Run):
+for _model in (models.RequestEnding, models.Message, models.Approval, models.Handoff, models.Mark, models.Run):
     privacy.register(_model, "conversation__customer", secret=["replay", "author", "claimed_by", "decided_by"])
 privacy.register(models.Conversation, expired=_idle_since)
 people.register_address(

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.text import Truncator
-from unfold.decorators import action, display
+from unfold.decorators import action
 
 from agents.admin.forms import AgentForm, BudgetForm, ModelSettingsForm
 from agents.admin.versions import VersionedAdmin
@@ -20,7 +20,7 @@ from agents.models.records import RunRecord
 from agents.probe import Finding, probe
 from agents.usage import caps
 from chatsite.runtime import database
-from chatsite.tenants.admin.base import RecordAdmin, transcript_link
+from chatsite.tenants.admin.base import RecordAdmin, status_label, transcript_link
 from chatsite.tenants.admin.guard import ignores_changes, own_transactions
 
 
@@ -155,19 +155,17 @@ class ToolAuditAdmin(RunRecordAdmin):
     def short_arguments(self, entry: ToolAudit) -> str:
         return Truncator(entry.arguments).chars(60)
 
-    @display(
-        description="outcome",
-        label={
+    @admin.display(description="outcome")
+    def result(self, entry: ToolAudit) -> str:
+        tones = {
             "ok": "success",
             "pending": "info",
             "refused": "warning",
             "invalid": "warning",
             "unknown_tool": "danger",
             "failed": "danger",
-        },
-    )
-    def result(self, entry: ToolAudit) -> tuple[str, str]:
-        return entry.outcome, entry.get_outcome_display()
+        }
+        return status_label(entry.get_outcome_display(), tones.get(entry.outcome))
 
 
 @admin.register(WithheldStatement)

@@ -17,7 +17,7 @@ from conversations.engine import deleting
 from conversations.engine.turns import lookups, storage
 from conversations.handoff import records
 from conversations.known_numbers import mask_cards_in
-from conversations.models import Approval, Conversation, Message, Run
+from conversations.models import Approval, Conversation, Message, RequestEnding, Run
 from conversations.models.approvals import attach_approvals
 
 SHOWN_ROLES = (
@@ -42,6 +42,17 @@ class ConversationSerializer(serializers.Serializer[Conversation]):
         return conversation
 
 
+class RequestEndingSerializer(serializers.Serializer[RequestEnding]):
+    """How a request that was left with the shop has ended."""
+
+    state = serializers.ChoiceField(RequestEnding.State.values)
+    action = serializers.CharField()
+    orderNumber = serializers.CharField(source="order_number", allow_blank=True)
+    about = serializers.CharField(allow_blank=True)
+    message = serializers.CharField(allow_blank=True)
+    approvalId = serializers.UUIDField(source="approval_id", allow_null=True)
+
+
 class ApprovalStateSerializer(serializers.Serializer[Approval]):
     approvalId = serializers.UUIDField(source="id")
     tool = serializers.CharField()
@@ -50,6 +61,7 @@ class ApprovalStateSerializer(serializers.Serializer[Approval]):
     reason = serializers.ChoiceField(Approval.Reason.values, allow_blank=True)
     text = serializers.CharField(source="outcome_text", allow_blank=True)
     expiresAt = serializers.DateTimeField(source="expires_at")
+    ending = RequestEndingSerializer(allow_null=True)
 
 
 class MessageSerializer(serializers.Serializer[Message]):
@@ -62,6 +74,7 @@ class MessageSerializer(serializers.Serializer[Message]):
     author = serializers.CharField(allow_blank=True)
     notice = serializers.CharField(allow_blank=True)
     approval = ApprovalStateSerializer(allow_null=True)
+    ending = RequestEndingSerializer(allow_null=True)
     runStatus = serializers.ChoiceField(Run.Status.values, source="run.state", allow_null=True)
     finishReason = serializers.CharField(source="run.finish_reason", allow_blank=True, default="")
     rating = serializers.CharField(source="run.rating", allow_blank=True, default="")

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import linebreaksbr
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
@@ -14,12 +15,13 @@ from chatsite.lib.markdown import direction_of, render_markdown
 from chatsite.tenants.access.callers import Caller, identify
 from chatsite.tenants.access.storefronts import storefronts
 from chatsite.tenants.access.throttle import spend_permit
+from chatsite.tenants.scope import tenant_scope
 from chatsite.web.error_pages import notice_page
 from chatsite.web.problems import Problem
 from conversations import strings
 from conversations.engine.turns import lookups
 from conversations.engine.turns.events import Receipt
-from conversations.models import Approval, Run
+from conversations.models import Approval, RequestEnding, Run
 from conversations.protocols.native import start_decision
 from conversations.protocols.shared.calls import Call
 
@@ -76,7 +78,12 @@ async def _show(request: HttpRequest, caller: Caller, approval: Approval) -> Htt
         else:  # Its run may have ended since it was read.
             approval = await _find(caller, approval.pk)
             state = approval.state
-    outcome = texts.get(f"outcome_{approval.reason or state}", approval.outcome_text)
+    with tenant_scope(caller.tenant.pk):
+        ending = await lookups.first(RequestEnding.objects.filter(approval=approval))
+    if ending:
+        state, outcome = ending.state, ending.outcome_in(texts)
+    else:
+        outcome = texts.get(f"outcome_{approval.reason or state}", approval.outcome_text)
     minutes = math.ceil((approval.expires_at - timezone.now()).total_seconds() / 60)
     context = {
         "t": texts,
@@ -86,7 +93,7 @@ async def _show(request: HttpRequest, caller: Caller, approval: Approval) -> Htt
         "heading": texts["card_closed" if approval.reason else f"card_{state}"],
         "direction": direction_of(approval.summary),
         "deadline": texts["expires_in"].replace("{minutes}", str(minutes)),
-        "receipt": render_markdown(outcome),
+        "receipt": linebreaksbr(outcome) if ending else render_markdown(outcome),
         "receipt_direction": direction_of(outcome),
     }
     response = render(request, "chat/approval.html", context)

@@ -13,7 +13,7 @@ from chatsite.lib.sealing import UnreadableSecret
 from chatsite.lib.text import entries
 from chatsite.tenants.jobs import alerts, mail
 from chatsite.tenants.jobs.tasks import task
-from chatsite.tenants.models import Role
+from chatsite.tenants.models import Role, Tenant
 from chatsite.tenants.scope import tenant_scope
 from chatsite.web import outbound
 from chatsite.web.signing import post_signed
@@ -21,15 +21,19 @@ from chatsite.web.site import site_url
 from conversations.models import Handoff, HandoffSettings, Message
 
 WEBHOOK_SECONDS = 10
+WEBHOOK_RETRIES = {"retries": 12, "retry_delay": 5}
 
 
 def call_staff(handoff: Handoff, settings: HandoffSettings) -> None:
     """Notify staff by mail and webhook. The mail quotes nothing, since an erasure cannot reach mailboxes."""
-    addresses = entries(settings.notify_emails) or mail.staff_addresses(Role.SUPPORT)
     subject = f"{handoff.tenant}: a customer is waiting for a person"
-    mail.send(addresses, subject, f"{handoff.get_reason_display()}.\n\n{_inbox_url(handoff)}\n")
+    mail_staff(settings, subject, f"{handoff.get_reason_display()}.\n\n{_inbox_url(handoff)}\n")
     if settings.webhook_url:
         post_webhook(handoff.pk)
+
+
+def mail_staff(settings: HandoffSettings, subject: str, body: str) -> None:
+    mail.send(entries(settings.notify_emails) or mail.staff_addresses(Role.SUPPORT), subject, body)
 
 
 def forward_reply(handoff: Handoff, reply: Message) -> None:
@@ -39,11 +43,10 @@ def forward_reply(handoff: Handoff, reply: Message) -> None:
         mail.send([handoff.contact_email], f"A reply from {handoff.tenant}", body, handoff.conversation.customer_id)
 
 
-@task("post_handoff_webhook", retries=12, retry_delay=5)
+@task("post_handoff_webhook", **WEBHOOK_RETRIES)
 def post_webhook(handoff_id: int) -> None:
     handoff = Handoff.objects.select_related("tenant", "conversation__customer").filter(pk=handoff_id).first()
-    settings = handoff and HandoffSettings.objects.filter(tenant=handoff.tenant_id).exclude(webhook_url="").first()
-    if handoff and settings:
+    if handoff:
         data = {
             "tenant": handoff.tenant.slug,
             "conversationId": handoff.conversation_id,
@@ -52,12 +55,19 @@ def post_webhook(handoff_id: int) -> None:
             "url": _inbox_url(handoff),
         }
         event = {"type": "handoff.requested", "timestamp": handoff.created_at, "data": data}
-        connections.close_all()
-        if fault := asyncio.run(_post(settings, f"handoff-{handoff.conversation_id}-{handoff.pk}", event)):
-            text = f"The handoff webhook {fault}. Each call is tried again for about 6 hours."
-            alerts.failing(handoff.tenant_id, "webhook", text, "admin:conversations_handoffsettings_changelist")
-            raise OSError(f"The webhook of tenant {handoff.tenant.slug} {fault}.")
-        alerts.working(handoff.tenant_id, "webhook")
+        post_event(handoff.tenant, f"handoff-{handoff.conversation_id}-{handoff.pk}", event)
+
+
+def post_event(tenant: Tenant, message_id: str, event: dict[str, Any]) -> None:
+    """Post to the tenant's webhook, if it still has one. Call it from a job: it raises to be tried again."""
+    if (settings := HandoffSettings.objects.filter(tenant=tenant).exclude(webhook_url="").first()) is None:
+        return
+    connections.close_all()
+    if fault := asyncio.run(_post(settings, message_id, event)):
+        text = f"The handoff webhook {fault}. Each call is tried again for about 6 hours."
+        alerts.failing(tenant.pk, "webhook", text, "admin:conversations_handoffsettings_changelist")
+        raise OSError(f"The webhook of tenant {tenant.slug} {fault}.")
+    alerts.working(tenant.pk, "webhook")
 
 
 @receiver([pre_save, post_delete], sender=HandoffSettings)

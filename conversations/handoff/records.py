@@ -2,24 +2,19 @@
 
 from uuid import UUID
 
-from asgiref.sync import async_to_sync
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from agents.models import AgentConfig
 from chatsite.tenants.models import Membership, Role
 from chatsite.tenants.scope import all_tenants
 from chatsite.web.problems import Problem
 from conversations import figures, strings
 from conversations.handoff import notifications
-from conversations.handoff.pings import ping
 from conversations.handoff.tool import transfer_to_human
 from conversations.known_numbers import mask_cards_in
 from conversations.models import Conversation, Handoff, HandoffSettings, Message, Run
-from orders.models import OrderRequest
 
 Reason = Handoff.Reason
 
@@ -80,7 +75,7 @@ def reply(conversation_id: UUID, user: User, text: str) -> None:
     if handoff is None or handoff.claimed_by_id != user.pk:
         raise Problem(409, "not_claimed", "This conversation is no longer yours. Claim it to reply.")
     message = _add(conversation, Message.Role.STAFF, mask_cards_in(conversation, text), author=public_name(user))
-    _unhide(conversation, message)
+    unhide(conversation, message)
     handoff.needs_reply = False
     handoff.save()
     notifications.forward_reply(handoff, message)
@@ -118,14 +113,6 @@ def end(conversation_id: UUID, how: str, *, by_customer: bool = False) -> None:
     _notice(conversation, how, is_for_model=True)
 
 
-def tell_outcome(request: OrderRequest, during_turn: bool = False, **signal: object) -> None:
-    """Tell the customer that an action which was left to staff has been done or rejected."""
-    conversation = _conversation_about(request)
-    _unhide(conversation, _notice(conversation, request.status, request.order_number))
-    if not during_turn:  # A ping would hold up a thread that every turn's writes share.
-        transaction.on_commit(lambda: async_to_sync(ping)(conversation.tenant_id, conversation.pk))
-
-
 def release_claims(instance: Membership | User, raw: bool = False, **signal: object) -> None:
     """Puts back in the queue what a member of staff can no longer answer."""
     user_id = instance.user_id if isinstance(instance, Membership) else instance.pk
@@ -147,24 +134,7 @@ def public_name(user: User) -> str:
     return user.first_name or "Support"
 
 
-def _conversation_about(request: OrderRequest) -> Conversation:
-    """Lock and return the conversation in which a request was made, or a new one if that is gone."""
-    key = request.conversation_id
-    if key and (conversation := Conversation.objects.filter(pk=key).select_for_update().first()):
-        Conversation.lock(conversation.pk)
-        return conversation
-    conversation = Conversation.objects.create(
-        tenant_id=request.tenant_id,
-        customer_id=request.customer_id,
-        agent=AgentConfig.objects.get(tenant=request.tenant_id, is_default=True),
-        protocol="chat",
-        is_hidden=True,
-    )
-    OrderRequest.objects.filter(pk=request.pk).update(conversation_id=conversation.pk)
-    return conversation
-
-
-def _unhide(conversation: Conversation, news: Message) -> None:
+def unhide(conversation: Conversation, news: Message) -> None:
     """Show a deleted conversation to its customer again, with a new title. The old one would quote what was deleted."""
     if conversation.is_hidden:
         title = Truncator(" ".join(news.text.split())).chars(TITLE_CHARACTERS)

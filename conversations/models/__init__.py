@@ -2,6 +2,7 @@
 
 from conversations.models.approvals import Approval
 from conversations.models.dialogue import Conversation, Message, Run, new_id
+from conversations.models.endings import RequestEnding
 from conversations.models.evals import EvalAttempt, EvalCase, EvalRun
 from conversations.models.figures import DailyFigures, Mark
 from conversations.models.handoffs import Handoff, HandoffSettings
@@ -17,6 +18,7 @@ __all__ = [
     "HandoffSettings",
     "Mark",
     "Message",
+    "RequestEnding",
     "Run",
     "new_id",
 ]

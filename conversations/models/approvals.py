@@ -3,12 +3,14 @@
 from uuid import uuid4
 
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
 from agents import core
 from chatsite.tenants.models import TenantOwned
 from conversations import strings
 from conversations.models.dialogue import Conversation, Message, Run
+from conversations.models.endings import RequestEnding
 
 
 class Approval(TenantOwned):
@@ -45,6 +47,9 @@ class Approval(TenantOwned):
     decided_at = models.DateTimeField(null=True)
     decided_by = models.CharField(max_length=300, blank=True)
 
+    ending: RequestEnding | None = None
+    """How the request that it led to has ended. It is not read with the row: see `attach_approvals`."""
+
     def __str__(self) -> str:
         return self.summary
 
@@ -60,16 +65,25 @@ class Approval(TenantOwned):
 
     @property
     def outcome_text(self) -> str:
+        if self.ending:
+            return self.ending.outcome_text
         fallback = _WITHOUT_RECEIPT.get(self.state, "")
         return self.receipt or strings.english().get(f"outcome_{self.reason or self.state}", fallback)
 
 
 def attach_approvals(messages: list[Message]) -> None:
-    """Give each message an `approval`, in one query."""
+    """Give each message an `approval`, and each message and approval its request's `ending`, in two queries."""
     runs = [message.run_id for message in messages if message.role == Message.Role.APPROVAL]
+    notices = [message.pk for message in messages if message.role == Message.Role.NOTICE]
     found = {approval.call_id: approval for approval in Approval.objects.filter(run__in=runs)}
+    endings = list(RequestEnding.objects.filter(Q(notice__in=notices) | Q(approval__in=found.values())))
+    by_approval = {ending.approval_id: ending for ending in endings}
+    by_notice = {ending.notice_id: ending for ending in endings}
+    for approval in found.values():
+        approval.ending = by_approval.get(approval.pk)
     for message in messages:
         vars(message)["approval"] = found.get(message.call_id) if message.role == Message.Role.APPROVAL else None
+        vars(message)["ending"] = by_notice.get(message.pk)
 
 
 _WITHOUT_RECEIPT: dict[str, str] = {

@@ -24,6 +24,8 @@ class Line:
     """Those that are known to hold some of it."""
     refunded: int = 0
     returned: int = 0
+    returned_on_request: int = 0
+    """Units in returns and exchanges that are done."""
     asked_back: int = 0
     """Units in returns and exchanges that are under way or done."""
     request_keys: set[int] = field(default_factory=set)
@@ -36,14 +38,18 @@ class Line:
         return self.item.requires_shipping is not False
 
     @property
+    def came_back(self) -> int:
+        """The units that were sent, and then refunded or returned. A refund is put down to unsent units first."""
+        unsent = 0 if self.shipped is None else self.item.quantity - self.shipped
+        return max(self.refunded - unsent, self.returned)
+
+    @property
     def gone(self) -> int:
         """The units that were sent, and that the customer has given back or asked to.
 
-        A refund is put down to units that were never sent first. It may be for a request of ours, so the two are not
-        added.
+        A refund may be for a request of ours, so the two are not added.
         """
-        unsent = 0 if self.shipped is None else self.item.quantity - self.shipped
-        return max(self.refunded - unsent, self.returned, self.gone_otherwise + self.asked_back)
+        return max(self.came_back, self.gone_otherwise + self.asked_back)
 
     @property
     def with_customer(self) -> int:
@@ -137,7 +143,8 @@ def _count_requests(
     returned = matcher.spread(item for request, item in sent_back if request in done)
     being_changed = matcher.spread(item for request in under_way for item in request.items if not item.is_sent_back)
     for position, line in enumerate(lines):
-        line.asked_back, line.returned = asked_back[position], returned[position]
+        line.asked_back = asked_back[position]
+        line.returned = line.returned_on_request = returned[position]
         line.being_changed = being_changed[position]
     for request, item in sent_back:
         alike = [lines[position] for position in matcher.positions(item)]

@@ -7,7 +7,8 @@ from datetime import date, datetime, timedelta
 from django.utils.functional import cached_property
 
 from orders.calculations.lines import Line, lines_of
-from orders.data import OrderData, ShipmentData
+from orders.calculations.matching import Matcher
+from orders.data import OrderData, ShipmentData, Units
 from orders.models import OrderRequest, ShopRules
 
 Status = OrderRequest.Status
@@ -54,6 +55,14 @@ class Situation:
     def lines(self) -> list[Line]:
         done = [request for request in self.standing if request not in self.under_way]
         return lines_of(self.order, self.under_way, done)
+
+    def lines_of_item(self, units: Units) -> list[Line]:
+        """The lines that a request's item refers to. There are none if the order no longer has it."""
+        return [self.lines[position] for position in self._matcher.positions(units)]
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher([line.item for line in self.lines])
 
     def under_way_of(self, kind: str) -> list[OrderRequest]:
         return [request for request in self.under_way if request.kind == kind]

@@ -25,6 +25,8 @@ class OrderRequest(TenantOwned):
 
     order = models.ForeignKey(Order, models.SET_NULL, null=True, related_name="+")
     order_number = models.CharField(max_length=64, blank=True)
+    order_status = models.CharField(max_length=20, blank=True)
+    """The order's status when this was asked, if that is known."""
     customer = models.ForeignKey(Customer, models.CASCADE, related_name="+")
     conversation_id = models.UUIDField(null=True)
     call_id = models.CharField(max_length=9, blank=True)
@@ -37,13 +39,17 @@ class OrderRequest(TenantOwned):
     status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
     created_at = models.DateTimeField("asked", default=timezone.now)
     answer_due_at = models.DateTimeField(null=True, help_text="Set while the shop's backend is being called.")
+    announced_at = models.DateTimeField(null=True, help_text="When staff were mailed about it.")
     closed_at = models.DateTimeField("closed", null=True)
     closed_by = models.CharField(max_length=150, blank=True)
     answer = models.TextField("message to the customer", max_length=1000, blank=True)
 
     class Meta:
         verbose_name = "request"
-        indexes = (models.Index(fields=["tenant", "status"], name="requests_by_status"),)
+        indexes = (
+            models.Index(fields=["tenant", "status"], name="requests_by_status"),
+            models.Index(fields=["tenant", "announced_at"], name="requests_by_announcement"),
+        )
 
     def __str__(self) -> str:
         return f"{self.kind.replace('_', ' ').capitalize()} {self.order_number}".strip()

@@ -43,6 +43,8 @@ class Action(Struct, omit_defaults=True):
     """The receipt once it is done, with a place for the order's number."""
     status_when_done: ClassVar[str] = ""
     """The order's status once it is done, if it changes that."""
+    statuses_that_suit: ClassVar[tuple[str, ...]] = ()
+    """Staff are warned if the order moves to any other status while this waits for them."""
     is_for_items: ClassVar[bool] = False
     """It is about some items of an order, so look-ups ask `item_obstacle` for each."""
     is_in_look_ups: ClassVar[bool] = True
@@ -120,7 +122,7 @@ class Action(Struct, omit_defaults=True):
         """What the connector's call holds, besides the order's number."""
         return {}
 
-    def is_shown_in(self, order: OrderData) -> bool:
+    def is_shown_in(self, situation: Situation) -> bool:
         """Whether the order, as the shop's own system now gives it, proves that this was carried out."""
         return False
 

@@ -35,12 +35,16 @@ class ConnectedShop:
         self._backend = Backend(context, connector)
 
     async def find(self, number: str) -> Situation:
-        order, _ = await self._order(number)
-        situation = await database.read(self._situation, order)
-        if done := [request.pk for request in situation.requests if records.is_shown_done(request, order)]:
+        situation = await self.read(number)
+        if done := [request.pk for request in situation.requests if records.is_shown_done(request, situation)]:
             await database.write(records.close_as_shown, done)
-            return await database.read(self._situation, order)
+            return await database.read(self._situation, situation.order)
         return situation
+
+    async def read(self, number: str) -> Situation:
+        """Like `find`, but it closes no request."""
+        order, _ = await self._order(number)
+        return await database.read(self._situation, order)
 
     async def latest(self) -> tuple[list[OrderData], int]:
         reply = await self._backend.read("list_orders", Listing, limit=LISTED_ORDERS)
@@ -81,9 +85,9 @@ class ConnectedShop:
         action = plan(self._situation(order, read_at))
         # A backend might answer 200 to a call that it does not know, so it is not asked.
         if action.is_only_for_staff or not (action.every_connector_knows or action.tool_name in known_actions):
-            return action, records.record(self._context, action, order.number)
+            return action, records.record(self._context, action, order)
         due = timezone.now() + timedelta(seconds=self._connector.timeout_seconds + SECONDS_TO_RECORD_AN_ANSWER)
-        return action, records.record(self._context, action, order.number, status=Status.UNKNOWN, answer_due_at=due)
+        return action, records.record(self._context, action, order, status=Status.UNKNOWN, answer_due_at=due)
 
     async def _conclude(self, action: Action, request: OrderRequest, status: str | None) -> None:
         """Record the backend's answer on the request. With no status nothing was done, so the request is deleted."""
@@ -97,6 +101,8 @@ class ConnectedShop:
             records.replace_earlier(action, earlier)
             if status == Status.DONE:
                 records.close(own, status, records.BY_THE_SHOP)
+            elif status == Status.UNKNOWN:
+                records.leave_unknown(request.pk)
             else:
                 own.update(status=status, answer_due_at=None)
 

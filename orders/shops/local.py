@@ -69,7 +69,7 @@ class LocalShop:
         if effect == "applied":
             action.apply(order, situation)
         else:
-            records.record(context, action, order.number, order=order)
+            records.record(context, action, situation.order, order=order)
         return situation.order, action, "requested" if effect == "requested" else "done"
 
     def _rows(self, number: str) -> list[dict[str, Any]]:

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from orders.models import Connector, OrderRequest
 from tests.support.clients.api import at_once, eventually
+from tests.support.clients.pages import Page
 from tests.support.clients.staff import admin_client, staff_user
 from tests.support.records.orders import ACTIONS, CANCEL, REQUESTS, RETURN, confirm
 
@@ -62,7 +63,9 @@ def test_a_call_is_on_record_before_it_is_sent_so_a_crash_cannot_double_it(shop,
     # Nothing is written after this point by a process that dies.
     request, staff = OrderRequest.objects.get(), admin_client(shop.base_url, staff_user("sam", shop))
     assert "isn't known yet" in bob.ask(RETURN).text
-    staff.post(REQUESTS, data={"action": "reject", "_selected_action": request.pk})
+    staff.post(
+        REQUESTS, data={"action": "reject", "_selected_action": request.pk, "confirmed": "yes", "answer": "Too late."}
+    )
     assert "Being sent" in staff.get(REQUESTS).text and OrderRequest.objects.get().closed_at is None
 
     OrderRequest.objects.update(answer_due_at=timezone.now() - timedelta(seconds=1))
@@ -97,7 +100,7 @@ def test_staff_see_and_close_what_is_pending_or_unknown(shop, bob, actions, stat
     conversation, staff = confirm(bob, RETURN).conversation, admin_client(shop.base_url, staff_user("sam", shop))
     assert shown in staff.get(REQUESTS).text.partition('id="result_list"')[2]
     assert told in bob.ask("Where is ORD-2001?").text
-    staff.post(REQUESTS, data={"action": "reject", "_selected_action": OrderRequest.objects.get().pk})
+    Page(staff, REQUESTS).reject(OrderRequest.objects.get())
     assert "couldn't carry out" in bob.get(f"/api/conversations/{conversation}/messages").json()["results"][-1]["text"]
     confirm(bob, RETURN)
     assert len(actions) == 2

@@ -210,12 +210,20 @@ def test_only_an_owner_deletes_an_order_and_its_requests_stay(shop, bob):
 def test_the_customer_is_told_what_became_of_a_request(shop, alice, action, told):
     Order.objects.update(is_copy=True)
     conversation = confirm(alice, "Cancel ORD-1002").conversation
-    form = {"action": action, "_selected_action": OrderRequest.objects.get().pk}
+    form = {
+        "action": action,
+        "_selected_action": OrderRequest.objects.get().pk,
+        "confirmed": "yes",
+        "answer": "Too late.",
+    }
     assert (
         admin_client(shop.base_url, staff_user("sam", shop)).post("/admin/orders/orderrequest/", data=form).is_redirect
     )
     last = alice.get(f"/api/conversations/{conversation}/messages").json()["results"][-1]
-    assert last["text"] == f"Our team {told} your request for order ORD-1002."
+    assert (
+        last["text"]
+        == f"Cancellation of order ORD-1002\nOur team {told} this request.\nMessage from our team: Too late."
+    )
 
 
 def test_a_connector_that_could_never_be_reached_is_not_saved(shop, settings):

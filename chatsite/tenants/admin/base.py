@@ -11,9 +11,11 @@ from django.core.paginator import Paginator
 from django.db.models import ForeignKey, Model, QuerySet
 from django.forms import ModelChoiceField
 from django.http import HttpRequest
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.functional import cached_property
 from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 from chatsite.lib.sealing import UnreadableSecret
 from chatsite.tenants import privacy
@@ -183,6 +185,11 @@ class SecretAdmin(TenantAdmin):
         for row in rows:
             row.replace_secret()
             messages.success(request, f"{row}: the secret is replaced. Open it to copy the new one.")
+
+
+def status_label(text: str, tone: str | None) -> SafeString:
+    """A coloured label. The theme's `display(label=...)` draws one in lists, but prints a tuple on a row's page."""
+    return render_to_string("unfold/helpers/label.html", {"text": text, "type": tone})
 
 
 def transcript_link(conversation_id: UUID | None) -> str:

@@ -21,6 +21,7 @@ from chatsite.tenants.storage import locks, prepared
 from chatsite.web.problems import Problem, invalid
 from conversations import figures
 from conversations.engine.turns import approvals
+from conversations.engine.turns.history import for_model
 from conversations.engine.turns.turn import Turn
 from conversations.models import Conversation, Handoff, Message, Run
 
@@ -103,7 +104,7 @@ def _open(turn: Turn, run: Run) -> Opening:
         prepared.insert([run, *new])
         return Opening([], settled, handoff, unseen[::-1])
     turn.served.check()
-    history = _for_model([*earlier, *new])
+    history = for_model([*earlier, *new])
 
     agent = turn.agent
     prompt = [core.Message("system", agent.instructions), *history[-agent.limits.history_messages :]]
@@ -258,9 +259,3 @@ def _client_results(turn: Turn, run: Run, earlier: list[Message]) -> list[Messag
     if not results and turn.text is None and not turn.decisions:
         raise invalid("The tool results answer no call that is waiting for the client.")
     return results
-
-
-def _for_model(rows: list[Message]) -> list[core.Message]:
-    """Convert stored messages for the model. A client may send its context every time, so only the newest is kept."""
-    newest = next((row for row in reversed(rows) if row.role == Message.Role.CONTEXT), None)
-    return [row.for_model() for row in rows if row.role != Message.Role.CONTEXT or row is newest]

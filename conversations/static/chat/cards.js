@@ -1,6 +1,7 @@
 // Confirmation cards. Their words come from the server's data, never from the model.
 import { formatTime, t } from "./config.js";
 import { byId, element } from "./dom.js";
+import { outcomeOf } from "./endings.js";
 import { directionOf, renderMarkdown } from "./markdown.js";
 
 export const cardOf = (approvalId) => byId(`approval-${approvalId}`);
@@ -28,8 +29,9 @@ export function card(approval, onDecide) {
 }
 
 // Beside the server's statuses there is `deciding`: a decision has been sent, and its outcome is not known yet.
-export function settle({ approvalId, status, reason, text }, node = cardOf(approvalId)) {
-  if (!node || node.classList.contains(status)) return;
+export function settle({ approvalId, status, reason, text, ending }, node = cardOf(approvalId)) {
+  if (ending) return showEnding(ending, node);
+  if (!node || node.classList.contains(status) || node.matches(".ended")) return;
   // A closed card never opens again, whatever a slow response says.
   if (["pending", "deciding"].includes(status) && !node.matches(".pending, .deciding")) return;
   const [title, summary] = node.children;
@@ -38,6 +40,15 @@ export function settle({ approvalId, status, reason, text }, node = cardOf(appro
   if (status === "pending") return node.replaceChildren(title, summary, ...node.offer());
   const outcome = t(`outcome_${reason || status}`) ?? text;
   node.replaceChildren(title, summary, element("div", { className: "receipt markdown", dir: directionOf(outcome) }, renderMarkdown(outcome)));
+}
+
+// The end of the request that a card led to is final, so no receipt that comes later replaces it.
+export function showEnding(ending, node = cardOf(ending.approvalId)) {
+  if (!node || node.matches(".ended")) return;
+  const [title, summary] = node.children;
+  node.className = `card ended ${ending.state}`;
+  title.textContent = t(`card_${ending.state}`);
+  node.replaceChildren(title, summary, element("div", { className: "receipt" }, ...outcomeOf(ending)));
 }
 
 export function lockCards(lock) {

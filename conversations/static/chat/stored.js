@@ -1,6 +1,7 @@
 // Brings the thread into line with the server's messages. Showing the same ones again changes nothing.
-import { card, cardOf, settle } from "./cards.js";
+import { card, cardOf, settle, showEnding } from "./cards.js";
 import { t } from "./config.js";
+import { endingNotice } from "./endings.js";
 import { identity } from "./identity.js";
 import { ratingButtons } from "./rating.js";
 import * as thread from "./thread.js";
@@ -40,6 +41,7 @@ export function showStored(messages, { isRunning, onDecide, onRetry }) {
     const { id, role, runId, clientId, approval } = message;
     const order = Number(id);
     if (approval) settle(stateOf(approval, isRunning));
+    if (message.ending) showEnding(message.ending); // Its card may be on an earlier page.
     if (clientId) noteArrival(clientId);
     if (approval && approval.status !== "pending") noteArrival(approval.approvalId);
     if (!runId) {
@@ -88,6 +90,7 @@ function concludeStored(answer, message, asked, onRetry) {
 }
 
 function fromStaff(message) {
+  if (message.ending) return endingNotice(message.ending);
   if (message.role !== "staff") return thread.notice(t(`notice_${message.notice}`, { name: message.author }) ?? message.text);
   identity.tell("replied", { id: message.id });
   return thread.staffReply(message);

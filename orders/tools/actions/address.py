@@ -39,6 +39,7 @@ class AddressChange(Action):
     title = "Change the address"
     noun = "A new address for"
     when_done = "The address of order **{}** has been changed."
+    statuses_that_suit = obstacles.UNSENT
     replaces_earlier = True
     every_connector_knows = True
 
@@ -72,7 +73,8 @@ class AddressChange(Action):
     def call_fields(self) -> dict[str, Any]:
         return {"address": self.details, "address_fields": self._fields}
 
-    def is_shown_in(self, order: OrderData) -> bool:
+    def is_shown_in(self, situation: Situation) -> bool:
+        order = situation.order
         if order.address and self._fields:
             return order.address.is_same_place(self.address)
         return " ".join(order.address_line.split()) == self.details

@@ -87,7 +87,7 @@ def _plan(context: RunContext, summary: str) -> Plan:
 
 def _record_without_order(context: RunContext, summary: str) -> Action:
     locks.take_turns("requests without an order", context.tenant_id)
-    records.record(context, action := _checked(context, summary, ""), "")
+    records.record(context, action := _checked(context, summary, ""), None)
     return action
 
 

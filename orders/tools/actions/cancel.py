@@ -20,6 +20,7 @@ class Cancellation(Action):
     noun = "Cancellation of"
     when_done = "Order **{}** has been cancelled."
     status_when_done = "cancelled"
+    statuses_that_suit = obstacles.UNSENT
     every_connector_knows = True
 
     @classmethod
@@ -43,8 +44,8 @@ class Cancellation(Action):
         order.status = Order.Status.CANCELLED
         order.save(update_fields=["status"])
 
-    def is_shown_in(self, order: OrderData) -> bool:
-        return order.status == "cancelled"
+    def is_shown_in(self, situation: Situation) -> bool:
+        return situation.order.status == "cancelled"
 
 
 @action_tool("Cancelling your order")

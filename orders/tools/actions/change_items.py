@@ -1,11 +1,15 @@
 """Changing an item to another variant of its product, before it ships."""
 
+from collections import Counter
+
+from msgspec import field
+
 from agents.core import RunContext
 from orders.calculations.lines import Line
 from orders.calculations.situation import Situation
-from orders.data import OrderData
+from orders.data import AskedItem, OrderData
 from orders.models import Order, ShopRules
-from orders.requests.action import Action, Obstacle, OwnOrderEffect, register
+from orders.requests.action import Action, Obstacle, OwnOrderEffect, action_of, register
 from orders.shops.base import Plan
 from orders.store.edits import swap_items
 from orders.tools.actions import obstacles
@@ -21,6 +25,10 @@ class ItemChange(Swap):
     title = "Change items"
     noun = "A change of items in"
     when_done = "The items of order **{}** have been changed."
+    statuses_that_suit = (*obstacles.UNSENT, "partially_shipped")
+
+    counts_before: dict[str, int] = field(default_factory=dict)
+    """How many units of each old and new SKU the order had when this was asked."""
 
     @classmethod
     def rule(cls, rules: ShopRules) -> str:
@@ -58,7 +66,36 @@ class ItemChange(Swap):
         return "applied" if self.difference == 0 else "requested"
 
     def apply(self, order: Order, situation: Situation) -> None:
-        swap_items(order, self.items)
+        if not self.is_shown_in(situation):  # An import may have brought the change already.
+            swap_items(order, self.items)
+
+    def is_shown_in(self, situation: Situation) -> bool:
+        """It takes exactly the counts that this change leads to, and no other request that could explain them."""
+        expected = Counter(self.counts_before)
+        for item in self.items:
+            expected.subtract({item.sku: item.quantity})
+            expected.update({item.new.sku: item.quantity} if item.new else {})
+        now = _counts(situation.order, set(self.counts_before))
+        return now != self.counts_before and now == dict(expected) and not self._has_rival(situation)
+
+    def _has_rival(self, situation: Situation) -> bool:
+        changes = [request for request in situation.standing if request.kind == self.kind]
+        asked_at = next((request.created_at for request in changes if action_of(request) == self), None)
+        overlapping = [
+            request
+            for request in changes
+            if _skus(request.items) & set(self.counts_before)
+            and not (request.closed_at and asked_at and request.closed_at < asked_at)
+        ]
+        return len(overlapping) > 1
+
+
+def _skus(items: list[AskedItem]) -> set[str]:
+    return {item.sku for item in items} | {item.new.sku for item in items if item.new}
+
+
+def _counts(order: OrderData, skus: set[str]) -> dict[str, int]:
+    return {sku: sum(item.quantity for item in order.items if item.sku == sku) for sku in sorted(skus)}
 
 
 @action_tool("Changing your order")
@@ -66,6 +103,8 @@ def change_order_items(context: RunContext, order_number: OrderNumber, items: Sw
     """Change items that have not shipped to other variants. The customer sees the cost and confirms."""
 
     def plan(situation: Situation) -> Action:
-        return ItemChange.of(situation, items, lambda line: line.unsent, is_sent_back=False)
+        change = ItemChange.of(situation, items, lambda line: line.unsent, is_sent_back=False)
+        change.counts_before = _counts(situation.order, _skus(change.items))
+        return change
 
     return plan

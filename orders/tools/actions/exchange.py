@@ -26,6 +26,7 @@ class Exchange(Swap):
     title = "Exchange"
     noun = "An exchange for"
     when_done = "An exchange for order **{}** has been started. The shop will send you the next steps."
+    statuses_that_suit = obstacles.SENT
 
     @classmethod
     def rule(cls, rules: ShopRules) -> str:

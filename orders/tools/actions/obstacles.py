@@ -7,6 +7,7 @@ from orders.models import OrderRequest, ShopRules
 from orders.requests.action import Action, Obstacle
 from orders.requests.wording import describe_repeat
 
+UNSENT = ("awaiting_payment", "processing")
 SENT = ("shipped", "partially_shipped", "delivered")
 
 _UNTIL: dict[str, str] = {ShopRules.Until.SHIPPED: "until it ships", ShopRules.Until.PAID: "until it is paid"}

@@ -33,6 +33,7 @@ class Return(Action):
     title = "Return"
     noun = "A return for"
     when_done = "A return for order **{}** has been started. The shop will send you the next steps."
+    statuses_that_suit = obstacles.SENT
     is_for_items = True
     every_connector_knows = True
 
@@ -120,8 +121,15 @@ class Return(Action):
     def call_fields(self) -> dict[str, Any]:
         return {"items": [item.for_connector() for item in self.items], "reason": self.reason}
 
-    def is_shown_in(self, order: OrderData) -> bool:
-        return order.status == "returned"
+    def is_shown_in(self, situation: Situation) -> bool:
+        """A refund does not say which request it answers, so it counts once it covers all those for the item."""
+        if situation.order.status == "returned":
+            return True
+        lines_by_item = [situation.lines_of_item(item) for item in self.items]
+        return bool(lines_by_item) and all(
+            sum(line.came_back for line in lines) >= sum(line.gone_otherwise + line.asked_back for line in lines) > 0
+            for lines in lines_by_item
+        )
 
 
 def _fees(fee: Fee | None, percent: int, currency: str | None) -> str:

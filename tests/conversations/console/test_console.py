@@ -132,7 +132,10 @@ def test_a_role_in_one_tenant_gives_nothing_in_another(shop, other_shop, alice):
     request = OrderRequest.objects.create(tenant=shop.tenant, customer=shop.customers["bob"], kind="cancel")
     pat.post(url(AgentConfig), data={"action": "switch_off", "_selected_action": agent.pk})
     pat.post(url(AgentConfig), data={"action": "switch_off", "_selected_action": agent.pk, "select_across": 1})
-    pat.post(url(OrderRequest), data={"action": "reject", "_selected_action": request.pk})
+    pat.post(
+        url(OrderRequest),
+        data={"action": "reject", "_selected_action": request.pk, "confirmed": "yes", "answer": "Too late."},
+    )
     pat.post(url(AgentConfig, agent.pk, "change"), data=agent_form(shop, is_active=False))
     pat.post(url(ApiKey, "add"), data={"tenant": shop.tenant.pk, "kind": "service"})
     assert pat.post(url(Conversation, "try", agent.pk), data=agent_form(shop, message="Hi")).status_code == 403

@@ -73,7 +73,7 @@ def test_a_request_keeps_its_link_and_the_customer_learns_the_result(alice, sam,
 
 def test_the_result_reaches_a_customer_whose_conversation_is_gone_already(alice, sam, asked):
     Conversation.objects.all().delete()
-    Page(sam, REQUESTS).act("reject", OrderRequest.objects.get())
+    Page(sam, REQUESTS).reject(OrderRequest.objects.get())
     assert [seen(alice, conversation) for conversation in listed(alice)] == [["rejected"]]
 
 

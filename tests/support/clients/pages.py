@@ -26,6 +26,8 @@ class _Forms(HTMLParser):
         elif tag == "input" and given.get("type") in ("checkbox", "radio"):
             if "checked" in given:
                 self.forms[-1].setdefault(name, []).append(given.get("value", "on"))
+        elif tag == "input" and given.get("type") == "hidden":
+            self.forms[-1].setdefault(name, []).append(given.get("value") or "")
         elif tag == "input":
             self.forms[-1][name] = [given.get("value") or ""]
 
@@ -58,6 +60,10 @@ class Page:
         flash = f"; messages={response.cookies['messages']}" if "messages" in response.cookies else ""
         path = response.headers["location"]
         return Page(self.client, path, self.client.get(path, headers={"Cookie": self.client.headers["Cookie"] + flash}))
+
+    def reject(self, *rows, answer="Sorry, it is too late.", **fields):
+        """Rejects requests from their list, through the page that asks for a confirmation."""
+        return self.act("reject", *rows, **fields).send(answer=answer)
 
     def act(self, action, *rows, **fields):
         return self.send(action=action, index=0, _selected_action=[row.pk for row in rows], **fields)

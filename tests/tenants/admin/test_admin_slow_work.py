@@ -74,7 +74,7 @@ def test_all_requests_are_closed_one_at_a_time(shop, owner):
 
     post_save.connect(saved, OrderRequest)
     try:
-        assert "Requests closed: 2." in Page(owner, url(OrderRequest)).act("reject", *rows, select_across="1").text
+        assert "Requests closed: 2." in Page(owner, url(OrderRequest)).reject(*rows, select_across="1").text
     finally:
         post_save.disconnect(saved, OrderRequest)
     assert events == ["saved", "committed"] * 2

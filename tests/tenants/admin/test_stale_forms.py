@@ -229,7 +229,7 @@ def test_a_request_is_closed_once_and_only_if_it_was_seen(shop, owner, alice, bo
     request = OrderRequest.objects.get()
     first, second = (Page(owner, url(OrderRequest)) for _ in range(2))
     unseen = OrderRequest.objects.create(tenant=shop.tenant, customer=shop.customers["bob"], kind="cancel")
-    first.act("reject", request, select_across="1")
+    first.reject(request, select_across="1")
     assert "Status is now “Rejected”" in second.act("mark_done", request).text
     assert (stored(request, "status"), stored(unseen, "status")) == (("rejected",), ("open",))
     assert Message.objects.filter(role="notice").count() == 1

@@ -135,7 +135,10 @@ def test_an_export_holds_no_login_of_staff(shop, alice, first_name, shown):
         act(staff, conversation, action, "Hello")
     request = {"tenant": shop.tenant, "customer": shop.customers["alice"], "kind": "return"}
     waiting = OrderRequest.objects.create(**request, conversation_id=conversation)
-    staff.post("/admin/orders/orderrequest/", data={"action": "reject", "_selected_action": waiting.pk})
+    staff.post(
+        "/admin/orders/orderrequest/",
+        data={"action": "reject", "_selected_action": waiting.pk, "confirmed": "yes", "answer": "Too late."},
+    )
     OrderRequest.objects.create(**request, closed_at=timezone.now(), closed_by="login7-who-left")
 
     exported = shop.client(None).get("/api/customers/alice")

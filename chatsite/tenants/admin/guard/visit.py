@@ -267,7 +267,7 @@ def _is_long_deletion(request: HttpRequest) -> bool:
 
 
 def _asks_again(response: HttpResponse) -> bool:
-    """Whether the view did nothing: it refused, or shows a form with errors, or asks to confirm a deletion."""
+    """Whether the view did nothing: it refused, or shows a form with errors, or asks for a confirmation."""
     context = getattr(response, "context_data", None) or {}
     has_errors = context.get("errors") or getattr(context.get("form"), "errors", None)
-    return response.status_code >= 400 or bool(has_errors) or "protected" in context
+    return response.status_code >= 400 or bool(has_errors) or "protected" in context or "asks_again" in context
