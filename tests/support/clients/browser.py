@@ -41,8 +41,8 @@ def release(page, held):
     held.pop().continue_()
 
 
-def accessibility_faults(page):
-    violations = Axe().run(page).response["violations"]
+def accessibility_faults(page, within=None):
+    violations = Axe().run(page, context=within).response["violations"]
     return [(fault["id"], fault["nodes"][0]["html"]) for fault in violations]
 
 

@@ -2,7 +2,16 @@
 
 from websockets.sync.client import connect
 
+from chatsite.tenants.models import Role
+from tests.support.clients.staff import admin_client, staff_user
+
 INBOX = "/admin/conversations/handoff/"
+
+
+def support_client(shop):
+    """Signed in as Sam, who has the support role."""
+    user = staff_user("sam", shop, role=Role.SUPPORT, first_name="Sam", email="sam@example.com")
+    return admin_client(shop.base_url, user)
 
 
 def act(staff, conversation, action, text=""):

@@ -2,9 +2,12 @@
 
 from datetime import timedelta
 
+from django.core import mail
 from django.utils import timezone
 
 from chatsite.tenants.jobs import alerts
+from chatsite.tenants.models import OutgoingMail
+from tests.support.clients.api import eventually
 
 ADDRESS = "9 Alder Close, Norwich NR2 4AB"
 ADDRESS_FIELDS = {"line1": "9 Alder Close", "city": "Norwich", "postcode": "NR2 4AB"}
@@ -25,6 +28,16 @@ def confirm(client, text):
 
 REQUESTS = "/admin/orders/orderrequest/"
 RETURN, CANCEL = ACTIONS["return"][1], ACTIONS["cancel"][1]
+
+
+def page_of(request):
+    return f"{REQUESTS}{request.pk}/change/"
+
+
+def mails_to(address):
+    """Waits for all queued mail to be sent."""
+    eventually(lambda: not OutgoingMail.objects.exists())
+    return [letter for letter in mail.outbox if letter.to == [address]]
 
 
 def standing():

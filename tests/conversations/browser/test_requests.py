@@ -1,0 +1,47 @@
+"""A request from the customer's confirmation to its ending, on both screens."""
+
+from playwright.sync_api import expect
+
+from orders.models import Order, OrderRequest
+from tests.support.clients.browser import accessibility_faults, open_section, start_chat
+from tests.support.clients.handoffs import support_client
+from tests.support.clients.pages import Page
+from tests.support.records.orders import CANCEL, confirm, page_of
+
+REASON = "It is **packed** <b>already</b>."
+
+
+def test_the_widgets_card_follows_its_request_live_and_after_a_reload(page, shop, store):
+    Order.objects.update(is_copy=True)
+    store.token = shop.token()
+    chat = start_chat(page, store, CANCEL)
+    chat.get_by_role("button", name="Confirm").click()
+    card = chat.locator('[id^="approval-"]')
+    expect(card).to_contain_text("waiting")
+    expect(chat.locator(".rating")).to_be_visible()
+    Page(support_client(shop), page_of(OrderRequest.objects.get())).send(
+        decision="rejected", answer=REASON, confirmed="yes"
+    )
+    for _ in range(2):
+        expect(card.get_by_role("heading")).to_have_text("Rejected")
+        expect(card).to_contain_text(REASON)
+        expect(card).not_to_contain_text("waiting")
+        expect(chat.locator(".ending")).to_contain_text("Cancellation of order ORD-1002")
+        page.reload()
+        page.evaluate("Chatsite.open()")
+
+
+def test_staff_reject_a_request_on_a_phone(console, alice):
+    Order.objects.update(is_copy=True)
+    confirm(alice, CANCEL)
+    open_section(console, "Requests")
+    console.set_viewport_size({"width": 375, "height": 700})
+    console.get_by_role("link", name="Cancellation of order ORD-1002").click()
+    console.get_by_label("Message to the customer").fill(REASON)
+    assert console.evaluate("document.documentElement.scrollWidth") == 375
+    assert not accessibility_faults(console, within=".request")
+    console.get_by_role("button", name="Reject…").click()
+    expect(console.locator("blockquote")).to_contain_text(REASON)
+    console.get_by_role("button", name="Yes, reject it").click()
+    expect(console.get_by_text("The request is rejected")).to_be_visible()
+    assert OrderRequest.objects.get().answer == REASON
