@@ -14,6 +14,7 @@ from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils.text import Truncator
+from django.utils.timesince import timesince
 from django.views.decorators.http import require_safe
 
 from agents.core import Refusal
@@ -60,7 +61,7 @@ class KindFilter(admin.SimpleListFilter):
 
 @admin.register(OrderRequest)
 class OrderRequestAdmin(RecordAdmin):
-    list_display = ("name", "state", "summary", "since_then", "customer", "created_at", "closed_by", "conversation")
+    list_display = ("name", "state", "summary", "since_then", "customer", "asked", "closed_by", "conversation")
     list_filter = (NeedsFilter, "tenant", "status", KindFilter)
     search_fields = ("order_number", "details", "=customer__external_id", "=customer__email")
     search_help_text = "Order number, details, customer id or e-mail address"
@@ -105,11 +106,15 @@ class OrderRequestAdmin(RecordAdmin):
 
     @admin.display(description="details")
     def summary(self, row: OrderRequest) -> str:
-        return Truncator(row.details.replace("\n", "; ")).chars(80)
+        return Truncator(row.details.replace("\n", "; ")).chars(80) or "-"
 
     @admin.display(description="since then")
     def since_then(self, row: OrderRequest) -> str:
         return render_to_string("admin/requests/marks.html", {"row": row, "review": vars(row)["review"]})
+
+    @admin.display(ordering="created_at")
+    def asked(self, row: OrderRequest) -> str:
+        return f"{timesince(row.created_at, depth=1)} ago"
 
     def conversation(self, row: OrderRequest) -> str:
         return transcript_link(row.conversation_id)

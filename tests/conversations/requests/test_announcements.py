@@ -69,9 +69,7 @@ def test_nobody_hears_of_a_request_that_was_rolled_back_or_made_in_a_sandbox(sho
 def test_the_menu_and_the_dashboard_count_what_waits_for_this_team(other_shop, alice, bob, sam):
     def counts(client):
         page = client.get("/admin/").text
-        return re.findall(r'(\d+)<span class="sr-only"> waiting', page), re.findall(
-            r"(\d+) requests? \w+ waiting", page
-        )
+        return re.findall(r">(\d+) waiting<", page), re.findall(r"(\d+) requests? \w+ waiting", page)
 
     assert counts(sam) == ([], [])
     confirm(alice, CANCEL), confirm(bob, ACTIONS["return"][1])

@@ -76,7 +76,7 @@ def test_a_change_of_items_follows_its_own_line(ann):
 def test_a_change_that_an_import_has_brought_is_recognised_and_not_made_twice(ann):
     ann.has_order(SHIRT_M | {"quantity": 2}, status="processing")
     ann.confirms("change_order_items", items=[TO_XL[0] | {"quantity": 1}])
-    ann.has_order(SHIRT_M, SHIRT_XL, status="processing")
+    ann.has_order(SHIRT_M | {"quantity": 1}, SHIRT_XL, status="processing")
     assert review().looks_done
     ann.hears_back()
     assert [(item["sku"], item["quantity"]) for item in ann.looks_up()["items"]] == [("SH-M", 1), ("SH-XL", 1)]
