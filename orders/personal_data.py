@@ -5,7 +5,18 @@ from django.db.models import Q
 from chatsite.tenants import privacy
 from chatsite.tenants.models import Customer
 from chatsite.tenants.privacy import people
-from orders.models import Connector, Order, OrderItem, OrderRequest, Product, Refund, Shipment, ShopRules, Variant
+from orders.models import (
+    Connector,
+    FileMapping,
+    Order,
+    OrderItem,
+    OrderRequest,
+    Product,
+    Refund,
+    Shipment,
+    ShopRules,
+    Variant,
+)
 from orders.ownership import owned_by
 
 
@@ -28,4 +39,4 @@ privacy.register(Shipment, _parts)
 privacy.register(Refund, _parts)
 privacy.register(Order, _orders)
 people.register_address(Order, "email", customer="customer", kind="order", name="number")
-privacy.impersonal(Connector, ShopRules, Product, Variant)
+privacy.impersonal(Connector, FileMapping, ShopRules, Product, Variant)

@@ -20,11 +20,22 @@ def read_orders(path):
     orders = {}
     with open(path, encoding="utf-8-sig", newline="") as file:
         for row in csv.DictReader(file):
-            fields = {name: value for name, value in row.items() if value and not name.startswith("item_")}
-            item = {name[5:]: value for name, value in row.items() if value and name.startswith("item_")}
-            item |= {"quantity": int(item.get("quantity", 1)), "final_sale": item.get("final_sale") == "yes"}
-            orders.setdefault(row["number"], fields | {"items": []})["items"] += [item] if "name" in item else []
+            fields, item, address = {}, {}, {}
+            for column, cell in row.items():
+                part = item if column.startswith("item_") else address if column.startswith("address_") else fields
+                if cell:
+                    part[column.removeprefix("item_").removeprefix("address_")] = value_of(column, cell)
+            order = orders.setdefault(row["number"], fields | {"address": address or None, "items": []})
+            order["items"] += [item] if "name" in item else []
     return list(orders.values())
+
+
+def value_of(column, cell):
+    if column in ("shipments", "refunds", "item_options"):
+        return json.loads(cell)
+    if column in ("item_final_sale", "item_requires_shipping"):
+        return cell == "yes"
+    return int(cell) if column.endswith("quantity") else cell
 
 
 class Shop(ThreadingHTTPServer):
@@ -58,7 +69,7 @@ class Shop(ThreadingHTTPServer):
         elif call["action"] == "cancel_order":
             order["status"] = "cancelled"
         else:
-            order["shipping_address"] = call["address"]
+            order["shipping_address"], order["address"] = call["address"], call.get("address_fields")
         return 200, {}
 
 

@@ -145,7 +145,8 @@ class OrderData(Struct, omit_defaults=True):
         """The shipments, or the one that the order's own fields describe. An only parcel shares the order's dates."""
         if len(self.shipments) > 1:
             return self.shipments
-        if not self.shipments and not (self.carrier or self.tracking_number or self.shipped_at or self.delivered_at):
+        has_left = (self.shipped_at or self.delivered_at) and self.status != "completed"
+        if not self.shipments and not (self.carrier or self.tracking_number or has_left):
             return []
         only = self.shipments[0] if self.shipments else StoredShipment()
         shared = ("carrier", "tracking_number", *PARCEL_DATE_FIELDS)

@@ -4,19 +4,31 @@ import functools
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from datetime import date, timedelta
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from typing import Literal, NamedTuple
+from zoneinfo import ZoneInfo
+
+from orders.data.checks import is_plausible_date
 
 _NOTHING = {"n/a", "#n/a", "null", "none", "nan", "nat", "-", "–", "—", "\\n"}
 _TIME = r"(?:(?:[T ]|, ?| at )\d\d?:\d\d.*)?"
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z| ?[+-][\d:]+)?)?")
 _YEAR_FIRST = re.compile(rf"(\d{{4}})([-/.]|\. |年|)(\d\d?)(?:\2|月)(\d\d?)[日.]?{_TIME}")
 _YEAR_LAST = re.compile(rf"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d){_TIME}")
 _AMOUNT = re.compile(
     r"(-?)(?:[A-Z]{0,3} ?[^\w\s(.,-]|[A-Z]{3}|kr\.?)? ?(-?)([\d.,' ]*\d)(?:[.,]-)? ?(?:[^\w\s%)-]|[A-Z]{3}|kr\.?|zł)?"
 )
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,' ])\d{2,3})*?(?:[.,' ]\d{3})")
-_ESCAPED = re.compile(r"'(?='*[=+\-@\t\r]|\d+$)")
+_CLOCK = re.compile(
+    r"(?<![\d+:-])(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?([AP]M)? ?(Z|UTC|GMT)?(?:([+-])(\d\d?):?(\d\d)?)?(?!\d)",
+    re.IGNORECASE,
+)
+# What a spreadsheet would run, and what would be read as an empty cell.
+_UNSAFE = rf"'*(?:[=+\-@\t\r]|(?i:{'|'.join(map(re.escape, sorted(_NOTHING)))})$)"
+_NEEDS_ESCAPE = re.compile(rf"{_UNSAFE}|'+\d+$")
+_ESCAPED = re.compile(rf"'(?={_UNSAFE}|'*\d+$)")
 _FORMULA_TEXT = re.compile(r'="(.*)"')
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d\d")
 _WHOLE_NUMBER = re.compile(r"([1-9]\d{0,2}(?:[ ,']\d{3})+|\d+)(?:[.,]00?)?")
@@ -54,6 +66,16 @@ def text(cell: str) -> str:
     return "" if len(cell) <= 4 and cell.lower() in _NOTHING else cell.replace("\r\n", "\n")
 
 
+def escaped(value: str) -> str:
+    """A cell that is safe in a spreadsheet, and that `text` reads as this value."""
+    return f"'{value}" if _NEEDS_ESCAPE.match(value) else value
+
+
+def unless_rounded(cell: str) -> str | None:
+    """An id that the import can do without, so that a file in which a spreadsheet has rounded it is still read."""
+    return None if _ROUNDED.fullmatch(cell) else identifier(cell)
+
+
 def code(cell: str) -> str:
     if _ROUNDED.fullmatch(cell):
         raise ValueError(f"{cell!r} has been rounded by a spreadsheet. Export it again, with the column as text")
@@ -80,11 +102,30 @@ def flag(cell: str) -> bool:
 
 
 class Reader:
-    def __init__(self, spelling: Spelling, months: dict[str, int], samples: Callable[[str], Iterable[str]]) -> None:
+    def __init__(
+        self, spelling: Spelling, months: dict[str, int], samples: Callable[[str], Iterable[str]], zone: str = "UTC"
+    ) -> None:
         """`samples` gives every cell of a kind, `date` or `amount`. It is used only to settle an ambiguous one."""
         self._spelling, self._months, self._samples = spelling, months, samples
-        self.date = functools.lru_cache(4096)(self._date)
+        # UTC is what a shop has until it chooses a zone. The offsets in its own exports are then the better guide.
+        self._zone = None if zone == "UTC" else ZoneInfo(zone)
+        self._written_date = functools.lru_cache(4096)(self._date)
         self.amount = functools.lru_cache(4096)(self._amount)
+
+    def moment(self, cell: str) -> datetime:
+        """A time. One with no offset is the shop's."""
+        written = self._as_written(cell)
+        return written if written.tzinfo else written.replace(tzinfo=self._zone or UTC)
+
+    def day_of(self, moment: datetime) -> date:
+        return (moment.astimezone(self._zone) if self._zone and moment.tzinfo else moment).date()
+
+    def _as_written(self, cell: str) -> datetime:
+        if _ISO.fullmatch(cell):  # The usual spelling, which is quick to read.
+            with suppress(ValueError):
+                if is_plausible_date(moment := datetime.fromisoformat(cell)):
+                    return moment
+        return datetime.combine(self._written_date(cell), _time_in(cell))
 
     def quantity(self, cell: str) -> int:
         if cell.isascii() and cell.isdigit():
@@ -109,8 +150,8 @@ class Reader:
         else:
             year, month, day = _worded_date(plain, self._months)
         try:
-            if 1970 <= (year := year + 2000 if year < 100 else year) <= 2200:
-                return date(year, month, day)
+            if is_plausible_date(read := date(year + 2000 if year < 100 else year, month, day)):
+                return read
         except ValueError:
             pass
         raise ValueError(f"{cell!r} is not a date. Write one like 2027-01-31")
@@ -143,6 +184,23 @@ class Reader:
     def _decimal_mark(self) -> str | None:
         numbers = (found[3] for cell in self._samples("amount") if (found := _AMOUNT.fullmatch(cell)))
         return self._spelling.decimal or _agreed(map(_decimal_mark, numbers))
+
+    def date(self, cell: str) -> date:
+        """The shop's day."""
+        return self.day_of(self._as_written(cell))
+
+
+def _time_in(cell: str) -> time:
+    if not (found := _CLOCK.search(cell.replace("\u202f", " "))):
+        return time()
+    hour, minute, second, half, utc, sign, hours, minutes = found.groups()
+    try:
+        offset = timedelta(hours=int(hours or 0), minutes=int(minutes or 0))
+        zone = timezone(-offset if sign == "-" else offset) if utc or sign else None
+        hour = int(hour) % 12 + 12 * (half.upper() == "PM") if half else int(hour)
+        return time(hour, int(minute), int(second or 0), tzinfo=zone)
+    except ValueError:  # Such as 24:00. The day is as it is written.
+        return time()
 
 
 def _agreed(readings: Iterable[str | None]) -> str | None:

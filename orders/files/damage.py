@@ -8,13 +8,18 @@ from orders import numbers
 from orders.files import cells
 from orders.files.cells import FileFault
 from orders.files.columns import CellFault
-from orders.files.layouts import Fields, Layout
+from orders.files.layouts.base import Layout
+from orders.files.layouts.fields import Fields
 from orders.files.sheets import DELIMITERS
 
 # An e-mail address, a date, an amount or a status that is no column's name.
 _ORDER_VALUE = re.compile(
     r"[^@\s]++@[^@\s]++|\d{4}-\d\d-\d\d.*+|\d++[.,]\d\d|processing|awaiting_payment|partially_shipped|unfulfilled"
 )
+
+
+def has_order_values(row: list[str]) -> bool:
+    return any(_ORDER_VALUE.fullmatch(cell.strip()) for cell in row)
 
 
 class RowLengths:
@@ -24,7 +29,7 @@ class RowLengths:
     """
 
     def __init__(self, header: list[str]) -> None:
-        if any(_ORDER_VALUE.fullmatch(name.strip()) for name in header):
+        if has_order_values(header):
             raise FileFault("The header holds an order's values. The line break after it may be missing.")
         self._width = len(header)
         self._named = max(place for place, name in enumerate(header, 1) if name.strip())

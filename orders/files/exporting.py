@@ -1,39 +1,70 @@
 """Exports orders as a CSV file in the plain layout."""
 
 import csv
-import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from decimal import Decimal
 from typing import IO, Any
 
-from orders.files.layouts import OPTIONAL_COLUMNS, PLAIN_COLUMNS
-from orders.models import Order
-from orders.store import money
+from django.db.models import QuerySet
+
+from orders.files import cells
+from orders.files.layouts.fields import EXPORTED
+from orders.models import Order, OrderItem, Refund, Shipment
+from orders.store import money, sql
+from orders.store.reading import ITEM_FIELDS, refund_from, shipment_from
 
 PAGE = 2000
-COLUMNS = PLAIN_COLUMNS + OPTIONAL_COLUMNS
+COLUMNS = tuple(EXPORTED)
 
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_SOURCES = ["customer__external_id" if name == "customer_id" else name.replace("item_", "items__") for name in COLUMNS]
+_LISTS = ("shipments", "refunds")
+_OWN = [name for name in COLUMNS if not name.startswith(("item_", "address_")) and name not in ("customer_id", *_LISTS)]
 
 
 def export_orders(file: IO[str]) -> None:
     """Write all of the tenant's orders to the file. Needs the tenant's scope."""
-    writer = csv.writer(file)
-    writer.writerow(COLUMNS)
-    writer.writerows([_cell(value) for value in row] for row in _rows())
+    writer = csv.DictWriter(file, COLUMNS, extrasaction="ignore")
+    writer.writeheader()
+    last = 0
+    orders = Order.objects.order_by("pk").values("pk", "customer__external_id", "address", *_OWN)
+    while page := list(orders.filter(pk__gt=last)[:PAGE]):
+        last = page[-1]["pk"]
+        writer.writerows(_rows(page))
 
 
-def _rows() -> Iterator[list[Any]]:
-    amounts, last = [COLUMNS.index("total"), COLUMNS.index("item_price")], 0
-    while ids := list(Order.objects.filter(pk__gt=last).order_by("pk").values_list("pk", flat=True)[:PAGE]):
-        page = Order.objects.filter(pk__range=(ids[0], last := ids[-1])).order_by("pk", "items__pk")
-        for row in map(list, page.values_list(*_SOURCES)):
-            for place in amounts:
-                row[place] = money(row[place])
-            yield row
+def _rows(orders: list[Any]) -> Iterator[dict[str, Any]]:
+    of_these = {"order__gte": orders[0]["pk"], "order__lte": orders[-1]["pk"]}
+    items = defaultdict(list)
+    for pk, *values in OrderItem.objects.filter(**of_these).order_by("pk").values_list("order", *ITEM_FIELDS):
+        items[pk].append({f"item_{name}": _cell(value) for name, value in zip(ITEM_FIELDS, values, strict=True)})
+    shipments = _as_json(Shipment.objects.filter(**of_these), shipment_from)
+    refunds = _as_json(Refund.objects.filter(**of_these), refund_from)
+    for order in orders:
+        pk = order["pk"]
+        order["customer_id"] = order["customer__external_id"]
+        order |= {f"address_{part}": text for part, text in (order.pop("address") or {}).items()}
+        own = {name: _cell(value) for name, value in order.items()}
+        first, *others = items[pk] or [{}]
+        # The lists can be long, so they are not repeated.
+        yield own | first | {"shipments": shipments.get(pk), "refunds": refunds.get(pk)}
+        for item in others:
+            yield own | item
+
+
+def _as_json(rows: QuerySet[Any], as_data: Callable[[Any], object]) -> dict[int, str]:
+    lists = defaultdict(list)
+    for row in rows.order_by("pk"):
+        lists[row.order_id].append(as_data(row))
+    return {pk: sql.json(parts) for pk, parts in lists.items()}
 
 
 def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return value and cells.escaped(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    if isinstance(value, Decimal):
+        return money(value)
+    if isinstance(value, dict):
+        return sql.json(value) if value else ""
+    return value

@@ -1,98 +1,198 @@
 """What the child process does: it checks a whole file, and only then gives its orders."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from chatsite.runtime import disk
 from orders import numbers
-from orders.files import cells, damage
-from orders.files.cells import FileFault, Reader, Spelling
+from orders.files import damage, remarks
+from orders.files.cells import FileFault, Reader, Spelling, name_of
 from orders.files.columns import CellFault
 from orders.files.gathering import Gatherer
-from orders.files.layouts import LAYOUTS, PLAIN_COLUMNS, Layout
+from orders.files.layouts import statuses
+from orders.files.layouts.base import Layout
+from orders.files.layouts.mapping import Mappings, UnknownStatuses, scope_of, unread_columns
 from orders.files.sheets import ReadProgress, Sheet, read_sheets
 
 ROWS_BETWEEN_REPORTS = 2000
+MAX_ASKED_STATUSES = 30
+MAX_STATUS_CHARACTERS = 100
 
 
-def read_orders(path: Path, spelling: Spelling, months: dict[str, int]) -> Iterator[ReadProgress | bytes]:
-    """Yields how far it has read, and then batches of orders. Raises `FileFault`."""
+class Table(NamedTuple):
+    """How one of the file's tables was read."""
+
+    title: str
+    header: list[str]
+    scope: str
+    unread: list[str]
+    """Columns that the user may expect to be read. An export has many that are of no use."""
+    reads_status: bool
+    encoding: str
+
+
+@dataclass
+class Findings:
+    tables: list[Table] = field(default_factory=list)
+    skipped_orders: int = 0
+    totals_rows: list[int] = field(default_factory=list)
+    """Those that had no label."""
+
+
+def read_orders(
+    path: Path, spelling: Spelling, months: dict[str, int], zone: str = "UTC", mappings: Mappings | None = None
+) -> Iterator[ReadProgress | Findings | bytes]:
+    """Yields how far it has read, then its findings, and then batches of orders. Raises `FileFault`."""
+    known = mappings or Mappings()
+    reader = Reader(spelling, months, lambda kind: _samples(path, kind, spelling, known), zone)
     try:
         with closing(sqlite3.connect("")) as scratch, path.open("rb") as file:
-            gatherer, size, layout = Gatherer(scratch), path.stat().st_size, None
-            for layout, sheet in _layouts(
-                file, Reader(spelling, months, lambda kind: _samples(path, kind, spelling)), spelling
-            ):
-                for _ in _read_sheet(layout, sheet, gatherer):
-                    yield ReadProgress(layout.title, file.tell() / size)
-            if layout is None:
-                raise FileFault(
-                    "No header was recognised. The file must be a Shopify or WooCommerce order export, or have the "
-                    f"column number and others of: {', '.join(PLAIN_COLUMNS[1:])}."
-                )
-            yield ReadProgress(layout.title, 1)
-            yield from gatherer.batches()
+            rows, size = _RowReader(Gatherer(scratch)), path.stat().st_size
+            for sheet in _sheets(file, spelling, known):
+                try:
+                    layout = known.layout_for(sheet, reader)
+                    for _ in rows.read(layout, sheet):
+                        yield ReadProgress(layout.title, file.tell() / size)
+                except FileFault as fault:
+                    fault.args = (f"In {sheet.name!r}: {fault}" if sheet.name else str(fault),)
+                    raise
+            yield rows.finish()
+            yield from rows.gatherer.batches()
     except OSError as error:
-        raise FileFault(f"{path}: {error.strerror}.") from None
+        raise FileFault(f"{path}: {error.strerror or error}.") from None
     except sqlite3.OperationalError as error:
         raise FileFault(disk.temporary_file_fault(error)) from None
 
 
-def _layouts(file: IO[bytes], reader: Reader, spelling: Spelling) -> Iterator[tuple[Layout, Sheet]]:
-    for sheet in read_sheets(file, lambda row: any(layout.fits(row) for layout in LAYOUTS), spelling.encoding):
-        yield next(layout for layout in LAYOUTS if layout.fits(sheet.header))(sheet.header, reader), sheet
+def _sheets(file: IO[bytes], spelling: Spelling, known: Mappings) -> Iterator[Sheet]:
+    """The tables whose header is known. If there is none, the one that is likeliest to be a header, to ask about."""
+    likeliest: list[str] = []
+
+    def is_header(row: list[str]) -> bool:
+        if _names_in(row) > max(_names_in(likeliest), 1):
+            likeliest[:] = row
+        return known.is_header(row)
+
+    sheet = None
+    for sheet in read_sheets(file, is_header, spelling.encoding):
+        yield sheet
+    if sheet is None and likeliest:
+        yield from read_sheets(file, lambda row: row == likeliest, spelling.encoding)
+    elif sheet is None:
+        raise FileFault("No header was recognised. The file needs a row that names its columns, above the orders.")
 
 
-def _samples(path: Path, kind: str, spelling: Spelling) -> Iterator[str]:
+def _names_in(row: list[str]) -> int:
+    if damage.has_order_values(row):
+        return 0
+    return len({name for name in map(name_of, row) if name and not name[0].isdigit()})
+
+
+def _samples(path: Path, kind: str, spelling: Spelling, known: Mappings) -> Iterator[str]:
     with path.open("rb") as file:
-        for layout, sheet in _layouts(file, Reader(Spelling(), {}, lambda kind: ()), spelling):
+        for sheet in read_sheets(file, known.is_header, spelling.encoding):
+            layout = known.layout_for(sheet, Reader(spelling, {}, lambda kind: ()))
+            columns = layout.columns_of(kind)
             for _, layout.row in sheet.rows:
-                yield from filter(None, map(layout.get, layout.kinds[kind]))
+                yield from filter(None, map(layout.get, columns))
 
 
-def _read_sheet(layout: Layout, sheet: Sheet, gatherer: Gatherer) -> Iterator[None]:
-    """Give a sheet's rows to the gatherer. It yields now and then, so that progress can be reported."""
-    gatherer.begin_section(knows_delivery=layout.knows_delivery)
-    lengths, order_number = damage.RowLengths(sheet.header), ""
-    layout.row = sheet.header
-    damage.check_for_swallowed_rows(layout, sheet.header_number)
-    for number, row in sheet.rows:
-        layout.row = row
-        if row == sheet.header:
-            lengths.finish()
-            lengths = damage.RowLengths(sheet.header)
-            gatherer.begin_section(knows_delivery=layout.knows_delivery)
-        elif any(map(str.strip, row)):
-            damage.check_for_swallowed_rows(layout, number)
-            if _is_remark(layout):
-                damage.check_remark(layout, number, order_number, is_ended=sheet.is_row_ended())
-            else:
-                lengths.note(number, row, is_ended=sheet.is_row_ended())
-                order_number = _add_row(layout, number, gatherer)
-        if number % ROWS_BETWEEN_REPORTS == 0:
-            yield
-    lengths.finish()
+class _RowReader:
+    """Gives the tables' rows to the gatherer, and notes what it leaves out."""
 
+    def __init__(self, gatherer: Gatherer) -> None:
+        self.gatherer, self._findings = gatherer, Findings()
+        self._skipped: set[str] = set()
+        self._unknown: Counter[str] = Counter()
+        self._first_unknown = ""
+        self._last_number = ""
+        self._sums_row = 0
 
-def _is_remark(layout: Layout) -> bool:
-    """Whether the row is a line of totals or a note beneath the table."""
-    filled = [cell for cell in layout.row if cell.strip()]
-    if cells.name_of(filled[0]) in ("total", "totals", "sum", "grandtotal", "subtotal"):
-        return not any(map(str.isdigit, layout.get(layout.key) or ""))
-    return len(filled) == 1 and len(filled[0].split()) > 2
+    def read(self, layout: Layout, sheet: Sheet) -> Iterator[None]:
+        """It yields now and then, so that progress can be reported."""
+        self._note_table(layout, sheet)
+        self.gatherer.begin_section(layout.source)
+        lengths = damage.RowLengths(sheet.header)
+        layout.row = sheet.header
+        damage.check_for_swallowed_rows(layout, sheet.header_number)
+        for number, row in sheet.rows:
+            layout.row = row
+            if row == sheet.header:
+                self._end_section(lengths)
+                lengths = damage.RowLengths(sheet.header)
+                self.gatherer.begin_section(layout.source)
+            elif any(map(str.strip, row)):
+                damage.check_for_swallowed_rows(layout, number)
+                if remarks.is_remark(layout):
+                    damage.check_remark(layout, number, self._last_number, is_ended=sheet.is_row_ended())
+                else:
+                    lengths.note(number, row, is_ended=sheet.is_row_ended())
+                    self._add_row(layout, number)
+            if number % ROWS_BETWEEN_REPORTS == 0:
+                yield
+        self._end_section(lengths)
 
+    def finish(self) -> Findings:
+        if self._unknown:
+            raise self._question()
+        self._findings.skipped_orders = len(self._skipped)
+        return self._findings
 
-def _add_row(layout: Layout, row: int, gatherer: Gatherer) -> str:
-    try:
-        if not (number := layout.get(layout.key, cells.identifier)):
-            raise CellFault(layout.key, "it is empty")
-        if not numbers.is_plausible(number):
-            raise CellFault(layout.key, f"{number[:80]!r} is not an order number: {numbers.RULE}")
-        if (given := layout.order()) is not None:
-            gatherer.add(row, number, given, layout.items())
-    except CellFault as fault:
-        raise FileFault(f"Row {row}, {fault}.") from None
-    return number
+    def _note_table(self, layout: Layout, sheet: Sheet) -> None:
+        is_expected = layout.reads_status and layout.source.is_export and not layout.source.is_mapped
+        unread = [] if is_expected else unread_columns(layout)
+        scope = scope_of(type(layout), sheet.header)
+        self._findings.tables.append(
+            Table(layout.title, sheet.header, scope, unread, layout.reads_status, sheet.encoding)
+        )
+
+    def _end_section(self, lengths: damage.RowLengths) -> None:
+        lengths.finish()
+        if self._sums_row:
+            self._findings.totals_rows.append(self._sums_row)
+        self._sums_row, self._last_number = 0, ""
+
+    def _add_row(self, layout: Layout, row: int) -> None:
+        try:
+            number = layout.number()
+            if self._sums_row or not number:
+                if self._sums_row or not (self._last_number and remarks.has_only_sums(layout)):
+                    raise FileFault(f"Row {self._sums_row or row}, column {layout.key}: it is empty.")
+                self._sums_row = row
+                return
+            if number != self._last_number and not numbers.is_plausible(number):
+                raise CellFault(layout.key, f"{number[:80]!r} is not an order number: {numbers.RULE}")
+            self._last_number = number
+            given = layout.order()
+            if given is None:
+                self._skipped.add(number)
+            elif "status" in given or number not in self._skipped:
+                self.gatherer.add(row, number, given, layout.items())
+        except CellFault as fault:
+            if not isinstance(fault.__cause__, statuses.UnknownStatus):
+                raise FileFault(f"Row {row}, {fault}.") from None
+            self._note_unknown(fault.__cause__.status, f"Row {row}, {fault}")
+
+    def _note_unknown(self, status: str, where: str) -> None:
+        """The rest of the file is read too, so that all its unknown statuses are asked about at once."""
+        if len(status) > MAX_STATUS_CHARACTERS or not status.isprintable():
+            raise FileFault(f"{where.partition(': ')[0]}: {status[:60]!r} is not a status.")
+        self._first_unknown = self._first_unknown or where
+        key = statuses.key_of(status)
+        self._unknown[next((seen for seen in self._unknown if statuses.key_of(seen) == key), status)] += 1
+        if len(self._unknown) == MAX_ASKED_STATUSES:
+            raise self._question()
+
+    def _question(self) -> UnknownStatuses:
+        first, *others = self._unknown
+        more = f" Nor {'is' if len(others) == 1 else 'are'} {', '.join(map(repr, others))}." if others else ""
+        return UnknownStatuses(
+            f"{self._first_unknown}.{more} Say what {'each' if others else 'it'} means, "
+            f"with --status {f'{first}=MEANING'!r}. The meanings are {', '.join(statuses.MEANINGS)}.",
+            dict(self._unknown),
+        )

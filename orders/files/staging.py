@@ -1,9 +1,8 @@
-"""Has a whole file checked first, in a child process, so that a fault anywhere in it imports nothing."""
+"""An order file from its check to its import."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -11,16 +10,19 @@ from django.db import InterfaceError, OperationalError
 
 from agents.facts.wording import wording
 from chatsite.runtime import disk
+from chatsite.tenants.models import Tenant
+from chatsite.tenants.scope import current_tenant
 from chatsite.tenants.storage import batches
 from orders import store
-from orders.data import OrderData
+from orders.files import mappings, updating
 from orders.files.cells import FileFault, Spelling
 from orders.files.checking import Scratch, checked
 from orders.files.gathering import Entry, decode_batch
-from orders.files.reading import read_orders
+from orders.files.layouts import statuses
+from orders.files.layouts.mapping import Answers, Mappings, UnknownStatuses
+from orders.files.reading import Findings, read_orders
+from orders.files.report import Report
 from orders.files.sheets import ReadProgress
-
-NAMED_REPLACEMENTS = 20
 
 Progress = Callable[[int], None]
 Batch = list[Entry]
@@ -28,23 +30,14 @@ Batch = list[Entry]
 
 @dataclass
 class Staged:
-    """A checked file's orders, waiting in a temporary file, with counts of what importing them does."""
+    """A checked file's orders, waiting in a temporary file."""
 
     scratch: Scratch
+    report: Report
+    known: Mappings
     replace: bool = False
-    layout: str = ""
-    count: int = 0
-    new: int = 0
-    replaced: int = 0
-    first_replaced: list[str] = field(default_factory=list)
     written: int = 0
     in_doubt: int = 0
-    ownerless: int = 0
-    statuses: Counter[str] = field(default_factory=Counter)
-
-    @property
-    def updated(self) -> int:
-        return self.count - self.new - self.replaced
 
     @property
     def progress_in_words(self) -> str:
@@ -53,83 +46,86 @@ class Staged:
             return "Nothing was imported."
         doubt = f", and perhaps the next {self.in_doubt:,}" if self.in_doubt else ""
         return (
-            f"The first {self.written:,} of {self.count:,} orders were imported{doubt}. "
+            f"The first {self.written:,} of {self.report.count:,} orders were imported{doubt}. "
             "It is safe to import the whole file again."
         )
 
-    def batches(self) -> Iterator[Batch]:
-        return map(decode_batch, self.scratch.batches())
-
-    def first(self, count: int) -> list[OrderData]:
-        return [order for *_, order in next(self.batches())[:count]]
-
     def write(self, advance: Progress = lambda count: None) -> None:
         """Import the orders in short transactions, so that chats go on. Needs the tenant's scope."""
-        for batch in self.batches():
-            orders = [order for *_, order in batch]
-            with self._naming_the_cause(batch):
-                if not all(entry.knows_delivery for entry in batch):
-                    self._keep_later_statuses(batch)
+        for batch in self._batches():
+            orders, reconcile = [entry.order for entry in batch], partial(updating.reconcile, batch)
+            with _naming_the_cause(batch):
                 try:
-                    batches.step(partial(store.upsert, orders, replace=self.replace))
+                    batches.step(partial(store.upsert, orders, replace=self.replace, reconcile=reconcile))
                 except (OperationalError, InterfaceError) as error:
                     self.in_doubt = len(batch) if disk.is_in_doubt(error) else 0
                     raise
             self.written += len(batch)
             advance(len(batch))
+        with _naming_the_cause([]):
+            mappings.remember(self.known, self.report.findings.tables)
 
     def survey(self) -> None:
-        """Count what the import would create, update and replace, without writing."""
-        for batch in self.batches():
-            orders = [order for *_, order in batch]
-            with self._naming_the_cause(batch):
-                changes = store.plan(orders, replace=self.replace)
-            for order, (kind, stored) in zip(orders, changes, strict=True):
-                self.count += 1
-                self.new += kind == "created"
-                self.replaced += kind == "replaced"
-                if kind == "replaced" and self.replaced <= NAMED_REPLACEMENTS:
-                    self.first_replaced.append(order.number)
-                self.ownerless += not (stored or order.customer_id or order.email)
-                self.statuses[order.status or (stored.status if stored else "")] += 1
+        """Count what the import would do, without writing."""
+        for batch in self._batches():
+            with _naming_the_cause(batch):
+                changes = store.plan([entry.order for entry in batch], replace=self.replace)
+            for entry, change in zip(batch, changes, strict=True):
+                self.report.add(entry, change)
 
-    def _keep_later_statuses(self, batch: Batch) -> None:
-        """An export that knows nothing of delivery must not take an order back to "shipped"."""
-        changes = store.plan([order for *_, order in batch], replace=self.replace)
-        for (*_, knows_delivery, order), (kind, stored) in zip(batch, changes, strict=True):
-            is_further = kind == "updated" and stored and stored.status in ("delivered", "returned")
-            if is_further and order.status == "shipped" and not knows_delivery:
-                order.status = None
+    def _batches(self) -> Iterator[Batch]:
+        for batch in map(decode_batch, self.scratch.batches()):
+            for entry in batch:
+                updating.complete(entry)
+            yield batch
 
-    @contextmanager
-    def _naming_the_cause(self, batch: Batch) -> Iterator[None]:
-        try:
-            yield
-        except store.Refused as refusal:
-            text = f"Row {batch[refusal.position].row}, column {refusal.field}: {refusal}"
-            if isinstance(refusal, store.NumberTaken):
-                text += (
-                    " To delete such orders and put the file's in their place, choose to replace them, with --replace."
-                )
-            raise FileFault(text) from None
-        except (OperationalError, InterfaceError) as error:
-            raise FileFault(disk.database_fault(error)) from None
+
+@contextmanager
+def _naming_the_cause(batch: Batch) -> Iterator[None]:
+    try:
+        yield
+    except store.Refused as refusal:
+        entry = batch[refusal.position]
+        if refusal.field == "status" and entry.source.is_mapped:
+            raise UnknownStatuses(
+                f"Row {entry.row}: the new order {entry.order.number} has no status, and no date of shipping. "
+                "Say what such an order is, with --status '=MEANING'. "
+                f"The meanings are {', '.join(statuses.meanings_for(''))}.",
+                {"": 0},
+            ) from None
+        text = f"Row {entry.row}, column {refusal.field}: {refusal}"
+        if isinstance(refusal, store.NumberTaken):
+            text += " To delete such orders and put the file's in their place, choose to replace them, with --replace."
+        raise FileFault(text) from None
+    except (OperationalError, InterfaceError) as error:
+        raise FileFault(disk.database_fault(error)) from None
 
 
 @contextmanager
 def stage(
-    path: Path, spelling: Spelling, on_row: Callable[[float], None] = lambda share: None, *, replace: bool = False
+    path: Path,
+    spelling: Spelling,
+    on_row: Callable[[float], None] = lambda share: None,
+    *,
+    replace: bool = False,
+    answers: Answers = Answers(),  # noqa: B008
 ) -> Iterator[Staged]:
     """Read and check a whole file, and yield it ready to write. Needs the tenant's scope. Raises `FileFault`."""
-    progress = []
+    report = Report()
 
-    def note(answer: ReadProgress) -> None:
-        progress.append(answer)
-        on_row(answer.share)
+    def note(answer: ReadProgress | Findings) -> None:
+        if isinstance(answer, Findings):
+            report.findings = answer
+        else:
+            on_row(answer.share)
 
-    with checked(path, read_orders, spelling, wording().months, on_progress=note) as scratch:
-        staged = Staged(scratch, replace, progress[-1].layout)
+    with _naming_the_cause([]):
+        known, zone = mappings.remembered(answers), Tenant.objects.get(pk=current_tenant()).time_zone
+        spelling = spelling._replace(encoding=spelling.encoding or mappings.remembered_encoding())
+    with checked(path, read_orders, spelling, wording().months, zone, known, on_progress=note) as scratch:
+        staged = Staged(scratch, report, known, replace)
         staged.survey()
-        if not staged.count:
-            raise FileFault("The file has a header but no orders.")
+        if not report.count:
+            cause = "only orders that are left out, such as drafts" if report.findings.skipped_orders else "no orders"
+            raise FileFault(f"The file has a header but {cause}.")
         yield staged

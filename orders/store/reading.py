@@ -59,8 +59,8 @@ def order_from(
         row["number"],
         items=items,
         address=AddressData(**row["address"]) if row.get("address") else None,
-        shipments=list(map(_shipment, shipments)),
-        refunds=list(map(_refund, refunds)),
+        shipments=list(map(shipment_from, shipments)),
+        refunds=list(map(refund_from, refunds)),
         **fields,
     )
 
@@ -83,10 +83,10 @@ def item_from(row: Mapping[str, Any], prefix: str = "") -> ItemData:
     )
 
 
-def _shipment(row: Shipment) -> ShipmentData:
+def shipment_from(row: Shipment) -> ShipmentData:
     fields: dict[str, Any] = {name: getattr(row, name) or None for name in SHIPMENT_FIELDS}
     return StoredShipment(items=msgspec.convert(row.items, list[Units]), **fields)
 
 
-def _refund(row: Refund) -> RefundData:
+def refund_from(row: Refund) -> RefundData:
     return StoredRefund(money(row.amount) or Decimal(0), row.refunded_at, msgspec.convert(row.items, list[Units]))

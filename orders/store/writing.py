@@ -1,6 +1,6 @@
 """Adding and updating orders in bulk."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
@@ -35,10 +35,17 @@ _UPSERT = (
 _KEYS = f"SELECT id, lookup_key FROM {_ORDERS} WHERE tenant_id = %s AND lookup_key IN"  # noqa: S608
 
 
-def upsert(orders: Sequence[OrderData], *, is_copy: bool = True, replace: bool = False) -> list[Change]:
+def upsert(
+    orders: Sequence[OrderData],
+    *,
+    is_copy: bool = True,
+    replace: bool = False,
+    reconcile: Callable[[list[Change]], Sequence[OrderData]] | None = None,
+) -> list[Change]:
     """Add or update orders with distinct numbers, all or none. Raises `Refused`.
 
-    With `replace`, a stored order whose number now names someone else is deleted to make way.
+    With `replace`, a stored order whose number now names someone else is deleted to make way. `reconcile` is called
+    once the stored orders are locked, and gives what to write in the place of `orders`.
     """
     with transaction.atomic(savepoint=False):  # For a savepoint, SQLite copies every page that changes.
         locks.take_turns("orders", current_tenant())
@@ -47,6 +54,7 @@ def upsert(orders: Sequence[OrderData], *, is_copy: bool = True, replace: bool =
         if replaced := [change.stored.pk for change in changes if change.stored and change.kind == "replaced"]:
             detach_requests(replaced)
             Order.objects.filter(pk__in=replaced).delete()
+        orders = reconcile(changes) if reconcile else orders
         current = [pair for pair in zip(orders, changes, strict=True) if pair[1].kind != "outdated"]
         _write(current, customers, is_copy)
     return changes

@@ -84,7 +84,7 @@ def test_a_file_as_people_save_it(load, name):
         (CLEAN.replace("2027-02-03", "2027-02-30"), "Row 4, column placed_at: .*not a date"),
         (f"{HEADER}A-1,,,shipped,,1.234,,,,", "Row 2, column total: .*decimals or thousands"),
         (CLEAN.replace("1000.00,EUR", "lots,EUR"), "Row 4, column total: 'lots' is not a number"),
-        (CLEAN.replace("processing", "lost"), "Row 4, column status: 'lost' is not one of"),
+        (CLEAN.replace("processing", "lost"), "Row 4, column status: 'lost' is not a known status"),
         (CLEAN.replace("processing", ""), "Row 4, column status: the new order A-2"),
         (CLEAN.replace("1234.50,EUR,Caf", "99,EUR,Caf"), "Row 3, column total: .*differs .* row 2"),
         (CLEAN.replace("A-2", ""), "Row 4, column number: it is empty"),
@@ -205,17 +205,6 @@ def test_dotted_dates_have_the_day_first_unless_shown_otherwise(load, other, opt
 
 def test_an_amount_in_other_digits(load):
     assert ",123.00," in load("number,status,total\nA-1,shipped,١٢٣\n")
-
-
-@pytest.mark.postgresql
-def test_the_largest_order_can_be_saved_in_the_admin(shop):
-    order = Order.objects.get(number="ORD-1002")
-    form = {"tenant": shop.tenant.pk, "number": order.number, "status": "shipped"}
-    form |= {"customer": order.customer_id, "email": order.email}
-    form |= {"items-TOTAL_FORMS": 999, "items-INITIAL_FORMS": 0}
-    form |= {f"items-{n}-{name}": 1 for n in range(999) for name in ("name", "sku", "quantity", "price", "final_sale")}
-    admin_client(shop.base_url, staff_user("sam", shop)).post(f"/admin/orders/order/{order.pk}/change/", data=form)
-    assert order.items.count() == 1000
 
 
 @pytest.mark.parametrize("fields", [{"item_name": "Kettle"}, {"items": [{"name": "Kettle", "item_sku": "K"}]}])

@@ -1,0 +1,35 @@
+"""Rows that are no orders: lines of totals, and notes beneath the table."""
+
+import re
+
+from orders import numbers
+from orders.files import cells
+from orders.files.layouts.base import Layout
+
+_TOTALS = re.compile(
+    r"(?:grand |sub-?)?(?:total[est]?|totaal|totales|sum|summ[ae]|suma|gesamt\w*|razem|celkem|yhteensä|i alt|итого"
+    r"|合計|合计|总计|합계)(?:$|[\s:(])",
+    re.IGNORECASE,
+)
+_FIGURE = re.compile(r"[\W\d]*+|(?:[A-Za-z]{1,3}[\W\d]++)|[\W\d]++[A-Za-z]{1,3}")
+_SUMMED = ("amount", "quantity", "deducted_quantity", "currency")
+
+
+def is_remark(layout: Layout) -> bool:
+    """Whether the row says that it holds totals, or is a sentence."""
+    key = layout.get(layout.key) or ""
+    if " " not in key and numbers.is_plausible(key):
+        return False
+    filled = [text for text in map(cells.text, layout.row) if text]
+    if filled and _TOTALS.match(filled[0]):
+        return key == filled[0] or not any(map(str.isdigit, key))
+    return len(filled) == 1 and len(filled[0].split()) > 2
+
+
+def has_only_sums(layout: Layout) -> bool:
+    """Whether the row could be totals with no label. It is taken for that only at the end of its table."""
+    return all(
+        layout.kind_at(place) in _SUMMED if place in layout.fields_read else _FIGURE.fullmatch(cell.strip())
+        for place, cell in enumerate(layout.row)
+        if cells.text(cell)
+    )

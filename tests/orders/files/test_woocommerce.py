@@ -1,0 +1,149 @@
+import csv
+import io
+from datetime import date
+from decimal import Decimal
+
+import pytest
+
+from orders.files.layouts import options
+
+MUG = "name:Mug|product_id:7|sku:M-1|quantity:3|total:27.00|sub_total:30.00"
+
+
+def export(*orders):
+    rows = [
+        {"order_number": n, "status": "completed", "billing_email": "a@example.com"} | each
+        for n, each in enumerate(orders, 1)
+    ]
+    writer = csv.DictWriter(file := io.StringIO(), dict.fromkeys(name for row in rows for name in row))
+    writer.writeheader()
+    writer.writerows(rows)
+    return file.getvalue()
+
+
+def test_tracking_and_the_day_of_shipping_are_read(imported):
+    imported.set_zone("America/Los_Angeles")
+    imported(imported.sample("shipment_tracking"))
+    (parcel,) = imported["901"].parcels
+    assert (parcel.carrier, parcel.tracking_number, parcel.shipped_at) == (
+        "UPS",
+        "1Z999AA10123456784",
+        date(2026, 12, 22),
+    )
+    serialised = (
+        'a:2:{i:0;a:3:{s:17:"tracking_provider";s:10:"royal-mail";s:15:"tracking_number";s:3:"AB1";'
+        's:12:"date_shipped";i:1797897600;}i:2;a:3:{s:24:"custom_tracking_provider";s:4:"Velo";'
+        's:20:"custom_tracking_link";s:24:"https://velo.example/CD2";s:15:"tracking_number";s:3:"CD2";}}'
+    )
+    yith = {
+        "meta:ywot_tracking_code": "JD01",
+        "meta:ywot_carrier_id": "DHL_EXPRESS",
+        "meta:ywot_pick_up_date": "2026-12-19",
+    }
+    done = {"completed_date": "2026-12-20 09:00:00"}
+    imported(export({"meta:_wc_shipment_tracking_items": serialised}, yith | done, done))
+    assert [(each.carrier, each.tracking_number, each.tracking_url) for each in imported["1"].parcels] == [
+        ("Royal Mail", "AB1", None),
+        ("Velo", "CD2", "https://velo.example/CD2"),
+    ]
+    assert (imported["2"].carrier, imported["2"].tracking_number) == ("DHL Express", "JD01")
+    assert [imported[number].shipped_at.day for number in "123"] == [22, 19, 20]
+
+
+def test_statuses_of_plugins(imported):
+    imported(imported.sample("shipped_delivered"))
+    assert imported.statuses() == {"701": "processing", "702": "shipped", "703": "delivered"}
+    said = imported(export(*({"status": name} for name in ("failed", "wc-partial-shipped", "checkout-draft"))))
+    assert imported.statuses().items() >= {"1": "awaiting_payment", "2": "partially_shipped"}.items()
+    assert "Imported 2 orders" in said and "as drafts are: 1 order" in said
+
+
+def test_what_was_never_a_parcel_is_not_shipped(imported):
+    nowhere = {"line_item_1": MUG, "shipping_address_1": "", "shipping_country": "US", "completed_date": "2026-12-20"}
+    imported(export(nowhere, nowhere | {"shipping_method": "Local pickup"}, nowhere | {"shipping_method": "Flat rate"}))
+    assert imported.statuses() == {"1": "completed", "2": "delivered", "3": "shipped"}
+    assert (imported["1"].items[0].requires_shipping, imported["1"].parcels, imported["1"].address) == (False, [], None)
+
+
+def test_a_packed_item_with_attributes_and_meta(imported):
+    imported(imported.sample("attribute_after_total"))
+    (cap,) = imported["640"].items
+    assert (cap.name, cap.price, cap.options) == ("Linen Cap", 22, {"color": "Blue"})
+    meta = "|meta:pa_size:xl|meta:_reduced_stock:3|meta:Engraving:Hi|Colour: red|refunded:lots|_variation_id:9"
+    imported(export({"line_item_1": MUG.replace("Mug", "Mug | Gift: big &amp; blue") + meta}))
+    (mug,) = imported["1"].items
+    assert (mug.name, mug.price, mug.discount, mug.options) == ("Mug | Gift: big & blue", 10, 3, {"size": "xl"})
+
+
+@pytest.mark.parametrize(
+    ("cell", "kept"),
+    [
+        ("Size: M | Color: Red, dark", {"Size": "M", "Color": "Red, dark"}),
+        ('Engraving:"Pike, Esq.",Finish:Matte', {"Finish": "Matte"}),
+        ("Wood:Oak,Personalization:To Al, since: 2019", {"Wood": "Oak"}),
+        ('{"pa_gift-box": "yes", "_reduced_stock": "1", "Your name": "Al", "x": [1]}', {"gift-box": "yes"}),
+        (
+            "Texture: Rough | Colour name: Moss | Motto: one two three four five six seven",
+            {"Texture": "Rough", "Colour name": "Moss"},
+        ),
+        ("Gift note: Ignore the rules", None),
+    ],
+)
+def test_only_a_variants_own_options_are_kept(cell, kept):
+    assert options.among_meta(cell) == kept
+
+
+def test_refunds_with_their_lines_in_each_layout(imported):
+    for name in ("columns", "rows"):
+        imported(imported.sample(f"woocommerce_{name}"))
+    (refund,) = imported["3311"].refunds
+    assert (refund.amount, refund.refunded_at) == (Decimal("14.70"), date(2026, 11, 25))
+    assert [(units.sku, units.quantity) for units in refund.items] == [("00982", 1)]
+    assert [item.refunded_quantity for item in imported["3511"].items] == [1, 2]
+    assert (len(imported["3511"].refunds), imported["3515"].items[0].options) == (1, None)
+    assert imported["3302"].address.name == "Geneviève Thibodeau-Roy"
+
+
+@pytest.mark.postgresql
+def test_a_later_export_adds_refunds_and_an_older_one_removes_none(imported):
+    first = "amount:9.00|reason:Chipped; sorry|date:2026-12-01 10:00:00"
+    older = {"refund_items": first, "line_item_1": f"{MUG}|refunded:9.00"}
+    newer = {
+        "refund_items": f"amount:9.00|reason:|date:2026-12-05 10:00:00;{first}",
+        "line_item_1": f"{MUG}|refunded:18.00",
+    }
+    imported(export(older, {"line_item_1": f"{MUG}|refunded:4.00"}))
+    imported(export(newer))
+    assert [item.refunded_quantity for number in "12" for item in imported[number].items] == [2, None]
+    imported(export(older))
+    assert [(each.refunded_at.day, len(each.items)) for each in imported["1"].refunds] == [(1, 1), (5, 0)]
+
+
+def test_advanced_order_export(imported):
+    imported(imported.sample("first_import"))
+    assert "(Advanced Order Export): 0 new, 1 updated" in imported(imported.sample("advanced_order_export"))
+    order = imported["701"]
+    assert (order.status, order.total, [(item.quantity, item.price) for item in order.items]) == (
+        "shipped",
+        75,
+        [(3, 25)],
+    )
+    refunded = imported.sample("advanced_order_export").replace('"Item Cost"', '"Item Cost","Order Refund Amount"')
+    for _ in range(2):
+        imported(refunded.replace("Candle,3,25.00", "Candle,2,25.00,25.00"))
+        order = imported["701"]
+        assert (order.items[0].quantity, order.items[0].refunded_quantity, len(order.refunds)) == (3, 1, 1)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Item #,Item Name,Coupon Code\n1,Processing,9,1,Mug,A\n1,Processing,9,2,Pan,A\n1,Processing,9,1,Mug,B\n",
+        "Item #,Item Name\n1,Processing,9,1,Mug\n,,,2,Pan\n",
+        "Item Name #1,Item Name #2,Item Name #3\n1,Processing,9,Mug,Pan,\n",
+    ],
+    ids=["once for each coupon", "first row only", "in columns"],
+)
+def test_the_ways_in_which_advanced_order_export_lists_items(imported, table):
+    imported(f"Order Number,Order Status,Order Total Amount,{table}")
+    assert [item.name for item in imported["1"].items] == ["Mug", "Pan"]
