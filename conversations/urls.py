@@ -43,6 +43,7 @@ urlpatterns = [
     path("api/guests/merge", guests.MergeView.as_view()),
     path("widget/<slug:tenant>.js", widget.script),
     path("widget/<slug:tenant>.panel.js", widget.panel),
+    path("widget/<slug:tenant>.cards.js", widget.cards, name="card_script"),
     path("widget/<slug:tenant>/", widget.frame),
     path("demo/", widget.demo_storefront),
     path("demo/token", widget.demo_token),

@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from csp.decorators import csp_replace
+from django.http import HttpRequest, HttpResponseBase
 from django.middleware.csrf import get_token
 from django.shortcuts import render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
@@ -18,12 +20,17 @@ from chatsite.tenants.scope import tenant_scope
 from chatsite.web.error_pages import notice_page
 from chatsite.web.problems import Problem
 from conversations import strings
+from conversations.chat.product_images import image_policy
 from conversations.engine.turns.turn import digest
+
+CARD_TEXTS = "data_"
+_NOT_FOR_SCRIPTS = (CARD_TEXTS, "tool_", "code_mail_", "request_mail_")
+"""The beginnings of the names of texts that the page's scripts do not read, and so need not load."""
 
 
 @require_safe
 @never_cache
-def chat_page(request: HttpRequest) -> HttpResponse:
+def chat_page(request: HttpRequest) -> HttpResponseBase:
     try:
         caller = database.wait_for(identify, request)
         customer = caller.customer
@@ -36,7 +43,12 @@ def chat_page(request: HttpRequest) -> HttpResponse:
         "email": customer.email,
         "owner": digest(customer.pk),
     }
-    return render(request, "chat/page.html", context | {"customer": customer})
+    return render_chat(request, context | {"customer": customer}, image_policy(caller.tenant.pk))
+
+
+def render_chat(request: HttpRequest, context: dict[str, Any], policy: dict[str, list[str]]) -> HttpResponseBase:
+    """Render the chat, with these directives in its Content Security Policy."""
+    return csp_replace(policy)(lambda request: render(request, "chat/page.html", context))(request)
 
 
 def chat_context(request: HttpRequest, storefront: Storefront) -> dict[str, Any]:
@@ -48,7 +60,8 @@ def chat_context(request: HttpRequest, storefront: Storefront) -> dict[str, Any]
         "toolLabels": {
             name: texts.get(f"tool_{name}", tool.label) for name, tool in registry.tools.items() if tool.label
         },
-        "strings": texts,
+        "strings": {name: text for name, text in texts.items() if not name.startswith(_NOT_FOR_SCRIPTS)},
+        "cardScript": reverse("card_script", args=[tenant.slug], query={"lang": texts["lang"]}),
         "colour": storefront.colour,
         "textColour": storefront.text_colour,
     }

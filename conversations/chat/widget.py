@@ -11,9 +11,9 @@ import jwt
 import rcssmin
 import rjsmin
 from csp.constants import SELF
-from csp.decorators import csp_replace
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
+from django.templatetags.static import static
 from django.views.decorators.cache import never_cache
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.gzip import gzip_page
@@ -28,7 +28,8 @@ from chatsite.tenants.scope import tenant_scope
 from chatsite.web.problems import Problem
 from chatsite.web.site import site_url
 from conversations import strings
-from conversations.chat.pages import chat_context
+from conversations.chat.pages import CARD_TEXTS, chat_context, render_chat
+from conversations.chat.product_images import image_policy
 
 SOURCES = Path(__file__).parents[1] / "static/chat"
 
@@ -58,6 +59,17 @@ def panel(request: HttpRequest, tenant: str) -> HttpResponse:
 
 @require_safe
 @gzip_page
+def cards(request: HttpRequest, tenant: str) -> HttpResponse:
+    """The module that draws order and product cards, with its styles and texts, so that one request brings them all."""
+    texts = strings.for_request(request, _storefront(tenant))
+    texts = {name: text for name, text in texts.items() if name.startswith(CARD_TEXTS) or name == "lang"}
+    helpers = f"import{{element,icon}}from{_arguments(static('chat/dom.js'))};"
+    given = f"const[texts,styles]=[{_arguments(texts, _styles('data_cards'))}];"
+    return _javascript(helpers + given + _joined("data_cards", "formats", "parts", "order", "product", "main"))
+
+
+@require_safe
+@gzip_page
 @never_cache
 @xframe_options_exempt
 def frame(request: HttpRequest, tenant: str) -> HttpResponseBase:
@@ -69,8 +81,8 @@ def frame(request: HttpRequest, tenant: str) -> HttpResponseBase:
     embedding = {"origins": storefront.origins, "allowsGuests": admits_guests(storefront, request), "tenant": tenant}
     context["config"]["embedding"] = embedding | {"isPreview": "preview" in request.GET}
     context["config"]["offersMail"] = mail.is_available(storefront.tenant)
-    allow_framing = csp_replace({"frame-ancestors": [SELF, *storefront.origins]})
-    return allow_framing(lambda request: render(request, "chat/page.html", context))(request)
+    policy = {"frame-ancestors": [SELF, *storefront.origins], **image_policy(storefront.tenant.pk)}
+    return render_chat(request, context, policy)
 
 
 @require_safe

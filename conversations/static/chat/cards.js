@@ -11,13 +11,14 @@ let locked = false;
 
 export function card(approval, onDecide) {
   const { approvalId, summary, expiresAt } = approval;
+  const [sentence = "", ...terms] = summary.split("\n").filter(Boolean);
   const choice = (label, className, approve) =>
     element("button", { type: "button", className, disabled: locked, onclick: () => onDecide(approvalId, approve) }, label);
   const node = element(
     "div",
     { id: `approval-${approvalId}`, className: "card pending", role: "group", ariaLabel: summary, tabIndex: -1 },
     element("h2", {}, t("card_pending")),
-    element("p", { dir: directionOf(summary) }, summary),
+    element("p", { dir: directionOf(summary) }, sentence, ...terms.flatMap((line) => [" ", element("strong", { className: "terms" }, line)])),
   );
   node.offer = () => [
     element("div", { className: "choices" }, choice(t("confirm"), "button primary", true), choice(t("decline"), "button", false)),

@@ -1,6 +1,7 @@
 // Draws a turn from its events, as they come.
 import { card, cardOf, settle } from "./cards.js";
 import { config, t } from "./config.js";
+import { addDataCards } from "./data_cards.js";
 import { NOTES, conclude } from "./stored.js";
 import * as thread from "./thread.js";
 
@@ -22,6 +23,7 @@ export class LiveTurn {
   show({ type, data }) {
     if (type === "conversation") this.#takePlace();
     else if (type === "tool") this.answer.addTool(config.toolLabels[data.tool] ?? t("working"));
+    else if (type === "card") addDataCards(this.answer, [data], this.run.id);
     else if (type === "approval" && cardOf(data.approvalId)) this.#askedAgain ??= cardOf(data.approvalId);
     else if (type === "approval") this.answer.addCard(card(data, this.onDecide));
     else if (type === "receipt") {

@@ -1,6 +1,7 @@
 // Brings the thread into line with the server's messages. Showing the same ones again changes nothing.
 import { card, cardOf, settle, showEnding } from "./cards.js";
 import { t } from "./config.js";
+import { addDataCards } from "./data_cards.js";
 import { endingNotice } from "./endings.js";
 import { identity } from "./identity.js";
 import { ratingButtons } from "./rating.js";
@@ -74,9 +75,10 @@ function stateOf(approval, isRunning) {
   return isSent || (approval.status === "approved" && isRunning) ? { ...approval, status: "deciding" } : approval;
 }
 
-function storedAnswer({ role, text, approval }, isRunning, onDecide) {
+function storedAnswer({ role, text, approval, cards, runId }, isRunning, onDecide) {
   const answer = new thread.Answer();
-  if (role === "assistant") answer.addText(text);
+  if (cards.length) addDataCards(answer, cards, runId);
+  if (role === "assistant" && text) answer.addText(text);
   if (role === "approval" && !cardOf(approval.approvalId)) answer.addCard(card(stateOf(approval, isRunning), onDecide));
   answer.finish();
   return answer;

@@ -163,7 +163,7 @@ export class Answer {
   finish() {
     this.#draw();
     this.#settle();
-    return [...this.node.querySelectorAll(".markdown, .card > :is(h2, p)")].map((body) => body.textContent).join(" ");
+    return [...this.node.querySelectorAll(".markdown, .data-title, .card > :is(h2, p)")].map((body) => body.textContent).join(" ");
   }
 
   #add(node) {

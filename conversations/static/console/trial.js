@@ -1,5 +1,6 @@
 // Sends the agent's unsaved form along with each test message.
 import { byId } from "../chat/dom.js";
+import "./cards.js"; // A transcript that is put in later does not run its own script.
 import { deliver } from "./deliver.js";
 
 const [form, tried, fault] = ["trial", "tried", "trial-fault"].map(byId);
