@@ -9,8 +9,8 @@ from chatsite.runtime import database
 from chatsite.tenants.storage import prepared
 from orders import numbers
 from orders.calculations.situation import Situation
-from orders.data import AMOUNT_FIELDS, DATE_FIELDS, OrderData, StoredOrder
-from orders.models import Order, Refund, Shipment, ShopRules
+from orders.data import AMOUNT_FIELDS, DATE_FIELDS, OrderData, StoredItem, StoredOrder
+from orders.models import Order, OrderItem, Refund, Shipment, ShopRules
 from orders.ownership import owned_by
 from orders.requests import records
 from orders.requests.action import Action
@@ -48,9 +48,16 @@ class LocalShop:
     async def latest(self) -> tuple[list[OrderData], int]:
         def load() -> tuple[list[OrderData], int]:
             orders = Order.objects.filter(owned_by(self._context.customer_id, self._context.email))
-            newest = orders.order_by("-placed_at", "-pk").values("number", "status", "placed_at")[:LISTED_ORDERS]
-            count = len(newest) if len(newest) < LISTED_ORDERS else orders.count()
-            return [StoredOrder(**row) for row in newest], count  # type: ignore[arg-type]
+            newest = orders.order_by("-placed_at", "-pk").values_list("pk", "number", "status", "placed_at")
+            listed = {
+                pk: StoredOrder(number, status=status, placed_at=placed_at)  # type: ignore[arg-type]
+                for pk, number, status, placed_at in newest[:LISTED_ORDERS]
+            }
+            for pk, name in (
+                OrderItem.objects.filter(order__in=list(listed)).order_by("pk").values_list("order", "name")
+            ):
+                listed[pk].items.append(StoredItem(name))
+            return list(listed.values()), len(listed) if len(listed) < LISTED_ORDERS else orders.count()
 
         return await database.read(load)
 

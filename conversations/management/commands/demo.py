@@ -19,7 +19,10 @@ from chatsite.tenants.models import DEMO_SLUG, ApiKey, Customer, Storefront, Ten
 from chatsite.tenants.scope import all_tenants, tenant_scope
 from chatsite.tenants.storage.removal import remove_tenant
 from chatsite.web.site import site_url
-from orders.demo import add_demo_articles, add_demo_orders
+from orders import demo
+
+SUGGESTIONS = "Where is my order?\nWhich colours does the grinder come in?\nWhat is your return policy?"
+_EARLIER_SUGGESTIONS = "Where is ORD-1001?\nShow me my orders\nWhat is your return policy?"
 
 
 class Command(SiteCommand):
@@ -42,11 +45,16 @@ class Command(SiteCommand):
                 customers = {
                     name: ensure_customer(shop, name, f"{name}@example.com") for name in ("alice", "bob", "carol")
                 }
-                add_demo_orders(customers, timezone.localdate(shop.created_at))
+                demo.add_demo_orders(customers, timezone.localdate(shop.created_at))
+                demo.add_detailed_demo_orders(timezone.localdate())
+                demo.add_demo_products()
+                demo.add_demo_rules()
+                for storefront in Storefront.objects.filter(suggestions=_EARLIER_SUGGESTIONS):
+                    storefront.suggestions = SUGGESTIONS
+                    storefront.save()
                 if is_new:
-                    add_demo_articles()
-                    suggestions = "Where is ORD-1001?\nShow me my orders\nWhat is your return policy?"
-                    Storefront.objects.create(tenant=shop, suggestions=suggestions, allows_guests=True)
+                    demo.add_demo_articles()
+                    Storefront.objects.create(tenant=shop, suggestions=SUGGESTIONS, allows_guests=True)
                     TokenIssuer.objects.create(tenant=shop)
                 key = _key_for(customers["alice"])
             login = _admin_login()

@@ -1,0 +1,134 @@
+"""Reads the end of a conversation, and works out what the customer now wants."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import msgspec
+
+from agents.core import Message, Tool, ToolCall
+from agents.providers.scripted.intents import Intent, Match, script
+from agents.providers.scripted.words import CODE, NOT, words_of
+
+READ_CHARACTERS, READ_MESSAGES, READ_TURNS = 1000, 60, 6
+SHORTEST_STATEMENT = 4
+"""The words that a message needs to be searched for, if it is no question and matches nothing."""
+
+
+@dataclass
+class Step:
+    """A tool call that was made, with its result."""
+
+    call: ToolCall
+    content: str
+    is_hearsay: bool = False
+    """A client supplied the result, so it may have any shape."""
+
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        return self.call.parsed_arguments()
+
+    @cached_property
+    def value(self) -> Any:
+        try:
+            return msgspec.json.decode(self.content)
+        except (msgspec.DecodeError, RecursionError):  # A client's own tool may answer in plain text.
+            return self.content[:READ_CHARACTERS]
+
+    @property
+    def error(self) -> str:
+        return str(self.value.get("error", "")) if isinstance(self.value, dict) else ""
+
+    @property
+    def is_usable(self) -> bool:
+        return not (self.error or self.is_hearsay)
+
+
+@dataclass
+class Turn:
+    text: str
+    steps: list[Step] = field(default_factory=list)
+    answer: str = ""
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return script().vocabulary.terms(self.text)
+
+    @property
+    def is_question(self) -> bool:
+        return "?" in self.text or not script().vocabulary.classes["asking"].isdisjoint(words_of(self.text)[:1])
+
+
+class Task(NamedTuple):
+    intent: Intent | None
+    turns: list[Turn]
+    """The one in which it was asked for, then those that answered questions about it."""
+
+    @property
+    def awaits_answer(self) -> bool:
+        last = self.turns[-1]
+        if not (self.intent and self.intent.tool):
+            return False
+        is_done = any(step.call.name == self.intent.tool and not step.error for step in last.steps)
+        return not is_done and "?" in last.answer.partition("\n")[0]
+
+
+def read_turns(messages: Sequence[Message]) -> list[Turn]:
+    turns = [Turn("")]
+    calls: dict[str, ToolCall] = {}
+    for message in messages[-READ_MESSAGES:]:
+        if message.role == "user":
+            # Messages that went unanswered arrive joined into one.
+            turns.append(Turn(message.text.rpartition("\n\n")[2][:READ_CHARACTERS]))
+        elif message.role == "assistant":
+            calls |= {call.id: call for call in message.calls}
+            turns[-1].answer = message.text[:READ_CHARACTERS]
+        elif message.role == "tool":
+            turns[-1].steps.append(
+                Step(calls.get(message.call_id) or ToolCall(message.tool), message.text, message.hearsay)
+            )
+    return turns[-READ_TURNS:]
+
+
+def current_task(turns: list[Turn], tools: Sequence[Tool]) -> Task:
+    task = Task(None, turns[:1])
+    for turn in turns:
+        match = _match(turn, tools)
+        if task.intent and task.awaits_answer and _is_an_answer(turn, match, task.intent):
+            task = Task(task.intent, [*task.turns, turn])
+        else:
+            task = Task(match.intent if match else _unmatched(turn, task), [turn])
+    return task
+
+
+def _match(turn: Turn, tools: Sequence[Tool]) -> Match | None:
+    """A "hello" or "help" in a message that goes on to something else is no small talk."""
+    match = script().match(turn.terms, tools)
+    is_passing = match and match.intent.offers_help and len(_beyond(turn, match)) > 1
+    return None if is_passing else match
+
+
+def _beyond(turn: Turn, match: Match) -> frozenset[str]:
+    return turn.terms - match.terms - script().vocabulary.classes["light"]
+
+
+def _is_an_answer(turn: Turn, match: Match | None, waiting: Intent) -> bool:
+    """After a question, a message answers it unless it clearly asks for something else."""
+    if match is None:
+        return not (turn.is_question and len(words_of(turn.text)) >= SHORTEST_STATEMENT)
+    if match.intent.tool == waiting.tool or match.terms == {CODE}:
+        return True
+    if not match.intent.tool:
+        return any(not term.startswith(NOT) for term in _beyond(turn, match))
+    return match.intent.priority <= 1 and len(match.terms) == 1 and not turn.is_question
+
+
+def _unmatched(turn: Turn, earlier: Task) -> Intent | None:
+    """A question about "it" goes to the look-up that was last used, and any other to a search."""
+    if "it" in turn.terms and turn.is_question and earlier.intent and earlier.intent.tool:
+        if earlier.intent.priority == 1:
+            return earlier.intent
+    if turn.is_question or len(words_of(turn.text)) >= SHORTEST_STATEMENT:
+        return next((intent for intent in script().tools.values() if intent.takes_other_questions), None)
+    return None

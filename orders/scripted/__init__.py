@@ -1,0 +1,1 @@
+"""The scripted provider's plans for the order and product tools. `orders/scripted.toml` names them."""

@@ -1,0 +1,160 @@
+"""Everyday words, said to the scripted provider in the demo shop. The fact check is on."""
+
+import pytest
+from django.template.loader import render_to_string
+
+from agents.models import WithheldStatement
+from chatsite.tenants.models import Storefront, Tenant
+from chatsite.tenants.scope import tenant_scope
+from conversations.management.commands.demo import SUGGESTIONS
+from orders import demo
+from orders.models import Order, Product
+from orders.scripted import addresses
+from tests.support.clients.guests import verified
+from tests.support.records.shops import TODAY
+
+
+@pytest.fixture
+def shop(shop):
+    Tenant.objects.update(rate_limit="1000/m")
+    with tenant_scope(shop.tenant.pk):
+        demo.add_detailed_demo_orders(TODAY)
+        demo.add_demo_products()
+        demo.add_demo_articles()
+        demo.add_demo_rules()
+    yield shop
+    assert list(WithheldStatement.objects.values_list("text", "reason")) == []
+
+
+@pytest.fixture
+def guest(shop):
+    shop.set(Storefront, allows_guests=True)
+    return shop.guest()
+
+
+def last_answer(client, messages):
+    """The answer to the last of the messages, which " / " separates, with what it asks to confirm."""
+    conversation = None
+    for message in messages.split(" / "):
+        answer = client.ask(message, conversation)
+        conversation = answer.conversation
+    return "\n".join([answer.text, *(f"Confirm: {data['summary']}" for data in answer.all("approval"))])
+
+
+def misses(client, table):
+    answers = {messages: last_answer(client, messages) for messages in table}
+    return {messages: answer for messages, answer in answers.items() if table[messages] not in answer}
+
+
+def test_it_finds_the_order_that_is_meant(alice):
+    assert not misses(alice, {
+        "where's my stuff": "1Z5R27D90342186754",
+        "can you help me check the status of my order?": "1Z5R27D90342186754",
+        "when will the teapot arrive?": "771204975530",
+        "has my grindr shipped": "Order **ORD-1002** is processing. It was placed",
+        "where is my latest order": "Order **ORD-1002** is processing. It was placed",
+        "Where is my refund for the filters?": "6.00 USD has been refunded",
+        "Where is ORD-0994? / who is the carrier?": "FedEx",
+        "Where is ORD-0987? / where's my stuff": "1Z5R27D90342186754",
+        "Show me my orders / 1001": "1Z5R27D90342186754",
+    })  # fmt: skip
+
+
+def test_it_reaches_the_right_confirmation(alice):
+    exchange = "Confirm: Start an exchange for order ORD-0987: 1 × Barista T-Shirt (M) → Barista T-Shirt (L)."
+    one_cup = "Confirm: Start a return for order ORD-0987 (1 × Stoneware Cup (Sand))."
+    assert not misses(alice, {
+        "can I swap the shirt for a large?": exchange,
+        "the tshirt is too small, can I get a bigger one": exchange,
+        "I want to exchange something / ORD-0987 / the shirt / the large one": exchange,
+        "Where is ORD-0987? / change the medium shirt to L": exchange,
+        "swap the shirt for an extra large": "Barista T-Shirt (XL)",
+        "exchange one cup for green": "1 × Stoneware Cup (Sand) → Stoneware Cup (Green)",
+        "can I swap the grinder for the white one": "Confirm: Change the items of order ORD-1002",
+        "Where is ORD-1002? / can I have it in walnut instead?": "Hand Coffee Grinder (Walnut)",
+        "I want to send back one of the two cups": one_cup,
+        "I want to return something / the third one / just one cup": one_cup,
+        "I want to return one of the two items / ORD-1001 / the dripper": "(1 × Ceramic Dripper)",
+        "return both cups and the shirt": "(1 × Barista T-Shirt (M), 2 × Stoneware Cup (Sand))",
+        "I want to return ORD-1001": "(1 × Pour-Over Coffee Kettle, 1 × Ceramic Dripper)",
+        "pls cancle my order": "Confirm: Cancel order ORD-1002",
+        "I don't want the grinder any more": "Confirm: Cancel order ORD-1002",
+        "change my address / 5 Oak Ave, Austin / 78701": "instead: 5 Oak Ave, Austin 78701",
+        "Send my order to 1200 Oak Ave, Austin, TX 78701 instead": "ORD-1002 to this address instead: 1200 Oak Ave",
+        "one of the cups arrived broken": "staff, about order ORD-0987: one of the cups arrived broken",
+        "I'd like to leave a message for the staff / Do you gift wrap?": "staff: Do you gift wrap?",
+    })  # fmt: skip
+
+
+def test_it_says_why_not_and_lets_the_customer_leave_a_question(alice):
+    assert not misses(alice, {
+        "swap the shirt for a small": "is not available",
+        "exchange the kettle for a copper one": "Pour-Over Coffee Kettle",
+        "cancel the kettle": "can't be cancelled",
+        "change the address of ORD-1001": "can't be changed",
+        "return the hat from ORD-1002": "no return can be started",
+        "return the hat from ORD-0987": "What would you like to return",
+        "I don't want to cancel": "I won't change anything",
+        "I want to return something / never mind": "I'll leave that",
+        "I want to return something / What is your return policy?": "within 30 days",
+    })  # fmt: skip
+
+
+def test_a_guest_can_ask_about_products(guest):
+    assert not misses(guest, {
+        "Which colours does the grinder come in?": "Walnut: 99.00 USD",
+        "do you have the shirt in large?": "L: 22.00 USD, available",
+        "how much is the kettle": "49.00 USD",
+        "tell me about the teapot / does it come in red?": "Red: 58.00 USD",
+        "how much is shipping?": "free for orders over $35",
+        "Do you sell unicycles?": "couldn't find a product",
+        "where's my stuff": "verify your e-mail address",
+    })  # fmt: skip
+
+
+@pytest.mark.parametrize("who", ["alice", "bob", "guest"])
+def test_every_suggestion_leads_somewhere(shop, who, request):
+    client = request.getfixturevalue(who)
+    offered = [line[2:] for line in client.ask("Hello").text.splitlines() if line.startswith("- ")]
+    assert len(offered) >= 3 and ("Show me my orders" in offered) == (who != "guest")
+    for suggestion in (*offered, *SUGGESTIONS.splitlines()):
+        answer = client.ask(suggestion)
+        assert answer.tools or (who, suggestion) == ("guest", "Where is my order?"), suggestion
+        assert not [words for words in ("couldn't", "I can't", "There is no") if words in answer.text], suggestion
+
+
+def test_the_guests_address_on_the_demo_page_has_an_order(guest):
+    assert demo.GUEST_EMAIL in render_to_string("demo_storefront.html")
+    with verified(guest, demo.GUEST_EMAIL) as known:
+        assert "ORD-5001" in known.ask("Where is my order?").text
+
+
+def test_setting_up_again_keeps_what_was_changed(shop):
+    Product.objects.filter(name="Paper Filters").update(name="Filters")
+    Order.objects.filter(number="ORD-0994").update(status="delivered")
+    with tenant_scope(shop.tenant.pk):
+        demo.add_demo_products()
+        demo.add_detailed_demo_orders(TODAY)
+    assert (
+        Product.objects.filter(name="Filters").exists() and Order.objects.get(number="ORD-0994").status == "delivered"
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "fields"),
+    [
+        ("Change ORD-7 to 9 Alder Close, Norwich NR2 4AB", "line1=9 Alder Close; city=Norwich; postcode=NR2 4AB"),
+        ("12 Oak Street San Jose CA 95112", "line1=12 Oak Street; city=San Jose; postcode=95112; region=CA"),
+        (
+            "it is Hauptstraße 5, 10115 Berlin, Germany",
+            "line1=Hauptstraße 5; city=Berlin; country=Germany; postcode=10115",
+        ),
+        (
+            "Send it to Jo Lee, 3 Elm St., Apt 4, Reno, NV, 89501. Thanks!",
+            "line1=3 Elm St; city=Reno; name=Jo Lee; line2=Apt 4; region=NV; postcode=89501",
+        ),
+        ("I want to change the address of order 12", ""),
+    ],
+)
+def test_an_address_is_read_field_by_field(text, fields):
+    assert "; ".join(f"{name}={part}" for name, part in (addresses.read([text]) or {}).items()) == fields
