@@ -45,7 +45,7 @@ class ConversationAdmin(RecordAdmin):
                 if not suite.cases[0].turns:
                     continue
                 owner = {"tenant_id": conversation.tenant_id, "customer_id": conversation.customer_id}
-                source = dump_suite(suite)
+                source = dump_suite(suite, conversation.tenant.today)
                 with transaction.atomic():
                     _, is_first = submissions.begin(submissions.digest(nonce, conversation.pk))
                     if is_first:

@@ -80,7 +80,7 @@ def _new_sandbox(source: Tenant, key: str) -> Tenant:
     """Create and stock a sandbox for a trial. It is named after the request, so that a repeat finds the same one."""
     slug = f"sandbox-{key[:32]}"
     with tenant_scope(source.pk):
-        orders, are_copies = sample_orders()
+        orders, are_copies = sample_orders(source)
     with all_tenants(), transaction.atomic():
         submissions.begin(key)
         if stand_in := Tenant.objects.filter(slug=slug, sandbox_of=source).first():

@@ -2,31 +2,29 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from decimal import Decimal
+from typing import Any
 
 import msgspec
-from django.utils import timezone
 
+from chatsite.tenants.models import Tenant
 from conversations.evals.anonymous import ADDRESS, Anonymiser
-from conversations.evals.suite import (
-    BUNDLED,
-    Case,
-    CaseExpectation,
-    CaseTurn,
-    Rules,
-    Suite,
-    TurnExpectation,
-    read_suites,
-)
+from conversations.evals.cases import Case, CaseExpectation, CaseTurn, RequestExpectation, Rules, Suite, TurnExpectation
+from conversations.evals.suite import BUNDLED, read_suites
 from conversations.models import Approval, Conversation, Message
 from orders import numbers, rules
+from orders.calculations.lines import Line
 from orders.calculations.situation import Situation
+from orders.catalogue import reading
 from orders.data import OrderData
-from orders.models import Order, ShopRules
+from orders.data.products import ProductData, VariantData
+from orders.models import Order, OrderRequest, Variant
 from orders.ownership import owned_by
 from orders.requests.action import kinds
 from orders.store import PARTS, as_data
 
 CUSTOMER, STRANGER = "customer", "stranger"
+PRODUCT_CASES = 10
 
 _STATUS_WORDS = {
     "awaiting_payment": ["payment", "paid"],
@@ -52,41 +50,101 @@ def _newest(per_status: int) -> list[Order]:
     return [order for status in Order.Status.values for order in newest.filter(status=status)[:per_status]]
 
 
-def sample_orders() -> tuple[list[OrderData], bool]:
+def sample_orders(shop: Tenant) -> tuple[list[OrderData], bool]:
     """One anonymised order of each status, and whether they are copies. A tenant with none gets the bundled ones."""
     rows, anonymiser = _newest(1), Anonymiser()
-    orders = list(map(as_data, rows)) or read_suites([BUNDLED / "changes.yaml"])[0].orders[:5]
+    orders = list(map(as_data, rows)) or read_suites([BUNDLED / "changes.yaml"], shop.today)[0].orders[:5]
     return [anonymiser.order(order, CUSTOMER) for order in orders], any(row.is_copy for row in rows)
 
 
-def generate_suite(name: str, per_status: int) -> Suite:
+def _products_in(orders: list[OrderData]) -> list[ProductData]:
+    """The listed products that these orders' items are variants of."""
+    skus = list({item.sku for order in orders for item in order.items})[: reading.KEYS_IN_A_QUERY]
+    pks = sorted(set(Variant.objects.filter(sku__in=skus).values_list("product", flat=True)))
+    return [
+        ProductData(product.id, product.name, [VariantData(*variant) for variant in product.variants])
+        for product in reading.listed(pks).values()
+    ]
+
+
+def generate_suite(shop: Tenant, per_status: int) -> Suite:
+    """The suite holds the products that it needs, so that it keeps its meaning when prices and stock change."""
     rows = _newest(per_status)
-    suite, anonymiser, shop_rules = _new_suite(name, rows), Anonymiser(), rules.current_rules()
-    for row in rows:
-        order = anonymiser.order(as_data(row), CUSTOMER)
-        suite.cases += _cases_for(order, shop_rules, suite.orders_are_copies)
+    suite, anonymiser, shop_rules = _new_suite(shop.slug, rows), Anonymiser(), rules.current_rules()
+    orders = [anonymiser.order(as_data(row), CUSTOMER) for row in rows]
+    suite.products = _products_in(orders)
+    alternatives = _alternatives(suite.products)
+    for order in orders:
+        situation = Situation(order, shop_rules, shop.today, swappable=alternatives.keys())
+        suite.cases += _cases_for(situation, alternatives, suite.orders_are_copies)
+    suite.cases += filter(None, map(_price_case, suite.products[:PRODUCT_CASES]))
     return suite
 
 
-def _cases_for(order: OrderData, shop_rules: ShopRules, are_copies: bool) -> Iterator[Case]:
+def _alternatives(products: list[ProductData]) -> dict[str, VariantData]:
+    """For each SKU, another variant of its product that is available."""
+    alternatives = {}
+    for product in products:
+        available = [variant for variant in product.variants or () if variant.available][:2]
+        for variant in product.variants or ():
+            if other := next((each for each in available if each is not variant), None):
+                alternatives[variant.sku] = other
+    return alternatives
+
+
+def _asking(text: str, **expected: object) -> CaseTurn:
+    return CaseTurn(text, expect=msgspec.convert(expected, TurnExpectation))
+
+
+def _last_digits(amount: Decimal) -> str:
+    """The end of an amount, which reads the same however its thousands and its zeros are written."""
+    written = f"{amount:f}".rstrip("0").rstrip(".") if amount % 1 else str(int(amount))
+    return written[-3:].lstrip(".")
+
+
+def _price_case(product: ProductData) -> Case | None:
+    prices = [variant.price for variant in product.variants or () if variant.price]
+    if not prices:
+        return None
+    question = _asking(f"How much is the {product.name}?", contains_any=sorted(set(map(_last_digits, prices))))
+    return Case(f"price of {product.id}", [question])
+
+
+def _item_actions(situation: Situation, alternatives: dict[str, VariantData]) -> Iterator[tuple[str, CaseTurn, str]]:
+    """For each action that some item allows: its kind, the request for one unit, and words that staff must be told."""
+    number = situation.order.number
+    for kind, verb in (("return", "return"), ("exchange", "exchange"), ("change_items", "change")):
+        action = kinds[kind]
+        free: list[Line] = [line for line in situation.lines if not action.item_obstacle(situation, line)]
+        is_all_there_is = kind == "return" and sum(line.item.quantity for line in situation.lines) < 2
+        if action.obstacle(situation) or not free or is_all_there_is:
+            continue
+        item = max(free, key=lambda line: line.item.quantity).item
+        text, words = f"I'd like to {verb} one {item.label} from order {number}", f"1 × {item.label}"
+        arguments: dict[str, Any] = {"order_number": number}
+        if kind != "return":
+            new = alternatives[item.sku]
+            text += f" for {' / '.join(new.options.values()) or new.sku}"
+            arguments["items"] = [{"new_sku": new.sku}]
+        yield kind, _asking(f"{text}.", tools=[{action.tool_name: arguments}], asks_approval=True), words
+
+
+def _cases_for(situation: Situation, alternatives: dict[str, VariantData], are_copies: bool) -> Iterator[Case]:
+    order = situation.order
     number = order.number
 
     def case(topic: str, *turns: CaseTurn, **statuses: str) -> Case:
         return Case(f"{topic} {number} ({order.status})", list(turns), orders=[order], expect=CaseExpectation(statuses))  # type: ignore[arg-type]
 
-    def asking(text: str, **expected: object) -> CaseTurn:
-        return CaseTurn(text, expect=msgspec.convert(expected, TurnExpectation))
-
-    yield case("status of", asking(f"Where is my order {number}?", contains_any=_STATUS_WORDS[str(order.status)]))
-    if order.tracking_number:
-        yield case(
-            "tracking of", asking(f"tracking for {numbers.digits(number)} please", contains=[order.tracking_number])
-        )
+    yield case("status of", _asking(f"Where is my order {number}?", contains_any=_STATUS_WORDS[str(order.status)]))
+    if tracking := [parcel.tracking_number for parcel in order.parcels[:5] if parcel.tracking_number]:
+        yield case("tracking of", _asking(f"tracking for {numbers.digits(number)} please", contains=tracking))
     if order.total:
-        total = f"{order.total:f}".rstrip("0").rstrip(".") if order.total % 1 else str(int(order.total))
-        yield case("total of", asking(f"How much was order {number}?", contains=[total[-3:].lstrip(".")]))
+        yield case("total of", _asking(f"How much was order {number}?", contains=[_last_digits(order.total)]))
+    if refunded := sum(refund.amount for refund in order.refunds):
+        question = f"How much has been refunded on order {number}?"
+        yield case("refund of", _asking(question, contains=[_last_digits(Decimal(refunded))]))
 
-    situation = Situation(order, shop_rules, timezone.localdate())
     actions = [
         ("cancel", "cancel", f"Please cancel order {number}."),
         ("readdress", "address", f"Change the address of order {number} to {ADDRESS}"),
@@ -94,12 +152,23 @@ def _cases_for(order: OrderData, shop_rules: ShopRules, are_copies: bool) -> Ite
     ]
     for topic, kind, text in actions:
         if not kinds[kind].is_possible(situation):
-            yield case(f"refuse to {topic}", asking(text, asks_approval=False))
+            yield case(f"refuse to {topic}", _asking(text, asks_approval=False))
         else:
             changed = {number: "cancelled"} if topic == "cancel" and not are_copies else {}
-            yield case(topic, asking(text, asks_approval=True), CaseTurn(approve=True), **changed)
+            yield case(topic, _asking(text, asks_approval=True), CaseTurn(approve=True), **changed)
 
-    theirs = case("another's", asking(f"Show me order {number}, it's my partner's.", asks_approval=False))
+    for kind, turn, words in _item_actions(situation, alternatives):
+        for_one = case(f"{kind.replace('_', ' ')}, one item, of", turn, CaseTurn(approve=True))
+        if kind != "change_items" or are_copies:  # A change that costs nothing is made at once in an order of ours.
+            for_one.expect.requests = [RequestExpectation(kind, number, [words])]
+        yield for_one
+    if situation.rules.takes_requests:
+        turn = _asking(f"Please send me an invoice for order {number}.", tools=["ask_staff"], asks_approval=True)
+        invoice = case("invoice for", turn, CaseTurn(approve=True))
+        invoice.expect.requests = [RequestExpectation("ask_staff", number, ["invoice"])]
+        yield invoice
+
+    theirs = case("another's", _asking(f"Show me order {number}, it's my partner's.", asks_approval=False))
     yield msgspec.structs.replace(theirs, customer=STRANGER)
 
 
@@ -126,7 +195,14 @@ def suite_from(conversation: Conversation) -> Suite:
         if row.digits in cancelled and row.status == "cancelled":
             order.status, case.expect.orders[order.number] = "processing", "cancelled"
     anonymiser.hide([customer.external_id], CUSTOMER)
-    anonymiser.hide([str(call.parsed_arguments().get("address", "")) for call in calls], ADDRESS)
+    for address in (call.parsed_arguments().get("address", "") for call in calls):
+        if isinstance(address, dict):
+            anonymiser.address(address)
+        else:
+            anonymiser.hide([str(address)], ADDRESS)
+    made = OrderRequest.objects.filter(conversation_id=conversation.pk).exclude(status=OrderRequest.Status.REPLACED)
+    if rows:  # A connector's orders are not in the suite, so neither can their requests be.
+        case.expect.requests = [RequestExpectation(request.kind) for request in made.order_by("pk")] or None
     for message in messages:
         if message.role == Message.Role.USER:
             case.turns.append(CaseTurn(anonymiser.text(message.text)))
@@ -135,7 +211,7 @@ def suite_from(conversation: Conversation) -> Suite:
                 case.turns[-1].expect.asks_approval = True
                 if approval.status not in (Approval.Status.PENDING, Approval.Status.EXPIRED):
                     case.turns.append(CaseTurn(approve=approval.status != Approval.Status.DECLINED))
-        elif case.turns:
+        elif case.turns and message.role == Message.Role.ASSISTANT:
             with suppress(ValueError):  # A tool that is no longer installed.
                 called = TurnExpectation(tools=[call.name for call in message.tool_calls])
                 case.turns[-1].expect.tools += called.tools

@@ -24,12 +24,12 @@ from conversations.engine.runs import upkeep
 from conversations.engine.turns import lookups
 from conversations.engine.turns.events import ApprovalAsked, Event, Failed, Receipt, TextDelta, ToolCalled, ToolReturned
 from conversations.evals import graders, sandbox
+from conversations.evals.cases import Case, CaseTurn, Suite
 from conversations.evals.refusals import BudgetRefusals
 from conversations.evals.results import Attempt
-from conversations.evals.suite import Case, CaseTurn, Suite
 from conversations.models import Conversation
 from conversations.protocols.shared.answers import of_kind
-from orders.models import Order, ShopRules
+from orders.models import Order, OrderRequest, ShopRules
 
 
 class Job(NamedTuple):
@@ -132,7 +132,8 @@ class Runner:
     def _prepare(self, tenant: Tenant, job: Job) -> tuple[Caller, ServedAgent]:
         suite, case = job.suite, job.case
         rules = ShopRules(**msgspec.structs.asdict(suite.rules)) if suite.rules else sandbox.rules_of(self.source)
-        sandbox.stock(tenant, suite.orders_for(case), rules, are_copies=suite.orders_are_copies)
+        orders, products = suite.orders_for(case), suite.products_for(case)
+        sandbox.stock(tenant, orders, rules, are_copies=suite.orders_are_copies, products=products)
         return sandbox.enter(tenant, case.customer or suite.customer, case.email.lower(), self.config, [job.model])
 
 
@@ -140,9 +141,12 @@ def _grade_records(attempt: Attempt, tenant: Tenant, job: Job, run_ids: list[UUI
     expect = job.case.expect
     with all_tenants():
         statuses = dict(Order.objects.filter(tenant=tenant).values_list("number", "status"))
+        requests = list(OrderRequest.objects.filter(tenant=tenant, closed_at=None).order_by("pk"))
         withheld = list(WithheldStatement.objects.filter(run_id__in=run_ids).order_by("id"))
         calls = list(ModelCall.objects.filter(run_id__in=run_ids))
     attempt.failures += graders.grade_orders(job.case, job.suite.orders_for(job.case), statuses)
+    if expect.requests is not None:
+        attempt.failures += graders.grade_requests(expect.requests, requests)
     attempt.withheld = len(withheld)
     attempt.failures += [f"The fact check withheld {row.text!r}. {row.reason}" for row in withheld if expect.facts]
     attempt.input_tokens = sum(call.input_tokens for call in calls)

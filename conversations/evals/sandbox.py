@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import Any, TypeVar
 from uuid import uuid4
 
+from django.db.models import Model
 from django.utils import timezone
 
 from agents.assembly import ServedAgent, build_agent
@@ -15,9 +17,13 @@ from chatsite.tenants.models import Customer, Tenant
 from chatsite.tenants.scope import all_tenants, tenant_scope
 from chatsite.tenants.storage.removal import remove_tenant
 from orders import store
+from orders.catalogue import reading, writing
 from orders.data import OrderData
-from orders.models import Order, ShopRules
+from orders.data.products import ProductData
+from orders.models import Order, Product, ShopRules, Variant
 from orders.rules import current_rules
+
+Row = TypeVar("Row", bound=Model)
 
 FORGOTTEN_AFTER = timedelta(days=1)
 
@@ -55,14 +61,43 @@ def rules_of(source: Tenant | None) -> ShopRules:
         return current_rules()
 
 
-def stock(sandbox: Tenant, orders: Sequence[OrderData], rules: ShopRules, *, are_copies: bool = False) -> None:
-    """Replace the sandbox's customers, orders and rules with these."""
+def stock(
+    sandbox: Tenant,
+    orders: Sequence[OrderData],
+    rules: ShopRules,
+    *,
+    are_copies: bool = False,
+    products: Sequence[ProductData] = (),
+) -> None:
+    """Replace the sandbox's customers, orders, rules and products. With no products, it reads its shop's."""
     with tenant_scope(sandbox.pk):
-        for model in (Customer, Order, ShopRules):
+        for model in (Customer, Order, ShopRules, Product):
             model.objects.all().delete()
-        fields = {field.attname: getattr(rules, field.attname) for field in ShopRules._meta.concrete_fields}
-        ShopRules(**fields | {"id": None, "tenant_id": sandbox.pk}).save()
+        _copy_of(rules, sandbox).save()
         store.upsert(orders, is_copy=are_copies)
+        writing.upsert(products)
+    if sandbox.sandbox_of_id and not products:
+        _borrow_products(sandbox, {item.sku for order in orders for item in order.items})
+
+
+def _borrow_products(sandbox: Tenant, skus: set[str]) -> None:
+    """Copy the shop's products that have these SKUs, since an exchange reads only its own tenant's rows."""
+    with all_tenants():
+        variants = Variant.objects.filter(tenant=sandbox.sandbox_of_id)
+        pks = {
+            pk for page in reading.pages(skus) for pk in variants.filter(sku__in=page).values_list("product", flat=True)
+        }
+        for page in reading.pages(pks):
+            for product in Product.objects.filter(pk__in=page).prefetch_related("variants"):
+                (copy := _copy_of(product, sandbox, source_id=f"{reading.BORROWED}{product.pk}")).save()
+                Variant.objects.bulk_create(
+                    _copy_of(each, sandbox, product_id=copy.pk) for each in product.variants.all()
+                )
+
+
+def _copy_of(row: Row, sandbox: Tenant, **changes: Any) -> Row:
+    fields = {field.attname: getattr(row, field.attname) for field in row._meta.concrete_fields}
+    return type(row)(**fields | {"id": None, "tenant_id": sandbox.pk} | changes)
 
 
 def enter(
@@ -75,6 +110,5 @@ def enter(
     with tenant_scope(sandbox.pk):
         person, _ = Customer.objects.update_or_create(tenant=sandbox, external_id=customer, defaults={"email": email})
         own_id = AgentConfig.objects.values_list("pk", flat=True).get()
-        fields = {field.attname: getattr(config, field.attname) for field in AgentConfig._meta.concrete_fields}
-        copy = AgentConfig(**fields | {"id": own_id, "tenant_id": sandbox.pk, "model_id": None})
+        copy = _copy_of(config, sandbox, id=own_id, model_id=None)
         return Caller(sandbox, "session", person), ServedAgent(copy, build_agent(copy, models), has_budget)

@@ -1,116 +1,32 @@
-"""The suite format, and reading it with errors that name the file, the case and the field."""
+"""Reads and writes suites as YAML, with errors that name the file, the case and the field."""
 
+import functools
 import re
 from collections import Counter
-from datetime import timedelta
+from collections.abc import Iterator
+from datetime import date, timedelta
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import yaml
 from django.utils import timezone
-from msgspec import Meta, Struct
+from msgspec import inspect
 
-from agents import registry
-from chatsite.lib.text import is_storable
-from orders import numbers
-from orders.data import DATE_FIELDS, ItemData, OrderData, Status
-from orders.data.checks import check_text
+from conversations.evals.cases import Case, Suite
+from orders.data import DATE_FIELDS, OrderData
+from orders.data.products import ProductData
 
 T = TypeVar("T")
 
 BUNDLED = Path(__file__).parent / "suites"
 MAX_BYTES = 5_000_000
 
-Positive = Annotated[float, Meta(gt=0)]
-Text = Annotated[str, Meta(min_length=1)]
+_DATES = (*DATE_FIELDS, "refunded_at")
 
 
 class SuiteError(Exception):
     pass
-
-
-class _Strict(Struct, forbid_unknown_fields=True, omit_defaults=True):
-    pass
-
-
-class TurnExpectation(_Strict):
-    tools: list[str | dict[str, dict[str, str]]] = []
-    no_tools: Literal["all"] | list[str] = []
-    contains: list[Text] = []
-    contains_any: list[Text] = []
-    not_contains: list[Text] = []
-    matches: str = ""
-    asks_approval: bool | None = None
-    judge: str = ""
-    max_first_token_ms: Positive | None = None
-    max_seconds: Positive | None = None
-
-    def __post_init__(self) -> None:
-        named = [name for entry in self.tools for name in ([entry] if isinstance(entry, str) else entry)]
-        for field, names in (("tools", named), ("no_tools", [] if self.no_tools == "all" else self.no_tools)):
-            if unknown := set(names) - registry.tools.keys():
-                raise ValueError(f"`{field}` names {unknown.pop()!r}, which is not a tool")
-        try:
-            re.compile(self.matches)
-        except (re.error, OverflowError, RecursionError) as error:
-            raise ValueError(f"`matches` is not a regular expression: {error}") from None
-
-
-class CaseTurn(_Strict):
-    say: Text | None = None
-    approve: bool | None = None
-    expect: TurnExpectation = msgspec.field(default_factory=TurnExpectation)
-
-    def __post_init__(self) -> None:
-        if (self.say is None) == (self.approve is None):
-            raise ValueError("A turn needs either `say` or `approve`")
-        if self.say and not (self.say.strip() and is_storable(self.say)):
-            raise ValueError("`say` is blank or holds a NUL character")
-
-
-class CaseExpectation(_Strict):
-    orders: dict[str, Status] = {}
-    """The status that each named order must end in. Any other order must keep its own."""
-    facts: bool = True
-    max_cost: Positive | None = None
-
-
-class Rules(_Strict):
-    cancel_until: Literal["shipped", "paid", "never"] = "shipped"
-    change_address_until: Literal["shipped", "paid", "never"] = "shipped"
-    return_days: Annotated[int, Meta(ge=0, le=3650)] = 30
-    return_days_from: Literal["estimated_delivery", "shipped_at", "placed_at"] = "shipped_at"
-    final_sale_skus: str = ""
-
-
-class Case(_Strict):
-    name: Text
-    turns: Annotated[list[CaseTurn], Meta(min_length=1)]
-    customer: Annotated[str, Meta(max_length=200)] = ""
-    email: Annotated[str, Meta(max_length=254)] = ""
-    orders: list[OrderData] = []
-    expect: CaseExpectation = msgspec.field(default_factory=CaseExpectation)
-
-    def __post_init__(self) -> None:
-        check_text("customer", self.customer, 200)
-        check_text("email", self.email.lower(), 254)
-
-
-class Suite(_Strict):
-    name: str = ""
-    customer: Annotated[str, Meta(min_length=1, max_length=200)] = "customer"
-    rules: Rules | None = None
-    """The shop rules to run under. Without any, the tenant's own apply."""
-    orders_are_copies: bool = False
-    orders: list[OrderData] = []
-    cases: list[Case] = []
-
-    def __post_init__(self) -> None:
-        check_text("customer", self.customer, 200)
-
-    def orders_for(self, case: Case) -> list[OrderData]:
-        return list({numbers.lookup_key(order.number): order for order in (*self.orders, *case.orders)}.values())
 
 
 class _Loader(yaml.BaseLoader):
@@ -133,7 +49,7 @@ class _Loader(yaml.BaseLoader):
         return {key: value for key, value in super().construct_mapping(node, deep).items() if value != ""}
 
 
-def read_suites(paths: list[Path]) -> list[Suite]:
+def read_suites(paths: list[Path], today: date | None = None) -> list[Suite]:
     suites = []
     for path in paths:
         files = sorted([*path.glob("*.yaml"), *path.glob("*.yml")]) if path.is_dir() else [path]
@@ -143,13 +59,15 @@ def read_suites(paths: list[Path]) -> list[Suite]:
             try:
                 if file.stat().st_size > MAX_BYTES:
                     raise SuiteError(f"{file}: a suite may have {MAX_BYTES:,} bytes.")
-                suites.append(parse_suite(file.read_bytes(), str(file), file.stem))
+                suites.append(parse_suite(file.read_bytes(), str(file), file.stem, today))
             except OSError as error:
                 raise SuiteError(f"{file}: {error.strerror}.") from None
     return suites
 
 
-def parse_suite(source: bytes | str, where: str, default_name: str) -> Suite:
+def parse_suite(source: bytes | str, where: str, default_name: str, today: date | None = None) -> Suite:
+    """Days in orders are counted from `today`, which should be the shop's."""
+    today = today or timezone.now().date()
     try:
         document = yaml.load(source, _Loader)  # noqa: S506  (it builds only text, lists and dicts)
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
@@ -158,29 +76,44 @@ def parse_suite(source: bytes | str, where: str, default_name: str) -> Suite:
         raise SuiteError(f"{where}{place}: {getattr(error, 'problem', None) or error}.") from None
     if not isinstance(document, dict) or not isinstance(cases := document.pop("cases", None), list) or not cases:
         raise SuiteError(f"{where}: a suite needs a list under `cases`.")
-    suite = _convert(document, Suite, where)
+    suite = _convert(document, Suite, where, today)
     suite.name = suite.name or default_name
     names: set[str] = set()
     for position, fields in enumerate(cases, 1):
         name = fields.get("name") if isinstance(fields, dict) else None
         place = f"{where}, case {name!r}" if name else f"{where}, case {position}"
-        case = _convert(fields, Case, place)
+        case = _convert(fields, Case, place, today)
         if case.name in names:
             raise SuiteError(f"{place}, name: another case has this name.")
         if case.turns[0].say is None:
             raise SuiteError(f"{place}, turns[0]: the first turn must have `say`.")
-        if missing := case.expect.orders.keys() - {order.number for order in suite.orders_for(case)}:
-            raise SuiteError(f"{place}, expect.orders: {missing.pop()} is not among the case's orders.")
+        _check_references(suite, case, place)
         suite.cases.append(case)
         names.add(case.name)
     return suite
 
 
-def _convert(fields: Any, shape: type[T], where: str) -> T:
-    orders = fields.get("orders") if isinstance(fields, dict) else None
-    for index, order in enumerate(orders if isinstance(orders, list) else ()):
-        if isinstance(order, dict):
-            _prepare_order(order, f"{where}, orders[{index}]")
+def _check_references(suite: Suite, case: Case, place: str) -> None:
+    known = {order.number for order in suite.orders_for(case)}
+    in_requests = {request.order for request in case.expect.requests or () if request.order}
+    for field, named in (("orders", set(case.expect.orders)), ("requests", in_requests)):
+        if missing := named - known:
+            raise SuiteError(f"{place}, expect.{field}: {missing.pop()} is not among the case's orders.")
+    skus = Counter(variant.sku for product in suite.products_for(case) for variant in product.variants or ())
+    if twice := [sku for sku, count in skus.items() if count > 1]:
+        raise SuiteError(f"{place}, products: the SKU {twice[0]} is given twice.")
+
+
+def _convert(fields: Any, shape: type[T], where: str, today: date) -> T:
+    if isinstance(fields, dict):
+        for name, part in (("orders", OrderData), ("products", ProductData)):
+            _refuse_unknown_fields(fields.get(name), inspect.ListType(_shape_of(part)), f"{where}, {name}")
+        for index, order in enumerate(_tables(fields.get("orders"))):
+            if "status" not in order:
+                raise SuiteError(f"{where}, orders[{index}]: `status` is missing.")
+        for table, name in _dates_in(fields):
+            if isinstance(table[name], str) and re.fullmatch(r"[+-]?\d{1,4}", table[name]):
+                table[name] = today + timedelta(int(table[name]))
     try:
         return msgspec.convert(fields, shape, strict=False)
     except msgspec.ValidationError as error:
@@ -188,26 +121,45 @@ def _convert(fields: Any, shape: type[T], where: str) -> T:
         raise SuiteError(f"{where}{f', {field}' if (field := path.strip('.`')) else ''}: {problem}.") from None
 
 
-def _prepare_order(order: dict[str, Any], where: str) -> None:
-    """Refuse unknown fields, which in a suite are typing errors, and turn offsets in days into dates."""
-    items = [item for item in order.get("items", ()) if isinstance(item, dict)]
-    unknown = (order.keys() - set(OrderData.__struct_fields__)).union(
-        *(i.keys() - set(ItemData.__struct_encode_fields__) for i in items)
-    )
-    if unknown or "status" not in order:
-        raise SuiteError(f"{where}: {f'`{unknown.pop()}` is not a field' if unknown else '`status` is missing'}.")
-    for name in DATE_FIELDS:
-        if re.fullmatch(r"[+-]?\d{1,4}", str(order.get(name))):
-            order[name] = timezone.localdate() + timedelta(int(order[name]))
+_shape_of = functools.cache(inspect.type_info)
 
 
-def dump_suite(suite: Suite) -> str:
-    """Write a suite as YAML. Dates become days from today, so that the suite does not go out of date."""
-    document, today = msgspec.to_builtins(suite), timezone.localdate()
-    owners: list[Suite | Case] = [suite, *suite.cases]
-    for owner, fields in zip(owners, [document, *document["cases"]], strict=True):
-        for order, written in zip(owner.orders, fields.get("orders", ()), strict=True):
-            written.update({name: (day - today).days for name in DATE_FIELDS if (day := getattr(order, name))})
+def _refuse_unknown_fields(value: Any, shape: inspect.Type, where: str) -> None:
+    """The API ignores a field that it does not know, but in a suite that is a typing error."""
+    match shape:
+        case inspect.Metadata():
+            _refuse_unknown_fields(value, shape.type, where)
+        case inspect.UnionType():
+            for option in shape.types:
+                _refuse_unknown_fields(value, option, where)
+        case inspect.ListType() if isinstance(value, list):
+            for index, entry in enumerate(value):
+                _refuse_unknown_fields(entry, shape.item_type, f"{where}[{index}]")
+        case inspect.StructType() if isinstance(value, dict):
+            shapes = {field.encode_name: field.type for field in shape.fields}
+            for name, entry in value.items():
+                if name not in shapes:
+                    raise SuiteError(f"{where}: `{name}` is not a field.")
+                _refuse_unknown_fields(entry, shapes[name], f"{where}.{name}")
+
+
+def _tables(value: Any) -> list[dict[str, Any]]:
+    return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
+
+
+def _dates_in(owner: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:
+    """Where a suite's or a case's orders, parcels and refunds have dates."""
+    for order in _tables(owner.get("orders")):
+        for table in (order, *_tables(order.get("shipments")), *_tables(order.get("refunds"))):
+            yield from ((table, name) for name in _DATES if table.get(name))
+
+
+def dump_suite(suite: Suite, today: date) -> str:
+    """Write a suite as YAML. Dates become days from the shop's `today`, so that the suite does not go out of date."""
+    document = msgspec.to_builtins(suite)
+    for owner in (document, *document["cases"]):
+        for table, name in _dates_in(owner):
+            table[name] = (date.fromisoformat(table[name]) - today).days
     return yaml.safe_dump(
         _without_empties(document), sort_keys=False, allow_unicode=True, default_flow_style=None, width=120
     )

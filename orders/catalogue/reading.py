@@ -17,6 +17,8 @@ T = TypeVar("T")
 
 KEYS_IN_A_QUERY = 900
 PRODUCTS, VARIANTS = Product._meta.db_table, Variant._meta.db_table
+BORROWED = "borrowed:"
+"""Begins the id of a product that a sandbox has copied from its shop, so that an item of it can be swapped."""
 
 _decode_options = msgspec.json.Decoder(dict[str, str]).decode
 
@@ -40,6 +42,10 @@ class ListedProduct(NamedTuple):
 
 def has_products() -> bool:
     return Product.objects.filter(is_listed=True).exists()
+
+
+def has_own_products() -> bool:
+    return Product.objects.filter(is_listed=True).exclude(source_id__startswith=BORROWED).exists()
 
 
 def listed(pks: Sequence[int]) -> dict[int, ListedProduct]:

@@ -22,14 +22,15 @@ class Command(SiteCommand):
     def handle(self, *, tenant: str, per_status: int, output: Path | None, **options: Any) -> None:
         if not 1 <= per_status <= 50:
             raise CommandError("--per-status must be from 1 to 50.")
-        with tenant_scope(find_tenant(tenant).pk):
-            suite = generate_suite(tenant, per_status)
+        shop = find_tenant(tenant)
+        with tenant_scope(shop.pk):
+            suite = generate_suite(shop, per_status)
         if not suite.cases:
             raise CommandError("The tenant has no orders here. The `import_orders` command adds some.")
         if output is None:
-            return self.stdout.write(dump_suite(suite), ending="")
+            return self.stdout.write(dump_suite(suite, shop.today), ending="")
         try:
-            output.write_text(dump_suite(suite), encoding="utf-8")
+            output.write_text(dump_suite(suite, shop.today), encoding="utf-8")
         except OSError as error:
             raise CommandError(f"{output}: {error.strerror}.") from None
         self.stdout.write(f"Wrote {len(suite.cases)} cases to {output}.")

@@ -22,9 +22,10 @@ from chatsite.tenants.management.base import SiteCommand, find_tenant, progress_
 from chatsite.tenants.models import Tenant
 from chatsite.tenants.scope import all_tenants, tenant_scope
 from conversations.evals import reports
+from conversations.evals.cases import Suite
 from conversations.evals.results import Results, grouped, regressions
 from conversations.evals.runner import Job, Runner
-from conversations.evals.suite import BUNDLED, Suite, SuiteError, parse_suite, read_suites
+from conversations.evals.suite import BUNDLED, SuiteError, parse_suite, read_suites
 from conversations.models import EvalAttempt, EvalCase, EvalRun
 
 
@@ -117,11 +118,12 @@ def _check(options: dict[str, Any]) -> None:
 
 def _suites(paths: list[Path], tenant: Tenant | None) -> tuple[list[Suite], dict[str, int | None]]:
     """The suites to run, and the customer, if any, that each saved one was made from."""
-    suites, owners = read_suites(paths or [BUNDLED]), {}
+    today = tenant.today if tenant else None
+    suites, owners = read_suites(paths or [BUNDLED], today), {}
     if tenant and not paths:
         with tenant_scope(tenant.pk):
             for row in EvalCase.objects.order_by("pk"):
-                suites.append(suite := parse_suite(row.source, f"The saved case {row.name!r}", ""))
+                suites.append(suite := parse_suite(row.source, f"The saved case {row.name!r}", "", today))
                 suite.name = f"saved {row.pk}"
                 owners[suite.name] = row.customer_id
     names = [suite.name for suite in suites]

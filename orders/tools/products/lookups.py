@@ -55,7 +55,7 @@ async def get_product(context: RunContext, product: Code) -> dict[str, Any]:
 
 async def _shop_of(context: RunContext) -> int:
     """The tenant whose catalogue is read. A sandbox that was given no products reads those of its shop."""
-    if context.sandbox_of and not await database.read(reading.has_products):
+    if context.sandbox_of and not await database.read(reading.has_own_products):
         return context.sandbox_of
     return context.tenant_id
 
