@@ -1,4 +1,4 @@
-"""`POST /api/orders`: the bulk upsert for a shop's own servers."""
+"""`POST /api/orders` and `POST /api/products`: the bulk upserts for a shop's own servers."""
 
 from collections import Counter
 from typing import Annotated
@@ -14,42 +14,11 @@ from chatsite.tenants.api.views import ServiceView
 from chatsite.web.bodies import parse
 from chatsite.web.problems import invalid
 from orders import numbers, store
-from orders.data import MAX_ITEMS, AddressData, ItemData, OrderData, RefundData, ShipmentData, Units
-from orders.data.orders import MAX_REFUNDS, MAX_SHIPMENTS
+from orders.catalogue import writing
+from orders.data.products import MAX_VARIANTS, ProductData, VariantData, plain_text
+from orders.data.strict import SentOrder
 
-MAX_ORDERS = 1000
-
-
-# A misspelt field must not pass for one that was left out, so each part of an order has a strict twin here.
-
-
-class SentItem(ItemData, forbid_unknown_fields=True):
-    pass
-
-
-class SentAddress(AddressData, forbid_unknown_fields=True):
-    pass
-
-
-class SentUnits(Units, forbid_unknown_fields=True):
-    pass
-
-
-class SentShipment(ShipmentData, forbid_unknown_fields=True):
-    items: Annotated[list[SentUnits], Meta(max_length=MAX_ITEMS)] = []  # type: ignore[assignment]  # noqa: RUF012
-
-
-class SentRefund(RefundData, forbid_unknown_fields=True):
-    items: Annotated[list[SentUnits], Meta(max_length=MAX_ITEMS)] = []  # type: ignore[assignment]  # noqa: RUF012
-
-
-class SentOrder(OrderData, forbid_unknown_fields=True):
-    """What is empty is not known, and never replaces what is stored."""
-
-    items: Annotated[list[SentItem], Meta(max_length=MAX_ITEMS)] = []  # type: ignore[assignment]  # noqa: RUF012
-    address: SentAddress | None = None
-    shipments: Annotated[list[SentShipment], Meta(max_length=MAX_SHIPMENTS)] = []  # type: ignore[assignment]  # noqa: RUF012
-    refunds: Annotated[list[SentRefund], Meta(max_length=MAX_REFUNDS)] = []  # type: ignore[assignment]  # noqa: RUF012
+MAX_ORDERS = MAX_PRODUCTS = 1000
 
 
 class OrderBatch(msgspec.Struct):
@@ -59,9 +28,30 @@ class OrderBatch(msgspec.Struct):
     ] = False
 
 
-class UpsertedSerializer(serializers.Serializer[None]):
+class SentVariant(VariantData, forbid_unknown_fields=True):
+    """A field that is null or left out keeps what is stored."""
+
+
+class SentProduct(ProductData, forbid_unknown_fields=True):
+    """A field that is null or left out keeps what is stored. A variant that `variants` lacks is unlisted."""
+
+    variants: Annotated[list[SentVariant], Meta(max_length=MAX_VARIANTS)]  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        self.description = self.description and plain_text(self.description)
+        super().__post_init__()
+
+
+class ProductBatch(msgspec.Struct, forbid_unknown_fields=True):
+    products: Annotated[list[SentProduct], Meta(max_length=MAX_PRODUCTS)]
+
+
+class CountsSerializer(serializers.Serializer[None]):
     created = serializers.IntegerField()
     updated = serializers.IntegerField()
+
+
+class UpsertedSerializer(CountsSerializer):
     replaced = serializers.IntegerField(required=False, help_text="Given if `replace` was set.")
     outdated = serializers.IntegerField(required=False, help_text="Skipped, since a newer version is stored.")
 
@@ -90,3 +80,18 @@ class OrdersView(ServiceView):
         if counts["outdated"]:
             answer["outdated"] = counts["outdated"]
         return Response(answer | {"replaced": counts["replaced"]} if batch.replace else answer)
+
+
+class ProductsView(ServiceView):
+    @extend_schema(
+        summary="Add or update products, all or none",
+        tags=["Shop"],
+        request={"application/json": {"$ref": "#/components/schemas/ProductBatch"}},
+        responses=CountsSerializer,
+    )
+    def post(self, request: Request) -> Response:
+        batch = parse(self.http_request, ProductBatch)
+        try:
+            return Response(writing.upsert(batch.products)._asdict())
+        except writing.Refused as refusal:
+            raise invalid(str(refusal)) from None

@@ -1,6 +1,6 @@
 """Words for an order's state, items, amounts and dates."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal
 
@@ -61,6 +61,18 @@ def one_line(text: str) -> str:
 
 def amount(value: Decimal | str, currency: str | None) -> str:
     return f"{value} {currency or ''}".strip()
+
+
+def price_range(prices: Iterable[tuple[Decimal | None, str]]) -> str:
+    """Prices with their currencies as a range for each, such as "18.00 – 25.00 USD"."""
+    by_currency: dict[str, set[Decimal]] = {}
+    for price, currency in prices:
+        if price is not None:
+            by_currency.setdefault(currency, set()).add(price)
+    return ", ".join(
+        amount(f"{min(known)} – {max(known)}" if len(known) > 1 else min(known), currency)
+        for currency, known in by_currency.items()
+    )
 
 
 def counted(count: int, noun: str) -> str:

@@ -16,7 +16,7 @@ from conversations.protocols.agui.views import RunInput
 from conversations.protocols.openai.completions import CompletionBody
 from conversations.protocols.openai.responses import ResponseBody
 from conversations.protocols.shared import http, rpc
-from orders.api import OrderBatch
+from orders.api import OrderBatch, ProductBatch
 
 Schema = dict[str, Any]
 
@@ -160,7 +160,8 @@ def build() -> Schema:
         for operation in operations.values():
             operation["parameters"] = [*operation.get("parameters", []), customer]
 
-    bodies = [native.ChatBody, native.DecisionBody, CompletionBody, ResponseBody, RunInput, rpc.RpcRequest, OrderBatch]
+    bodies = [native.ChatBody, native.DecisionBody, CompletionBody, ResponseBody, RunInput, rpc.RpcRequest]
+    bodies += [OrderBatch, ProductBatch]
     components = msgspec.json.schema_components(bodies, ref_template="#/components/schemas/{name}")[1]
     schema["components"]["schemas"] |= components | _SCHEMAS
     schema["components"]["securitySchemes"] = _SECURITY

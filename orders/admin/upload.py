@@ -17,6 +17,7 @@ from orders.files.encodings import ENCODINGS
 from orders.files.layouts import statuses
 from orders.files.layouts.fields import FIELDS
 from orders.files.layouts.mapping import Answers, UnknownColumns, UnknownStatuses
+from orders.files.progress import NOTHING_IMPORTED
 from orders.files.staging import stage
 
 FIELD_CHOICES = [("", "Not read"), *sorted(((name, field.label) for name, field in FIELDS.items()), key=itemgetter(1))]
@@ -35,6 +36,12 @@ class TableForm(forms.Form):
     )
     file = forms.FileField(
         widget=widgets.UnfoldAdminFileFieldWidget, help_text="CSV, zipped CSV or xlsx, of up to 100 MB."
+    )
+    dates = forms.ChoiceField(
+        label="01/02/2027 means",
+        choices=[("", "Tell from the file"), ("dmy", "1 February"), ("mdy", "January 2")],
+        required=False,
+        widget=widgets.UnfoldAdminSelectWidget,
     )
     decimal = forms.ChoiceField(
         label="Decimal mark",
@@ -60,23 +67,16 @@ class TableForm(forms.Form):
     @property
     def spelling(self) -> Spelling:
         given = self.cleaned_data
-        return Spelling(given.get("dates") or None, given["decimal"] or None, given["encoding"])
+        return Spelling(given["dates"] or None, given["decimal"] or None, given["encoding"])
 
 
 class UploadForm(TableForm):
-    dates = forms.ChoiceField(
-        label="01/02/2027 means",
-        choices=[("", "Tell from the file"), ("dmy", "1 February"), ("mdy", "January 2")],
-        required=False,
-        widget=widgets.UnfoldAdminSelectWidget,
-    )
     replace = forms.BooleanField(
         label="Replace other customers' orders",
         required=False,
         widget=widgets.UnfoldBooleanWidget,
         help_text="If a number in the file is already another customer's order, delete that order for good.",
     )
-    field_order = ("tenant", "file", "dates")
 
     def clean(self) -> None:
         """The answers to earlier questions come back with each step, as lists of names and of what they mean."""
@@ -114,7 +114,7 @@ class UploadForm(TableForm):
             ]
             return {"unknown_statuses": unknown, "question": fault_in_words(question)} | _carried(answers)
         except FileFault as fault:
-            progress = staged.progress_in_words if staged else "Nothing was imported."
+            progress = staged.progress_in_words if staged else NOTHING_IMPORTED
             return {"fault": f"{fault_in_words(fault)} {progress}"} | _carried(answers)
 
 

@@ -20,8 +20,8 @@ class Counts(NamedTuple):
     updated: int
 
 
-class Repeated(ValueError):
-    """An id or a SKU is given twice. The text begins with the second one's place, such as `products[3].id`."""
+class Refused(ValueError):
+    """The text begins with the place of the fault, such as `products[3].id`."""
 
 
 class _ProductRow(NamedTuple):
@@ -31,6 +31,7 @@ class _ProductRow(NamedTuple):
     url: str = ""
     image_url: str = ""
     is_listed: bool = True
+    was_dropped: bool = False
     revision: int = 0
 
     @property
@@ -40,12 +41,12 @@ class _ProductRow(NamedTuple):
 
 class _VariantRow(NamedTuple):
     product_id: int
-    options: str
-    is_listed: bool
-    price: str | None
-    currency: str
-    available: bool
-    position: int
+    options: str = ""
+    is_listed: bool = True
+    price: str | None = None
+    currency: str = ""
+    available: bool = True
+    position: int = 0
 
     @property
     def words(self) -> tuple[object, ...]:
@@ -53,7 +54,7 @@ class _VariantRow(NamedTuple):
 
 
 def upsert(products: Sequence[ProductData]) -> Counts:
-    """Add or update products, all or none. Needs the tenant's scope. Raises `Repeated`.
+    """Add or update products, all or none. Needs the tenant's scope. Raises `Refused`.
 
     A variant that its product no longer has is unlisted, and a SKU that another product had is moved.
     """
@@ -66,15 +67,10 @@ def upsert(products: Sequence[ProductData]) -> Counts:
     return Counts(created, len(products) - created)
 
 
-def listed_except(ids: Collection[str]) -> list[int]:
-    """The keys of the listed products whose ids are not among these."""
-    rows = Product.objects.filter(is_listed=True).values_list("pk", "source_id")
-    return [pk for pk, source_id in rows if source_id not in ids]
-
-
-def unlist(pks: Collection[int]) -> int:
-    """Hide products from customers, in short transactions. They stay, since their SKUs are on earlier orders."""
-    return sum(batches.update(Product.objects.filter(pk__in=page), is_listed=False) for page in pages(pks))
+def drop(pks: Collection[int]) -> int:
+    """Unlist products that the shop no longer has, in short transactions. Their SKUs are on earlier orders."""
+    listed = Product.objects.filter(is_listed=True)
+    return sum(batches.update(listed.filter(pk__in=page), is_listed=False, was_dropped=True) for page in pages(pks))
 
 
 def _check_distinct(products: Sequence[ProductData]) -> None:
@@ -82,10 +78,10 @@ def _check_distinct(products: Sequence[ProductData]) -> None:
     skus: dict[str, int] = {}
     for position, product in enumerate(products):
         if ids.setdefault(product.id, position) != position:
-            raise Repeated(f"products[{position}].id: {product.id} is given twice.")
+            raise Refused(f"products[{position}].id: {product.id} is given twice.")
         for place, variant in enumerate(product.variants or ()):
             if variant.sku in skus:
-                raise Repeated(
+                raise Refused(
                     f"products[{position}].variants[{place}].sku: {variant.sku} is given twice, "
                     f"first in products[{skus[variant.sku]}]."
                 )
@@ -100,10 +96,9 @@ def _write_products(products: Sequence[ProductData]) -> tuple[dict[str, int], in
     changed = {}
     for source_id, product in zip(ids, products, strict=True):
         old = stored.get(source_id, _ProductRow())
-        given: dict[str, Any] = {
-            name: getattr(product, name) for name in ("name", "description", "keywords", "url", "image_url")
-        }
-        new = old._replace(is_listed=product.listed, **{name: text for name, text in given.items() if text is not None})
+        texts = {name: getattr(product, name) for name in ("name", "description", "keywords", "url", "image_url")}
+        new = old._replace(is_listed=old.is_listed or old.was_dropped, was_dropped=False)
+        new = new._replace(**_known(is_listed=product.listed, **texts))
         if new != old:
             changed[source_id] = new if new.words == old.words else new._replace(revision=new_revision())
     if changed:
@@ -114,21 +109,30 @@ def _write_products(products: Sequence[ProductData]) -> tuple[dict[str, int], in
 
 def _write_variants(products: Sequence[ProductData], pks: dict[str, int]) -> set[int]:
     """Return the keys of the products whose SKUs or options have changed."""
-    rows: dict[str, _VariantRow] = {}
-    for product in products:
-        for position, variant in enumerate(product.variants or ()):
-            options = sql.json(variant.options) if variant.options else ""
-            offer = (sql.amount(variant.price), variant.currency, variant.available)
-            rows[variant.sku] = _VariantRow(pks[str(product.id)], options, True, *offer, position)
-    stored = _stored_variants([pks[str(product.id)] for product in products if product.variants is not None], rows)
-    rows = {sku: old._replace(is_listed=False) for sku, old in stored.items() if sku not in rows} | rows
+    owners = {pks[str(product.id)]: product.variants for product in products if product.variants is not None}
+    stored = _stored_variants(list(owners), [variant.sku for variants in owners.values() for variant in variants])
+    rows = {sku: old._replace(is_listed=False) for sku, old in stored.items()}
+    for pk, variants in owners.items():
+        for position, variant in enumerate(variants):
+            given = _known(
+                options=None if variant.options is None else sql.json(variant.options) if variant.options else "",
+                price=sql.amount(variant.price),
+                currency=variant.currency or None,
+                available=variant.available,
+            )
+            old = stored.get(variant.sku) or _VariantRow(pk)
+            rows[variant.sku] = old._replace(product_id=pk, is_listed=variant.listed, position=position, **given)
     changed = {sku: row for sku, row in rows.items() if row != stored.get(sku)}
     _put(VARIANTS, "sku", _VariantRow._fields, changed)
     reworded = set()
     for sku, row in changed.items():
-        if (old := stored.get(sku)) is None or old.words != row.words:
-            reworded |= {row.product_id, (old or row).product_id}
+        if sku not in stored or stored[sku].words != row.words:
+            reworded |= {row.product_id, stored.get(sku, row).product_id}
     return reworded
+
+
+def _known(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _stored_variants(product_pks: list[int], skus: Collection[str]) -> dict[str, _VariantRow]:

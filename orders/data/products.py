@@ -23,19 +23,22 @@ _ENTITY = re.compile(r"&#?\w{1,8};")
 
 
 class VariantData(Struct, omit_defaults=True):
+    """A field that is null or left out keeps what is stored. A new variant is available unless it says otherwise."""
+
     sku: Annotated[str, Meta(min_length=1, max_length=MAX_SKU)]
-    options: dict[str, str] = {}
+    options: dict[str, str] | None = None
     price: Decimal | None = None
-    currency: Annotated[str, Meta(pattern=r"^(?:[A-Za-z]{3})?$")] = ""
-    available: bool = True
+    currency: Annotated[str, Meta(pattern=r"^(?:[A-Za-z]{3})?$")] | None = None
+    available: bool | None = None
+    listed: Annotated[bool, Meta(description="An unlisted one only links earlier orders to the product.")] = True
 
     def __post_init__(self) -> None:
         self.sku = _required("sku", self.sku, MAX_SKU)
-        self.currency = self.currency.strip().upper()
+        self.currency = self.currency and self.currency.strip().upper()
         self.price = checked_amount("price", self.price)
         if self.price and self.price < 0:
             raise ValueError("`price` may not be negative")
-        check_options(self.options)
+        check_options(self.options or {})
 
 
 class ProductData(Struct, omit_defaults=True):
@@ -48,7 +51,7 @@ class ProductData(Struct, omit_defaults=True):
     url: str | None = None
     image_url: str | None = None
     keywords: Annotated[str, Meta(description="Other words to find it by, such as its kind and brand.")] | None = None
-    listed: Annotated[bool, Meta(description="Customers find only listed products.")] = True
+    listed: Annotated[bool, Meta(description="Customers find only listed products.")] | None = None
 
     def __post_init__(self) -> None:
         self.id = _required("id", str(self.id), MAX_ID)

@@ -6,7 +6,7 @@ from orders import numbers
 from orders.files import cells
 from orders.files.layouts.base import Layout
 
-_TOTALS = re.compile(
+TOTALS = re.compile(
     r"(?:grand |sub-?)?(?:total[est]?|totaal|totales|sum|summ[ae]|suma|gesamt\w*|razem|celkem|yhteensä|i alt|итого"
     r"|合計|合计|总计|합계)(?:$|[\s:(])",
     re.IGNORECASE,
@@ -21,7 +21,7 @@ def is_remark(layout: Layout) -> bool:
     if " " not in key and numbers.is_plausible(key):
         return False
     filled = [text for text in map(cells.text, layout.row) if text]
-    if filled and _TOTALS.match(filled[0]):
+    if filled and TOTALS.match(filled[0]):
         return key == filled[0] or not any(map(str.isdigit, key))
     return len(filled) == 1 and len(filled[0].split()) > 2
 

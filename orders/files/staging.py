@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -20,11 +20,11 @@ from orders.files.checking import Scratch, checked
 from orders.files.gathering import Entry, decode_batch
 from orders.files.layouts import statuses
 from orders.files.layouts.mapping import Answers, Mappings, UnknownStatuses
+from orders.files.progress import Progress
 from orders.files.reading import Findings, read_orders
 from orders.files.report import Report
 from orders.files.sheets import ReadProgress
 
-Progress = Callable[[int], None]
 Batch = list[Entry]
 
 
@@ -36,31 +36,18 @@ class Staged:
     report: Report
     known: Mappings
     replace: bool = False
-    written: int = 0
-    in_doubt: int = 0
+    progress: Progress = field(default_factory=lambda: Progress("orders"))
 
     @property
     def progress_in_words(self) -> str:
-        """How much was imported, to tell the user after a fault in the middle of writing."""
-        if not self.written and not self.in_doubt:
-            return "Nothing was imported."
-        doubt = f", and perhaps the next {self.in_doubt:,}" if self.in_doubt else ""
-        return (
-            f"The first {self.written:,} of {self.report.count:,} orders were imported{doubt}. "
-            "It is safe to import the whole file again."
-        )
+        return self.progress.in_words(self.report.count)
 
-    def write(self, advance: Progress = lambda count: None) -> None:
+    def write(self, advance: Callable[[int], None] = lambda count: None) -> None:
         """Import the orders in short transactions, so that chats go on. Needs the tenant's scope."""
         for batch in self._batches():
             orders, reconcile = [entry.order for entry in batch], partial(updating.reconcile, batch)
-            with _naming_the_cause(batch):
-                try:
-                    batches.step(partial(store.upsert, orders, replace=self.replace, reconcile=reconcile))
-                except (OperationalError, InterfaceError) as error:
-                    self.in_doubt = len(batch) if disk.is_in_doubt(error) else 0
-                    raise
-            self.written += len(batch)
+            with _naming_the_cause(batch), self.progress.writing(len(batch)):
+                batches.step(partial(store.upsert, orders, replace=self.replace, reconcile=reconcile))
             advance(len(batch))
         with _naming_the_cause([]):
             mappings.remember(self.known, self.report.findings.tables)

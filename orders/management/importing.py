@@ -15,6 +15,7 @@ from orders.files.encodings import encoding
 
 
 def add_spelling_arguments(parser: CommandParser) -> None:
+    parser.add_argument("--dates", choices=["dmy", "mdy"], help="how to read 01/02/2027, if the file does not show it")
     parser.add_argument(
         "--decimal", choices=[".", ","], metavar="MARK", help="how to read 1,234, if the file does not show it"
     )
@@ -22,7 +23,7 @@ def add_spelling_arguments(parser: CommandParser) -> None:
 
 
 def spelling_from(options: Mapping[str, Any]) -> Spelling:
-    return Spelling(options.get("dates"), options["decimal"], options["encoding"] or "")
+    return Spelling(options["dates"], options["decimal"], options["encoding"] or "")
 
 
 @contextmanager

@@ -33,6 +33,8 @@ class Product(TenantOwned):
     url = link_field("link")
     image_url = link_field("image")
     is_listed = models.BooleanField("listed", default=True, help_text="Customers find only listed products.")
+    was_dropped = models.BooleanField(default=False, editable=False)
+    """It is unlisted only because a full export lacked it, and so is listed again when it comes back."""
     revision = models.IntegerField(default=new_revision, editable=False)
     """Replaced when the words that find it change, so that the search's index can ignore prices and stock."""
 
@@ -47,6 +49,7 @@ class Product(TenantOwned):
         return self.name
 
     def save(self, *args: Any, **kwargs: Any) -> None:
+        self.was_dropped &= not self.is_listed
         if not _is_stored_with(self, "source_id", "name", "description", "keywords", "revision"):
             self.revision = new_revision()
         super().save(*args, **kwargs)
@@ -75,6 +78,9 @@ class Variant(TenantOwned):
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.currency = self.currency.upper()
+        if self._state.adding:
+            siblings = Variant._base_manager.filter(product=self.product_id)
+            self.position = siblings.aggregate(last=models.Max("position", default=0))["last"]
         if _is_stored_with(self, "product_id", "sku", "options", "is_listed"):
             return super().save(*args, **kwargs)
         earlier_product = list(Variant._base_manager.filter(pk=self.pk).values_list("product", flat=True))

@@ -55,6 +55,7 @@ ROUTES = {
     **{f"api/runs/<run_id>/{action}": THEIRS for action in ("events", "stop", "rating")},
     **{f"api/conversations/<conversation_id>{part}": THEIRS for part in ("", "/messages", "/handoff")},
     "api/customers/<customer_id>": THEIRS,
+    "api/products": OWN,
 }
 ADMIN_PAGES = {"", "login/", "logout/", "password_change/", "password_change/done/", "autocomplete/", "jsi18n/"}
 ADMIN_PAGES |= {"alerts/<alert_id>/dismiss/"}
@@ -65,6 +66,7 @@ OTHER_MODEL_PAGES = {
     "conversations/conversation/try/<agent_id>/",
     "conversations/handoff/orders/",
     "orders/order/import/",
+    "orders/product/import/",
     "tenants/customer/<object_id>/erase/",
     "tenants/customer/<object_id>/export/",
 }

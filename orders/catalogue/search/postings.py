@@ -67,6 +67,8 @@ class Postings:
         self._places = np.repeat(np.arange(len(products), dtype=np.int32), counts)[order]
         self._fields = np.asarray(fields)[order]
         self.naming_words = Spellings(sorted(naming_words))
+        self.reversed_naming_words = Spellings(sorted(word[::-1] for word in naming_words if len(word) > 5))
+        """For a slip in the first letter."""
         self.describing_words = Spellings(sorted(word for word in describing_words - naming_words if len(word) > 5))
 
     def __len__(self) -> int:

@@ -54,6 +54,11 @@ class Query(NamedTuple):
     def asks_for_everything(self) -> bool:
         return all(word.is_filler for word in self.words) and any(word.typed in _BROWSING for word in self.words)
 
+    def is_a_guess(self, word: Word) -> bool:
+        """Whether it was corrected, but may well be a word of its own: "table" is one letter from "tablet"."""
+        meant = self.corrections.get(word.typed, word.typed)
+        return len(word.typed) <= 5 and sorted(meant) != sorted(word.typed)
+
 
 def product_words(text: str) -> list[str]:
     """Split text so that "500ml" is "500 ml", "8.5" is one word, and "men's" holds no size S."""
@@ -85,8 +90,9 @@ def parse(text: str, is_known: Callable[[str], bool], nearest: Callable[[str], s
     text = " ".join(_PRICE.sub(" ", text).split())
     words = _words_with_codes(text)[:MAX_QUERY_WORDS]
     for pair, both in zip(pairwise(words), joined([word.typed for word in words]), strict=True):
-        for word in pair:
-            word.terms.update(_terms_for(both) | word.terms)
+        if stems_of([both])[0] not in pair[0].terms:  # "Navy S" is not the plural of navy.
+            for word in pair:
+                word.terms.update(_terms_for(both) | word.terms)
     noun, corrections = noun_of(text), {}
     for word in words:
         if not (word.is_filler or any(map(is_known, word.terms))) and (meant := nearest(word.typed)):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz import distance
 
 from agents.knowledge.search.language import rarity_of
 from orders.catalogue.search import queries
@@ -74,7 +75,7 @@ class ProductIndex:
         scores = WHOLE_NAME_BONUS * np.minimum(share_of_name, 1)
         scores += FILLER_WEIGHT * self._total([each.fields >= Field.OPTION for each in matches if each.word.is_filler])
         if needed:
-            fits = self._score(needed, query.noun, scores)
+            fits = self._score(needed, query, scores)
         else:
             fits = self._is_current if query.asks_for_everything else share_of_name >= 1
         places = np.flatnonzero(fits)
@@ -85,7 +86,7 @@ class ProductIndex:
         ]
         return candidates, len(places)
 
-    def _score(self, needed: Sequence[_Matches], noun: str, scores: Scores) -> Flags:
+    def _score(self, needed: Sequence[_Matches], query: Query, scores: Scores) -> Flags:
         """Add to `scores`, and return which products fit.
 
         A product that lacks some words fits if it is the kind of thing that is sought: a shirt for "red shirt", but
@@ -100,8 +101,9 @@ class ProductIndex:
             covered += has_it * np.float32(importance)
             whole_query += importance
             has_all &= has_it
-            is_the_kind |= fields >= (Field.KEYWORD if noun in word.terms else Field.NOUN_OF_NAME)
-            if noun in word.terms:
+            if not query.is_a_guess(word):
+                is_the_kind |= fields >= (Field.KEYWORD if query.noun in word.terms else Field.NOUN_OF_NAME)
+            if query.noun in word.terms:
                 scores += (fields >= Field.KEYWORD) * word_scores * NOUN_BONUS
         if (has_all & is_the_kind).any():
             return has_all
@@ -130,5 +132,9 @@ class ProductIndex:
         return any(len(part.of(term)[0]) for part in self._parts)
 
     def _nearest(self, word: str) -> str:
-        spellings = [part.naming_words for part in self._parts] + [part.describing_words for part in self._parts]
-        return next(filter(None, (known.nearest(word) for known in spellings)), "")
+        meant = [part.naming_words.nearest(word) for part in self._parts]
+        if not any(meant) and len(word) > 4:
+            meant = [part.describing_words.nearest(word) for part in self._parts]
+            ends_alike = [part.reversed_naming_words.nearest(word[::-1])[::-1] for part in self._parts]
+            meant += [each for each in ends_alike if distance.OSA.distance(each, word) == 1]
+        return next(filter(None, meant), "")

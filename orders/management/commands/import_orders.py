@@ -23,9 +23,6 @@ class Command(SiteCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path)
         parser.add_argument("--tenant", required=True)
-        parser.add_argument(
-            "--dates", choices=["dmy", "mdy"], help="how to read 01/02/2027, if the file does not show it"
-        )
         add_spelling_arguments(parser)
         parser.add_argument(
             "--column",

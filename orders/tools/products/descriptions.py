@@ -25,7 +25,7 @@ def describe_product(product: dict[str, Any]) -> str:
 
 def describe_search(result: dict[str, Any]) -> str:
     products = result["products"]
-    if "unmatched_words" in products[0]:
+    if "unmatched_words" in products[0] or "read_as" in result:
         opening = "I found no exact match. The nearest:"
     elif result["product_count"] > len(products):
         opening = "Here are the best matches:"

@@ -49,6 +49,9 @@ def test_products_are_found_as_shoppers_ask_and_names_come_first(ann):
         "boots": ["Hiking Boots", "Boot Laces", "Shoe Polish"],
         "Do you have any water bottles in stock?": ["Water Bottle"],
         "hikng bots": ["Hiking Boots"],
+        "ackpack": ["Backpack"],
+        "yellow botos": ["Hiking Boots", "Boot Laces"],
+        "sailing boats": [],
         "beeswax": ["Shoe Polish"],
         "alpina footwear": ["Hiking Boots"],
         "tshirt": ["Men's T-Shirt"],
@@ -75,6 +78,7 @@ def test_options_and_skus_pick_variants_and_what_is_lacking_is_said(ann):
 
     expected = {
         "blue shirt in M": (["OX-1"], []),
+        "shirt blue S": (["OX-0"], []),
         "I'm after a medium navy shirt": (["OX-2"], []),
         "oxford shirt extra large": (["OX-4"], []),
         "men's t-shirt XL": (["TS-2"], []),

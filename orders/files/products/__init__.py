@@ -1,0 +1,1 @@
+"""Product files: Shopify's and WooCommerce's exports, and a plain table."""
