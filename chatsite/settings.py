@@ -71,7 +71,7 @@ CHAT_MAX_RUNS = env.parsed("CHAT_MAX_RUNS", env.positive, 2000)
 CHAT_CACHE_SECONDS = env.parsed("CHAT_CACHE_SECONDS", env.count, 3600)
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
 UPLOAD_LIMIT = 100 * 1024 * 1024 + 4096  # With room for the form's other fields.
-DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # The admin's form for an order of 1,000 items.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 15_000  # The admin's form for an order of 1,000 items.
 FILE_UPLOAD_HANDLERS = ["chatsite.web.uploads.UploadHandler"]
 
 TELEMETRY_CONSOLE = env.parsed("TELEMETRY_CONSOLE", env.boolean, False)

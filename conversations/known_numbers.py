@@ -9,7 +9,7 @@ from django.db.models.functions import Length
 from chatsite.lib import cards
 from chatsite.tenants.models import Customer
 from conversations.models import Conversation, Message
-from orders.models import Order
+from orders.models import Order, Shipment
 from orders.ownership import owned_by
 
 LATEST_ORDERS = 2000
@@ -28,6 +28,9 @@ def known_numbers(customer: Customer, conversation_id: UUID | None) -> list[str]
     orders = orders.filter(Q(number_size__gte=cards.SHORTEST) | Q(tracking_size__gte=cards.SHORTEST))
     stored = orders.order_by("-pk").values_list("number", "tracking_number")[:LATEST_ORDERS]
     numbers = [number for pair in stored for number in pair]
+    parcels = Shipment.objects.filter(owned_by(customer.pk, customer.email, "order__"))
+    parcels = parcels.alias(size=Length("tracking_number")).filter(size__gte=cards.SHORTEST)
+    numbers += parcels.order_by("-pk").values_list("tracking_number", flat=True)[:LATEST_ORDERS]
     if conversation_id:
         results = Message.objects.filter(conversation=conversation_id, role=Message.Role.TOOL, hearsay=False)
         for result in results.order_by("-id").values_list("text", flat=True)[:LATEST_RESULTS]:

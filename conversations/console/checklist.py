@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from agents.models import Article, Budget, ModelSettings
 from chatsite.tenants.jobs import mail
-from chatsite.tenants.models import Storefront, TokenIssuer
+from chatsite.tenants.models import Storefront, Tenant, TokenIssuer
 from chatsite.tenants.scope import tenant_scope
 from conversations.models import HandoffSettings
 from orders.models import Connector, Order, ShopRules
@@ -36,6 +36,8 @@ def steps_to_go_live(tenant_id: int) -> list[Step]:
             ),
             ("Add help-centre articles", "agents_article", Article.objects.exists()),
             ("Set the rules for cancelling and returns", "orders_shoprules", ShopRules.objects.exists()),
+            # A shop that does keep UTC chooses Etc/UTC.
+            ("Choose the shop's time zone", "tenants_tenant", Tenant.objects.exclude(time_zone="UTC").exists()),
             ("Set a budget", "agents_budget", Budget.objects.exists()),
             ("Say when and where staff are reached", "conversations_handoffsettings", HandoffSettings.objects.exists()),
             (

@@ -33,4 +33,4 @@ def _page_of(carrier: str) -> str | None:
 @functools.cache
 def _pages() -> dict[str, str]:
     table = tomllib.loads(Path(__file__).with_name("carriers.toml").read_text(encoding="utf-8"))
-    return {"".join(_WORD.findall(name.casefold())): page for name, page in table.items()}
+    return {"".join(_WORD.findall(name.casefold())): page for page, names in table.items() for name in names}

@@ -12,7 +12,7 @@ from conversations.evals.suite import SuiteError, parse_suite
 from orders.models import Order
 from tests.support.clients.api import assert_problem
 from tests.support.clients.commands import manage
-from tests.support.clients.staff import admin_client, staff_user
+from tests.support.clients.staff import NO_ORDER_PARTS, admin_client, staff_user
 from tests.support.fakes.models import calls, says
 
 GROWS_IN_LOWER_CASE = "a@" + ("İ" * 20 + ".") * 8 + "com"
@@ -62,7 +62,7 @@ def test_a_file_names_the_column(load, column, cell):
 )
 def test_the_admin_form_names_the_field(shop, name, value):
     form = {"tenant": shop.tenant.pk, "number": "A-1", "status": "shipped", name: value}
-    form |= {"items-TOTAL_FORMS": 0, "items-INITIAL_FORMS": 0}
+    form |= NO_ORDER_PARTS
     page = admin_client(shop.base_url, staff_user("sam", shop)).post("/admin/orders/order/add/", data=form)
     assert page.status_code == 200 and not Order.objects.filter(number="A-1").exists()
 

@@ -11,7 +11,7 @@ from orders.files.staging import stage
 from orders.models import Order, OrderRequest
 from tests.support.clients.api import assert_problem
 from tests.support.clients.commands import manage
-from tests.support.clients.staff import admin_client, staff_user
+from tests.support.clients.staff import NO_ORDER_PARTS, admin_client, staff_user
 
 pytestmark = pytest.mark.postgresql
 
@@ -141,7 +141,7 @@ def test_the_admin_form_hands_an_order_over_only_when_told_to(send, other_shop):
     staff = admin_client(other_shop.base_url, staff_user("sam", other_shop))
     page = f"/admin/orders/order/{order.pk}/change/"
     form = {"tenant": other_shop.tenant.pk, "number": order.number, "status": "shipped"}
-    form |= {"items-TOTAL_FORMS": 0, "items-INITIAL_FORMS": 0}
+    form |= NO_ORDER_PARTS
 
     for owner in ({"customer": bob.pk}, {"email": BEN}, {}):
         assert "belongs to someone else" in staff.post(page, data=form | owner).text

@@ -1,18 +1,21 @@
 """The admin's pages for tenants, customers, API keys and customer sign-in."""
 
+import functools
 from datetime import timedelta
 from typing import Any
+from zoneinfo import available_timezones
 
 from django.contrib import admin, messages
 from django.db import DatabaseError
 from django.db.models import Model, QuerySet
-from django.forms import ModelForm
+from django.forms import ChoiceField, ModelForm
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 from unfold.decorators import action, display
+from unfold.widgets import UnfoldAdminSelectWidget
 
 from chatsite.tenants import privacy
 from chatsite.tenants.access.staff import is_operator
@@ -23,10 +26,30 @@ from chatsite.web.problems import Problem
 
 SHOWN_AGAIN_FOR = timedelta(minutes=10)
 
+_REGIONS = ("Africa", "America", "Antarctica", "Asia", "Atlantic", "Australia", "Europe", "Indian", "Pacific")
+
+
+@functools.cache
+def _time_zones() -> dict[str, str]:
+    places = sorted(name for name in available_timezones() if name.partition("/")[0] in _REGIONS)
+    return {"UTC": "Not chosen yet (UTC)", "Etc/UTC": "UTC"} | {name: name.replace("_", " ") for name in places}
+
+
+class TenantForm(ModelForm[Tenant]):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if typed := self.fields.get("time_zone"):
+            # The stored zone may have an older name, such as US/Eastern.
+            zones = {self.instance.time_zone: self.instance.time_zone} | _time_zones()
+            self.fields["time_zone"] = ChoiceField(
+                choices=zones, help_text=typed.help_text, widget=UnfoldAdminSelectWidget
+            )
+
 
 @admin.register(Tenant)
 class TenantSettingsAdmin(TenantAdmin):
-    list_display = ("name", "slug", "is_active", "created_at")
+    form = TenantForm
+    list_display = ("name", "slug", "time_zone", "is_active", "created_at")
     search_fields = ("name", "slug")
     fields = (
         *("name", "time_zone", "slug", "is_active", "is_demo", "host_name"),

@@ -82,6 +82,14 @@ def test_a_customers_own_numbers_stay_whole_for_them_alone(order, alice, bob, ou
         assert model.dialogue() == [("user", f"Is [card ending 8271] parcel [card ending 4444]? I paid with {MASKED}")]
 
 
+@pytest.mark.postgresql
+def test_a_parcels_number_stays_whole_for_its_customer_alone(shop, alice, bob, outsider, model):
+    Order.objects.get(number="ORD-1001").shipments.create(tracking_number=TRACKING)
+    for client, kept in ((alice, TRACKING), (bob, "[card ending 4444]"), (outsider, "[card ending 4444]")):
+        client.ask(f"Where is {TRACKING}?")
+        assert model.dialogue() == [("user", f"Where is {kept}?")]
+
+
 def test_an_order_with_such_a_number_is_found(order, alice):
     assert "processing" in alice.ask(f"Where is order {NUMBER}?").text.lower()
 

@@ -5,6 +5,9 @@ from chatsite.tenants.models import Membership, Role
 from tests.support.clients.api import Client
 
 PASSWORD = "a long test password"
+NO_ORDER_PARTS = {
+    f"{part}-{count}_FORMS": 0 for part in ("items", "shipments", "refunds") for count in ("TOTAL", "INITIAL")
+}
 
 
 def staff_user(name, *shops, role=Role.OWNER, **flags):

@@ -9,7 +9,7 @@ from django.db.models.signals import pre_save
 from chatsite.tenants.models import EmailCode, Storefront
 from orders.models import Order
 from tests.support.clients.api import assert_problem
-from tests.support.clients.staff import admin_client, staff_user
+from tests.support.clients.staff import NO_ORDER_PARTS, admin_client, staff_user
 
 pytestmark = pytest.mark.postgresql
 
@@ -38,7 +38,7 @@ def test_the_api_answers_409(shop):
 def test_the_admin_says_that_it_was_not_saved(other_shop):
     staff = admin_client(other_shop.base_url, staff_user("sam", other_shop))
     form = {"tenant": other_shop.tenant.pk, "customer": other_shop.customers["bob"].pk, "number": "A-1"}
-    form |= {"status": "shipped", "items-TOTAL_FORMS": 0, "items-INITIAL_FORMS": 0}
+    form |= {"status": "shipped", **NO_ORDER_PARTS}
     with deleted_just_before_saving(Order, "customer_id"):
         page = staff.post("/admin/orders/order/add/", data=form, headers={"Accept": "text/html"})
     assert page.status_code == 409 and "was not saved" in page.text and not Order.objects.exists()

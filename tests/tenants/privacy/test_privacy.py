@@ -14,7 +14,7 @@ from chatsite.tenants.models import Customer, Job, Storefront
 from chatsite.tenants.privacy.housekeeping import clear_up
 from chatsite.tenants.scope import tenant_scope
 from conversations.models import Conversation, DailyFigures, Message
-from orders.models import Order
+from orders.models import Order, OrderRequest
 from tests.support.clients.admin import url
 from tests.support.clients.api import Client, assert_problem, eventually, until
 from tests.support.clients.commands import manage
@@ -32,9 +32,11 @@ def zed(shop, model):
     owner = admin_client(shop.base_url, staff_user("olive", shop))
     shop.set(Storefront, allows_guests=True)
     client = Client(shop.base_url, shop.token("zebra-1", email="zebra@example.com", email_verified=True))
-    Order.objects.create(tenant=shop.tenant, number="Z-1", email="zebra@example.com", is_copy=True).items.create(
-        name="Zebra"
-    )
+    theirs = {"email": "zebra@example.com", "address": {"city": "Zebra Bay"}, "payment_method": "Zebra card"}
+    order = Order.objects.create(tenant=shop.tenant, number="Z-1", is_copy=True, **theirs)
+    order.items.create(name="Zebra", options={"engraving": "For zebra"})
+    order.shipments.create(tracking_number="ZEBRA1")
+    order.refunds.create(amount=1, items=[{"name": "Zebra"}])
     model.will(
         says("Hello zebra."), calls("search_help_center", query="zebra"), says("Your zebra order Z-9 was delivered.")
     )
@@ -43,6 +45,7 @@ def zed(shop, model):
     address = {"line1": "1 Zebra Road", "city": "Zebra Town", "postcode": "12345"}
     model.will(calls("change_shipping_address", order_number="Z-1", address=address), says("Ok, zebra."))
     client.decide(client.ask("Move it").approval, True)
+    OrderRequest.objects.update(answer="Sorry, zebra")
     client.put(f"/api/runs/{first.run}/rating", json={"rating": "up", "comment": "zebra"})
     client.patch(f"/api/conversations/{ask_for_person(client)}/handoff", json={"email": "zebra@home.example"})
     act(owner, first.conversation, "note", "The zebra again")
@@ -84,10 +87,16 @@ def test_export_and_erasure(shop, zed, alice, outsider, model, way):
         "approval",
         "order",
         "orderitem",
+        "shipment",
+        "refund",
         "orderrequest",
         "evalcase",
         "handoff",
     }
+    document = json.loads(exported)
+    (order,), (item,), (request,) = (document[f"orders.{name}"] for name in ("order", "orderitem", "orderrequest"))
+    assert (order["address"], item["options"]) == ({"city": "Zebra Bay"}, {"engraving": "For zebra"})
+    assert (request["data"]["address"]["line1"], request["answer"]) == ("1 Zebra Road", "Sorry, zebra")
     assert "Alice" not in exported and '"digest"' not in exported
     {
         "command": lambda: manage("erase_customer", "zebra-1", "--tenant", "demo", "--no-input"),

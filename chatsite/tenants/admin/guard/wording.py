@@ -21,6 +21,10 @@ def now_is(row: Model, name: str) -> str:
     if name == "password" or not field.editable or field.many_to_many:
         return f"The {field.verbose_name.removeprefix('sealed ')} has changed."
     value = getattr(row, f"get_{name}_display")() if field.choices else getattr(row, name)
+    if isinstance(value, list) and any(isinstance(entry, dict) for entry in value):
+        return f"The list of {field.verbose_name} has changed."
+    if isinstance(value, dict):
+        value = ", ".join(f"{key}: {entry}" for key, entry in value.items())
     if isinstance(value, bool):
         return f"“{capfirst(field.verbose_name)}” is now {'ticked' if value else 'unticked'}."
     if isinstance(value, datetime):

@@ -16,9 +16,10 @@ class Command(SiteCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug")
         parser.add_argument("--name", help="the shop's name, as customers see it")
+        parser.add_argument("--time-zone", default="UTC", help="where the shop's days end, such as Europe/Berlin")
 
-    def handle(self, *, slug: str, name: str | None, **options: Any) -> None:
-        tenant = Tenant(slug=slug, name=name or slug.replace("-", " ").title())
+    def handle(self, *, slug: str, name: str | None, time_zone: str, **options: Any) -> None:
+        tenant = Tenant(slug=slug, name=name or slug.replace("-", " ").title(), time_zone=time_zone)
         with all_tenants(), transaction.atomic():
             tenant.full_clean()
             tenant.save()
