@@ -1,5 +1,6 @@
 """The base of every action. Each kind is one file in `orders/tools/actions`."""
 
+from decimal import Decimal
 from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 import msgspec
@@ -96,6 +97,11 @@ class Action(Struct, omit_defaults=True):
     def terms(self) -> str:
         """What it will cost or give back, shown with the proposal."""
         return ""
+
+    @property
+    def figures(self) -> dict[str, Decimal]:
+        """The sums in `terms` that a reply must get right, by their roles under `[amounts]` in the phrase files."""
+        return {}
 
     @property
     def subject(self) -> str:

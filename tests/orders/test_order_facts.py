@@ -175,6 +175,7 @@ def test_an_exchange_is_at_most_started(ann, is_copy):
     result = ("exchange_items", ann.confirms("exchange_items", **TO_LARGE))
     true = ["The price difference is $5.00.", "There is $5.00 to pay.", described(*result)]
     false = ["I've exchanged it.", "I've exchanged it as you asked.", "It has been exchanged."]
+    false.append("The price difference is $20.00.")
     started = ["I've started an exchange for you.", "Your exchange has been started."]
     if is_copy:
         assert not misjudged([result], [*true, "I've requested an exchange."], false + started)
@@ -195,9 +196,10 @@ def test_a_change_is_claimed_only_once_it_is_made(ann, is_copy):
 
 def test_a_started_return_stays_started(ann):
     ann.has_order(MUGS, is_copy=False)
+    ann.under_rules(return_fee=2)
     results = [("start_return", ann.confirms("start_return", items=[{"item": "Mug", "quantity": 1}])), look_up(ann)]
-    true = ["Your return has been started for 1 mug.", "Your refund will be $8.00."]
-    assert not misjudged(results, true, ["You have been refunded.", "Your refund will be $9.00."])
+    true = ["Your return has been started for 1 mug.", "Your refund will be $6.00, after a fee of $2.00."]
+    assert not misjudged(results, true, ["You have been refunded.", "Your refund will be $8.00."])
 
 
 def test_the_tools_own_words_pass_but_not_a_customers_within_them(ann):

@@ -42,10 +42,19 @@ class Choice(NamedTuple, Generic[W]):
 
 
 def choose(
-    action: type[Action], situation: Situation, wanted: Sequence[W], available: Callable[[Line], int]
+    action: type[Action],
+    situation: Situation,
+    wanted: Sequence[W],
+    available: Callable[[Line], int],
+    *,
+    is_confirmed: bool = False,
 ) -> list[Choice[W]]:
-    """The units that are wanted, or a `Refusal`. What was requested before is left out, if anything else remains."""
-    named = [_named(action, situation, each.item) for each in wanted]
+    """The units that are wanted, or a `Refusal`. What was requested before is left out, if anything else remains.
+
+    Once it `is_confirmed`, a name that fits several items means them all. The result must still match what the
+    customer saw.
+    """
+    named = [_named(action, situation, each.item, is_confirmed) for each in wanted]
     mentions = Counter(id(lines[0]) for lines in named)
     taken: Counter[int] = Counter()
     choices: list[Choice[W]] = []
@@ -86,7 +95,7 @@ def _too_many(line: Line, most: int) -> Obstacle:
     return Obstacle("too_many", "", sentence)
 
 
-def _named(action: type[Action], situation: Situation, text: str) -> list[Line]:
+def _named(action: type[Action], situation: Situation, text: str, may_be_several: bool) -> list[Line]:
     """The lines of the one item that the text names. There are several if it was bought at different prices."""
     lines, typed = situation.lines, " ".join(text.casefold().split())
     words = _words(typed)
@@ -98,7 +107,7 @@ def _named(action: type[Action], situation: Situation, text: str) -> list[Line]:
         lambda line: typed.removesuffix("s") in line.item.name.casefold(),
     ]
     found = next(filter(None, (list(filter(test, lines)) for test in tests)), []) if typed else []
-    if len({(line.item.label, line.item.sku) for line in found}) == 1:
+    if len({(line.item.label, line.item.sku) for line in found}) == 1 or (found and may_be_several):
         return found
     choices = dict.fromkeys(wording.with_sku(line.item) for line in found or lines)
     sentence = (

@@ -99,6 +99,10 @@ class Return(Action):
         return f"Expected refund: {wording.amount(refund.amount, self.currency)}{sum_}.{_fees(fee_apart, 0, None)}"
 
     @property
+    def figures(self) -> dict[str, Decimal]:
+        return {"refund": self.refund.amount} if self.refund else {}
+
+    @property
     def subject(self) -> str:
         return ", ".join(wording.listed(self.items))
 
@@ -145,7 +149,11 @@ def start_return(context: RunContext, order_number: OrderNumber, items: Items = 
 
     def plan(situation: Situation) -> Action:
         Return.check(situation)
-        chosen = _named(situation, items) if items else _all_that_can_go_back(situation)
+        chosen = (
+            _named(situation, items, is_confirmed=bool(context.confirmed))
+            if items
+            else _all_that_can_go_back(situation)
+        )
         fee = amounts.fee_for(situation, situation.rules.return_fee)
         return Return(
             [asked_item(line, count, is_sent_back=True) for line, count in chosen],
@@ -159,9 +167,9 @@ def start_return(context: RunContext, order_number: OrderNumber, items: Items = 
     return plan
 
 
-def _named(situation: Situation, items: list[Wanted]) -> list[tuple[Line, int]]:
+def _named(situation: Situation, items: list[Wanted], *, is_confirmed: bool) -> list[tuple[Line, int]]:
     counts = dict.fromkeys(map(id, situation.lines), 0)
-    for choice in choose(Return, situation, items, lambda line: line.with_customer):
+    for choice in choose(Return, situation, items, lambda line: line.with_customer, is_confirmed=is_confirmed):
         counts[id(choice.line)] += choice.quantity
     return [(line, counts[id(line)]) for line in situation.lines if counts[id(line)]]
 

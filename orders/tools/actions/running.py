@@ -55,7 +55,9 @@ async def carry_out(context: RunContext, number: str, plan: Plan) -> dict[str, A
 
 
 def result_of(action: Action, outcome: Outcome) -> dict[str, Any]:
-    result = {"action": action.kind, "outcome": outcome, "about": action.subject, "terms": action.terms}
+    result: dict[str, Any] = {"action": action.kind, "outcome": outcome, "about": action.subject}
+    result["terms"] = action.terms
+    result["amounts"] = action.figures
     if outcome == "requested":
         result["message"] = "Not done yet: the shop's staff have been asked to do it. Say that it was requested."
     return {name: value for name, value in result.items() if value}

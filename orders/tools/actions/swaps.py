@@ -85,6 +85,10 @@ class Swap(Action):
                 return f"{sentence} With the shop's fee of {fee}: {self._balance(self.difference + self.fee.amount)}."
         return f"{sentence} The shop's fee is {fee}." if fee else sentence
 
+    @property
+    def figures(self) -> dict[str, Decimal]:
+        return {} if self.difference is None else {"price_difference": self.difference}
+
     def _balance(self, amount: Decimal) -> str:
         return f"{wording.amount(abs(amount), self.currency)} {'back to you' if amount < 0 else 'to pay'}"
 
