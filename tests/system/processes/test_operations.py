@@ -25,6 +25,20 @@ row = ModelSettings(tenant_id=1, provider="openai", model="m", endpoint={url!r})
 row.set_api_key("sk-stored")
 row.save()
 """
+ADD_PARTS = """
+order, options = Order.objects.get(number="ORD-2001"), {"size": "M", "colour": "é"}
+Order.objects.filter(pk=order.pk).update(address={"city": "Reno"})
+order.items.update(options=options)
+order.shipments.create(carrier="UPS", items=[{"sku": "MUG"}])
+order.refunds.create(amount="1.50", items=[{"sku": "MUG"}])
+product = Product.objects.create(tenant_id=1, source_id="copied", name="Mug")
+Variant.objects.create(tenant_id=1, product=product, sku="COPIED", options=options)
+"""
+READ_PARTS = """
+for model in (OrderItem, Shipment, Refund, Variant):
+    print(list(model.objects.order_by("pk").values()))
+print(list(Order.objects.order_by("pk").values("address")))
+"""
 
 
 def tables_of(path):
@@ -96,6 +110,7 @@ def test_a_proxy_that_arrives_from_an_unlisted_address_is_not_sent_in_circles(in
 def test_moving_from_sqlite_to_postgresql(tmp_path):
     old, path, facts = restored(tmp_path / "old", RELEASES[-1])
     old.manage("migrate")
+    old.shell(ADD_PARTS)
     new = Site(tmp_path)
     new.env["SECRET_KEY"] = facts["secret_key"]
     rows = sum(
@@ -113,12 +128,14 @@ def test_moving_from_sqlite_to_postgresql(tmp_path):
     assert new.manage("copy_from_sqlite", path) == f"Copied {rows:,} rows."
     export = ("export_customer", "alice", "--tenant", "demo")
     assert json.loads(new.manage(*export)) == json.loads(old.manage(*export))
+    assert new.shell(READ_PARTS) == old.shell(READ_PARTS) and "{'size': 'M', 'colour': 'é'}" in old.shell(READ_PARTS)
     assert "not empty" in new.attempt("copy_from_sqlite", path).stderr
     assert_usable(new, facts)
 
 
 @pytest.mark.postgresql
 def test_backup_and_restore(install, tmp_path):
+    install.shell(ADD_PARTS)
     with install.serving(install.key) as client:
         conversation = client.ask("Before").conversation
         (folder := tmp_path / "restored").mkdir()
@@ -130,6 +147,7 @@ def test_backup_and_restore(install, tmp_path):
             install.manage("backup", folder / "data")
         client.ask("After")
     assert copy.shell("print(TokenIssuer.objects.get().secret)").startswith("jwtsec_")
+    assert copy.shell(READ_PARTS) == install.shell(READ_PARTS)
     with copy.serving(install.key) as client:
         assert [each["id"] for each in client.get("/api/conversations").json()["results"]] == [conversation]
 

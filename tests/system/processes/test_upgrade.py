@@ -11,6 +11,7 @@ import psycopg
 import pytest
 
 from tests.support.clients.api import Client
+from tests.support.fakes.models import sse_call, sse_text
 from tests.support.processes.site import ROOT, Site
 
 DUMP = ROOT / "tests/data/upgrades/0.1.0-open-work.sql"
@@ -21,6 +22,10 @@ ITEMS = [
     {"name": "Shirt", "sku": "SH-M", "price": "20.00"},
     {"name": "Shirt", "sku": "SH-L", "price": "20.00"},
     {"name": "Tea towel", "quantity": 2, "price": "4.50"},
+]
+REPEATS = [
+    ("cancel_order", ("A-1", "K-1"), {}),
+    ("start_return", ("A-5", "A-6", "K-3", "K-4"), {"items": [{"item": "MUG", "quantity": 1}]}),
 ]
 MIGRATE_TO = """
 from django.db import connection
@@ -44,7 +49,7 @@ for request in OrderRequest.objects.filter(closed_at=None).order_by("pk"):
     with tenant_scope(request.tenant_id), transaction.atomic():
         records.close_by_staff(request, "done", "sam")
 orders = {
-    order.number: [order.status, order.shipping_address, [item.returned_quantity for item in order.items.order_by("pk")]]
+    order.number: [order.status, order.shipping_address, [row.returned_quantity for row in order.items.order_by("pk")]]
     for order in Order.objects.all()
 }
 print(json.dumps([orders, list(OrderRequest.objects.exclude(status="done").values_list("order_number", "status"))]))
@@ -52,7 +57,7 @@ print(json.dumps([orders, list(OrderRequest.objects.exclude(status="done").value
 
 
 def as_the_release_left_it(folder):
-    site = Site(folder, ALLOWED_PRIVATE_HOSTS="127.0.0.1", AI_OPTIONS='{"seconds_per_word": 0}')
+    site = Site(folder, ALLOWED_PRIVATE_HOSTS="127.0.0.1", CHAT_CACHE_SECONDS="0")
     site.env |= {"SECRET_KEY": FACTS["secret_key"], "CHAT_RATE_LIMIT": "1000/m"}
     (folder / "data").mkdir()
     is_postgresql = "DATABASE_URL" in site.env
@@ -96,9 +101,11 @@ def backend():
 
 
 @pytest.mark.postgresql
-def test_pending_confirmations_run_and_requests_still_count(tmp_path):
+def test_pending_confirmations_run_and_requests_still_count(tmp_path, upstream):
     site = as_the_release_left_it(tmp_path)
     site.manage("migrate")
+    site.use_model_server(upstream)
+    upstream.will(sse_text("Noted."))
     with backend() as shop:
         site.shell(BRING_UP_TO_DATE.format(port=shop.server_port))
         with site.serving() as server:
@@ -107,11 +114,11 @@ def test_pending_confirmations_run_and_requests_still_count(tmp_path):
             for number, approval in FACTS["approvals"].items():
                 answer = ann[number[0]].decide(approval, True)
                 assert answer.all("receipt")[0]["status"] == "completed", (number, answer.text)
-            repeats = [f"Cancel order {number}" for number in ("A-1", "K-1")]
-            repeats += [f"Return the mugs from order {number}" for number in ("A-5", "A-6", "K-3", "K-4")]
-            for message in repeats:
-                answer = ann[message.split()[-1][0]].ask(message)
-                assert not answer.approval and "been requested" in answer.text, (message, answer.text)
+            for tool, numbers, arguments in REPEATS:
+                for number in numbers:
+                    upstream.will(sse_call(tool, json.dumps({"order_number": number, **arguments})), sse_text("No."))
+                    assert not ann[number[0]].ask().approval, number
+                    assert "already_requested" in upstream.bodies[-1]["messages"][-1]["content"], number
     sent = {order["number"]: order for order in shop.orders}
     assert (sent["K-5"]["status"], sent["K-6"]["shipping_address"]) == ("cancelled", NEW_ADDRESS)
 
