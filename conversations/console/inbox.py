@@ -8,7 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 
-from agents.core import Refusal, RunContext
+from agents.core import Refusal
 from chatsite.lib.text import storable
 from chatsite.runtime import database
 from chatsite.tenants.admin.base import RecordAdmin, SecretAdmin
@@ -17,12 +17,12 @@ from chatsite.tenants.jobs import mail
 from chatsite.tenants.scope import tenant_scope
 from chatsite.web.problems import Problem, not_found
 from conversations.console.inbox_actions import InboxAction, PageState
+from conversations.console.shops import shop_of
 from conversations.console.transcripts import transcript_of
 from conversations.engine.turns.lookups import named
 from conversations.handoff import records
 from conversations.models import Conversation, Handoff, HandoffSettings
 from orders.data import OrderData
-from orders.shops import shop_for
 
 LISTED = 100
 SHOWN_MESSAGES = 200
@@ -94,9 +94,8 @@ async def _orders_of(conversation: Conversation) -> tuple[list[OrderData], int]:
     customer, tenant = conversation.customer, conversation.tenant
     if customer.is_anonymous:
         raise Refusal("guest", "This guest has not verified an e-mail address.")
-    who: dict[str, Any] = {"customer_id": customer.pk, "customer": customer.external_id, "email": customer.email}
     with tenant_scope(tenant.pk):
-        return await (await shop_for(RunContext(tenant_id=tenant.pk, tenant=tenant.slug, **who))).latest()
+        return await (await shop_of(tenant, customer)).latest()
 
 
 @admin.register(HandoffSettings)

@@ -133,7 +133,8 @@ class OrderRequestAdmin(RecordAdmin):
         """Close the requests, after a confirmation if they are rejected or their orders have moved on."""
         is_confirmed = "confirmed" in request.POST
         if is_confirmed:  # “Select all” now means those that the confirmation listed.
-            chosen = chosen.filter(pk__in=request.POST.getlist(ACTION_CHECKBOX_NAME))
+            listed: list[str] = request.POST.getlist(ACTION_CHECKBOX_NAME)
+            chosen = chosen.filter(pk__in=listed)
         rows = list(chosen.filter(closed_at=None).order_by("pk")[: MOST_AT_ONCE + 1])
         obstacles = [f"{showing.title_of(row)}: {why}" for row in rows if (why := closing.why_not_closable(row))]
         if len(rows) > MOST_AT_ONCE:

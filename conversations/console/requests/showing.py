@@ -4,10 +4,11 @@ from typing import Any
 
 from django.utils.safestring import SafeString
 
-from agents.core import Refusal, RunContext
+from agents.core import Refusal
 from chatsite.tenants.admin.base import status_label
 from chatsite.tenants.jobs import mail
 from chatsite.tenants.scope import tenant_scope
+from conversations.console.shops import shop_of
 from conversations.console.transcripts import transcript_of
 from conversations.models import Conversation
 from conversations.requests.customer_mail import recipient_of
@@ -16,7 +17,6 @@ from orders.models import OrderRequest
 from orders.requests import records
 from orders.requests.action import action_of, kinds
 from orders.requests.developments import Review
-from orders.shops import shop_for
 from orders.shops.connected import ConnectedShop
 
 SHOWN_MESSAGES, SHOWN_REQUESTS = 200, 20
@@ -45,17 +45,15 @@ def page_of(row: OrderRequest, review: Review) -> dict[str, Any]:
         "recipient": recipient_of(row) if mail.is_available(row.tenant) else None,
     }
     conversations = Conversation.objects.select_related("customer", "agent")
-    if conversation := conversations.filter(pk=row.conversation_id).first():
+    if row.conversation_id and (conversation := conversations.filter(pk=row.conversation_id).first()):
         context |= transcript_of(conversation, SHOWN_MESSAGES)
     return context
 
 
 async def from_connector(row: OrderRequest) -> Situation:
     """The request's order, as its customer would be given it. Raises a `Refusal`."""
-    customer, tenant = row.customer, row.tenant
-    who: dict[str, Any] = {"customer_id": customer.pk, "customer": customer.external_id, "email": customer.email}
-    with tenant_scope(tenant.pk):
-        shop = await shop_for(RunContext(tenant_id=tenant.pk, tenant=tenant.slug, time_zone=tenant.time_zone, **who))
+    with tenant_scope(row.tenant_id):
+        shop = await shop_of(row.tenant, row.customer)
         if not isinstance(shop, ConnectedShop):
             raise Refusal("no_connector", "The connector is no longer in use.")
         return await shop.read(row.order_number)

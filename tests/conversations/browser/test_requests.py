@@ -1,11 +1,14 @@
 """A request from the customer's confirmation to its ending, on both screens."""
 
+import json
+
 from playwright.sync_api import expect
 
-from orders.models import Order, OrderRequest
+from orders.models import Connector, Order, OrderRequest
 from tests.support.clients.browser import accessibility_faults, open_section, start_chat
 from tests.support.clients.handoffs import support_client
 from tests.support.clients.pages import Page
+from tests.support.fakes.models import Response
 from tests.support.records.orders import CANCEL, confirm, page_of
 
 REASON = "It is **packed** <b>already</b>."
@@ -45,3 +48,19 @@ def test_staff_reject_a_request_on_a_phone(console, alice):
     console.get_by_role("button", name="Yes, reject it").click()
     expect(console.get_by_text("The request is rejected")).to_be_visible()
     assert OrderRequest.objects.get().answer == REASON
+
+
+def test_a_connectors_order_is_filled_in_on_the_list_and_the_page(console, shop, upstream, settings):
+    settings.ALLOWED_PRIVATE_HOSTS = ["127.0.0.1"]
+    shop.set(Connector, url=upstream.url)
+    shipped = json.dumps({"order": {"number": "A-1", "customer_id": "alice", "status": "shipped"}}).encode()
+    upstream.will(Response([shipped]), Response([shipped]), Response([], 500))
+    own = {"tenant": shop.tenant, "customer": shop.customers["alice"]}
+    OrderRequest.objects.create(**own, kind="cancel", order_number="A-1")
+    open_section(console, "Requests")
+    expect(console.get_by_text("The order is now “Shipped”.")).to_be_visible()
+    console.get_by_role("link", name="Cancellation of order A-1").click()
+    expect(console.get_by_text("live from your shop's system")).to_be_visible()
+    expect(console.get_by_text("The order is now “Shipped”.")).to_be_visible()
+    console.reload()
+    expect(console.get_by_text("gave no usable answer")).to_be_visible()
