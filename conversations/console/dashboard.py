@@ -17,8 +17,9 @@ from chatsite.tenants.admin.alert_pages import alerts_for
 from chatsite.tenants.models import Role
 from conversations import figures
 from conversations.console.checklist import steps_to_go_live
-from conversations.console.requests.counts import waiting_in
 from conversations.models import DailyFigures, Handoff
+from orders.models import OrderRequest
+from orders.requests.records import needs_staff
 
 PERIODS = (7, 30, 90)
 LISTED = 12
@@ -133,6 +134,6 @@ def add_dashboard(request: HttpRequest, context: dict[str, Any]) -> dict[str, An
         "charts": list(view.charts()),
         "tables": [view.table("agent"), view.table("model")],
         "waiting": Handoff.objects.filter(closed_at=None, needs_reply=True, **own).count(),
-        "waiting_requests": waiting_in([tenant] if tenant else list(tenants)),
+        "waiting_requests": OrderRequest.objects.filter(needs_staff(), **own).count(),
         "checklist": steps_to_go_live(tenant) if tenant and may_set_up else [],
     }

@@ -1,6 +1,4 @@
-"""How many requests wait for staff, for the menu and the dashboard."""
-
-from collections.abc import Collection
+"""How many requests wait for staff, for the menu."""
 
 from django.http import HttpRequest
 
@@ -10,11 +8,7 @@ from orders.models import OrderRequest
 from orders.requests.records import needs_staff
 
 
-def waiting_in(tenants: Collection[int]) -> int:
-    return OrderRequest.objects.filter(needs_staff(), tenant__in=tenants).count()
-
-
 def for_menu(request: HttpRequest) -> str:
     """The count as text, which is empty for none."""
-    tenants = tenants_for(request, Role.READ_ONLY).values_list("pk", flat=True)
-    return str(waiting_in(tenants) or "")
+    waiting = OrderRequest.objects.filter(needs_staff(), tenant__in=tenants_for(request, Role.READ_ONLY))
+    return str(waiting.count() or "")

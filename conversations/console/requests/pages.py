@@ -79,7 +79,7 @@ class OrderRequestAdmin(RecordAdmin):
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(require_safe(self.live_order))
-        return [path("<int:key>/order/", view, name="orders_orderrequest_order"), *super().get_urls()]
+        return [path("<object_id>/order/", view, name="orders_orderrequest_order"), *super().get_urls()]
 
     def lock_rows(self, rows: QuerySet[OrderRequest]) -> None:
         """Lock the orders before their requests, in the same order as a customer's action does."""
@@ -217,9 +217,9 @@ class OrderRequestAdmin(RecordAdmin):
         }
         return TemplateResponse(request, template, {**self.admin_site.each_context(request), **asking, **context})
 
-    def live_order(self, request: HttpRequest, key: int) -> HttpResponse:
+    def live_order(self, request: HttpRequest, object_id: str) -> HttpResponse:
         """The order from the connector. Pages fetch it separately, since that may be slow."""
-        row = self.get_object(request, str(key))
+        row = self.get_object(request, object_id)
         if row is None or not self.has_view_permission(request, row):
             raise Http404
         context: dict[str, Any] = {"row": row}

@@ -92,6 +92,7 @@ function concludeStored(answer, message, asked, onRetry) {
 }
 
 function fromStaff(message) {
+  if (message.ending && message.ending.state !== "replaced") identity.tell("replied", { id: message.id });
   if (message.ending) return endingNotice(message.ending);
   if (message.role !== "staff") return thread.notice(t(`notice_${message.notice}`, { name: message.author }) ?? message.text);
   identity.tell("replied", { id: message.id });
