@@ -66,6 +66,7 @@ OTHER_MODEL_PAGES = {
     "conversations/conversation/try/<agent_id>/",
     "conversations/handoff/orders/",
     "orders/order/import/",
+    "orders/orderrequest/<object_id>/order/",
     "orders/product/import/",
     "tenants/customer/<object_id>/erase/",
     "tenants/customer/<object_id>/export/",
