@@ -14,6 +14,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 NOT_SHIPPED = ("awaiting_payment", "processing")
+TOO_LATE = "The warehouse has this order already."
 
 
 def read_orders(path):
@@ -57,20 +58,68 @@ class Shop(ThreadingHTTPServer):
             return 200, {"orders": own, "order_count": len(own)}
         if call["action"] == "get_order":
             order = next((order for order in own if digits(order["number"]) == call["order_digits"]), None)
-            return (200, {"order": order}) if order else (404, {})
+            return (200, {"order": order, "actions": list(ACTIONS)}) if order else (404, {})
         if not (order := next((order for order in own if order["number"] == call["order_number"]), None)):
             return 404, {}
-        if call["action"] == "start_return":
-            if order.get("return"):
-                return 409, {"message": "A return is open for this order already."}
-            order["return"] = call.get("items", True)
-        elif order["status"] not in NOT_SHIPPED:
-            return 409, {"message": "The warehouse has this order already."}
-        elif call["action"] == "cancel_order":
-            order["status"] = "cancelled"
-        else:
-            order["shipping_address"], order["address"] = call["address"], call.get("address_fields")
-        return 200, {}
+        if call["action"] not in ACTIONS:
+            return 400, {}
+        refusal = ACTIONS[call["action"]](order, call)
+        return (409, {"message": refusal}) if refusal else (200, {})
+
+
+# Each action changes the order, or returns why it cannot.
+
+
+def cancel_order(order, call):
+    if order["status"] not in NOT_SHIPPED:
+        return TOO_LATE
+    order["status"] = "cancelled"
+
+
+def change_shipping_address(order, call):
+    if order["status"] not in NOT_SHIPPED:
+        return TOO_LATE
+    order["shipping_address"], order["address"] = call["address"], call.get("address_fields")
+
+
+def send_back(order, call):
+    """Start a return or, for items with a `new_sku`, an exchange. It may be for only some of the units."""
+    earlier, wanted = order.setdefault("return", []), call.get("items", [])
+    if any(units(earlier + wanted, item) > units(order["items"], item) for item in wanted):
+        return "A return is open for this order already."
+    earlier += wanted
+
+
+def change_order_items(order, call):
+    if order["status"] not in NOT_SHIPPED:
+        return TOO_LATE
+    if any(units(call["items"], item) > units(order["items"], item) for item in call["items"]):
+        return "The order no longer has those items."
+    for wanted in call["items"]:
+        left = wanted["quantity"]
+        for line in [line for line in order["items"] if is_same(line, wanted)]:
+            count = min(left, line.get("quantity", 1))
+            line["quantity"], left = line.get("quantity", 1) - count, left - count
+            # A real shop takes the new variant's options and price from its catalogue, and settles the difference.
+            order["items"].append({"name": line["name"], "sku": wanted["new_sku"], "quantity": count})
+    order["items"] = [line for line in order["items"] if line.get("quantity", 1)]
+
+
+ACTIONS = {
+    "cancel_order": cancel_order,
+    "change_shipping_address": change_shipping_address,
+    "start_return": send_back,
+    "exchange_items": send_back,
+    "change_order_items": change_order_items,
+}
+
+
+def is_same(line, item):
+    return (line["name"], line.get("sku", "")) == (item["name"], item["sku"])
+
+
+def units(lines, item):
+    return sum(line.get("quantity", 1) for line in lines if is_same(line, item))
 
 
 def belongs_to(order, customer):
