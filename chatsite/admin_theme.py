@@ -56,6 +56,8 @@ UNFOLD = {
                 "title": "Shop",
                 "items": [
                     _page("Orders", "package_2", "orders_order"),
+                    _page("Products", "sell", "orders_product"),
+                    _page("Variants", "style", "orders_variant"),
                     _page("Customers", "group", "tenants_customer"),
                     _page("Requests", "pending_actions", "orders_orderrequest")
                     | {"badge": "conversations.console.requests.counts.for_menu"},

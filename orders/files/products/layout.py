@@ -176,7 +176,7 @@ def link_if_any(cell: str) -> str:
 
 
 def currency_code(text: str) -> str:
-    if not re.fullmatch("[A-Za-z]{3}", text):
+    if not re.fullmatch("[A-Za-z]{3}", text := cells.code(text)):
         raise ValueError(f"{text[:20]!r} is not a currency. Write three letters, such as EUR")
     return text.upper()
 
@@ -198,8 +198,17 @@ def one_of(meanings: dict[str, T]) -> Callable[[str], T]:
 
 
 def flag_or(meanings: dict[str, bool]) -> Callable[[str], bool]:
-    """A reader for yes or no, which also takes these words."""
-    return lambda cell: meanings[cell.casefold()] if cell.casefold() in meanings else cells.flag(cell)
+    """A reader for yes or no, which also takes these words and numbers, however a spreadsheet has written them."""
+
+    def read(cell: str) -> bool:
+        if not any(map(str.isdigit, cell)):
+            return meanings[word] if (word := cells.name_of(cell)) in meanings else cells.flag(cell)
+        numbers = {"1": True, "0": False} | meanings
+        if (number := re.sub(r"[.,]0+$", "", cells.code(cell).replace("−", "-"))) not in numbers:
+            raise ValueError(f"{cell!r} is not yes or no")
+        return numbers[number]
+
+    return read
 
 
 def all_known(flags: Iterable[bool | None]) -> bool | None:
@@ -207,5 +216,7 @@ def all_known(flags: Iterable[bool | None]) -> bool | None:
     known = [flag for flag in flags if flag is not None]
     return all(known) if known else None
 
+
+flag = flag_or({})
 
 IS_ACTIVE = {"active": True, "draft": False, "archived": False, "unlisted": False}

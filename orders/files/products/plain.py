@@ -14,7 +14,7 @@ from orders.files.products import layout
 from orders.files.products.layout import Draft, Gathered, ProductLayout, Shop
 
 _OPTION_COLUMN = re.compile(r"options?[\s_:.-]*+(\w.*)|(size|colou?r|material|style)", re.IGNORECASE)
-_IS_IN_STOCK = {"in stock": True, "in_stock": True, "out of stock": False, "out_of_stock": False, "sold out": False}
+_IS_IN_STOCK = {"instock": True, "outofstock": False, "soldout": False}
 
 
 class Plain(ProductLayout):

@@ -85,6 +85,11 @@ def test_a_woocommerce_export(ann, load):
     ]
 
 
+def test_a_draft_stays_hidden_however_a_spreadsheet_writes_its_minus_one(ann, load):
+    load("ID,Name,Published,Regular price\n1,Cap,1.0,5\n2,Hat,−1,5\n3,Fez,-1.0,5\n")
+    assert list(on_sale(ann.tenant)) == ["1"]
+
+
 def test_a_plain_file_in_other_forms(ann, load):
     expected = {
         "shell": {

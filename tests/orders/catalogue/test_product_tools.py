@@ -1,11 +1,16 @@
 import json
 
 import pytest
+from asgiref.sync import async_to_sync
 
 from agents import registry
+from agents.core import RunContext
 from agents.core.invocation import MAX_RESULT_CHARACTERS
+from chatsite.tenants.scope import tenant_scope
+from conversations.evals.sandbox import create_sandbox
+from orders.models import Product
 from tests.support.records.products import product, sell, variant
-from tests.support.records.shopping import Shopper
+from tests.support.records.shopping import SHIRT_M, Shopper
 
 SHELL = product(
     "Rain Shell",
@@ -89,3 +94,23 @@ def test_results_are_put_in_words_with_the_shops_text_kept_as_text(ann):
     assert described.startswith(f"{title}\n\nKeeps you dry.\n\n- red, L: 70.00 USD, not available at the moment\n")
     described = registry.tools["search_products"].describe(ann.call("search_products", query="shell"))
     assert described == f"Here is what I found:\n\n- {title}: from 89.00 USD, available"
+
+
+def test_a_sandbox_reads_its_own_products_or_else_those_of_its_shop(ann):
+    sandbox = create_sandbox(ann.tenant)
+    context = RunContext(tenant_id=sandbox.pk, sandbox_of=ann.tenant.pk)
+
+    def names(query):
+        with tenant_scope(sandbox.pk):
+            found = async_to_sync(registry.tools["search_products"].function)(context=context, query=query)
+        return [each["name"] for each in found["products"]]
+
+    assert names("all products") == ["Shirt", "Mug"]
+    sell(sandbox, SHELL)
+    assert names("all products") == ["Rain Shell"]
+
+
+def test_an_item_is_not_swapped_for_a_variant_of_an_unlisted_product(ann):
+    ann.has_order(SHIRT_M)
+    Product.objects.update(is_listed=False)
+    assert "error" in ann.call("exchange_items", items=[{"item": "SH-M", "new_sku": "SH-L"}])

@@ -15,7 +15,7 @@ from chatsite.tenants.admin.guard import GuardedAdmin
 from chatsite.tenants.models import ApiKey, Customer, Membership, Role, Storefront, Tenant, TokenIssuer
 from conversations.models import Conversation, EvalCase, HandoffSettings, Message
 from orders.data import ItemData
-from orders.models import Connector, Order, OrderItem, OrderRequest, ShopRules
+from orders.models import Connector, Order, OrderItem, OrderRequest, Product, ShopRules, Variant
 from tests.support.clients.admin import HELD_BACK, REFUSED, add_records, reimport, stored, url
 from tests.support.clients.api import Client, at_once, eventually
 from tests.support.clients.pages import BROWSER, Page
@@ -31,6 +31,8 @@ CHANGES = {
     Budget: {"shop_day_tokens": 7},
     Connector: {"timeout_seconds": 7},
     Customer: {"is_active": False},
+    Product: {"name": "Newer"},
+    Variant: {"available": False},
     EvalCase: {"name": "Newer"},
     HandoffSettings: {"opening_hours": "Sat 10-14"},
     Membership: {"role": Role.READ_ONLY},
