@@ -41,6 +41,7 @@ ROUTES = {
         [
             "widget/<tenant>.js",
             "widget/<tenant>.panel.js",
+            "widget/<tenant>.cards.js",
             "widget/<tenant>/",
             "demo/",
             "help/<public_id>",

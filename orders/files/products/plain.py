@@ -64,7 +64,7 @@ class Plain(ProductLayout):
         }
         draft.fields |= {key: text for key, text in fields.items() if text is not None and not draft.fields.get(key)}
         is_active = self.cell("status", layout.one_of(layout.IS_ACTIVE | {"published": True, "hidden": False}))
-        is_listed = layout.all_known([self.cell("listed", cells.flag), is_active])
+        is_listed = layout.all_known([self.cell("listed", layout.flag), is_active])
         # A row that says nothing follows the product's other rows.
         if is_listed is not None:
             draft.fields["listed"] = is_listed or draft.fields.get("listed", False)

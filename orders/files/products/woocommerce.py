@@ -151,7 +151,7 @@ class WooCommerce(ProductLayout):
         options = {}
         for attribute in self._attributes:
             name = self.get(f"{attribute} name", layout.line(MAX_OPTION_NAME))
-            if name and not (only_visible and self.get(f"{attribute} visible", cells.flag) is False):
+            if name and not (only_visible and self.get(f"{attribute} visible", layout.flag) is False):
                 column = f"{attribute} value(s)"
                 values = self.get(column, lambda cell: " ".join(plain_text(cell).split())) or self.option(column)
                 if values or not only_visible:

@@ -8,7 +8,7 @@ from chatsite.tenants.scope import tenant_scope
 from conversations.models import EvalCase, HandoffSettings
 from orders import store
 from orders.data import OrderData
-from orders.models import Connector, OrderRequest, Product, ShopRules, Variant
+from orders.models import Connector, FileMapping, OrderRequest, Product, ShopRules, Variant
 from tests.support.clients.pages import Page
 from tests.support.clients.staff import staff_user
 
@@ -34,6 +34,7 @@ def add_records(shop, text):
     KnowledgeGap.objects.create(**own, customer=shop.customers["bob"], question=text)
     OrderRequest.objects.create(**own, customer=shop.customers["bob"], kind="cancel", details=text)
     Variant.objects.create(**own, sku=text, product=Product.objects.create(**own, source_id=text, name=text))
+    FileMapping.objects.create(**own, kind="encoding", applies_to=text, meaning="cp1252")
     for model in (ShopRules, Budget, Storefront, TokenIssuer, HandoffSettings):
         model.objects.create(**own)
     staff_user(f"{shop.tenant.slug} clerk", shop)
