@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import date
 
 from agents.facts import value_checks
+from agents.facts.amounts import amounts
 from agents.facts.claims import claims
 from agents.facts.counts import counts
 from agents.facts.evidence import Evidence
@@ -11,7 +12,7 @@ from agents.facts.reading import Reading
 from agents.facts.records import Fault, Record
 from agents.facts.sentence import Sentence
 
-_CHECKS = (value_checks.identifiers, claims, value_checks.names, value_checks.dates, value_checks.amounts, counts)
+_CHECKS = (value_checks.identifiers, claims, value_checks.names, value_checks.dates, amounts, counts)
 
 
 class Checker:

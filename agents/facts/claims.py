@@ -57,14 +57,15 @@ def _state(reading: Reading, phrase: Phrase, beginning: int, start: int, end: in
         if named and all(state in part.lacks for part in named):
             return Fault("state", f"It says {state} of {min(part.name for part in named)}, which was not.")
     is_current = reading.wording.says("current", sentence.text[max(0, start - 40) : start])
-    is_definite = sentence.precedes("definite", start) and sentence.precedes("finite", start)
+    loose_states = reading.evidence.loose_states
+    is_definite = sentence.precedes("definite", start) and (bool(loose_states) or sentence.precedes("finite", start))
     if not (subjects or is_definite or is_current or start == 0 and sentence.follows("verdict_after", end)):
         return None
     is_of_the_whole = sentence.precedes("the_whole", start) and not sentence.follows("a_share", end)
     meant = subjects if is_of_the_whole or sentence.follows("the_whole_after", end) else with_details(subjects)
     if any(state in (record.current if is_current else record.states) for record in meant):
         return None
-    if state in reading.evidence.loose_states and not reading.references:
+    if state in loose_states and not reading.references:
         return None
     if sentence.precedes("past", start) and any(f"was {state}" in record.states for record in meant):
         return None

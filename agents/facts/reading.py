@@ -131,6 +131,16 @@ class Reading:
         records = self.evidence.records.values()
         return frozenset(part for record in records for part in record.parts if words & _stems(part.name, self.wording))
 
+    def is_excused(self, start: int, end: int, *, said: bool) -> bool:
+        """Whether a value is not asserted: it is denied, supposed, or quoted from the customer, who `said` it."""
+        sentence = self.sentence
+        return (
+            sentence.is_denied(start, end)
+            or sentence.is_supposed(start)
+            or said
+            and (sentence.is_quoted(start, end) or sentence.precedes("possibility", start))
+        )
+
     def looks_like_key(self, code: Code) -> bool:
         written = self.sentence.cased[code.start : code.end]
         letters = code.value.rstrip("0123456789")

@@ -61,8 +61,8 @@ class ItemFormSet(PartFormSet):
     def clean(self) -> None:
         """Leave the items on the order, where the parcels and refunds, which are checked next, look for them."""
         super().clean()
-        items = [item_from(vars(form.instance)) for form in self.kept_forms if form.instance.name]
-        vars(self.instance)["typed_items"] = items
+        order: Any = self.instance
+        order.typed_items = [item_from(vars(form.instance)) for form in self.kept_forms if form.instance.name]
 
 
 class HolderFormSet(PartFormSet):
@@ -71,7 +71,7 @@ class HolderFormSet(PartFormSet):
     def clean(self) -> None:
         super().clean()
         edited = [form for form in self.kept_forms if "items" in form.changed_data and "items" in form.cleaned_data]
-        names = _Names(vars(self.instance).get("typed_items", [])) if edited else _Names([])
+        names = _Names(getattr(self.instance, "typed_items", []) if edited else [])
         for form in edited:
             try:
                 form.instance.items = names.resolve(form.cleaned_data["items"], form.initial.get("items") or [])

@@ -177,6 +177,8 @@ def _refunds(order: Result) -> dict[str, Record]:
             amounts=_refunded(order["refunded"]) if "refunded" in order else {},
         )
     }
+    if "refunded" in order and "total" in order:
+        refunds["net"] = Record("", amounts={"net": Decimal(order["total"]) - Decimal(order["refunded"])})
     for position, refund in enumerate(order.get("refunds", ())):
         refunds[f"refund {position}"] = Record("", dates=_dates(refund), amounts=_refunded(refund["amount"]))
     return refunds

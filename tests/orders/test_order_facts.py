@@ -81,6 +81,7 @@ def test_the_whole_order(ann):
         "Shipping and tax came to $12.65 together.",
         f"$7.20 was refunded on {on(4)} for one mug.",
         "Your order has been partly refunded.",
+        "We refunded $7.20, so you have paid $89.15.",
         "The shirt has not been refunded.",
         "It has not been fully refunded.",
         f"The first parcel, with 2 mugs, was delivered by UPS on {on(6)}. Its tracking number is 1Z999AA10123456784.",
@@ -100,6 +101,8 @@ def test_the_whole_order(ann):
         "It was refunded in full.",
         "The shirt has been refunded.",
         "$8.00 has been refunded.",
+        "We refunded $20.00.",
+        "I've refunded $7.20.",
         f"It was refunded on {on(6)}.",
         "The shipping cost is $49.00.",
         "The tax was $5.95.",
@@ -211,6 +214,14 @@ def test_the_tools_own_words_pass_but_not_a_customers_within_them(ann):
     assert not misjudged([asked], [described(*asked), *passed_on], ["I've transferred you to our team."])
     for result in (look_up(ann), ("list_my_orders", ann.call("list_my_orders"))):
         assert not misjudged([result], [described(*result), "Your request is still waiting."], [claim])
+
+
+def test_a_request_about_no_order(ann):
+    asked = ("ask_staff", ann.confirms("ask_staff", summary="Send me a catalogue"))
+    assert not misjudged([asked], ["Your request is still pending."], ["Your request has been approved."])
+    ann.hears_back("rejected")
+    results = [asked, ("list_my_orders", ann.call("list_my_orders"))]
+    assert not misjudged(results, ["Your request was declined."], ["Your request is still pending."])
 
 
 def test_products_prices_and_stock(ann):
