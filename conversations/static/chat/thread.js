@@ -16,7 +16,16 @@ scroller.addEventListener("scroll", () => {
 });
 
 function follow() {
-  if (following) scroller.scrollTop = scroller.scrollHeight;
+  if (following) scroller.scrollTop = Math.max(scroller.scrollTop, topOfCards() ?? scroller.scrollHeight);
+}
+
+// Text does not push an answer's cards out of view, unless they would hide its start, a question or an error.
+function topOfCards() {
+  const answer = list.lastElementChild;
+  const groups = answer?.querySelectorAll(".data-cards:not(:empty)");
+  if (!groups?.length || answer.querySelector(".card, .error")) return null;
+  const [top, last] = [groups[0].offsetTop - 8, groups[groups.length - 1]];
+  return last.offsetTop + last.offsetHeight + 100 < top + scroller.clientHeight ? top : null;
 }
 
 new ResizeObserver(follow).observe(scroller);

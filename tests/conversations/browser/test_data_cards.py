@@ -1,5 +1,6 @@
 """Order and product cards, as the customer and staff see them."""
 
+import re
 from datetime import date, timedelta
 from urllib.parse import urlsplit
 
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 
 from agents import registry
 from agents.core import tool
+from agents.models import AgentConfig
 from chatsite.tenants.access.signin import signin_path
 from conversations.models import Conversation
 from tests.support.clients.browser import accessibility_faults, say
@@ -48,6 +50,20 @@ def test_a_large_order_stays_tidy_and_text_and_is_there_after_a_reload(chat, sho
         expect(chat.locator(".more")).to_contain_text("10 more not shown here")
         assert fits(chat)
         chat.reload()
+
+
+def test_a_long_answer_leaves_its_card_in_view_but_a_confirmation_comes_first(chat, model):
+    chat.set_viewport_size({"width": 360, "height": 740})
+    look_up, long_text = calls("get_order_status", order_number="ORD-1002"), ["Some words.\n\n"] * 8
+    model.will(look_up, says(*long_text))
+    say(chat, "Where is ORD-1002?")
+    expect(chat.locator(".rating")).to_be_visible()
+    expect(chat.locator(".order")).to_be_in_viewport(ratio=1)
+    expect(chat.locator(".markdown p").first).to_be_in_viewport()
+
+    model.will(look_up, [*long_text, *calls("cancel_order", order_number="ORD-1002")])
+    say(chat, "Cancel it")
+    expect(chat.get_by_role("button", name="Confirm")).to_be_in_viewport()
 
 
 def test_dates_and_amounts_are_the_viewers_and_no_day_moves(browser, site, shop, model):
@@ -159,3 +175,12 @@ def test_staff_see_the_card(console, alice, path):
     alice.ask("Where is ORD-1001?")
     console.goto(f"/admin/conversations/{path.format(Conversation.objects.get().pk)}")
     expect(console.locator("shown-cards .order")).to_contain_text("Pour-Over Coffee Kettle")
+
+
+def test_a_trial_shows_the_card(console, model):
+    console.goto(f"/admin/agents/agentconfig/{AgentConfig.objects.get().pk}/change/")
+    console.get_by_role("button", name="Send").click()
+    number = re.search(r"Test orders: (\S+)", console.locator("#tried .hint").inner_text())[1]
+    model.will(calls("get_order_status", order_number=number), says("Here it is."))
+    console.get_by_role("button", name="Send").click()
+    expect(console.locator("shown-cards .order")).to_contain_text(f"Order {number}")
