@@ -11,7 +11,7 @@ MAX_PART_CHARACTERS = 300
 Part = Annotated[str, Meta(max_length=MAX_PART_CHARACTERS)] | None
 
 
-class AddressData(Struct, omit_defaults=True):
+class AddressData(Struct, omit_defaults=True, gc=False):
     """An address is always replaced whole, so that no part of an old one survives."""
 
     name: Part = None
@@ -24,7 +24,7 @@ class AddressData(Struct, omit_defaults=True):
 
     def __post_init__(self) -> None:
         for name in self.__struct_fields__:
-            if (text := getattr(self, name)) is not None:
+            if (text := getattr(self, name)) is not None and not _is_tidy(text):
                 check_text(name, text, MAX_PART_CHARACTERS)
                 setattr(self, name, " ".join(text.split()) or None)
         if self.country:
@@ -50,8 +50,14 @@ class AddressData(Struct, omit_defaults=True):
 
     @property
     def one_line(self) -> str:
-        town = f"{', '.join(filter(None, (self.city, self.region)))} {self.postcode or ''}".strip()
+        town = f"{self.city}, {self.region}" if self.city and self.region else self.city or self.region
+        town = f"{town} {self.postcode}" if town and self.postcode else town or self.postcode
         return ", ".join(filter(None, (self.name, self.line1, self.line2, town, self.country)))
+
+
+def _is_tidy(text: str) -> bool:
+    """Whether a part can be stored as it is. No white space but the plain space is printable."""
+    return 0 < len(text) <= MAX_PART_CHARACTERS and text.isprintable() and "  " not in text and text == text.strip()
 
 
 def _bare(text: str | None) -> str:

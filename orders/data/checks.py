@@ -12,7 +12,8 @@ MAX_LINK_CHARACTERS = 1000
 MAX_OPTIONS = 30
 MAX_OPTION_NAME, MAX_OPTION_VALUE = 100, 300
 
-_THOUSANDTH = Decimal("0.001")
+_HUNDREDTH, _THOUSANDTH = Decimal("0.01"), Decimal("0.001")
+_SMALLEST_AMOUNT = -LARGEST_AMOUNT
 _ROUNDS_TO_TOO_MUCH = LARGEST_AMOUNT + _THOUSANDTH / 2
 _SHORT_AND_PLAIN = re.compile(r"[\w\u0300-\u036f\u0900-\u0eff .,#'’\"/&()°ºª+×%$€£–-]{1,80}")
 _LINK = re.compile(r"https?://[^\s/?#\\<>\"@]+(?:[/?#][^\s<>\"]*)?", re.IGNORECASE)
@@ -22,6 +23,8 @@ def checked_amount(name: str, amount: Decimal | None) -> Decimal | None:
     """Round an amount to the three decimals that are stored."""
     if amount is None:
         return None
+    if amount.same_quantum(_HUNDREDTH) and _SMALLEST_AMOUNT < amount < LARGEST_AMOUNT:  # Nearly all, and quick to tell.
+        return amount
     if not amount.is_finite() or amount.copy_abs() >= _ROUNDS_TO_TOO_MUCH:
         raise ValueError(f"`{name}` must be an amount of at most {LARGEST_AMOUNT}")
     return amount if amount.as_tuple().exponent in (0, -1, -2, -3) else amount.quantize(_THOUSANDTH)
@@ -47,7 +50,7 @@ def check_text(name: str, text: str | None, longest: int) -> None:
         return
     if len(text) > longest:
         raise ValueError(f"`{name}` would be stored with {len(text)} characters, and may have {longest}")
-    if not is_storable(text):
+    if not (text.isprintable() or is_storable(text)):
         raise ValueError(f"`{name}` holds a NUL character")
 
 

@@ -27,7 +27,7 @@ def label(name: str, options: dict[str, str]) -> str:
     return f"{name} ({', '.join(missing[:LABELLED_OPTIONS])})" if missing else name
 
 
-class ItemData(Struct, omit_defaults=True):
+class ItemData(Struct, omit_defaults=True, gc=False):
     """One line of an order. `price` is for one unit, and `discount` for the whole line."""
 
     name: Annotated[str, Meta(min_length=1, max_length=300)]
@@ -44,7 +44,8 @@ class ItemData(Struct, omit_defaults=True):
 
     def __post_init__(self) -> None:
         self.price = checked_amount("price", self.price)
-        self.discount = checked_deduction("discount", self.discount)
+        if self.discount is not None:
+            self.discount = checked_deduction("discount", self.discount)
         check_text("name", self.name, 300)
         check_text("sku", self.sku, 100)
         if self.options:

@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import astuple
 
 from orders import numbers
 from orders.data.addresses import AddressData
@@ -81,7 +82,8 @@ class RefundData(Struct, omit_defaults=True):
         check_date("refunded_at", self.refunded_at)
 
 
-class OrderData(Struct, omit_defaults=True):
+# No order is part of a cycle, and with `gc=False` a large import does not keep the collector searching for one.
+class OrderData(Struct, omit_defaults=True, gc=False):
     """What is empty is not known, and never replaces what is stored."""
 
     number: Annotated[str, Meta(max_length=64, examples=["ORD-3001"])]
@@ -122,7 +124,7 @@ class OrderData(Struct, omit_defaults=True):
         self.source_id = str(self.source_id) if self.source_id else None
         self.email = self.email and self.email.strip().lower()
         self.currency = self.currency and self.currency.strip().upper()
-        if self.address and not self.address.one_line:
+        if self.address and not any(astuple(self.address)):
             self.address = None
         for name, longest in _LONGEST.items():
             if text := getattr(self, name):

@@ -75,11 +75,12 @@ def _too_long(number: int) -> FileFault:
 
 def check_for_swallowed_rows(layout: Layout, number: int) -> None:
     """Refuse a cell that holds other rows. Two stray quotation marks make one valid cell of all that lies between."""
-    row = list(layout.row)
-    text = "".join(row)
+    text = "".join(layout.row)
     if "\n" not in text and "\r" not in text:
         return
-    if any(_has_swallowed(layout, row[:place], cell, row[place + 1 :]) for place, cell in enumerate(row)):
+    row = list(layout.row)
+    with_breaks = [place for place, cell in enumerate(row) if "\n" in cell or "\r" in cell]
+    if any(_has_swallowed(layout, row[:place], row[place], row[place + 1 :]) for place in with_breaks):
         raise FileFault(
             f"Row {number} has a cell that holds other rows of the file. A quotation mark may be left open."
         )

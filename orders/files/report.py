@@ -43,7 +43,7 @@ class Report:
     first_orders: list[OrderData] = field(default_factory=list)
 
     def add(self, entry: Entry, change: store.Change) -> None:
-        order, (kind, stored) = entry.order, change
+        order, kind, stored = entry.order, change.kind, change.stored
         self.count += 1
         self.new += kind == "created"
         if kind == "outdated":

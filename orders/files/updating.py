@@ -62,11 +62,14 @@ def reconcile(entries: Sequence[Entry], changes: Sequence[store.Change]) -> list
     """
     stored = [change.stored if change.kind == "updated" else None for change in changes]
     updated = {old.pk: entry for entry, old in zip(entries, stored, strict=True) if old}
+    if not updated:
+        return [entry.order for entry in entries]
     _forget_shipped_counts([pk for pk, entry in updated.items() if _is_counted_anew(entry)])
     refunds = _stored_refunds([pk for pk, entry in updated.items() if entry.order.refunds])
     items = _stored_items([pk for pk, entry in updated.items() if entry.order.refunds and entry.source.nets_refunds])
     orders: list[OrderData] = []
-    for (_, source, order), old in zip(entries, stored, strict=True):
+    for entry, old in zip(entries, stored, strict=True):
+        order, source = entry.order, entry.source
         if old:
             if (status := status_after(order, source, old.status)) != order.status:
                 order = replace(order, status=status)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from orders.data import ItemData, OrderData
@@ -10,8 +11,9 @@ from orders.store import sql
 from orders.store.reading import ITEM_FIELDS, SHIPMENT_FIELDS
 
 _ITEMS, _SHIPMENTS, _REFUNDS = (model._meta.db_table for model in (OrderItem, Shipment, Refund))
-# The values of `ITEM_FIELDS` for a new item that does not give them.
-_NEW_ITEM = ("", "", 1, None, False, "", None, True, None, None, None)
+_AS_GIVEN = ("name", "final_sale", "requires_shipping", "shipped_quantity", "refunded_quantity", "returned_quantity")
+# For a new item that does not give them.
+_NEW_ITEM = {"sku": "", "quantity": 1, "final_sale": False, "options": "", "requires_shipping": True}
 _NOT_ALL_SENT = ("awaiting_payment", "processing", "partially_shipped")
 
 
@@ -58,30 +60,27 @@ def _write_items(cursor: Any, orders: Sequence[Written]) -> None:
         name, sku = fields[:2]
         earlier[pk, name, None].append(fields)
         earlier[(pk, None, sku) if sku else (pk, name, "")].append(fields)
-    rows = []
-    for pk, order, _ in orders:
-        for item in order.items:
-            same = earlier.get((pk, None, item.sku)) or earlier.get((pk, item.name, "" if item.sku else None))
-            kept = same.popleft() if same else _NEW_ITEM
-            rows.append([pk, *[old if new is None else new for old, new in zip(kept, _given(item), strict=True)]])
-    sql.insert(cursor, _ITEMS, ("order_id", *ITEM_FIELDS), rows)
+    items = [item for each in orders for item in each.order.items]
+    columns = {"order_id": [pk for pk, order, _ in orders for _ in order.items], **_given(items)}
+    for position, (pk, item) in enumerate(zip(columns["order_id"], items, strict=True) if earlier else ()):
+        if same := earlier.get((pk, None, item.sku)) or earlier.get((pk, item.name, "" if item.sku else None)):
+            for name, old in zip(ITEM_FIELDS, same.popleft(), strict=True):
+                if columns[name][position] is None:
+                    columns[name][position] = old
+    for name, default in _NEW_ITEM.items():
+        columns[name] = [default if value is None else value for value in columns[name]]
+    sql.insert_columns(cursor, _ITEMS, columns)
 
 
-def _given(item: ItemData) -> tuple[Any, ...]:
-    """The values of `ITEM_FIELDS`, with `None` for what the item leaves out."""
-    return (
-        item.name,
-        item.sku or None,
-        item.given_quantity,
-        sql.amount(item.price),
-        item.final_sale,
-        sql.json(item.options) if item.options else None,
-        sql.amount(item.discount),
-        item.requires_shipping,
-        item.shipped_quantity,
-        item.refunded_quantity,
-        item.returned_quantity,
-    )
+def _given(items: Sequence[ItemData]) -> dict[str, list[Any]]:
+    """The columns of `ITEM_FIELDS`, with `None` for what an item leaves out."""
+    return {
+        **{name: list(map(attrgetter(name), items)) for name in _AS_GIVEN},
+        "sku": [item.sku or None for item in items],
+        "quantity": [item.given_quantity for item in items],
+        **{name: sql.amounts(map(attrgetter(name), items)) for name in ("price", "discount")},
+        "options": [sql.json(item.options) if item.options else None for item in items],
+    }
 
 
 def _write_shipments(cursor: Any, orders: Sequence[Written]) -> None:

@@ -28,6 +28,7 @@ class Change(NamedTuple):
 
     kind: Literal["created", "updated", "replaced", "outdated"]
     stored: Stored | None
+    key: str
 
 
 class Refused(Exception):
@@ -61,21 +62,25 @@ def plan(orders: Sequence[OrderData], *, replace: bool = False, lock: bool = Fal
     verified = dict(sql.select(query, named))
     changes = []
     for position, (key, order) in enumerate(zip(keys, orders, strict=True)):
-        customer_id, old = str(order.customer_id or ""), known.get(key)
-        owner = Owner(customer_id, order.email or "", verified.get(customer_id, ""))
+        old = known.get(key)
         if old is None:
-            change = Change("created", None)
-        elif not old.owner.is_someone_else(owner):
-            change = Change("outdated" if _is_older(order, old) else "updated", old)
+            change = Change("created", None, key)
+        elif not old.owner.is_someone_else(_owner(order, verified)):
+            change = Change("outdated" if _is_older(order, old) else "updated", old, key)
         elif replace:
-            change = Change("replaced", old)
+            change = Change("replaced", old, key)
         else:
             reason = f"{order.number} is another customer's order: neither the id nor the address matches its owner's."
-            raise NumberTaken(position, "customer_id" if customer_id else "email", reason)
+            raise NumberTaken(position, "customer_id" if order.customer_id else "email", reason)
         if change.kind in ("created", "replaced") and not order.status:
             raise Refused(position, "status", f"the new order {order.number} has no status.")
         changes.append(change)
     return changes
+
+
+def _owner(order: OrderData, verified: dict[str, str]) -> Owner:
+    customer_id = str(order.customer_id or "")
+    return Owner(customer_id, order.email or "", verified.get(customer_id, ""))
 
 
 def _is_older(order: OrderData, old: Stored) -> bool:

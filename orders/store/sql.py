@@ -1,6 +1,6 @@
 """Helpers for the plain SQL that keeps each transaction, and so SQLite's one write lock, short."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -22,7 +22,16 @@ def select(query: str, values: Collection[str], ending: str = "") -> list[Any]:
 
 
 def insert(cursor: Any, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    cursor.executemany(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks(columns)})", rows)  # noqa: S608
+    if rows:
+        insert_columns(cursor, table, dict(zip(columns, zip(*rows, strict=True), strict=True)))
+
+
+def insert_columns(cursor: Any, table: str, columns: Mapping[str, Sequence[Any]], ending: str = "") -> None:
+    """Insert rows that are given column by column. One that is all null is left out, since nulls are slow to bind."""
+    given = {name: values for name, values in columns.items() if any(values) or values.count(None) < len(values)}
+    if given:
+        query = f"INSERT INTO {table} ({', '.join(given)}) VALUES ({marks(given)}) {ending}"  # noqa: S608
+        cursor.executemany(query, list(zip(*given.values(), strict=True)))
 
 
 def marks(values: Iterable[Any]) -> str:
@@ -31,6 +40,11 @@ def marks(values: Iterable[Any]) -> str:
 
 def amount(value: Decimal | None) -> str | None:
     return None if value is None else str(value.quantize(_THOUSANDTH))
+
+
+def amounts(values: Iterable[Decimal | None]) -> list[str | None]:
+    """A column of amounts that have been checked, and so need no rounding."""
+    return [None if value is None else str(value) for value in values]
 
 
 def json(value: Any) -> str:

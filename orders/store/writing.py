@@ -1,6 +1,7 @@
 """Adding and updating orders in bulk."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
@@ -19,7 +20,6 @@ from orders.store.reading import TEXT_FIELDS
 _ORDERS = Order._meta.db_table
 _NULL_IF_EMPTY = ("customer_id", "source_updated_at", *AMOUNT_FIELDS, *DATE_FIELDS)
 _BLANK_IF_EMPTY = ("status", *TEXT_FIELDS)
-_COLUMNS = ("tenant_id", "lookup_key", "number", "digits", "is_copy", "address", *_NULL_IF_EMPTY, *_BLANK_IF_EMPTY)
 _UPDATES = [
     "is_copy = excluded.is_copy",
     # The fields of the old address must not outlive a new one that came on one line.
@@ -28,10 +28,7 @@ _UPDATES = [
     *(f"{name} = COALESCE(excluded.{name}, old.{name})" for name in _NULL_IF_EMPTY),
     *(f"{name} = COALESCE(NULLIF(excluded.{name}, ''), old.{name})" for name in _BLANK_IF_EMPTY),
 ]
-_UPSERT = (
-    f"INSERT INTO {_ORDERS} AS old ({', '.join(_COLUMNS)}) VALUES ({sql.marks(_COLUMNS)}) "  # noqa: S608
-    f"ON CONFLICT (tenant_id, lookup_key) DO UPDATE SET {', '.join(_UPDATES)}"
-)
+_ON_CONFLICT = f"ON CONFLICT (tenant_id, lookup_key) DO UPDATE SET {', '.join(_UPDATES)}"
 _KEYS = f"SELECT id, lookup_key FROM {_ORDERS} WHERE tenant_id = %s AND lookup_key IN"  # noqa: S608
 
 
@@ -68,14 +65,11 @@ def detach_requests(order_pks: Collection[int]) -> None:
 
 
 def _write(orders: list[tuple[OrderData, Change]], customers: dict[str, int], is_copy: bool) -> None:
-    tenant_id, connection = current_tenant(), connections[DEFAULT_DB_ALIAS]
-    by_key = {numbers.lookup_key(order.number): (order, change) for order, change in orders}
-    rows: list[Sequence[Any]] = [
-        (tenant_id, key, order.number, numbers.digits(order.number), is_copy, *_values(order, customers, connection))
-        for key, (order, _) in by_key.items()
-    ]
-    with connection.cursor() as cursor:
-        cursor.executemany(_UPSERT, rows)
+    by_key = {change.key: (order, change) for order, change in orders}
+    columns = _columns([order for order, _ in by_key.values()], customers)
+    columns |= {"lookup_key": list(by_key), "is_copy": [is_copy] * len(by_key)}
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        sql.insert_columns(cursor, f"{_ORDERS} AS old", columns, _ON_CONFLICT)
         written = []
         for pk, key in sql.select(_KEYS, by_key):
             order, change = by_key[key]
@@ -84,18 +78,25 @@ def _write(orders: list[tuple[OrderData, Change]], customers: dict[str, int], is
         parts.write(cursor, written)
 
 
-def _values(order: OrderData, customers: dict[str, int], connection: Any) -> list[Any]:
-    """The order's own columns, from `address` on."""
-    texts = {name: getattr(order, name) or "" for name in _BLANK_IF_EMPTY}
-    texts["shipping_address"] = order.address_line
-    return [
-        order.address and sql.json(order.address),
-        customers[str(order.customer_id)] if order.customer_id else None,
-        order.source_updated_at and connection.ops.adapt_datetimefield_value(order.source_updated_at),
-        *[sql.amount(getattr(order, name)) for name in AMOUNT_FIELDS],
-        *[(day := getattr(order, name)) and day.isoformat() for name in DATE_FIELDS],
-        *texts.values(),
-    ]
+def _columns(orders: list[OrderData], customers: dict[str, int]) -> dict[str, Sequence[Any]]:
+    """The orders' own values, column by column, which is much faster to work out than row by row."""
+
+    def column(name: str) -> Iterator[Any]:
+        return map(attrgetter(name), orders)
+
+    adapt_time = connections[DEFAULT_DB_ALIAS].ops.adapt_datetimefield_value
+    return {
+        **{name: [text or "" for text in column(name)] for name in _BLANK_IF_EMPTY},
+        **{name: sql.amounts(column(name)) for name in AMOUNT_FIELDS},
+        **{name: [day and day.isoformat() for day in column(name)] for name in DATE_FIELDS},
+        "tenant_id": [current_tenant()] * len(orders),
+        "number": list(column("number")),
+        "digits": list(map(numbers.digits, column("number"))),
+        "customer_id": [customers[str(name)] if name else None for name in column("customer_id")],
+        "address": [address and sql.json(address) for address in column("address")],
+        "shipping_address": list(column("address_line")),
+        "source_updated_at": [time and adapt_time(time) for time in column("source_updated_at")],
+    }
 
 
 def _customers(external_ids: set[str]) -> dict[str, int]:

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import msgspec
 
@@ -21,7 +21,7 @@ Plan = list[tuple[str, int, Read]]
 """Each field that the file has, with its column's place and what reads that."""
 
 
-class Source(NamedTuple):
+class Source(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """What a table's orders can tell, which decides how they update those that are stored."""
 
     is_export: bool = True
@@ -61,7 +61,7 @@ class Layout(Columns):
         self.item_plans = [self.plan(of_items)]
         self._number_plan = self.plan({"number": self.key} if has_number else {})
         self._order_cells = itemgetter(*[place for _, place, _ in self._order_plan] or [0])
-        self._has_address = any(name.startswith("address_") for name in self.found)
+        self._address_fields = {name for name in self.found if name.startswith("address_")}
         self._last_cells: object = None
         self._last_order: Fields | None = None
 
@@ -131,7 +131,7 @@ class Layout(Columns):
         if (order_cells := self._order_cells(self.row)) != self._last_cells:  # Most files repeat them for each item.
             fields = self.values(self._order_plan)
             if fields:
-                if self._has_address:
+                if not self._address_fields.isdisjoint(fields):
                     join_address(fields, needs_a_place=self.is_export)
                 self.complete_order(fields)
             self._last_cells, self._last_order = order_cells, None if fields.get("status") == statuses.SKIP else fields

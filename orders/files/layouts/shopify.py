@@ -73,7 +73,8 @@ class Shopify(Layout):
         }
 
     def complete_order(self, fields: Fields) -> None:
-        if status := self._status(*(fields.pop(name, None) for name in ("cancelled_at", "payment", "fulfilment"))):
+        take = fields.pop
+        if status := self._status(take("cancelled_at", None), take("payment", None), take("fulfilment", None)):
             fields.setdefault("status", status)
         if fields.get("discount") and _is_in_the_subtotal(fields):
             fields["subtotal"] += abs(fields["discount"])
