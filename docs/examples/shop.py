@@ -15,6 +15,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 NOT_SHIPPED = ("awaiting_payment", "processing")
 TOO_LATE = "The warehouse has this order already."
+FIELD_OF = {
+    "needs_shipping": "requires_shipping",
+    "units_shipped": "shipped_quantity",
+    "units_refunded": "refunded_quantity",
+    "units_returned": "returned_quantity",
+}
 
 
 def read_orders(path):
@@ -25,18 +31,19 @@ def read_orders(path):
             for column, cell in row.items():
                 part = item if column.startswith("item_") else address if column.startswith("address_") else fields
                 if cell:
-                    part[column.removeprefix("item_").removeprefix("address_")] = value_of(column, cell)
+                    name = column.removeprefix("item_").removeprefix("address_").removesuffix("_json")
+                    part[FIELD_OF.get(name, name)] = value_of(column, cell)
             order = orders.setdefault(row["number"], fields | {"address": address or None, "items": []})
             order["items"] += [item] if "name" in item else []
     return list(orders.values())
 
 
 def value_of(column, cell):
-    if column in ("shipments", "refunds", "item_options"):
+    if column.endswith("_json"):
         return json.loads(cell)
-    if column in ("item_final_sale", "item_requires_shipping"):
+    if column in ("item_final_sale", "item_needs_shipping"):
         return cell == "yes"
-    return int(cell) if column.endswith("quantity") else cell
+    return int(cell) if column.startswith(("item_quantity", "item_units_")) else cell
 
 
 class Shop(ThreadingHTTPServer):

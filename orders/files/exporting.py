@@ -9,7 +9,7 @@ from typing import IO, Any
 from django.db.models import QuerySet
 
 from orders.files import cells
-from orders.files.layouts.fields import EXPORTED
+from orders.files.layouts.fields import EXPORTED, EXPORTED_AS
 from orders.models import Order, OrderItem, Refund, Shipment
 from orders.store import money, sql
 from orders.store.reading import ITEM_FIELDS, refund_from, shipment_from
@@ -24,7 +24,7 @@ _OWN = [name for name in COLUMNS if not name.startswith(("item_", "address_")) a
 def export_orders(file: IO[str]) -> None:
     """Write all of the tenant's orders to the file. Needs the tenant's scope."""
     writer = csv.DictWriter(file, COLUMNS, extrasaction="ignore")
-    writer.writeheader()
+    writer.writerow({name: EXPORTED_AS.get(name, name) for name in COLUMNS})
     last = 0
     orders = Order.objects.order_by("pk").values("pk", "customer__external_id", "address", *_OWN)
     while page := list(orders.filter(pk__gt=last)[:PAGE]):

@@ -58,6 +58,16 @@ EXPORTED = {
     "source_id": Field("Order's id in your shop", "source_id"),
     "source_updated_at": Field("Time of the last change", "moment"),
 }
+EXPORTED_AS = {
+    "item_options": "item_options_json",
+    "item_requires_shipping": "item_needs_shipping",
+    "item_shipped_quantity": "item_units_shipped",
+    "item_refunded_quantity": "item_units_refunded",
+    "item_returned_quantity": "item_units_returned",
+    "shipments": "shipments_json",
+    "refunds": "refunds_json",
+}
+"""A program may pass an export's cells on to the API as text. These are not text there, so they have other names."""
 SHORTCUTS = {
     "tracking_url": Field("Tracking link", "text"),
     "refunded_amount": Field("Amount refunded so far", "amount"),

@@ -4,14 +4,14 @@ from typing import ClassVar
 
 from orders.files.layouts import options, statuses
 from orders.files.layouts.base import Layout, Read, Source
-from orders.files.layouts.fields import EXPORTED, SHORTCUTS
+from orders.files.layouts.fields import EXPORTED, EXPORTED_AS, SHORTCUTS
 
 _NAMES = (*EXPORTED, *SHORTCUTS)
 
 
 class Plain(Layout):
-    title, key, signs = "plain", "number", _NAMES[1:]
-    columns: ClassVar = {name: name for name in _NAMES}
+    title, key, signs = "plain", "number", (*_NAMES[1:], *EXPORTED_AS.values())
+    columns: ClassVar = {name: f"{name}|{EXPORTED_AS.get(name, name)}" for name in _NAMES}
     known_statuses = statuses.PLAIN
     is_export = False
 
