@@ -79,8 +79,8 @@ def facts(data):
 @target
 def orders(data):
     from agents.facts.wording import wording
-    from orders.files.cells import FileFault, Spelling
     from orders.files.reading import read_orders
+    from orders.files.tables.cells import FileFault, Spelling
 
     with tempfile.NamedTemporaryFile() as file, suppress(FileFault):
         Path(file.name).write_bytes(data)

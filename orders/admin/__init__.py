@@ -1,3 +1,3 @@
 """The admin's pages for orders, products, shop rules and the connector."""
 
-from orders.admin import pages, products  # noqa: F401  (importing registers them)
+from orders.admin import mappings, pages, products  # noqa: F401  (importing registers them)

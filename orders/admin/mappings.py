@@ -7,9 +7,9 @@ from django.http import HttpRequest
 from django.utils.html import format_html_join
 
 from chatsite.tenants.admin.base import RecordAdmin
-from orders.files import encodings
 from orders.files.layouts import statuses
 from orders.files.layouts.fields import FIELDS
+from orders.files.tables import encodings
 from orders.models import FileMapping, Order
 
 MEANING_LABELS = {**dict(Order.Status.choices), statuses.SKIP: "Leave these orders out"}

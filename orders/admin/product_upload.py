@@ -9,10 +9,10 @@ from unfold import widgets
 from chatsite.tenants.scope import tenant_scope
 from orders.admin.upload import TableForm, fault_in_words
 from orders.data.products import ProductData
-from orders.files.cells import FileFault
 from orders.files.products.layout import Shop, currency_code, store_address
 from orders.files.products.staging import stage
-from orders.files.progress import NOTHING_IMPORTED
+from orders.files.tables.cells import FileFault
+from orders.files.tables.progress import NOTHING_IMPORTED
 from orders.store import money
 from orders.wording import price_range
 

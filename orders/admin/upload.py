@@ -12,13 +12,13 @@ from chatsite.lib.text import storable
 from chatsite.tenants.models import Tenant
 from chatsite.tenants.scope import tenant_scope
 from orders.admin.mappings import MEANING_LABELS
-from orders.files.cells import FileFault, Spelling
-from orders.files.encodings import ENCODINGS
 from orders.files.layouts import statuses
 from orders.files.layouts.fields import FIELDS
 from orders.files.layouts.mapping import Answers, UnknownColumns, UnknownStatuses
-from orders.files.progress import NOTHING_IMPORTED
 from orders.files.staging import stage
+from orders.files.tables.cells import FileFault, Spelling
+from orders.files.tables.encodings import ENCODINGS
+from orders.files.tables.progress import NOTHING_IMPORTED
 
 FIELD_CHOICES = [("", "Not read"), *sorted(((name, field.label) for name, field in FIELDS.items()), key=itemgetter(1))]
 

@@ -1,4 +1,4 @@
-"""Order files in and out, as shops export them and people save them.
+"""Order and product files in and out, as shops export them and people save them.
 
-All but `staging` and `exporting` runs in a child process.
+`reading` and all that it imports run in a child process, and so cannot use the database.
 """

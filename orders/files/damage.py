@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 
 from orders import numbers
-from orders.files import cells
-from orders.files.cells import FileFault
-from orders.files.columns import CellFault
 from orders.files.layouts.base import Layout
 from orders.files.layouts.fields import Fields
-from orders.files.sheets import DELIMITERS
+from orders.files.tables import cells
+from orders.files.tables.cells import FileFault
+from orders.files.tables.columns import CellFault
+from orders.files.tables.sheets import DELIMITERS
 
 # An e-mail address, a date, an amount or a status that is no column's name.
 _ORDER_VALUE = re.compile(

@@ -8,8 +8,8 @@ from typing import IO, Any
 
 from django.db.models import QuerySet
 
-from orders.files import cells
 from orders.files.layouts.fields import EXPORTED, EXPORTED_AS
+from orders.files.tables import cells
 from orders.models import Order, OrderItem, Refund, Shipment
 from orders.store import money, sql
 from orders.store.reading import ITEM_FIELDS, refund_from, shipment_from

@@ -17,9 +17,9 @@ from orders.data import AMOUNT_FIELDS, MAX_ITEMS, AddressData, ItemData, OrderDa
 from orders.data.checks import check_date, checked_deduction
 from orders.data.orders import MAX_REFUNDS, MAX_SHIPMENTS
 from orders.data.strict import SentRefund, SentShipment
-from orders.files.cells import FileFault
 from orders.files.layouts.base import Source
 from orders.files.layouts.fields import Fields
+from orders.files.tables.cells import FileFault
 
 BATCH_ORDERS = 400
 BATCH_ITEMS = 2000

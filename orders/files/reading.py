@@ -11,13 +11,13 @@ from typing import IO, NamedTuple
 from chatsite.runtime import disk
 from orders import numbers
 from orders.files import damage, remarks
-from orders.files.cells import FileFault, Reader, Spelling, name_of
-from orders.files.columns import CellFault
 from orders.files.gathering import Gatherer
 from orders.files.layouts import statuses
 from orders.files.layouts.base import Layout
 from orders.files.layouts.mapping import Mappings, UnknownStatuses, scope_of, unread_columns
-from orders.files.sheets import ReadProgress, Sheet, read_sheets
+from orders.files.tables.cells import FileFault, Reader, Spelling, name_of
+from orders.files.tables.columns import CellFault
+from orders.files.tables.sheets import ReadProgress, Sheet, read_sheets
 
 ROWS_BETWEEN_REPORTS = 2000
 MAX_ASKED_STATUSES = 30

@@ -3,8 +3,8 @@
 import re
 
 from orders import numbers
-from orders.files import cells
 from orders.files.layouts.base import Layout
+from orders.files.tables import cells
 
 TOTALS = re.compile(
     r"(?:grand |sub-?)?(?:total[est]?|totaal|totales|sum|summ[ae]|suma|gesamt\w*|razem|celkem|yhteensä|i alt|итого"

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from orders import store
 from orders.data import OrderData
-from orders.files import encodings, updating
+from orders.files import updating
 from orders.files.gathering import Entry
 from orders.files.reading import Findings
+from orders.files.tables import encodings
 
 NAMED = 20
 PREVIEWED = 10

@@ -15,15 +15,15 @@ from chatsite.tenants.scope import current_tenant
 from chatsite.tenants.storage import batches
 from orders import store
 from orders.files import mappings, updating
-from orders.files.cells import FileFault, Spelling
-from orders.files.checking import Scratch, checked
 from orders.files.gathering import Entry, decode_batch
 from orders.files.layouts import statuses
 from orders.files.layouts.mapping import Answers, Mappings, UnknownStatuses
-from orders.files.progress import Progress
 from orders.files.reading import Findings, read_orders
 from orders.files.report import Report
-from orders.files.sheets import ReadProgress
+from orders.files.tables.cells import FileFault, Spelling
+from orders.files.tables.checking import Scratch, checked
+from orders.files.tables.progress import Progress
+from orders.files.tables.sheets import ReadProgress
 
 Batch = list[Entry]
 

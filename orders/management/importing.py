@@ -10,8 +10,8 @@ from typing import Any
 from django.core.management import CommandParser
 
 from chatsite.runtime import disk
-from orders.files.cells import FileFault, Spelling
-from orders.files.encodings import encoding
+from orders.files.tables.cells import FileFault, Spelling
+from orders.files.tables.encodings import encoding
 
 
 def add_spelling_arguments(parser: CommandParser) -> None:

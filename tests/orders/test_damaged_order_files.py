@@ -6,9 +6,9 @@ import io
 import pytest
 from django.core.management import CommandError
 
-from orders.files.cells import FileFault, Spelling
 from orders.files.gathering import decode_batch
 from orders.files.reading import read_orders
+from orders.files.tables.cells import FileFault, Spelling
 from tests.support.fakes.files import workbook
 
 HEADER = "number,email,status,item_name,item_quantity,delivery_note\n"

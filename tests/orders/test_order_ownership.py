@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from chatsite.tenants.models import Customer
 from chatsite.tenants.scope import tenant_scope
-from orders.files.cells import FileFault, Spelling
 from orders.files.staging import stage
+from orders.files.tables.cells import FileFault, Spelling
 from orders.models import Order, OrderRequest
 from tests.support.clients.api import assert_problem
 from tests.support.clients.commands import manage

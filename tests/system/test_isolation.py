@@ -19,7 +19,7 @@ from agents.knowledge.importing.documents import Unreadable, read_document
 from agents.models import Article
 from chatsite.runtime.isolation import parent
 from chatsite.runtime.isolation.parent import Child, Lane, Limits, Refused
-from orders.files import checking
+from orders.files.tables import checking
 from tests.support.clients.api import eventually
 from tests.support.clients.commands import manage
 from tests.support.clients.staff import admin_client, staff_user

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from orders.files import cells
-from orders.files.cells import Reader, name_of
-from orders.files.columns import CellFault, Columns
 from orders.files.layouts import options, statuses
 from orders.files.layouts.fields import FIELDS, Fields, join_address
+from orders.files.tables import cells
+from orders.files.tables.cells import Reader, name_of
+from orders.files.tables.columns import CellFault, Columns
 
 REMEMBERED_CELLS = 1024
 MAX_LABEL_CHARACTERS = 100

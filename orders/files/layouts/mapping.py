@@ -11,15 +11,15 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from orders.files import cells
-from orders.files.cells import FileFault, Reader, name_of
 from orders.files.layouts.base import Layout
 from orders.files.layouts.fields import FIELDS
 from orders.files.layouts.plain import Mapped, Plain
 from orders.files.layouts.shopify import Shopify
 from orders.files.layouts.statuses import key_of
 from orders.files.layouts.woocommerce import AdvancedOrderExport, WebToffee
-from orders.files.sheets import Sheet
+from orders.files.tables import cells
+from orders.files.tables.cells import FileFault, Reader, name_of
+from orders.files.tables.sheets import Sheet
 
 LAYOUTS = (Shopify, WebToffee, AdvancedOrderExport, Plain)
 MAX_ASKED_COLUMNS = 300

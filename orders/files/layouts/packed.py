@@ -7,9 +7,9 @@ from decimal import Decimal
 import msgspec
 
 from orders.data.checks import is_link
-from orders.files.cells import Reader
 from orders.files.layouts import options
 from orders.files.layouts.fields import Fields
+from orders.files.tables.cells import Reader
 
 _AFTER_THE_NAME = re.compile(r"\|(?=(?:product_id|sku|quantity|total|sub_total|subtotal|tax|meta):)")
 _NEXT_PIECE = re.compile(r"\|(?=[^|:]{1,100}:)")

@@ -3,10 +3,10 @@
 from decimal import Decimal
 from typing import ClassVar
 
-from orders.files.cells import FileFault, name_of
 from orders.files.layouts import statuses
 from orders.files.layouts.base import Layout, Read, Source
 from orders.files.layouts.fields import Fields
+from orders.files.tables.cells import FileFault, name_of
 
 # A line that is `partial` does not say how many of its units were sent.
 _IS_LINE_SENT = {"fulfilled": True, "pending": False, "unfulfilled": False, "restocked": False}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import get_args
 
 from orders.data import Status
-from orders.files.cells import name_of
+from orders.files.tables.cells import name_of
 
 SKIP = "skip"
 """The meaning of a status whose orders are left out, such as drafts."""

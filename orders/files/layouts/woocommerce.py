@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any, ClassVar
 
-from orders.files.cells import name_of
 from orders.files.layouts import packed, statuses
 from orders.files.layouts.base import Layout, Plan, Read, Source
 from orders.files.layouts.fields import Fields
+from orders.files.tables.cells import name_of
 
 _NOT_SENT = ("awaiting_payment", "processing", "cancelled")
 _PICKUP = re.compile(r"local.?pickup|pickup_location", re.IGNORECASE)

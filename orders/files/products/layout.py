@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from orders.data import checks
 from orders.data.products import KEPT_DESCRIPTION, MAX_SKU, VariantData, plain_text, shortened
-from orders.files import cells
-from orders.files.cells import Reader
-from orders.files.columns import CellFault, Columns
+from orders.files.tables import cells
+from orders.files.tables.cells import Reader
+from orders.files.tables.columns import CellFault, Columns
 
 T = TypeVar("T")
 
@@ -201,12 +201,9 @@ def flag_or(meanings: dict[str, bool]) -> Callable[[str], bool]:
     """A reader for yes or no, which also takes these words and numbers, however a spreadsheet has written them."""
 
     def read(cell: str) -> bool:
-        if not any(map(str.isdigit, cell)):
-            return meanings[word] if (word := cells.name_of(cell)) in meanings else cells.flag(cell)
-        numbers = {"1": True, "0": False} | meanings
-        if (number := re.sub(r"[.,]0+$", "", cells.code(cell).replace("−", "-"))) not in numbers:
-            raise ValueError(f"{cell!r} is not yes or no")
-        return numbers[number]
+        is_number = any(map(str.isdigit, cell))
+        key = re.sub(r"[.,]0+$", "", cells.code(cell).replace("−", "-")) if is_number else cells.name_of(cell)
+        return meanings[key] if key in meanings else cells.flag(cell)
 
     return read
 

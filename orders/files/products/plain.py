@@ -7,11 +7,11 @@ import msgspec
 
 from orders.data import checks
 from orders.data.products import MAX_ID, MAX_NAME, shortened
-from orders.files import cells
-from orders.files.cells import Reader
-from orders.files.columns import CellFault
 from orders.files.products import layout
 from orders.files.products.layout import Draft, Gathered, ProductLayout, Shop
+from orders.files.tables import cells
+from orders.files.tables.cells import Reader
+from orders.files.tables.columns import CellFault
 
 _OPTION_COLUMN = re.compile(r"options?[\s_:.-]*+(\w.*)|(size|colou?r|material|style)", re.IGNORECASE)
 _IS_IN_STOCK = {"instock": True, "outofstock": False, "soldout": False}

@@ -10,14 +10,14 @@ import msgspec
 
 from orders.data.products import MAX_VARIANTS, ProductData
 from orders.files import damage, remarks
-from orders.files.cells import FileFault, Reader, Spelling
-from orders.files.columns import CellFault
 from orders.files.products import skus
 from orders.files.products.layout import Gathered, ProductLayout, Shop
 from orders.files.products.plain import Plain
 from orders.files.products.shopify import Shopify
 from orders.files.products.woocommerce import WooCommerce
-from orders.files.sheets import DELIMITERS, ReadProgress, Sheet, read_sheets
+from orders.files.tables.cells import FileFault, Reader, Spelling
+from orders.files.tables.columns import CellFault
+from orders.files.tables.sheets import DELIMITERS, ReadProgress, Sheet, read_sheets
 
 LAYOUTS: tuple[type[ProductLayout], ...] = (Shopify, WooCommerce, Plain)
 ROWS_BETWEEN_REPORTS = 2000

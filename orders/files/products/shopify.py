@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from orders.data.checks import MAX_OPTION_NAME
 from orders.data.products import MAX_ID, MAX_NAME
-from orders.files import cells
 from orders.files.products import layout
 from orders.files.products.layout import Draft, ProductLayout
+from orders.files.tables import cells
 
 _OPTIONS = ("Option1", "Option2", "Option3")
 _SIGNS = ("URL handle", "Body (HTML)", "Variant Price", "Option1 Value")

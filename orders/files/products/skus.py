@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from orders.data.products import VariantData
-from orders.files.cells import FileFault
 from orders.files.products.layout import Draft, Offer, ProductLayout
+from orders.files.tables.cells import FileFault
 
 
 def make_distinct(layout: ProductLayout) -> None:

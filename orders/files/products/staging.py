@@ -15,12 +15,12 @@ from chatsite.tenants.storage import batches
 from orders.catalogue import writing
 from orders.data.products import ProductData
 from orders.files import mappings
-from orders.files.cells import FileFault, Spelling
-from orders.files.checking import Scratch, checked
 from orders.files.products.layout import Shop
 from orders.files.products.reading import LAYOUTS, Findings, read_products
-from orders.files.progress import Progress
-from orders.files.sheets import ReadProgress
+from orders.files.tables.cells import FileFault, Spelling
+from orders.files.tables.checking import Scratch, checked
+from orders.files.tables.progress import Progress
+from orders.files.tables.sheets import ReadProgress
 from orders.models import Order, Product, Variant
 
 NAMED_PRODUCTS = 10

@@ -6,11 +6,11 @@ from decimal import Decimal
 
 from orders.data.checks import MAX_OPTION_NAME, MAX_OPTION_VALUE, MAX_OPTIONS
 from orders.data.products import MAX_ID, MAX_NAME, MAX_SKU, VariantData, plain_text, shortened
-from orders.files import cells
-from orders.files.cells import FileFault, Reader
-from orders.files.columns import CellFault
 from orders.files.products import layout
 from orders.files.products.layout import Draft, Gathered, Offer, ProductLayout, Shop
+from orders.files.tables import cells
+from orders.files.tables.cells import FileFault, Reader
+from orders.files.tables.columns import CellFault
 
 _UNPUBLISHED = {"-1": False, "2": False}  # A draft, and one that awaits review. 0 is private.
 _IS_VISIBLE = {"visible": True, "catalog": True, "search": True, "hidden": False}

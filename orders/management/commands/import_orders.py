@@ -9,11 +9,11 @@ from django.core.management import CommandError, CommandParser
 
 from chatsite.tenants.management.base import SiteCommand, find_tenant, progress_bar
 from chatsite.tenants.scope import tenant_scope
-from orders.files.cells import FileFault
 from orders.files.layouts import statuses
 from orders.files.layouts.fields import FIELDS
 from orders.files.layouts.mapping import Answers
 from orders.files.staging import stage
+from orders.files.tables.cells import FileFault
 from orders.management.importing import add_spelling_arguments, regular_file, spelling_from
 
 

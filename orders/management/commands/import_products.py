@@ -8,10 +8,10 @@ from django.core.management import CommandError, CommandParser
 
 from chatsite.tenants.management.base import SiteCommand, find_tenant, progress_bar
 from chatsite.tenants.scope import tenant_scope
-from orders.files.cells import FileFault
 from orders.files.products.layout import Shop, currency_code, store_address
 from orders.files.products.staging import stage
-from orders.files.progress import NOTHING_IMPORTED
+from orders.files.tables.cells import FileFault
+from orders.files.tables.progress import NOTHING_IMPORTED
 from orders.management.importing import add_spelling_arguments, regular_file, spelling_from
 
 

@@ -4,7 +4,7 @@ import zipfile
 import pytest
 from django.core.management import CommandError
 
-from orders.files import unpacking
+from orders.files.tables import unpacking
 from orders.models import FileMapping, Order
 from tests.support.clients.commands import manage
 
@@ -108,6 +108,7 @@ BROKEN = {
     "a fault in a part": (zipped(**{"a.csv": CLEAN, "b.csv": CLEAN.replace("7.00", "x")}), "In 'b.csv': Row 3"),
     "a misspelt field": ('number,status,refunds\nA-1,shipped,"[{""amount"":1,""on"":2}]"\n', "column refunds: .*`on`"),
     "not JSON": ("number,status,shipments\nA-1,shipped,UPS\n", "Row 2, column shipments: it is not a JSON list"),
+    "a flag with a sign": ("number,status,item_name,item_final_sale\nA-1,shipped,Mug,-1\n", "'-1' is not yes or no"),
     "a link alone": ("number,status,tracking_url\nA-1,shipped,https://post.example/\n", "needs its parcel's tracking"),
     "two addresses": ("number,status,address_city\nA-1,shipped,Bath\nA-1,,York\n", "'York' differs from 'Bath'"),
 }

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from orders.files import cells
-from orders.files.cells import FileFault, Reader, name_of
+from orders.files.tables import cells
+from orders.files.tables.cells import FileFault, Reader, name_of
 
 T = TypeVar("T")
 

@@ -2,7 +2,7 @@
 
 import codecs
 
-from orders.files.cells import FileFault
+from orders.files.tables.cells import FileFault
 
 ENCODINGS = {
     "cp1252": "Western European (Windows-1252)",

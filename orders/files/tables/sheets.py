@@ -10,8 +10,8 @@ from itertools import islice
 from typing import IO, Any, NamedTuple
 from zipfile import ZipFile
 
-from orders.files import encodings, unpacking
-from orders.files.cells import FileFault
+from orders.files.tables import encodings, unpacking
+from orders.files.tables.cells import FileFault
 
 ROWS_ABOVE_HEADER = 30
 MAX_CELL_CHARACTERS = 1_000_000

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db import InterfaceError, OperationalError
 
 from chatsite.runtime import disk
-from orders.files.cells import FileFault
+from orders.files.tables.cells import FileFault
 
 NOTHING_IMPORTED = "Nothing was imported."
 

@@ -96,7 +96,8 @@ def email(cell: str) -> str:
 
 
 def flag(cell: str) -> bool:
-    if (answer := name_of(cell)) not in ("1", "true", "yes", "y", "x", "0", "false", "no", "n"):
+    answer = re.sub(r"(?<=\d)[.,]0+$", "", unicodedata.normalize("NFKC", cell).casefold()).rstrip(".")
+    if answer not in ("1", "true", "yes", "y", "x", "0", "false", "no", "n"):
         raise ValueError(f"{cell!r} is not yes or no")
     return answer in ("1", "true", "yes", "y", "x")
 

@@ -11,7 +11,7 @@ from typing import IO, Any
 from chatsite.runtime import database, disk
 from chatsite.runtime.isolation.parent import Child, Lane, Limits, Refused
 from chatsite.tenants.scope import current_tenant
-from orders.files.cells import FileFault
+from orders.files.tables.cells import FileFault
 
 imports = Lane(at_once=3)
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from orders.files.cells import FileFault
+from orders.files.tables.cells import FileFault
 
 MAX_UNPACKED_BYTES = 100 * 2**20
 DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError, UnicodeDecodeError)

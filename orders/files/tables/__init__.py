@@ -1,0 +1,1 @@
+"""Reading any table that a user brings, whatever it holds: its archive, encoding, rows and cells."""
