@@ -59,7 +59,7 @@ def of_listing(result: Result) -> Facts:
     requests = result.get("requests", [])
     days = [request[name] for request in requests for name in ("asked_on", "closed_on") if name in request]
     return Facts(
-        [_record(order, {}) for order in result.get("orders", ())],
+        [_record(order, _item_names(order)) for order in result.get("orders", ())],
         counts={"orders": result["order_count"]} if "order_count" in result else {},
         text="\n".join([_texts(requests), *days]),
         earlier_actions=_done_before(requests),
@@ -149,6 +149,11 @@ def _tracking(parcel: Result) -> dict[str, str]:
 
 def _carrier(parcel: Result) -> dict[str, str]:
     return {"carrier": parcel["carrier"]} if "carrier" in parcel else {}
+
+
+def _item_names(order: Result) -> dict[str, Record]:
+    """A listing names items without their quantities. A figure in such a name is no count or order number."""
+    return {"item names": Record("", codes={name: name for name in order.get("item_names", ())})}
 
 
 def _parcels(order: Result) -> dict[str, Record]:

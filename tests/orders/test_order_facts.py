@@ -224,6 +224,13 @@ def test_a_request_about_no_order(ann):
     assert not misjudged(results, ["Your request was declined."], ["Your request is still pending."])
 
 
+def test_a_figure_in_a_listed_items_name(ann):
+    ann.has_order({"name": "Set of 4 Pieces"}, {"name": "Printer XP-4100"})
+    listing = ("list_my_orders", ann.call("list_my_orders"))
+    true = ["The one with the Printer XP-4100 and the Set of 4 Pieces was delivered."]
+    assert not misjudged([listing], true, ["The Printer XP-4200 was delivered.", "It cost $4100."])
+
+
 def test_products_prices_and_stock(ann):
     ann.has_order(SHIRT_M, total="20.00")
     product = ("get_product", ann.call("get_product", product="SH-M"))
