@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
@@ -35,13 +36,18 @@ def word_class(name: str) -> frozenset[str]:
 
 def picked(scene: Scene, asked: Answer, choices: Sequence[T]) -> T:
     """The choice that an answer such as "the second one" picks. Without one, the question is asked."""
-    for words in map(words_of, scene.answers_to(asked)):
-        ranks = [_numbered("positions")[word] for word in words if word in _numbered("positions")]
-        if len(words) == 1 and words[0].isdecimal() and len(words[0]) == 1:
-            ranks = [int(words[0])]
-        if ranks and 1 <= ranks[0] <= len(choices):
-            return choices[ranks[0] - 1]
+    for answer in scene.answers_to(asked):
+        if (choice := at_position(answer, choices)) is not None:
+            return choice
     raise asked
+
+
+def at_position(text: str, choices: Sequence[T]) -> T | None:
+    words, positions = words_of(text), _numbered("positions")
+    ranks = [positions[word] for word in words if word in positions]
+    if len(words) == 1 and words[0].isdecimal() and len(words[0]) == 1:
+        ranks = [int(words[0])]
+    return choices[ranks[0] - 1] if ranks and 1 <= ranks[0] <= len(choices) else None
 
 
 def may_name_an_item(scene: Scene) -> bool:
@@ -82,7 +88,7 @@ def choose(scene: Scene, order: Entry, asking: str) -> list[Chosen]:
             if len({entry["name"] for entry in named}) < len(named) and "everything" not in scene.terms:
                 entries = named  # Two variants of one product, and nothing to tell them apart.
                 break
-            return [Chosen(entry, said.quantity_of(entry) or _counted(scene, entry)) for entry in named]
+            return [Chosen(entry, _counted(scene, entry, said.quantity_of(entry))) for entry in named]
     found = next(filter(None, (_Said(text).by_options(entries) for text in answers)), None)
     if len(entries) == 1 and (answers or not may_name_an_item(scene) or "it" in scene.terms):
         found = entries[0]
@@ -124,7 +130,9 @@ class _Said:
     def __init__(self, text: str) -> None:
         self._words = words_of(text)
         self._line = f" {' '.join(self._words)} "
-        self._positions = {_singular(word): at for at, word in reversed(list(enumerate(self._words)))}
+        self._positions: dict[str, int | None] = {
+            _singular(word): at for at, word in reversed(list(enumerate(self._words)))
+        }
         knows = script().vocabulary.knows
         self._unknown = [(word, at) for word, at in self._positions.items() if len(word) > 3 and not knows(word)][:10]
 
@@ -133,8 +141,8 @@ class _Said:
 
     def has_option(self, value: str) -> bool:
         if (rank := _size_rank(value)) is not None:
-            return rank in self._sizes()
-        return self.has(value) or "".join(words_of(value)) in self._positions
+            return rank in self._sizes
+        return self.has(value) or "".join(words_of(value)) in self._words
 
     def score(self, name: str) -> int:
         """How well it names this. A name's last word says what the thing is, so it counts double."""
@@ -181,13 +189,16 @@ class _Said:
 
     def _found(self, name: str) -> dict[str, int]:
         """The words of the name that it has, with their positions."""
-        found = {}
-        for word in _name_words(name):
-            near = (at for typed, at in self._unknown if is_misspelling(typed, word) or typed == f"t{word}")
-            if (position := self._positions.get(word, next(near, None))) is not None:
-                found[word] = position
-        return found
+        positions = {word: self._position_of(word) for word in _name_words(name)}
+        return {word: position for word, position in positions.items() if position is not None}
 
+    def _position_of(self, word: str) -> int | None:
+        if word not in self._positions:
+            near = (at for typed, at in self._unknown if is_misspelling(typed, word) or typed[1:] == word)
+            self._positions[word] = next(near, None)
+        return self._positions[word]
+
+    @cached_property
     def _sizes(self) -> set[int]:
         """Longer names first, so that "extra large" is not also "large". "Too small" asks for no size."""
         line, ranks = re.sub(r" too \w+ ", " ", self._line), set()
@@ -198,13 +209,20 @@ class _Said:
         return ranks
 
 
-def _counted(scene: Scene, entry: Entry) -> int | None:
-    """The number in "one of them", which stands apart from the item's name."""
+def _counted(scene: Scene, entry: Entry, beside_name: int | None = None) -> int | None:
+    """How many are meant, or `None` for all. The number may stand apart from the name: "one of them", "no, both"."""
+    if entry["quantity"] == 1:
+        return None
+    for words in map(words_of, scene.texts[:-1]):
+        if not word_class("all").isdisjoint(words):
+            return None
+        is_a_choice = not word_class("articles").isdisjoint(words)  # As in "the large one".
+        if not is_a_choice and (count := _count_in(words, with_articles=False)):
+            return count
     for words in map(words_of, scene.texts):
-        if entry["quantity"] > 1 and "of" in words[1:]:
-            before = words[words.index("of", 1) - 1]
-            return _count_in([before], with_articles=False)
-    return None
+        if not beside_name and "of" in words[1:]:
+            return _count_in([words[words.index("of", 1) - 1]], with_articles=False)
+    return beside_name
 
 
 def _count_in(words: list[str], *, with_articles: bool) -> int | None:
@@ -226,6 +244,7 @@ def _size_rank(value: str) -> int | None:
     return _numbered("sizes").get(" ".join(words_of(value)))
 
 
+@lru_cache(1024)
 def _name_words(name: str) -> list[str]:
     words = [_singular(word) for word in words_of(name)[:NAME_WORDS] if len(word) > 2]
     return [word for word in words if word not in word_class("ignored") and word not in word_class("never_an_item")]

@@ -1,8 +1,8 @@
 """One plan for each tool: the steps that a model would take to answer with it."""
 
+from collections.abc import Callable
 from typing import Any
 
-from agents.providers.scripted.arguments import search_again
 from agents.providers.scripted.scene import Answer, Refused, Scene, question, reply
 from orders.scripted import addresses, items, which_order
 from orders.scripted.which_order import NOT_SENT, SENT, UNDER_WAY
@@ -17,7 +17,7 @@ def look_up(scene: Scene) -> str:
     if number := which_order.given(scene) or which_order.being_discussed(scene):
         return scene.tell("get_order_status", order_number=number)
     listed = which_order.listed(scene)
-    likely = SENT + which_order.CLOSED if "refund" in scene.terms else UNDER_WAY
+    likely = ("delivered", *which_order.CLOSED) if scene.terms & {"refund", "refunded", "return"} else UNDER_WAY
     named = which_order.described(scene, listed)
     orders = named or [order for order in listed if order["status"] in likely] or listed[:1]
     # Someone who asks where their order is most likely waits for one that has left.
@@ -88,7 +88,7 @@ def ask_staff(scene: Scene) -> str:
 
 
 def _only_order_described(scene: Scene) -> str | None:
-    if "list_my_orders" not in scene.offered and not scene.turns[-1].steps:
+    if "add" in scene.terms:  # The item that is named is in no order yet.
         return None
     try:
         orders = which_order.described(scene, scene.call("list_my_orders")["orders"])
@@ -97,13 +97,35 @@ def _only_order_described(scene: Scene) -> str | None:
     return orders[0]["order_number"] if len(orders) == 1 else None
 
 
+def find_article(scene: Scene) -> str:
+    """What the help centre cannot answer may be about a product, and the other way round."""
+    return _first_answer(scene, _from_articles, _from_catalogue)
+
+
 def find_product(scene: Scene) -> str:
     if "it" in scene.terms and (known := _product_being_discussed(scene)):
         return scene.tell("get_product", product=known)
-    try:
-        found = scene.call("search_products", query=scene.texts[0])
-    except Refused as refusal:
-        return search_again(scene, "search_help_center", "" if refusal.code == "no_catalogue" else refusal.text)
+    return _first_answer(scene, _from_catalogue, _from_articles)
+
+
+def _first_answer(scene: Scene, *searches: Callable[[Scene], str]) -> str:
+    apologies = []
+    for search in searches:
+        try:
+            return search(scene)
+        except Refused as refusal:
+            apologies += [refusal.text] if refusal.code != "no_catalogue" else []
+        except Answer:  # The agent does not offer that search.
+            continue
+    return scene.with_suggestions(apologies[0] if apologies else reply("not_offered"))
+
+
+def _from_articles(scene: Scene) -> str:
+    return scene.tell("search_help_center", query=scene.texts[0])
+
+
+def _from_catalogue(scene: Scene) -> str:
+    found = scene.call("search_products", query=scene.texts[0])
     best = found["products"][0]
     if found["product_count"] == 1 and "matching_variants" not in best and "get_product" in scene.offered:
         return scene.tell("get_product", product=best["id"])
@@ -116,6 +138,6 @@ def _product_being_discussed(scene: Scene) -> Any:
             return step.value["id"]
         if step.call.name == "search_products":
             return step.value["products"][0]["id"]
-        if step.call.name == "get_order_status" and len(step.value["items"]) == 1:
+        if step.call.name == "get_order_status" and len(step.value.get("items", ())) == 1:
             return step.value["items"][0].get("sku")
     return None

@@ -47,6 +47,8 @@ def given(scene: Scene) -> str | None:
 
 def being_discussed(scene: Scene) -> str | None:
     """The order that was last talked about, unless the customer's words point away from it."""
+    if (number := _picked_from_list(scene)) is not None:
+        return number
     step = next((step for step in scene.past_steps if "order_number" in step.arguments), None)
     says_it = "it" in scene.turns[0].terms
     if step is None:
@@ -55,7 +57,7 @@ def being_discussed(scene: Scene) -> str | None:
         )
     shown = step.value.get("items", ()) if step.call.name == "get_order_status" else ()
     if items.best_named(scene.texts, [[item["name"] for item in shown]]) or not items.may_name_an_item(scene):
-        if says_it or "order" not in scene.terms:
+        if says_it or scene.terms.isdisjoint({"order", "different", "latest"}):
             return str(step.arguments["order_number"])
     return None
 
@@ -72,6 +74,14 @@ def described(scene: Scene, orders: list[Listed]) -> list[Listed]:
     """The orders that the customer's words single out, by an item or as in "my latest order"."""
     named = items.best_named(scene.texts, [order.get("item_names", ()) for order in orders])
     return [orders[position] for position in named] or (orders[:1] if "latest" in scene.terms else [])
+
+
+def _picked_from_list(scene: Scene) -> str | None:
+    """The order that "the second one" means, just after the customer's orders were listed."""
+    if scene.earlier and [step.call.name for step in scene.earlier[-1].steps if step.is_usable] == ["list_my_orders"]:
+        if order := items.at_position(scene.turns[0].text, scene.past_steps[0].value.get("orders", ())):
+            return str(order["order_number"])
+    return None
 
 
 def _with_items(scene: Scene, orders: list[Listed]) -> list[Listed]:

@@ -42,7 +42,9 @@ def describe_orders(listing: dict[str, Any]) -> str:
     lines = ""
     for order in orders:
         placed = f", placed on {day(order['placed_at'])}," if "placed_at" in order else ""
-        lines += f"\n- **{order['order_number']}**{placed} {STATUSES[order['status']]}"
+        names = [*order.get("item_names", ()), *(["…"] if "more_items" in order else [])]
+        holds = f" ({', '.join(names)})" if names else ""
+        lines += f"\n- **{order['order_number']}**{placed} {STATUSES[order['status']]}{holds}"
     return f"You have {counted(count, 'order')}{':' if count == len(orders) else '. The latest are:'}\n{lines}{note}"
 
 

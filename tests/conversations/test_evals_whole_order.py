@@ -1,6 +1,7 @@
 """Suites with whole orders, products and requests."""
 
 import io
+import re
 from datetime import date
 
 import msgspec
@@ -19,6 +20,7 @@ from conversations.models import Conversation
 from orders import demo
 from orders.data import OrderData
 from orders.models import OrderRequest, Product, ShopRules
+from tests.support.processes.site import ROOT
 from tests.support.records.shops import TODAY
 
 SHIRT = """
@@ -99,6 +101,11 @@ def test_a_suites_days_are_the_shops(run, shop, zone):
         turns: [{say: Return A-103, expect: {asks_approval: false}}]
     """
     assert not failures_by_case(run(f"rules: {{return_days: 2}}{SHIRT}{cases}", "--tenant", "demo", "--threshold", "0"))
+
+
+def test_the_suite_in_the_docs_passes(run):
+    source = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/quality.md").read_text(), re.DOTALL)[1]
+    assert not failures_by_case(run(source, "--threshold", "0"))
 
 
 def test_a_suite_can_hold_every_rule():

@@ -8,15 +8,17 @@ from chatsite.tenants.models import Storefront, Tenant
 from chatsite.tenants.scope import tenant_scope
 from conversations.management.commands.demo import SUGGESTIONS
 from orders import demo
-from orders.models import Order, Product
+from orders.models import Order, OrderRequest, Product
+from orders.requests import records
 from orders.scripted import addresses
+from orders.tools import lookups
 from tests.support.clients.guests import verified
 from tests.support.records.shops import TODAY
 
 
 @pytest.fixture
 def shop(shop):
-    Tenant.objects.update(rate_limit="1000/m")
+    Tenant.objects.update(rate_limit="1000/m", token_limit="10000000/d")
     with tenant_scope(shop.tenant.pk):
         demo.add_detailed_demo_orders(TODAY)
         demo.add_demo_products()
@@ -51,11 +53,14 @@ def test_it_finds_the_order_that_is_meant(alice):
         "where's my stuff": "1Z5R27D90342186754",
         "can you help me check the status of my order?": "1Z5R27D90342186754",
         "when will the teapot arrive?": "771204975530",
+        "where is the teapot?": "771204975530",
         "has my grindr shipped": "Order **ORD-1002** is processing. It was placed",
         "where is my latest order": "Order **ORD-1002** is processing. It was placed",
         "Where is my refund for the filters?": "6.00 USD has been refunded",
         "Where is ORD-0994? / who is the carrier?": "FedEx",
         "Where is ORD-0987? / where's my stuff": "1Z5R27D90342186754",
+        "Show me my orders": "has shipped (Pour-Over Coffee Kettle, Ceramic Dripper)",
+        "Show me my orders / the second one": "1Z5R27D90342186754",
         "Show me my orders / 1001": "1Z5R27D90342186754",
     })  # fmt: skip
 
@@ -77,6 +82,11 @@ def test_it_reaches_the_right_confirmation(alice):
         "I want to return one of the two items / ORD-1001 / the dripper": "(1 × Ceramic Dripper)",
         "return both cups and the shirt": "(1 × Barista T-Shirt (M), 2 × Stoneware Cup (Sand))",
         "I want to return ORD-1001": "(1 × Pour-Over Coffee Kettle, 1 × Ceramic Dripper)",
+        "return one cup / actually both": "(2 × Stoneware Cup (Sand))",
+        "swap the shirt for a large / no, make it XL": "Barista T-Shirt (XL)",
+        "Where is ORD-1001? / cancel the other one": "Confirm: Cancel order ORD-1002",
+        "ship it to 10 Downing Street, London SW1A 2AA": "instead: 10 Downing Street, London SW1A 2AA",
+        "I want to complain / the driver was rude": "staff: the driver was rude",
         "pls cancle my order": "Confirm: Cancel order ORD-1002",
         "I don't want the grinder any more": "Confirm: Cancel order ORD-1002",
         "change my address / 5 Oak Ave, Austin / 78701": "instead: 5 Oak Ave, Austin 78701",
@@ -100,12 +110,30 @@ def test_it_says_why_not_and_lets_the_customer_leave_a_question(alice):
     })  # fmt: skip
 
 
+def test_news_of_a_request_does_not_interrupt_a_question(shop, alice):
+    first = alice.ask("I need an invoice")
+    alice.decide(first.approval, True)
+    alice.ask("I want to return something", first.conversation)
+    with tenant_scope(shop.tenant.pk):
+        records.close_by_staff(OrderRequest.objects.get(), "done", "sam", "")
+    (approval,) = alice.ask("one of the cups", first.conversation).all("approval")
+    assert "1 × Stoneware Cup" in approval["summary"]
+    assert not alice.decide(approval["approvalId"], False).approval
+
+
+def test_orders_are_looked_up_where_their_list_names_no_items(alice, monkeypatch):
+    monkeypatch.setattr(lookups, "_in_brief", lambda order: {"order_number": order.number, "status": order.status})
+    assert "Barista T-Shirt (L)" in last_answer(alice, "can I swap the shirt for a large?")
+
+
 def test_a_guest_can_ask_about_products(guest):
     assert not misses(guest, {
         "Which colours does the grinder come in?": "Walnut: 99.00 USD",
         "do you have the shirt in large?": "L: 22.00 USD, available",
         "how much is the kettle": "49.00 USD",
         "tell me about the teapot / does it come in red?": "Red: 58.00 USD",
+        "paper filters": "6.00 USD",
+        "how much is the grinder / and the kettle?": "49.00 USD",
         "how much is shipping?": "free for orders over $35",
         "Do you sell unicycles?": "couldn't find a product",
         "where's my stuff": "verify your e-mail address",

@@ -5,7 +5,7 @@ from typing import Any
 
 from agents import registry
 from agents.providers.scripted.intents import script
-from agents.providers.scripted.scene import Refused, Scene, question, reply
+from agents.providers.scripted.scene import Scene, question
 from agents.providers.scripted.words import codes_in, words_of
 
 MOST_ARGUMENTS, MOST_CHOICES = 10, 50
@@ -15,24 +15,7 @@ _NUMBER = re.compile(r"(?<![\w#.-])\d{1,9}(?:\.\d{1,9})?(?![\w-])")
 
 def by_schema(scene: Scene) -> str:
     scene.require(scene.tool)
-    arguments = _arguments(scene)
-    try:
-        return scene.tell(scene.tool, **arguments)
-    except Refused as refusal:
-        intent = script().tools.get(scene.tool)
-        if not (intent and intent.otherwise):
-            raise
-        return search_again(scene, intent.otherwise, refusal.text)
-
-
-def search_again(scene: Scene, tool: str, apology: str = "") -> str:
-    """Put a question that one search could not answer to another. If that fails too, offer things to try."""
-    if tool in scene.offered:
-        try:
-            return scene.tell(tool, query=scene.texts[0])
-        except Refused as refusal:
-            apology = apology or refusal.text
-    return scene.with_suggestions(apology or reply("not_offered"))
+    return scene.tell(scene.tool, **_arguments(scene))
 
 
 def _arguments(scene: Scene) -> dict[str, Any]:

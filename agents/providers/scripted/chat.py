@@ -8,7 +8,7 @@ from collections.abc import AsyncGenerator
 from django.utils.module_loading import import_string
 
 from agents import registry
-from agents.core import ChatRequest, Finish, ModelMisconfigured, ModelSpec, TextDelta, ToolCall, Update, Usage
+from agents.core import ChatRequest, Finish, ModelMisconfigured, ModelSpec, TextDelta, Tool, ToolCall, Update, Usage
 from agents.core.tokens import prompt_tokens
 from agents.providers.scripted.arguments import by_schema
 from agents.providers.scripted.describing import example_of, in_words
@@ -53,17 +53,27 @@ class ScriptedChat:
         known = offered | {name: tool for name, tool in registry.tools.items() if name not in offered}
         intent, own_turns = current_task(turns, list(known.values()))
         scene = Scene(intent.tool if intent else "", offered, own_turns, turns[: -len(own_turns)])
-        if last := next(reversed(turns[-1].steps), None):
-            if any(step.is_hearsay for step in turns[-1].steps):
-                return in_words(last.value, None)
-            tool = known.get(last.call.name)
-            is_a_change = not (tool and tool.read_only)
-            if not scene.tool or (is_a_change and not last.error):
-                return scene.describe(last.call.name, last.value)
-        elif intent and intent.reply:
+        if turns[-1].steps:
+            return self._go_on(scene, known)
+        if intent and intent.reply:
             return scene.with_suggestions(intent.reply) if intent.offers_help else intent.reply
-        elif not (intent and offered) or (intent.takes_other_questions and intent.tool not in offered):
+        if not (intent and offered) or (intent.takes_other_questions and intent.tool not in offered):
             return scene.with_suggestions(reply("introduction"))
+        return self._follow_plan(scene)
+
+    def _go_on(self, scene: Scene, known: dict[str, Tool]) -> str | list[ToolCall]:
+        """Go on from a result. A change ends the turn, whether it was made, refused or declined."""
+        *_, last = steps = scene.turns[-1].steps
+        if any(step.is_hearsay for step in steps):
+            return in_words(last.value, None)
+        is_a_change = not (last.call.name in known and known[last.call.name].read_only)
+        if scene.tool and (last.error or not is_a_change):
+            decided = self._follow_plan(scene)
+            if isinstance(decided, str) or not is_a_change:
+                return decided
+        return scene.describe(last.call.name, last.value)
+
+    def _follow_plan(self, scene: Scene) -> str | list[ToolCall]:
         try:
             answer: str = self._plans.get(scene.tool, by_schema)(scene)
         except Calls as needed:

@@ -77,10 +77,14 @@ class Task(NamedTuple):
 def read_turns(messages: Sequence[Message]) -> list[Turn]:
     turns = [Turn("")]
     calls: dict[str, ToolCall] = {}
-    for message in messages[-READ_MESSAGES:]:
+    latest = messages[-READ_MESSAGES:]
+    last_question = max((position for position, message in enumerate(latest) if message.role == "user"), default=0)
+    for position, message in enumerate(latest):
         if message.role == "user":
             # Messages that went unanswered arrive joined into one.
             turns.append(Turn(message.text.rpartition("\n\n")[2][:READ_CHARACTERS]))
+        elif turns[-1].answer and position < last_question:
+            continue  # What follows an answer is news from the server, such as the end of a request.
         elif message.role == "assistant":
             calls |= {call.id: call for call in message.calls}
             turns[-1].answer = message.text[:READ_CHARACTERS]
@@ -95,7 +99,8 @@ def current_task(turns: list[Turn], tools: Sequence[Tool]) -> Task:
     task = Task(None, turns[:1])
     for turn in turns:
         match = _match(turn, tools)
-        if task.intent and task.awaits_answer and _is_an_answer(turn, match, task.intent):
+        is_an_answer = task.intent and task.awaits_answer and _is_an_answer(turn, match, task.intent)
+        if is_an_answer or _corrects(turn, match, task):
             task = Task(task.intent, [*task.turns, turn])
         else:
             task = Task(match.intent if match else _unmatched(turn, task), [turn])
@@ -117,7 +122,7 @@ def _is_an_answer(turn: Turn, match: Match | None, waiting: Intent) -> bool:
     """After a question, a message answers it unless it clearly asks for something else."""
     if match is None:
         return not (turn.is_question and len(words_of(turn.text)) >= SHORTEST_STATEMENT)
-    if match.intent.tool == waiting.tool or match.terms == {CODE}:
+    if match.intent.tool == waiting.tool or match.terms <= {CODE, *script().vocabulary.classes["choosing"]}:
         return True
     if not match.intent.tool:
         return any(not term.startswith(NOT) for term in _beyond(turn, match))
@@ -125,10 +130,23 @@ def _is_an_answer(turn: Turn, match: Match | None, waiting: Intent) -> bool:
 
 
 def _unmatched(turn: Turn, earlier: Task) -> Intent | None:
-    """A question about "it" goes to the look-up that was last used, and any other to a search."""
-    if "it" in turn.terms and turn.is_question and earlier.intent and earlier.intent.tool:
-        if earlier.intent.priority == 1:
-            return earlier.intent
-    if turn.is_question or len(words_of(turn.text)) >= SHORTEST_STATEMENT:
-        return next((intent for intent in script().tools.values() if intent.takes_other_questions), None)
+    """A question about "it", or one like "and the kettle?", goes to the look-up last used. The rest is searched for."""
+    words, vocabulary = words_of(turn.text), script().vocabulary
+    follows_up = ("it" in turn.terms and turn.is_question) or not vocabulary.classes["going_on"].isdisjoint(words[:1])
+    if follows_up and earlier.intent and earlier.intent.tool and earlier.intent.priority == 1:
+        return earlier.intent
+    intents = script().tools.values()
+    if turn.is_question or len(turn.text.split()) >= SHORTEST_STATEMENT:
+        return next((intent for intent in intents if intent.takes_other_questions), None)
+    if words and not any(map(vocabulary.knows, words)):
+        return next((intent for intent in intents if intent.takes_keywords), None)
     return None
+
+
+def _corrects(turn: Turn, match: Match | None, task: Task) -> bool:
+    """Whether it is like "no, make it XL", said in place of confirming."""
+    if not (task.intent and task.intent.priority > 1 and task.turns[-1].steps):
+        return False
+    first, *rest = words_of(turn.text) or [""]
+    is_nothing_else = match is None or (not match.intent.tool and bool(_beyond(turn, match)))
+    return first in script().vocabulary.classes["correcting"] and bool(rest) and is_nothing_else

@@ -30,8 +30,8 @@ class Intent(Struct, forbid_unknown_fields=True, omit_defaults=True):
     suggestion: str = ""
     """Offered as something to try."""
     takes_other_questions: bool = False
-    otherwise: str = ""
-    """The tool to ask if this one refuses."""
+    takes_keywords: bool = False
+    """A few words that match nothing, such as a product's name, go to this tool."""
     reply: str = ""
     """Small talk's answer."""
     offers_help: bool = False

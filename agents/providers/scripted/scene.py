@@ -121,5 +121,5 @@ class Scene:
     def _step(self, tool: str, arguments: dict[str, Any]) -> Step | None:
         """This call as it was made in this turn, or with success in an earlier one of the task."""
         earlier = [step for turn in self.turns[:-1] for step in turn.steps if step.is_usable]
-        steps = reversed([*earlier, *self.turns[-1].steps])
+        steps = [*self.turns[-1].steps, *earlier]
         return next((step for step in steps if step.call.name == tool and step.arguments == arguments), None)

@@ -60,7 +60,8 @@ def tool_for(text):
         ("Ver mis pedidos", "list_my_orders"),
         ("I do not want to cancel", ""),
         ("Thank you, Sam", ""),
-        ("zebra", None),
+        ("zebra", "search_products"),
+        ("Again", None),
     ],
 )
 def test_everyday_words_pick_the_tool(text, expected):

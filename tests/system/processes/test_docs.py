@@ -17,11 +17,13 @@ def test_the_plugin_examples(install, upstream):
     (app := install.folder / "myshop").mkdir()
     (app / "__init__.py").touch()
     (app / "agent_plugins.py").write_text("\n\n".join(examples("extending.md", "python")))
+    (app / "scripted.toml").write_text(examples("extending.md", "toml")[0])
     install.env |= {"EXTRA_APPS": "myshop", "PYTHONPATH": f"{ROOT}{os.pathsep}{install.folder}"}
     key = install.key
     bobs_key = install.manage("issue_key", "--tenant", "demo", "--customer", "bob")
     with install.serving(key) as alice:
         assert "25.00" in alice.ask("What is the balance of my gift card gc-1?").text
+        assert "25.00" in alice.ask("What's my gift certificate GC-1 worth?").text
         assert alice.decide(alice.ask("Freeze my gift card GC-1").approval, True).text == "The card GC-1 is frozen."
         assert alice.ask("What are your opening hours?").text == "We never close."
         alice.headers["Authorization"] = f"Bearer {bobs_key}"
