@@ -33,6 +33,7 @@ class Table(NamedTuple):
     unread: list[str]
     """Columns that the user may expect to be read. An export has many that are of no use."""
     reads_status: bool
+    is_mapped: bool
     encoding: str
 
 
@@ -144,11 +145,12 @@ class _RowReader:
         return self._findings
 
     def _note_table(self, layout: Layout, sheet: Sheet) -> None:
-        is_expected = layout.reads_status and layout.source.is_export and not layout.source.is_mapped
-        unread = [] if is_expected else unread_columns(layout)
+        unread = [] if layout.is_usual_export else unread_columns(layout)
         scope = scope_of(type(layout), sheet.header)
         self._findings.tables.append(
-            Table(layout.title, sheet.header, scope, unread, layout.reads_status, sheet.encoding)
+            Table(
+                layout.title, sheet.header, scope, unread, layout.reads_status, layout.source.is_mapped, sheet.encoding
+            )
         )
 
     def _end_section(self, lengths: damage.RowLengths) -> None:

@@ -18,6 +18,10 @@ _SUMMED = ("amount", "quantity", "deducted_quantity", "currency")
 def is_remark(layout: Layout) -> bool:
     """Whether the row says that it holds totals, or is a sentence."""
     key = layout.get(layout.key) or ""
+    if key != (label := layout.row[0].strip()) and TOTALS.fullmatch(label) and layout.fields_read.get(0) != "item_name":
+        # A sum of every column of figures includes one of the orders' numbers.
+        if all(_FIGURE.fullmatch(cell.strip()) for cell in layout.row[1:]):
+            return True
     if " " not in key and numbers.is_plausible(key):
         return False
     filled = [text for text in map(cells.text, layout.row) if text]

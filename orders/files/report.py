@@ -82,8 +82,9 @@ class Report:
             )
         if self.outdated.count:
             sentences.append(f"Skipped, since a newer version is stored: {self.outdated}.")
-        if not all(table.reads_status for table in self.findings.tables):
-            sentences.append("No column is read as the status.")
+        if table := next((table for table in self.findings.tables if not table.reads_status), None):
+            outcome = ", so it is told from the dates of shipping and delivery" if table.is_mapped else ""
+            sentences.append(f"No column is read as the status{outcome}.")
         return sentences
 
     @property

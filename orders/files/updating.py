@@ -129,7 +129,7 @@ def _sum(refunds: Sequence[RefundData]) -> Decimal:
     return sum((refund.amount for refund in refunds), Decimal(0))
 
 
-def _with_refunded_units(items: list[ItemData], stored: list[ItemData]) -> list[ItemData]:
+def _with_refunded_units(items: Sequence[ItemData], stored: list[ItemData]) -> list[ItemData]:
     """Where the file gives only the units that were kept, those that the stored item has besides were refunded."""
     matcher, taken, restored = Matcher(stored), set(), []
     for item in items:

@@ -73,6 +73,19 @@ class Layout(Columns):
     def reads_status(self) -> bool:
         return "status" in self.found
 
+    @property
+    def is_usual_export(self) -> bool:
+        """Whether it is a known export in which all that matters was found, so that its other columns are no loss."""
+        fields = set(self.fields_read.values())
+        has_all = all(fields & each for each in ({"email", "billing_email"}, {"item_name", "item_packed"}, {"total"}))
+        return has_all and self.reads_status and self.is_export and not self.source.is_mapped
+
+    def can_be_mapped(self, place: int) -> bool:
+        """Whether the user may say what a column holds. Some have a use that only this layout understands."""
+        if (field := self.fields_read.get(place)) is None or field == "number":
+            return True
+        return field in FIELDS and name_of(self.found.get(field, "")) == self.names[place]
+
     def readers(self) -> dict[str, Read]:
         read = self.read
         return {

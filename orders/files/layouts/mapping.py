@@ -89,7 +89,9 @@ class Mappings:
     def _kind_of(self, header: Sequence[str]) -> type[Layout] | None:
         numbers = {name_of(name) for name, use in self.columns_for(header).items() if use == "number"}
         is_mapped = not numbers.isdisjoint(map(name_of, header))
-        return next((layout for layout in LAYOUTS if layout.fits(header)), Mapped if is_mapped else None)
+        known = next((layout for layout in LAYOUTS if layout.fits(header)), None)
+        is_unknown = known is None or (known is Plain and Plain.key not in numbers)
+        return Mapped if is_mapped and is_unknown else known
 
     def _what_is_open(self, layout: Layout, mapped: Mapping[str, str]) -> str | None:
         if missing := [name for name in mapped if not layout.has(name)]:
@@ -110,7 +112,7 @@ class Mappings:
         columns = [
             Column(name.strip(), _samples(rows, place), layout.mapped.get(name_of(name), uses.get(place, "")))
             for place, name in enumerate(layout.header[:MAX_ASKED_COLUMNS])
-            if layout.names.index(name_of(name)) == place and name_of(name) and uses.get(place, "number") in FIELDS
+            if layout.names.index(name_of(name)) == place and name_of(name) and layout.can_be_mapped(place)
         ]
         pairs = (f"{layout.header[place].strip()}={use}" for place, use in sorted(suggested.items()))
         proposed = [f"--column {shlex.quote(pair)}" for pair in pairs]

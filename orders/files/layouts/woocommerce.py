@@ -45,10 +45,11 @@ class _WooCommerce(Layout):
     def fits(cls, header: Sequence[str]) -> bool:
         """Many other exports have an order number and a date, so without a sign every column must be known."""
         names = set(map(name_of, header)) - {""}
-        if names.isdisjoint(map(name_of, cls.columns["number"].split("|"))):
-            return False
+        has_sign = not names.isdisjoint(map(name_of, cls.signs))
+        if name_of(cls.key) not in names:
+            return has_sign and "orderid" in names and "number" not in names
         known = {name_of(name) for column in cls.columns.values() for name in column.split("|")}
-        return not names.isdisjoint(map(name_of, cls.signs)) or (len(names) > 1 and names <= known)
+        return has_sign or (len(names) > 1 and names <= known)
 
     def readers(self) -> dict[str, Read]:
         return super().readers() | {
@@ -191,7 +192,7 @@ class AdvancedOrderExport(_WooCommerce):
         "payment_method": "Payment Method Title",
         "refunded_amount": "Order Refund Amount",
         "shipping_method": "Shipping Method Title",
-        "address_name": "Full Name (Shipping)|First Name (Shipping)",
+        "address_name": "First Name (Shipping)|Full Name (Shipping)",
         "address_last_name": "Last Name (Shipping)",
         "address_line1": "Address 1 (Shipping)|Address 1&2 (Shipping)",
         "address_line2": "Address 2 (Shipping)",

@@ -7,7 +7,12 @@ from decimal import Decimal
 import pytest
 from django.core.management import CommandError
 
-from orders.models import FileMapping
+from chatsite.tenants.scope import tenant_scope
+from orders.files.layouts.mapping import Answers, UnknownColumns
+from orders.files.staging import stage
+from orders.files.tables.cells import Spelling
+from orders.models import FileMapping, Order
+from tests.support.clients.commands import manage
 from tests.support.clients.staff import admin_client, staff_user
 
 WOO = "order_number,billing_email,status\n1,a@example.com,wc-in-kiln\n2,a@example.com,Quote\n3,a@example.com,In kiln\n"
@@ -82,6 +87,23 @@ def test_a_status_column_is_never_ignored_in_silence(imported, header):
     assert imported["1"].status == "shipped"
     said = imported("number,Tila\n1,Peruttu\n")
     assert "No column is read as the status" in said and "not read: Tila" in said
+
+
+@pytest.mark.parametrize("name", ["shopify", "woocommerce_columns", "woocommerce_rows", "advanced_order_export"])
+def test_confirming_the_columns_of_a_known_export_changes_nothing(imported, name):
+    imported(content := imported.sample(name))
+    before = manage("export_orders", "--tenant", "other")
+    with tenant_scope(imported.tenant.pk), pytest.raises(UnknownColumns) as question:
+        stage(imported.path, Spelling(), answers=Answers(wants_to_map=True)).__enter__()
+    Order.objects.all().delete()
+    imported(content, *(f"--column={column.name}={column.field}" for column in question.value.columns))
+    assert manage("export_orders", "--tenant", "other") == before
+
+
+def test_a_file_that_only_resembles_an_export_names_what_is_not_read(imported):
+    said = imported("Order Number,Billing Email,Status,Product\n1,a@example.com,processing,Mug\n")
+    assert "Columns that are not read: Product." in said
+    assert "(plain)" in imported("number,order_id,billing_email,status\nA-2,9,a@example.com,shipped\n")
 
 
 def test_a_column_can_be_added_to_a_known_layout(imported):

@@ -85,6 +85,7 @@ SAVED = {
     "Unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
     "totals with no label": CLEAN + ",,,12.00,USD,\n",
     "totals with a count": CLEAN + "Total (2 orders),,,12.00,,\n",
+    "totals of every figure": "x,number,status,currency,item_name\n,A-1,shipped,,Café\n,A-2,shipped,USD,\nSum,3,,,\n",
     "totals in German": CLEAN + "Gesamtsumme,,,12.00,,\n",
     "usd beside USD": CLEAN + "A-2,,,,usd,\n",
     "zipped": zipped(**{"orders_export_1.csv": CLEAN, "__MACOSX/._orders_export_1.csv": "\0\5"}),
