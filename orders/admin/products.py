@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.db.models import QuerySet
+from django.db.models import QuerySet, TextField
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import reverse
@@ -31,6 +31,12 @@ from orders.wording import counted, price_range
 MOST_VARIANTS_IN_A_FORM = 150
 
 _VARIANT_FIELDS = ("sku", "options", "price", "currency", "available", "is_listed")
+
+
+class DescriptionField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        """A browser sends a line break as two characters, which would make a kept description too long."""
+        return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
 class VariantForm(PartForm):
@@ -130,6 +136,7 @@ class ProductAdmin(CatalogueAdmin):
     actions = ("show", "hide")
     actions_list = ("import_file",)
     readonly_fields = ("all_variants",)
+    formfield_overrides = {TextField: {"form_class": DescriptionField}}  # noqa: RUF012
 
     def get_fields(self, request: HttpRequest, obj: Product | None = None) -> Any:
         fields = ["tenant", ("name", "source_id"), "description", "keywords", ("url", "image_url"), "is_listed"]

@@ -62,7 +62,7 @@ def test_a_product_with_very_many_variants_links_to_their_list(owner, other_shop
     sell(other_shop.tenant, product("Shirt", *(variant(f"S-{n}") for n in range(200))))
     form = Page(owner, url(Product, shirt.pk, "change"))
     assert "202 variants, as a list" in form.text and "variants-0-sku" not in form.fields
-    assert "changed successfully" in form.send(name="Blouse").text
+    assert "changed successfully" in form.send(description="a\r\n" * 1999).text
     assert "202 variants" in Page(owner, f"{url(Variant)}?product__id__exact={shirt.pk}").text
 
 
