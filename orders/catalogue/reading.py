@@ -76,7 +76,8 @@ def find(code: str) -> ListedProduct | None:
     spellings = [code, code.lower(), code.upper()]
     among = "IN (lower(%s), lower(%s), lower(%s))"
     query = (
-        f"SELECT source_id <> %s, 0, id FROM {PRODUCTS} WHERE tenant_id = %s AND lower(source_id) {among} UNION ALL "  # noqa: S608
+        f"SELECT source_id <> %s, 0, id FROM {PRODUCTS} "  # noqa: S608
+        f"WHERE tenant_id = %s AND lower(source_id) {among} AND is_listed UNION ALL "
         f"SELECT sku <> %s, 1, product_id FROM {VARIANTS} WHERE tenant_id = %s AND lower(sku) {among} ORDER BY 1, 2, 3"
     )
     with connection.cursor() as cursor:
