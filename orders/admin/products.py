@@ -19,8 +19,7 @@ from chatsite.tenants.admin.base import OpenToStaff, TenantAdmin
 from chatsite.tenants.admin.guard import in_steps, own_transactions
 from chatsite.tenants.models import Role
 from chatsite.tenants.storage import batches, locks
-from orders.admin.fields import OptionsField
-from orders.admin.parts import PartForm
+from orders.admin.fields import OptionsField, PartForm
 from orders.admin.product_upload import ProductUploadForm
 from orders.catalogue.reading import pages
 from orders.models import Product, Variant

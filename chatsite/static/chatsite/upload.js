@@ -21,7 +21,7 @@ form.addEventListener("submit", async (event) => {
   } catch {
     showFault(
       body.get("step") === "import"
-        ? `No answer came, so some or all of the ${form.dataset.noun ?? "orders"} may have been imported. It is safe to choose the file and import it again.`
+        ? `No answer came, so some or all of the ${form.dataset.noun} may have been imported. It is safe to choose the file and import it again.`
         : "The file couldn't be sent. If you have changed it, choose it again.",
     );
     outcome.append(...given);

@@ -58,7 +58,7 @@ async def _build(outdated: ProductIndex | None) -> AsyncIterator[ProductIndex]:
     revisions = await database.blocking(_revisions)
     if outdated:
         is_current, changed = await database.blocking(_compare, outdated.whole, revisions)
-        if max(len(changed), np.count_nonzero(~is_current)) <= len(revisions) * MOST_CHANGED_SHARE:
+        if max(len(changed), int(np.count_nonzero(~is_current))) <= len(revisions) * MOST_CHANGED_SHARE:
             yield ProductIndex(outdated.whole, is_current, await _postings(changed))
             return
     yield ProductIndex(await _postings(list(revisions)))

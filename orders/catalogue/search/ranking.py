@@ -72,7 +72,7 @@ class ProductIndex:
         matches = [self._matches(word) for word in query.words]
         needed = [each for each in matches if not each.word.is_filler]
         share_of_name = self._total([each.fields >= Field.NAME for each in matches]) / self._name_lengths
-        scores = WHOLE_NAME_BONUS * np.minimum(share_of_name, 1)
+        scores = np.minimum(share_of_name, 1, dtype=np.float32) * np.float32(WHOLE_NAME_BONUS)
         scores += FILLER_WEIGHT * self._total([each.fields >= Field.OPTION for each in matches if each.word.is_filler])
         if needed:
             fits = self._score(needed, query, scores)
