@@ -124,7 +124,7 @@ def _item_actions(situation: Situation, alternatives: dict[str, VariantData]) ->
         arguments: dict[str, Any] = {"order_number": number}
         if kind != "return":
             new = alternatives[item.sku]
-            text += f" for {' / '.join(new.options.values()) or new.sku}"
+            text += f" for {' / '.join((new.options or {}).values()) or new.sku}"
             arguments["items"] = [{"new_sku": new.sku}]
         yield kind, _asking(f"{text}.", tools=[{action.tool_name: arguments}], asks_approval=True), words
 

@@ -72,7 +72,7 @@ def _fields(parts: list[str]) -> dict[str, str]:
     # Two letters are a country only after a postcode, since "CA" before one is a state.
     if len(parts) > 1 and (len(parts[-1]) > 2 or _POSTCODE.search(parts[-2])) and countries.code_of(parts[-1]):
         fields["country"] = parts.pop()
-    places = []
+    places: list[str] = []
     for part in parts:
         if (postcode := _POSTCODE.search(part)) and "postcode" not in fields:
             fields["postcode"] = postcode[0].upper()

@@ -29,6 +29,7 @@ def _arguments(scene: Scene) -> dict[str, Any]:
     if not codes and "it" in scene.turns[0].terms:
         codes = [code for turn in reversed(scene.earlier) for code in codes_in(turn.text)][:1]
     arguments = {}
+    value: Any
     for name in map(str, required):
         field = _as_dict(_as_dict(schema.get("properties")).get(name))
         if name in script().vocabulary.classes["free_text"]:

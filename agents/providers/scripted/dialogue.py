@@ -59,6 +59,12 @@ class Turn:
     def is_question(self) -> bool:
         return "?" in self.text or not script().vocabulary.classes["asking"].isdisjoint(words_of(self.text)[:1])
 
+    @property
+    def is_inquiry(self) -> bool:
+        """Whether all of it is one question about what has happened."""
+        is_one_clause = not any(mark in self.text.strip(" ?!.") for mark in ",.?!;")
+        return is_one_clause and not script().vocabulary.classes["inquiring"].isdisjoint(words_of(self.text)[:1])
+
 
 class Task(NamedTuple):
     intent: Intent | None
@@ -109,7 +115,7 @@ def current_task(turns: list[Turn], tools: Sequence[Tool]) -> Task:
 
 def _match(turn: Turn, tools: Sequence[Tool]) -> Match | None:
     """A "hello" or "help" in a message that goes on to something else is no small talk."""
-    match = script().match(turn.terms, tools)
+    match = script().match(turn.terms, tools, is_inquiry=turn.is_inquiry)
     is_passing = match and match.intent.offers_help and len(_beyond(turn, match)) > 1
     return None if is_passing else match
 

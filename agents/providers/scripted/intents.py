@@ -13,7 +13,7 @@ from django.core.exceptions import ImproperlyConfigured
 from msgspec import Struct
 
 from agents.core import Tool
-from agents.providers.scripted.words import Vocabulary
+from agents.providers.scripted.words import CODE, Vocabulary
 
 NAMED_TOOLS, NAME_WORDS = 50, 6
 """The most that is read of tools without examples, which a client may declare."""
@@ -25,6 +25,10 @@ class Intent(Struct, forbid_unknown_fields=True, omit_defaults=True):
     examples: list[str] = []
     priority: int = 1
     """Of two things that one message asks for, the higher is done."""
+    must_be_asked_for: bool = False
+    """A question about what has happened, as in "Did you cancel it?", is no request for it."""
+    ignores_codes: bool = False
+    """A message with a code in it goes to a tool that can use the code, unless an example here has one."""
     plan: str = ""
     """The dotted path of a function that takes a `Scene` and returns the answer."""
     suggestion: str = ""
@@ -62,7 +66,7 @@ class Script:
         self.scales = {name: _ranked(lines) for file in files for name, lines in file.scales.items()}
         self.tools = _merged(files)
         intents = [*self.tools.values(), *(intent for file in files for intent in file.small_talk.values())]
-        classes = defaultdict(list)
+        classes: dict[str, list[str]] = defaultdict(list)
         for file in files:
             for name, lines in file.words.items():
                 classes[name] += lines
@@ -78,16 +82,21 @@ class Script:
             self._examples += [Match(intent, terms) for terms in examples]
             self._intents_using.update(frozenset[str]().union(*examples))
 
-    def match(self, terms: frozenset[str], tools: Iterable[Tool]) -> Match | None:
+    def match(self, terms: frozenset[str], tools: Iterable[Tool], *, is_inquiry: bool = False) -> Match | None:
         """An example matches if the message has all its terms. A fuller one overrules it: "return policy", "return"."""
         unscripted = [tool for tool in tools if tool.name not in self.tools][:NAMED_TOOLS]
         examples = [*self._examples, *(example for tool in unscripted for example in self._from_name(tool))]
         found = [example for example in examples if example.terms <= terms]
+        if is_inquiry:
+            found = [example for example in found if not example.intent.must_be_asked_for]
         heaviest_with: dict[str, Match] = {}
         for example in sorted(found, key=self._weight):
             heaviest_with |= dict.fromkeys(example.terms, example)
         standing = [each for each in found if heaviest_with[self._key_term(each)].intent is each.intent]
-        return max(standing, key=lambda each: (each.intent.priority, self._weight(each)), default=None)
+        best = max(standing, key=lambda each: (each.intent.priority, self._weight(each)), default=None)
+        if best and best.intent.ignores_codes and CODE not in best.terms:
+            return max((each for each in found if CODE in each.terms), key=self._weight, default=best)
+        return best
 
     def _weight(self, example: Match) -> float:
         return sum(map(self._rarity, sorted(example.terms)))
