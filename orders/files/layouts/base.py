@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import msgspec
 
+from orders.data.checks import LARGEST_AMOUNT
 from orders.files.layouts import options, statuses
 from orders.files.layouts.fields import FIELDS, Fields, join_address
 from orders.files.tables import cells
@@ -177,7 +178,8 @@ class Layout(Columns):
 
     def complete_item(self, item: Fields) -> Fields:
         if "subtotal" in item and "price" not in item:
-            item["price"] = round(item["subtotal"] / (item.get("quantity") or 1), 2)
+            price = item["subtotal"] / (item.get("quantity") or 1)
+            item["price"] = round(price, 2) if abs(price) <= LARGEST_AMOUNT else price  # The item's check refuses it.
         return item
 
 

@@ -110,6 +110,7 @@ BROKEN = {
     "a misspelt field": ('number,status,refunds\nA-1,shipped,"[{""amount"":1,""on"":2}]"\n', "column refunds: .*`on`"),
     "not JSON": ("number,status,shipments\nA-1,shipped,UPS\n", "Row 2, column shipments: it is not a JSON list"),
     "a flag with a sign": ("number,status,item_name,item_final_sale\nA-1,shipped,Mug,-1\n", "'-1' is not yes or no"),
+    "a vast line": (f"order_number,item_name,item_subtotal\n1,Mug,{'9' * 30}\n", "item_price: .* at most"),
     "a link alone": ("number,status,tracking_url\nA-1,shipped,https://post.example/\n", "needs its parcel's tracking"),
     "two addresses": ("number,status,address_city\nA-1,shipped,Bath\nA-1,,York\n", "'York' differs from 'Bath'"),
 }
