@@ -178,6 +178,11 @@ class Message(TenantOwned):
         return msgspec.json.decode(self.calls, type=tuple[core.ToolCall, ...]) if self.calls else ()
 
     @property
+    def is_news(self) -> bool:
+        """Whether it tells the model how a request has ended. Such a result holds its own call."""
+        return self.role == Message.Role.TOOL and bool(self.calls)
+
+    @property
     def shown_cards(self) -> list[dict[str, Any]]:
         return msgspec.json.decode(self.cards, type=list[dict[str, Any]]) if self.cards else []
 

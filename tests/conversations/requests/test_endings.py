@@ -127,7 +127,8 @@ def test_news_that_comes_while_a_card_is_open_waits_for_the_next_question(alice,
     assert model.requests[-1].messages[-1].tool == "change_shipping_address"
     alice.ask("And the cancellation?", conversation)
     assert_valid_history(model.requests[-1].messages)
-    assert model.tool_result()["requests"][0]["state"] == "rejected"
+    *_, news, moving = [message for message in model.requests[-1].messages if message.role == "tool"]
+    assert json.loads(news.text)["requests"][0]["state"] == "rejected" and moving.tool == "change_shipping_address"
 
 
 def test_a_request_without_an_order_ends_in_a_new_conversation_if_its_own_is_gone(alice, model, request_it, close):
@@ -181,3 +182,24 @@ def test_export_and_erasure_cover_an_ending(shop, request_it, close):
     service = shop.client(None)
     assert service.get("/api/customers/alice").json()["conversations.requestending"][0]["message"] == REASON
     assert service.delete("/api/customers/alice").is_success and not RequestEnding.objects.exists()
+
+
+def test_news_of_a_replaced_address_does_not_hide_the_one_that_replaced_it(alice, model, request_it):
+    conversation = request_it(MOVING)
+    request_it(calls("change_shipping_address", **ORDER, address=ADDRESS_FIELDS | {"line1": "1 Mill St"}), conversation)
+    model.will(says(reply := "Your address change is still waiting for our staff."))
+    assert alice.ask("Did it go through?", conversation).text == reply
+    assert_valid_history(model.requests[-1].messages)
+    assert "1 Mill St" in model.tool_result()["about"]
+
+
+def test_news_is_not_taken_for_newer_than_what_the_customer_confirmed_after_it(alice, model, request_it, close):
+    conversation = request_it(MOVING)
+    Order.objects.update(is_copy=False)
+    model.will(CANCELLING, says("Noted."))
+    card = alice.ask("Cancel it", conversation).approval
+    close("address", "rejected", REASON)
+    alice.decide(card, True)
+    model.will(says("Order ORD-1002 is still being processed."))
+    assert "being processed" not in alice.ask("What is its status?", conversation).text
+    assert_valid_history(model.requests[-1].messages)
