@@ -13,7 +13,7 @@ from conversations.engine.turns.events import Done, Event, Failed, HandedOff, Te
 from conversations.engine.turns.turn import Turn
 from conversations.handoff import records
 from conversations.handoff.pings import ping
-from conversations.models import Handoff, Run
+from conversations.models import Handoff, Message, Run
 
 logger = logging.getLogger(__name__)
 
@@ -29,9 +29,10 @@ class Escalation:
         self.reason = ""
 
     def opening_events(self, opening: storage.Opening) -> Iterator[Event]:
-        """Yield what comes before any answer: staff replies that the client has not seen, and any handoff's notice."""
-        if not self._turn.shows_handoffs:
-            yield from (TextDelta(f"{reply.author}: {reply.text}\n\n") for reply in opening.unseen)
+        """Yield what comes before any answer: what the client has not seen from staff, and any handoff's notice."""
+        for message in opening.unseen:
+            speaker = f"{message.author}: " if message.role == Message.Role.STAFF else ""
+            yield TextDelta(f"{speaker}{message.text}\n\n")
         if opening.handoff:
             self._handoff = opening.handoff
             yield self._notice(opening.handoff, "Your message has gone to our team.")

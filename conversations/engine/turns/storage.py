@@ -20,10 +20,10 @@ from chatsite.tenants.scope import all_tenants, tenant_scope
 from chatsite.tenants.storage import locks, prepared
 from chatsite.web.problems import Problem, invalid
 from conversations import figures
-from conversations.engine.turns import approvals
+from conversations.engine.turns import approvals, lookups
 from conversations.engine.turns.history import for_model
 from conversations.engine.turns.turn import Turn
-from conversations.models import Conversation, Handoff, Message, Run
+from conversations.models import Conversation, Handoff, Message, RequestEnding, Run
 
 LEASE = timedelta(seconds=15)
 TITLE_CHARACTERS = 80
@@ -70,7 +70,7 @@ class Opening(NamedTuple):
     handoff: Handoff | None = None
     """Set if staff have the conversation, and the agent is to say nothing."""
     unseen: Sequence[Message] = ()
-    """What staff have written since the client's last turn."""
+    """Staff's replies and the notices of closed requests since the last turn, for a client that cannot fetch them."""
 
 
 def open_run(turn: Turn, run: Run) -> Opening:
@@ -98,11 +98,11 @@ def _open(turn: Turn, run: Run) -> Opening:
         # A yes that leaves a call waiting is answered by code. The model must see that call's result next.
         message.hidden_from_model = bool(settled.waiting)
     new = [*approvals.results_of(settled.closed, run), *_client_results(turn, run, earlier), *question]
-    unseen = [row for row in takewhile(lambda row: not row.run_id, reversed(earlier)) if row.role == Message.Role.STAFF]
+    unseen = [] if turn.shows_handoffs else _unseen(earlier)
     run.lease_ends_at = lease_end()
     if handoff:
         prepared.insert([run, *new])
-        return Opening([], settled, handoff, unseen[::-1])
+        return Opening([], settled, handoff, unseen)
     turn.served.check()
     history = for_model([*earlier, *new])
 
@@ -112,7 +112,23 @@ def _open(turn: Turn, run: Run) -> Opening:
     prepared.insert([*([] if turn.conversation else [_new_conversation(turn, run)]), run, *new])
     # Last, since a customer's turns queue on this row until the commit.
     token_limit.reserve(turn.caller.customer, run.reserved_tokens, turn.caller.tenant.token_rate)
-    return Opening(history, settled, None, unseen[::-1])
+    return Opening(history, settled, None, unseen)
+
+
+def _unseen(earlier: list[Message]) -> list[Message]:
+    since_last_turn = takewhile(lambda row: not row.run_id, reversed(earlier))
+    unseen = [row for row in since_last_turn if row.role == Message.Role.STAFF]
+    # Unlike a reply, a notice can be left while a turn runs. It is read only if the model's copy shows that one was.
+    last_run = next((row.run_id for row in reversed(earlier) if row.run_id), None)
+    start = next((index for index, row in enumerate(earlier) if last_run and row.run_id == last_run), 0)
+    if any(row.is_news for row in earlier[start:]):
+        unseen += Message.objects.filter(
+            lookups.not_deleted("created_at"),
+            conversation=earlier[start].conversation_id,
+            notice__in=(RequestEnding.State.DONE, RequestEnding.State.REJECTED),
+            pk__gt=earlier[start].pk if last_run else 0,
+        )
+    return sorted(unseen, key=lambda row: row.pk)
 
 
 def _with_staff(conversation: Conversation) -> Handoff | None:

@@ -8,10 +8,13 @@ from chatsite.lib.rates import Rate
 from chatsite.tenants.access.credentials import issue_key
 from conversations.engine.runs import upkeep
 from conversations.models import Approval, Conversation, Run
-from orders.models import OrderRequest
+from orders.models import Order, OrderRequest
 from tests.support.clients.api import assert_valid_history, at_once, eventually
 from tests.support.clients.drivers import DRIVERS, Mcp, Native
+from tests.support.clients.handoffs import support_client
+from tests.support.clients.pages import Page
 from tests.support.fakes.models import calls, says
+from tests.support.records.orders import REQUESTS
 from tests.support.records.products import product, sell, variant
 from tests.support.records.shopping import SHIRT_M, add_catalogue, add_order
 from tests.support.records.shops import status_of
@@ -75,6 +78,20 @@ def test_an_exchange(driver, model, shop):
     assert audited() == ["pending", "ok"]
     (card,) = driver.ask("How is A-1 doing?").cards
     assert [(each["action"], each["state"]) for each in card["requests"]] == [("exchange", "waiting")]
+
+
+def test_the_ending_of_a_request_is_told_once_to_a_client_that_cannot_fetch_it(driver, model, shop):
+    Order.objects.update(is_copy=True)
+    model.will(CANCEL, says("Noted."), says("Hello."), says("Goodbye."))
+    driver.decide(driver.ask("Cancel ORD-1002").approval, True)
+    eventually(lambda: not upkeep.live)
+    Page(support_client(shop), REQUESTS).reject(OrderRequest.objects.get(), answer="It is packed.")
+    text = driver.ask("Hi").text
+    told = text.startswith("Cancellation of order ORD-1002") and text.endswith("It is packed.\n\nHello.")
+    assert text == "Hello." if isinstance(driver, Native) else told, text
+    assert driver.ask("Thanks").text == "Goodbye."
+    assert_valid_history(model.requests[-1].messages)
+    assert Conversation.objects.count() == 1
 
 
 def test_no_credentials_and_another_tenants_key(driver, model, other_shop):
