@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from orders.models import Connector, Order, OrderRequest
@@ -9,7 +10,7 @@ from tests.support.clients.browser import accessibility_faults, open_section, st
 from tests.support.clients.handoffs import support_client
 from tests.support.clients.pages import Page
 from tests.support.fakes.models import Response
-from tests.support.records.orders import CANCEL, confirm, page_of
+from tests.support.records.orders import CANCEL, REQUESTS, confirm, page_of
 
 REASON = "It is **packed** <b>already</b>."
 
@@ -64,3 +65,31 @@ def test_a_connectors_order_is_filled_in_on_the_list_and_the_page(console, shop,
     expect(console.get_by_text("The order is now “Shipped”.")).to_be_visible()
     console.reload()
     expect(console.get_by_text("gave no usable answer")).to_be_visible()
+
+
+@pytest.mark.parametrize("from_the_list", [False, True])
+def test_a_connectors_order_that_ships_meanwhile_stops_done_once(console, shop, upstream, settings, from_the_list):
+    def order_is(status):
+        upstream.will(
+            Response([json.dumps({"order": {"number": "A-1", "customer_id": "alice", "status": status}}).encode()])
+        )
+
+    settings.ALLOWED_PRIVATE_HOSTS = ["127.0.0.1"]
+    shop.set(Connector, url=upstream.url)
+    own = {"tenant": shop.tenant, "customer": shop.customers["alice"]}
+    request = OrderRequest.objects.create(**own, kind="cancel", order_number="A-1", order_status="processing")
+    order_is("processing")
+    with console.expect_response("**/order/"):
+        console.goto(REQUESTS if from_the_list else page_of(request))
+    if from_the_list:
+        console.locator("input.action-select").check()
+        console.locator("select[name=action]").select_option("mark_done")
+    done = console.locator("button[name=index], button[value=done]")
+    order_is("shipped")
+    done.click()
+    expect(console.get_by_role("alert").filter(has_text="Nothing was done")).to_be_in_viewport()
+    expect(console.get_by_text("The order is now “Shipped”.").first).to_be_visible()
+    assert OrderRequest.objects.get().status == "open"
+    order_is("shipped")
+    done.click()
+    expect(console.get_by_text("Requests closed: 1" if from_the_list else "is marked as done")).to_be_visible()
