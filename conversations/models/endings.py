@@ -21,7 +21,7 @@ class RequestEnding(TenantOwned):
         REPLACED = "replaced"
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="+")
-    notice = models.OneToOneField(Message, models.CASCADE, related_name="+")
+    notice = models.OneToOneField(Message, models.CASCADE, null=True, related_name="+")
     approval = models.ForeignKey("Approval", models.SET_NULL, null=True, related_name="+")
     state = models.CharField(max_length=10, choices=State)
     action = models.CharField(max_length=30)

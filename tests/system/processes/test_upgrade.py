@@ -54,6 +54,11 @@ orders = {
 }
 print(json.dumps([orders, list(OrderRequest.objects.exclude(status="done").values_list("order_number", "status"))]))
 """
+ENDINGS = """
+import json
+fields = ("order_number", "state", "notice__author", "approval__summary")
+print(json.dumps(list(RequestEnding.objects.order_by("order_number").values_list(*fields))))
+"""
 
 
 def as_the_release_left_it(folder):
@@ -104,6 +109,11 @@ def backend():
 def test_pending_confirmations_run_and_requests_still_count(tmp_path, upstream):
     site = as_the_release_left_it(tmp_path)
     site.manage("migrate")
+    endings = json.loads(site.shell(ENDINGS))
+    assert [number for number, *_ in endings] == ["A-2", "A-3", "A-4", "A-6", "K-4", "K-8", "K-9"]
+    for number, state, notice, card in endings:
+        assert (state, notice) == (("replaced", None) if number == "A-3" else ("done", number))
+        assert number in card and ("Wrong Way" in card) == (number == "A-3")
     site.use_model_server(upstream)
     upstream.will(sse_text("Noted."))
     with backend() as shop:
