@@ -36,6 +36,13 @@ def test_the_page_has_what_was_asked_the_order_the_transcript_and_the_other_requ
     assert f"They were shown Expected refund: {terms['items']}" in Page(sam, page_of(OrderRequest.objects.last())).text
 
 
+def test_a_request_for_help_does_not_promise_to_update_its_order(sam, asked):
+    Order.objects.update(is_copy=False)
+    assert "updates the order here" in Page(sam, page_of(asked)).text
+    OrderRequest.objects.update(kind="ask_staff", data={"summary": "An invoice, please."})
+    assert "updates the order here" not in (text := Page(sam, page_of(asked)).text) and "changes no order" in text
+
+
 def test_statuses_read_as_words(alice, sam, asked):
     alice.decide(alice.ask(ACTIONS["address"][1]).approval, False)
     Page(sam, page_of(asked)).send(decision="done")
