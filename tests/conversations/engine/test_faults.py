@@ -93,7 +93,7 @@ def test_logs_carry_the_trace_id_and_no_content(alice, model, caplog, monkeypatc
     assert {line["trace_id"] for line in lines} == set(Run.objects.values_list("trace_id", flat=True))
     assert "ValueError" in caplog.text and "HTTP 400: cannot take" in caplog.text
     assert not [word for word in ("quokka", "wombat", "numbat") if word in caplog.text.lower()]
-    assert logging.getLevelName(lines[0]["level"]) == logging.ERROR
+    assert [logging.getLevelName(line["level"]) for line in lines if "ValueError" in str(line)] == [logging.ERROR]
 
 
 def test_a_run_that_was_given_up_writes_no_more(alice, model):
