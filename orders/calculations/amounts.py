@@ -34,6 +34,8 @@ class ExpectedRefund(Struct, omit_defaults=True):
     restocking_fee: Decimal = ZERO
     is_capped: bool = False
     """It was cut to what is left of the payment."""
+    refunded_otherwise: Decimal = ZERO
+    """What had gone back before, other than for a return of ours."""
 
 
 class _Bill(NamedTuple):
@@ -45,6 +47,8 @@ class _Bill(NamedTuple):
     added_tax: Decimal
     """Nothing if the prices include it."""
     has_line_discounts: bool
+    is_tax_unclear: bool = False
+    """The amounts do not add up, and the total is high enough for the tax to have come on top."""
 
 
 def rounded(amount: Decimal, currency: str | None) -> Decimal:
@@ -60,18 +64,16 @@ def fee_for(situation: Situation, amount: Decimal) -> Fee | None:
     return Fee(rounded(Decimal(amount), own or orders), own if own != orders else "")
 
 
-def expected_refund(situation: Situation, chosen: Sequence[tuple[Line, int]], fee: Fee | None) -> ExpectedRefund | None:
-    """The refund for these units, or `None` if one of them has no price."""
+def expected_refund(
+    situation: Situation, chosen: Sequence[tuple[Line, int]], fee: Fee | None, earlier: Sequence[ExpectedRefund]
+) -> ExpectedRefund | None:
+    """The refund for these units, or `None` if that is not known. `earlier` are those of the order's other returns."""
     order, rules = situation.order, situation.rules
-    if not chosen or any(line.item.price is None for line, _ in chosen):
-        return None
     bill = _bill(order, situation.lines)
-    goods = sum((_price(line) * count for line, count in chosen), ZERO)
-    discount = _share(bill.discount, goods, bill.goods)
-    all_discounts = bill.discount
-    if bill.has_line_discounts:
-        discount += sum((line.item.discount or ZERO) * count / line.item.quantity for line, count in chosen)
-        all_discounts += _line_discounts(situation.lines)
+    if not chosen or bill.is_tax_unclear or any(line.item.price is None for line, _ in chosen):
+        return None
+    goods, discount = _goods_and_discount(bill, chosen)
+    all_discounts = bill.discount + _line_discounts(situation.lines) * bill.has_line_discounts
     tax = _share(bill.added_tax, goods - discount, bill.goods - all_discounts)
     shipping = (order.shipping_cost or ZERO) if rules.refunds_shipping and _is_the_rest(situation, chosen) else ZERO
     restocking = (goods - discount) * rules.restocking_percent / 100
@@ -80,10 +82,20 @@ def expected_refund(situation: Situation, chosen: Sequence[tuple[Line, int]], fe
         rounded(part, order.currency) for part in (goods, discount, tax, shipping, restocking)
     )
     paid = goods - discount + tax + shipping
-    left = paid if order.total is None else order.total - sum(refund.amount for refund in order.refunds)
+    promised = sum((refund.amount for refund in earlier), ZERO)
+    # A refund may be the one that was promised, so the two are not added.
+    unpromised = sum((refund.amount for refund in order.refunds), ZERO) - promised
+    otherwise = max(ZERO, unpromised, *(refund.refunded_otherwise for refund in earlier))
+    left = paid if order.total is None else order.total - promised - otherwise
     fees = restocking + (fee.amount if fee and not fee.currency else ZERO)
     amount = rounded(max(ZERO, min(paid, left) - fees), order.currency)
-    return ExpectedRefund(amount, goods, discount, tax, shipping, restocking, is_capped=left < paid)
+    return ExpectedRefund(amount, goods, discount, tax, shipping, restocking, left < paid, otherwise)
+
+
+def paid_for(situation: Situation, chosen: Sequence[tuple[Line, int]]) -> Decimal:
+    """The price of these units, less their share of the discount."""
+    goods, discount = _goods_and_discount(_bill(situation.order, situation.lines), chosen)
+    return rounded(max(ZERO, goods - discount), situation.order.currency)
 
 
 def price_difference(items: Sequence[AskedItem], currency: str | None) -> Decimal | None:
@@ -99,6 +111,26 @@ def price_difference(items: Sequence[AskedItem], currency: str | None) -> Decima
 def adds_tax(situation: Situation) -> bool:
     """Whether the order's tax came on top of its prices."""
     return bool(_bill(situation.order, situation.lines).added_tax)
+
+
+def is_price_with_tax(situation: Situation, price: Decimal | None, line: Line) -> bool:
+    """Whether a catalogue's price is the line's plus tax. WooCommerce takes the tax out of an order's prices."""
+    order, bill = situation.order, _bill(situation.order, situation.lines)
+    if not (bill.added_tax and price and line.item.price and price > line.item.price):
+        return False
+    taxed = bill.goods - bill.discount - _line_discounts(situation.lines) * bill.has_line_discounts
+    return any(
+        abs(line.item.price + _share(bill.added_tax, line.item.price, base) - price) <= _ROUNDING_SLACK
+        for base in (taxed, taxed + (order.shipping_cost or ZERO))
+    )
+
+
+def _goods_and_discount(bill: _Bill, chosen: Sequence[tuple[Line, int]]) -> tuple[Decimal, Decimal]:
+    goods = sum((_price(line) * count for line, count in chosen), ZERO)
+    discount = _share(bill.discount, goods, bill.goods)
+    if bill.has_line_discounts:
+        discount += sum((line.item.discount or ZERO) * count / line.item.quantity for line, count in chosen)
+    return goods, discount
 
 
 def _bill(order: OrderData, lines: Sequence[Line]) -> _Bill:
@@ -118,9 +150,10 @@ def _bill(order: OrderData, lines: Sequence[Line]) -> _Bill:
     for goods, (discount, by_line), tax in product((listed, kept), discounts, (order.tax or ZERO, ZERO)):
         if abs(goods - discount - on_lines * by_line + tax - for_goods) <= _ROUNDING_SLACK:
             return _Bill(goods, discount, tax, by_line)
-    if order.discount is None and ZERO < for_goods < kept - on_lines:
+    if order.discount is None and ZERO <= for_goods < kept - on_lines:
         return _Bill(kept, kept - on_lines - for_goods, ZERO, True)
-    return _Bill(listed, on_order, ZERO, True)
+    is_tax_unclear = bool(order.tax and for_goods > listed - on_lines - on_order + order.tax)
+    return _Bill(listed, on_order, ZERO, True, is_tax_unclear)
 
 
 def _is_the_rest(situation: Situation, chosen: Sequence[tuple[Line, int]]) -> bool:

@@ -1,6 +1,6 @@
 """What has become of each item of an order: how many units were sent, refunded, returned or asked about."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -18,6 +18,7 @@ class Line:
     """One item of an order, with counts of its units."""
 
     item: ItemData
+    position: int
     shipped: int | None = None
     """`None` if only a part of the order has shipped, and its source does not say which."""
     parcels: list[ShipmentData] = field(default_factory=list)
@@ -60,7 +61,7 @@ class Line:
     def is_all_back(self) -> bool:
         """Whether every unit that was sent has come back or been refunded, with no request still open for one."""
         sent = self.item.quantity if self.shipped is None else self.shipped
-        return max(self.refunded - (self.item.quantity - sent), self.gone_otherwise + self.returned) >= sent
+        return max(self.came_back, self.gone_otherwise + self.returned_on_request) >= sent
 
     @property
     def unsent(self) -> int:
@@ -69,7 +70,7 @@ class Line:
 
 
 def lines_of(order: OrderData, under_way: Sequence[OrderRequest], done: Sequence[OrderRequest]) -> list[Line]:
-    lines = [Line(item) for item in _merged(order.items)]
+    lines = [Line(item, position) for position, item in enumerate(_merged(order.items))]
     if order.shipments or order.refunds or under_way or done:
         matcher = Matcher([line.item for line in lines])
         _count_parcels(order, lines, matcher)
@@ -81,16 +82,24 @@ def lines_of(order: OrderData, under_way: Sequence[OrderRequest], done: Sequence
         line.shipped = _shipped(order, line)
         refunded = item.quantity if order.status == "refunded" else max(line.refunded, item.refunded_quantity or 0)
         line.refunded = min(item.quantity, refunded)
+        if line.returned:  # What had gone before our requests, and no refund explains, was returned too.
+            line.returned += max(0, line.gone_otherwise - line.refunded)
         line.returned = min(item.quantity, max(line.returned, item.returned_quantity or 0))
-    return lines
+    # One that was taken out of the order was needed only so that its refund is not put down to another.
+    return [line for line in lines if line.item.quantity] or lines
 
 
-def _merged(items: Sequence[ItemData]) -> Iterable[ItemData]:
-    """Join the lines that differ only in their quantities, since nobody could say which of them is meant."""
-    alike: dict[object, ItemData] = {}
+def line_key(item: ItemData) -> Hashable:
+    """Items with the same key differ only in their quantities."""
+    options, is_counted = frozenset((item.options or {}).items()), item.shipped_quantity is not None
+    return item.name, item.sku, item.price, bool(item.final_sale), item.requires_shipping, options, is_counted
+
+
+def _merged(items: Sequence[ItemData]) -> list[ItemData]:
+    """Join the items that are alike, since nobody could say which is meant. Those with no units come last."""
+    alike: dict[Hashable, ItemData] = {}
     for item in items:
-        options, is_counted = frozenset((item.options or {}).items()), item.shipped_quantity is not None
-        key = (item.name, item.sku, item.price, bool(item.final_sale), item.requires_shipping, options, is_counted)
+        key = line_key(item)
         if first := alike.get(key):
             sums = {
                 name: (getattr(first, name) or 0) + (getattr(item, name) or 0)
@@ -99,7 +108,7 @@ def _merged(items: Sequence[ItemData]) -> Iterable[ItemData]:
             }
             item = replace(first, given_quantity=first.quantity + item.quantity, **sums)
         alike[key] = item
-    return alike.values()
+    return sorted(alike.values(), key=lambda item: not item.quantity)
 
 
 def _count_parcels(order: OrderData, lines: list[Line], matcher: Matcher) -> None:
@@ -140,11 +149,15 @@ def _count_requests(
 ) -> None:
     sent_back = [(request, item) for request in (*under_way, *done) for item in request.items if item.is_sent_back]
     asked_back = matcher.spread(item for _, item in sent_back)
-    returned = matcher.spread(item for request, item in sent_back if request in done)
+    finished = [(request, item) for request, item in sent_back if request in done]
+    returned_on_request = matcher.spread(item for _, item in finished)
+    # A backend's "done" means that it has started the return. Its order says when the units are back.
+    returned = matcher.spread(item for request, item in finished if request.closed_by != OrderRequest.BY_THE_SHOP)
     being_changed = matcher.spread(item for request in under_way for item in request.items if not item.is_sent_back)
     for position, line in enumerate(lines):
         line.asked_back = asked_back[position]
-        line.returned = line.returned_on_request = returned[position]
+        line.returned_on_request = returned_on_request[position]
+        line.returned = returned[position]
         line.being_changed = being_changed[position]
     for request, item in sent_back:
         alike = [lines[position] for position in matcher.positions(item)]

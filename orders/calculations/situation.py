@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 
 from django.utils.functional import cached_property
 
-from orders.calculations.lines import Line, lines_of
+from orders.calculations.lines import Line, has_left, lines_of
 from orders.calculations.matching import Matcher
 from orders.data import OrderData, ShipmentData, Units
 from orders.models import OrderRequest, ShopRules
@@ -51,6 +51,20 @@ class Situation:
     def has_exchanges(self) -> bool:
         return any(item.new and item.is_sent_back for request in self.standing for item in request.items)
 
+    @property
+    def characters(self) -> int:
+        """Roughly its size as text, which says whether work on it is too long for the event loop."""
+        order = self.order
+        in_parcels = sum(len(parcel.items) for parcel in order.shipments)
+        in_refunds = sum(len(refund.items) for refund in order.refunds)
+        return 100 * (len(order.items) + in_parcels + in_refunds + len(self.requests))
+
+    @cached_property
+    def has_begun_shipping(self) -> bool:
+        """Whether a parcel or an item has left, whatever the order's status says."""
+        order = self.order
+        return any(has_left(order, parcel) for parcel in order.shipments) or any(line.shipped for line in self.lines)
+
     @cached_property
     def lines(self) -> list[Line]:
         done = [request for request in self.standing if request not in self.under_way]
@@ -73,13 +87,20 @@ class Situation:
 
     def window_start(self, line: Line | None) -> tuple[date, str] | None:
         """The day from which an item's returns count, and the name of that date. With no line, the order's."""
-        order, parcels = self.order, self._parcels_of(line)
+        return self._latest_start(line.parcels) if line and line.parcels else self._start_of_order
+
+    @cached_property
+    def _start_of_order(self) -> tuple[date, str] | None:
+        return self._latest_start(self._sent_parcels) if self._sent_parcels else self._start(None)
+
+    def _latest_start(self, parcels: list[ShipmentData]) -> tuple[date, str] | None:
+        return max(filter(None, map(self._start, parcels)), default=None)
+
+    def _start(self, parcel: ShipmentData | None) -> tuple[date, str] | None:
+        order = self.order
         for name in ("delivered_at", *_STARTS[_STARTS.index(self.rules.return_days_from) :]):
-            days = [getattr(parcel, name, None) for parcel in parcels]
-            if days and all(days):
-                return max(day for day in days if day), name
             is_of_another_parcel = name == "delivered_at" and len(order.shipments) > 1 and order.status != "delivered"
-            if (day := getattr(order, name)) and not is_of_another_parcel:
+            if day := getattr(parcel, name, None) or (None if is_of_another_parcel else getattr(order, name)):
                 return day, name
         return None
 
@@ -92,7 +113,7 @@ class Situation:
         """Whether an item that was sent is with the customer. Most order exports never record a delivery."""
         if self.order.status in ("delivered", "returned"):
             return True
-        parcels = self._parcels_of(line) or [ShipmentData(estimated_delivery=self.order.estimated_delivery)]
+        parcels = line.parcels or self._sent_parcels or [ShipmentData(estimated_delivery=self.order.estimated_delivery)]
         return any(map(self._has_arrived, parcels))
 
     def _has_arrived(self, parcel: ShipmentData) -> bool:
@@ -103,5 +124,7 @@ class Situation:
         sent = parcel.shipped_at or self.order.shipped_at or self.order.placed_at
         return bool(sent and sent + USUAL_TRANSIT <= self.today)
 
-    def _parcels_of(self, line: Line | None) -> list[ShipmentData]:
-        return line.parcels if line and line.parcels else self.order.parcels
+    @cached_property
+    def _sent_parcels(self) -> list[ShipmentData]:
+        parcels = self.order.parcels
+        return [parcel for parcel in parcels if has_left(self.order, parcel)] or parcels

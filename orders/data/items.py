@@ -46,6 +46,7 @@ class ItemData(Struct, omit_defaults=True, gc=False):
         self.price = checked_amount("price", self.price)
         if self.discount is not None:
             self.discount = checked_deduction("discount", self.discount)
+        self.sku = self.sku.strip()
         check_text("name", self.name, 300)
         check_text("sku", self.sku, 100)
         if self.options:
@@ -106,6 +107,8 @@ class AskedItem(Units):
     is_sent_back: bool = False
     gone_otherwise: int = 0
     """How many units had been refunded or returned before, other than by a request. They are counted apart."""
+    position: int = 0
+    """Its line's place in the order. With the price, it tells apart lines that have the same SKU."""
 
     def for_connector(self) -> dict[str, Any]:
         more = {"options": self.options, "new_sku": self.new and self.new.sku}

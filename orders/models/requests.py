@@ -15,6 +15,9 @@ class OrderRequest(TenantOwned):
     It outlives its order, since the customer is still owed the result.
     """
 
+    BY_THE_SHOP = "the shop's own system"
+    """`closed_by`, if the shop's backend answered that it was done or its order showed so."""
+
     class Status(models.TextChoices):
         OPEN = "open"
         ACCEPTED = "accepted", "With the shop's system"

@@ -19,8 +19,6 @@ from orders.requests.signals import request_closed, request_opened
 
 Status = OrderRequest.Status
 
-BY_THE_SHOP = "the shop's own system"
-
 
 def record(context: RunContext, action: Action, about: OrderData | None, **fields: Any) -> OrderRequest:
     """Store a confirmed action. It is left for staff, unless `fields` say that a backend's answer is due."""
@@ -125,7 +123,7 @@ def is_shown_done(request: OrderRequest, situation: Situation) -> bool:
 
 def close_as_shown(keys: list[int]) -> None:
     """Close the requests that `is_shown_done` found during a customer's turn."""
-    _close_during_turn(OrderRequest.objects.filter(pk__in=keys), Status.DONE, BY_THE_SHOP)
+    _close_during_turn(OrderRequest.objects.filter(pk__in=keys), Status.DONE, OrderRequest.BY_THE_SHOP)
 
 
 def _close_during_turn(requests: QuerySet[OrderRequest], status: str, by: str) -> None:

@@ -1,9 +1,10 @@
 """The `Shop` interface that every source of orders implements."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Literal, Protocol
 
 from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models.functions import Lower
 
 from agents.core import Refusal
 from orders import numbers
@@ -40,7 +41,19 @@ def check_number(number: str) -> None:
         raise Refusal("invalid_order_number", "That doesn't look like an order number.")
 
 
+def variants_in_any_case() -> QuerySet[Variant]:
+    """Variants with `lower_sku`, since an order and the catalogue may spell a SKU differently."""
+    return Variant.objects.alias(lower_sku=Lower("sku"))
+
+
+def with_skus(variants: QuerySet[Variant], skus: Iterable[str]) -> QuerySet[Variant]:
+    """Filter `variants_in_any_case`. SQLite's `lower` changes only ASCII letters, so both forms are tried."""
+    spellings = {each for sku in skus for each in (sku.lower(), sku.encode().lower().decode())}
+    return variants.filter(lower_sku__in=spellings)  # type: ignore[misc]
+
+
 def swappable_variants() -> QuerySet[Variant]:
-    """The variants of whose product another variant is for sale."""
-    for_sale = Variant.objects.filter(product=OuterRef("product"), available=True, is_listed=True)
-    return Variant.objects.filter(Exists(for_sale.exclude(pk=OuterRef("pk"))), product__is_listed=True)
+    """Those of `variants_in_any_case` of whose product another variant is for sale."""
+    # The product sets the tenant. Given that as well, SQLite would choose its index, and read all the tenant's rows.
+    for_sale = Variant._base_manager.filter(product=OuterRef("product"), available=True, is_listed=True)
+    return variants_in_any_case().filter(Exists(for_sale.exclude(pk=OuterRef("pk"))), product__is_listed=True)

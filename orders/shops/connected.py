@@ -11,6 +11,7 @@ from django.db import Error as DatabaseError
 from django.utils import timezone
 
 from agents.core import OutcomeUnknown, Refusal, RunContext
+from chatsite.lib import offload
 from chatsite.runtime import database
 from orders import numbers
 from orders.calculations.situation import Situation
@@ -20,7 +21,7 @@ from orders.ownership import belongs_to
 from orders.requests import records
 from orders.requests.action import Action
 from orders.shops.backend import Backend, Listing, OneOrder, unavailable
-from orders.shops.base import LISTED_ORDERS, Outcome, Plan, check_number, not_found, swappable_variants
+from orders.shops.base import LISTED_ORDERS, Outcome, Plan, check_number, not_found, swappable_variants, with_skus
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ class ConnectedShop:
 
     async def find(self, number: str) -> Situation:
         situation = await self.read(number)
-        if done := [request.pk for request in situation.requests if records.is_shown_done(request, situation)]:
+        if done := await offload.if_long(self._context.tenant_id, situation.characters, _shown_done, situation):
             await database.write(records.close_as_shown, done)
             return await database.read(self._situation, situation.order)
         return situation
@@ -71,10 +72,18 @@ class ConnectedShop:
         return order, action, outcome
 
     def _situation(self, order: OrderData, read_at: datetime | None = None) -> Situation:
-        requests = list(records.made_by(self._context).filter(order_number=order.number))
-        in_catalogue = swappable_variants().filter(sku__in={item.sku for item in order.items})
-        swappable = set(in_catalogue.values_list("sku", flat=True))
+        in_catalogue = with_skus(swappable_variants(), (item.sku for item in order.items))
+        known = {sku.lower() for sku in in_catalogue.values_list("sku", flat=True)}
+        swappable = {item.sku for item in order.items if item.sku.lower() in known}
+        requests = self._requests_on(order.number)
         return Situation(order, self._rules, self._context.today, requests, swappable, read_at)
+
+    def _requests_on(self, number: str) -> list[OrderRequest]:
+        """A backend may echo a number as it was typed, or spell it otherwise than the import before it did."""
+        key = numbers.lookup_key(number)
+        return [
+            request for request in records.made_by(self._context) if numbers.lookup_key(request.order_number) == key
+        ]
 
     def _begin(
         self, order: OrderData, plan: Plan, read_at: datetime, known_actions: list[str]
@@ -97,10 +106,10 @@ class ConnectedShop:
             if status is None:
                 own.delete()
                 return
-            earlier = records.made_by(self._context).filter(order_number=request.order_number, pk__lt=request.pk)
-            records.replace_earlier(action, earlier)
+            earlier = [each.pk for each in self._requests_on(request.order_number) if each.pk < request.pk]
+            records.replace_earlier(action, OrderRequest.objects.filter(pk__in=earlier))
             if status == Status.DONE:
-                records.close(own, status, records.BY_THE_SHOP)
+                records.close(own, status, OrderRequest.BY_THE_SHOP)
             elif status == Status.UNKNOWN:
                 records.leave_unknown(request.pk)
             else:
@@ -123,3 +132,7 @@ class ConnectedShop:
 
     def _is_own(self, order: OrderData) -> bool:
         return order.status is not None and belongs_to(order, self._context.customer, self._context.email)
+
+
+def _shown_done(situation: Situation) -> list[int]:
+    return [request.pk for request in situation.requests if records.is_shown_done(request, situation)]

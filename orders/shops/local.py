@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models.functions import Lower
 
 from agents.core import Refusal, RunContext
 from chatsite.runtime import database
@@ -25,12 +26,13 @@ def _with_digits() -> QuerySet[Order, Any]:
     """A row for each item. It says what else there is to read, so that most orders take this one statement."""
     slots = prepared.slots(Order, "customer", "email", "digits")
     orders = Order.objects.filter(owned_by(slots["customer"], slots["email"]), digits=slots["digits"])
+    of_item = {"tenant": OuterRef("tenant"), "lower_sku": Lower(OuterRef("items__sku"))}
     rows: QuerySet[Order, Any] = orders.order_by("items__pk").values(
         *_COLUMNS,
         has_requests=Exists(records.on_stored_order(OuterRef("pk"), OuterRef("number"), slots["customer"])),
         has_shipments=Exists(Shipment.objects.filter(order=OuterRef("pk"))),
         has_refunds=Exists(Refund.objects.filter(order=OuterRef("pk"))),
-        is_swappable=Exists(swappable_variants().filter(tenant=OuterRef("tenant"), sku=OuterRef("items__sku"))),
+        is_swappable=Exists(swappable_variants().filter(**of_item)),
     )
     return rows
 

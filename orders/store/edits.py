@@ -1,32 +1,38 @@
 """Changes to the items of one stored order, which the caller has locked."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from decimal import Decimal
+from itertools import chain
 
-from orders.calculations.matching import Matcher
+from orders.calculations.lines import line_key
 from orders.calculations.situation import Situation
-from orders.data import AskedItem, Units
+from orders.data import AskedItem
 from orders.models import Order, OrderItem
 from orders.store.reading import item_from
 
 
 def record_returned(order: Order, situation: Situation) -> None:
     """Store how many units of each item have come back, so that it stays known when the requests are deleted."""
-    rows, matcher = _rows(order)
-    returned = [Units(line.item.sku, line.returned, line.item.name, line.item.options) for line in situation.lines]
-    for row, count in zip(rows, matcher.spread(returned), strict=True):
-        if count != (row.returned_quantity or 0):
-            row.returned_quantity = count
-            row.save(update_fields=["returned_quantity"])
+    rows = _rows_by_line(order)
+    for line in situation.lines:
+        left = line.returned
+        for row in rows[line_key(line.item)]:
+            count = min(left, row.quantity)
+            left -= count
+            if count != (row.returned_quantity or 0):
+                row.returned_quantity = count
+                row.save(update_fields=["returned_quantity"])
 
 
-def swap_items(order: Order, items: Sequence[AskedItem]) -> None:
+def swap_items(order: Order, situation: Situation, items: Sequence[AskedItem]) -> None:
     """Put the new variants in the old ones' place. Units that the order no longer has are left alone."""
-    rows, matcher = _rows(order)
+    rows = _rows_by_line(order)
     difference = Decimal(0)
     for item in items:
         left = item.quantity
-        for row in (rows[position] for position in matcher.positions(item)):
+        alike = (sorted(rows[line_key(line.item)], key=_unsent, reverse=True) for line in situation.lines_of_item(item))
+        for row in chain.from_iterable(alike):
             if item.new and (count := min(left, row.quantity)):
                 new = _split_off(row, count)
                 price = row.price if item.new.price is None else item.new.price
@@ -48,7 +54,7 @@ def _split_off(row: OrderItem, count: int) -> OrderItem:
     new.requires_shipping = row.requires_shipping
     row.quantity -= count
     if row.quantity:
-        new.shipped_quantity = None if row.shipped_quantity is None else 0
+        new.shipped_quantity = None if row.shipped_quantity is None else max(0, row.shipped_quantity - row.quantity)
         row.discount = row.discount and row.discount - (discount or 0)
         row.save()
     else:
@@ -56,6 +62,12 @@ def _split_off(row: OrderItem, count: int) -> OrderItem:
     return new
 
 
-def _rows(order: Order) -> tuple[list[OrderItem], Matcher]:
-    rows = list(order.items.order_by("pk"))
-    return rows, Matcher([item_from(vars(row)) for row in rows])
+def _unsent(row: OrderItem) -> int:
+    return row.quantity - (row.shipped_quantity or 0) - (row.refunded_quantity or 0)
+
+
+def _rows_by_line(order: Order) -> dict[Hashable, list[OrderItem]]:
+    rows = defaultdict(list)
+    for row in order.items.order_by("pk"):
+        rows[line_key(item_from(vars(row)))].append(row)
+    return rows

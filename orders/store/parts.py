@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from django.db.models import F
+
 from orders.data import ItemData, OrderData
 from orders.models import Order, OrderItem, Refund, Shipment
 from orders.store import sql
@@ -35,11 +37,18 @@ def write(cursor: Any, orders: Sequence[Written]) -> None:
 
 def _forget_what_was_unsent(updated: Sequence[Written]) -> None:
     """Once the whole order has shipped, a count from before that would say that some of it never did."""
-    now_sent = [
-        pk for pk, order, earlier in updated if earlier in _NOT_ALL_SENT and order.status in ("shipped", "delivered")
-    ]
-    if now_sent:
-        OrderItem.objects.filter(order__in=now_sent).exclude(shipped_quantity=None).update(shipped_quantity=None)
+    now_sent = {
+        pk: order
+        for pk, order, earlier in updated
+        if earlier in _NOT_ALL_SENT and order.status in ("shipped", "delivered")
+    }
+    if not now_sent:
+        return
+    OrderItem.objects.filter(order__in=now_sent).exclude(shipped_quantity=None).update(shipped_quantity=None)
+    # So would the parcels from before. But with a refund, the rest may have been taken out instead.
+    no_news = [pk for pk, order in now_sent.items() if not (order.shipments or order.refunds)]
+    with_parcels = Shipment.objects.filter(order__in=no_news).values("order")
+    OrderItem.objects.filter(order__in=with_parcels).update(shipped_quantity=F("quantity"))
 
 
 def _forget_replaced_parcels(updated: Sequence[Written]) -> None:

@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from agents.core import RunContext, tool
+from chatsite.lib import offload
 from chatsite.runtime import database
 from orders.data import OrderData
 from orders.data.products import shortened
@@ -26,7 +27,8 @@ OrderNumber = Annotated[str, "The order's number as the customer gave it."]
 )
 async def get_order_status(context: RunContext, order_number: OrderNumber) -> dict[str, Any]:
     """Get one of the customer's orders: status, parcels, amounts, items, refunds, requests and what can be done."""
-    return order_result(await (await shop_for(context)).find(order_number), context.time_zone)
+    situation = await (await shop_for(context)).find(order_number)
+    return await offload.if_long(context.tenant_id, situation.characters, order_result, situation, context.time_zone)
 
 
 @tool(

@@ -1,7 +1,7 @@
 """An order as the model reads it. Every figure that a customer will rely on is worked out here, and kept short."""
 
 from collections.abc import Iterable, Sequence
-from datetime import date
+from datetime import timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -12,7 +12,7 @@ from orders.calculations.lines import Line, has_left
 from orders.calculations.matching import Matcher
 from orders.calculations.situation import Situation
 from orders.calculations.tracking import tracking_url
-from orders.data import AMOUNT_FIELDS, DATE_FIELDS, OrderData, RefundData, ShipmentData, Units
+from orders.data import AMOUNT_FIELDS, DATE_FIELDS, OrderData, ShipmentData, Units
 from orders.data.items import plain_options
 from orders.data.orders import PARCEL_DATE_FIELDS
 from orders.models import OrderRequest
@@ -29,7 +29,7 @@ _COUNTED_FROM = {"estimated_delivery": "estimated delivery", "shipped_at": "ship
 
 def order_result(situation: Situation, time_zone: str) -> Result:
     """The one-line address and the delivery note are left out: they are the customer's own, unchecked text."""
-    order, lines = situation.order, situation.lines[:LISTED_ITEMS]
+    order, lines = situation.order, situation.lines
     result = {"order_number": order.number, **filled(order, "status", *DATE_FIELDS)}
     result |= _parcels(situation) | filled(order, *AMOUNT_FIELDS, "currency", "payment_method")
     if order.address and (address := order.address.short_parts):
@@ -37,11 +37,11 @@ def order_result(situation: Situation, time_zone: str) -> Result:
     items = [_item(situation, line) for line in lines]
     result |= _deadlines(situation, lines, items) | _possibilities(situation, lines, items)
     result["item_count"] = sum(item.quantity for item in order.items)
-    result |= {"items": []} | _listed("items", items, len(situation.lines))
+    result |= {"items": []} | _listed("items", items[:LISTED_ITEMS], len(lines))
     if order.refunds:
         result["refunded"] = sum(refund.amount for refund in order.refunds)
-        result |= _listed("refunds", (_refund(order, refund) for refund in order.refunds), len(order.refunds))
-    return result | requests_result(situation.requests, time_zone)
+        result |= _refunds(order)
+    return result | requests_result(situation.requests, time_zone) if situation.requests else result
 
 
 def requests_result(requests: Sequence[OrderRequest], time_zone: str) -> Result:
@@ -68,7 +68,9 @@ def _parcels(situation: Situation) -> Result:
     order, parcels = situation.order, situation.order.parcels
     if len(parcels) == 1:
         return _parcel(parcels[0])
-    matcher = Matcher(order.items) if parcels else None
+    if not parcels:
+        return {}
+    matcher = Matcher(order.items)
     entries = (
         {"status": parcel_status(order, parcel), **_parcel(parcel), **_contents(order, matcher, parcel.items)}
         for parcel in parcels
@@ -87,14 +89,16 @@ def parcel_status(order: OrderData, parcel: ShipmentData) -> str:
     return "shipped" if has_left(order, parcel) else "not_shipped"
 
 
-def _refund(order: OrderData, refund: RefundData) -> Result:
-    return filled(refund, "amount", "refunded_at") | _contents(order, None, refund.items)
+def _refunds(order: OrderData) -> Result:
+    matcher = Matcher(order.items)
+    entries = (filled(each, "amount", "refunded_at") | _contents(order, matcher, each.items) for each in order.refunds)
+    return _listed("refunds", entries, len(order.refunds))
 
 
-def _contents(order: OrderData, matcher: Matcher | None, references: list[Units]) -> Result:
+def _contents(order: OrderData, matcher: Matcher, references: list[Units]) -> Result:
     if not references:
         return {}
-    matcher, items = matcher or Matcher(order.items), []
+    items = []
     for units in references[:LISTED_ITEMS]:
         named = order.items[found[0]] if (found := matcher.positions(units)) else units
         items.append({"name": named.label, "quantity": units.quantity})
@@ -121,8 +125,7 @@ def _item(situation: Situation, line: Line) -> Result:
 
 def _deadlines(situation: Situation, lines: Sequence[Line], items: list[Result]) -> Result:
     """The last day for a return. If the items' days differ, each gets its own, and the order the next to come."""
-    order, shop_rules = situation.order, situation.rules
-    if order.status not in ("shipped", "partially_shipped", "delivered") or not shop_rules.return_days:
+    if situation.order.status not in ("shipped", "partially_shipped", "delivered"):
         return {}
     returnable = [
         (line, item)
@@ -134,27 +137,29 @@ def _deadlines(situation: Situation, lines: Sequence[Line], items: list[Result])
         if lines
         else [(_deadline(situation, None), {})]
     )
-    known = sorted((deadline for deadline, _ in own if deadline), key=lambda deadline: deadline["return_by"])
+    name = "return_by" if situation.rules.return_days else "exchange_by"
+    known = sorted((deadline for deadline, _ in own if deadline), key=lambda deadline: deadline[name])
     if not known:
         return {}
     if any(deadline != known[0] for deadline, _ in own):
         for deadline, item in own:
             item |= deadline
-    return next((deadline for deadline in known if deadline["return_by"] >= situation.today), known[-1])
+    return next((deadline for deadline in known if deadline[name] >= situation.today), known[-1])
 
 
 def _deadline(situation: Situation, line: Line | None) -> Result:
     days, exchange_days = situation.rules.return_days, rules.exchange_days(situation.rules)
     if (start := situation.window_start(line)) is None:
         return {}
-    last_day: date = situation.last_day(line, days) or start[0]
-    deadline: Result = {"return_by": last_day}
-    if last_day >= situation.today:
-        deadline["return_days_left"] = (last_day - situation.today).days
-    if start[1] in _COUNTED_FROM:
-        deadline["return_counted_from"] = _COUNTED_FROM[start[1]]
+    deadline: Result = {}
+    if days:
+        deadline["return_by"] = last_day = start[0] + timedelta(days)
+        if last_day >= situation.today:
+            deadline["return_days_left"] = (last_day - situation.today).days
+        if start[1] in _COUNTED_FROM:
+            deadline["return_counted_from"] = _COUNTED_FROM[start[1]]
     if exchange_days not in (0, days):
-        deadline["exchange_by"] = situation.last_day(line, exchange_days)
+        deadline["exchange_by"] = start[0] + timedelta(exchange_days)
     return deadline
 
 

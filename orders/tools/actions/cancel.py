@@ -38,7 +38,8 @@ class Cancellation(Action):
 
     def proposal(self, order: OrderData) -> str:
         total = [] if order.total is None else [f"total {wording.amount(order.total, order.currency)}"]
-        return f"Cancel order {order.number}{wording.in_brackets(wording.listed(order.items) + total)}."
+        items = wording.listed([item for item in order.items if item.quantity])
+        return f"Cancel order {order.number}{wording.in_brackets(items + total)}."
 
     def apply(self, order: Order, situation: Situation) -> None:
         order.status = Order.Status.CANCELLED

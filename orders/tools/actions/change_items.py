@@ -5,6 +5,7 @@ from collections import Counter
 from msgspec import field
 
 from agents.core import RunContext
+from orders.calculations.amounts import price_difference
 from orders.calculations.lines import Line
 from orders.calculations.situation import Situation
 from orders.data import AskedItem, OrderData
@@ -63,11 +64,11 @@ class ItemChange(Swap):
     @property
     def on_own_order(self) -> OwnOrderEffect:
         # Only staff can take a payment or give one back.
-        return "applied" if self.difference == 0 else "requested"
+        return "applied" if price_difference(self.items, self.currency) == 0 else "requested"
 
     def apply(self, order: Order, situation: Situation) -> None:
         if not self.is_shown_in(situation):  # An import may have brought the change already.
-            swap_items(order, self.items)
+            swap_items(order, situation, self.items)
 
     def is_shown_in(self, situation: Situation) -> bool:
         """It takes exactly the counts that this change leads to, and no other request that could explain them."""

@@ -1,14 +1,17 @@
 """Finds the items and quantities that a customer means."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Annotated, Generic, NamedTuple, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from orders import wording
 from orders.calculations.lines import Line
+from orders.calculations.matching import folded
 from orders.calculations.situation import Situation
 from orders.data import AskedItem
 from orders.data.items import Replacement
@@ -28,8 +31,21 @@ class Wanted(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _from_a_name(cls, given: object) -> object:
-        """Small models often give only the name."""
+        """Small models often give only the name, or copy an item's `sku` and `name` from a look-up."""
+        if isinstance(given, dict) and "item" not in given and (item := given.get("sku") or given.get("name")):
+            return {"item": item} | {key: value for key, value in given.items() if key not in ("sku", "name")}
         return {"item": given} if isinstance(given, str) else given
+
+
+def _as_list(given: object) -> object:
+    """Small models often give a list as JSON text, or its only entry without it."""
+    if isinstance(given, str) and given.lstrip().startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            given = json.loads(given)
+    return [given] if given and isinstance(given, str | dict) else given
+
+
+AS_LIST = BeforeValidator(_as_list)
 
 
 W = TypeVar("W", bound=Wanted)
@@ -87,7 +103,8 @@ def choose(
 def asked_item(line: Line, quantity: int, *, is_sent_back: bool, new: Replacement | None = None) -> AskedItem:
     item = line.item
     gone_otherwise = line.gone - line.asked_back if is_sent_back else 0
-    return AskedItem(item.sku, quantity, item.name, item.options, item.price, new, is_sent_back, gone_otherwise)
+    units = (item.sku, quantity, item.name, item.options)
+    return AskedItem(*units, item.price, new, is_sent_back, gone_otherwise, line.position)
 
 
 def _too_many(line: Line, most: int) -> Obstacle:
@@ -97,14 +114,14 @@ def _too_many(line: Line, most: int) -> Obstacle:
 
 def _named(action: type[Action], situation: Situation, text: str, may_be_several: bool) -> list[Line]:
     """The lines of the one item that the text names. There are several if it was bought at different prices."""
-    lines, typed = situation.lines, " ".join(text.casefold().split())
+    lines, typed = situation.lines, folded(text)
     words = _words(typed)
     tests: list[Callable[[Line], bool]] = [
-        lambda line: typed == line.item.sku.casefold(),
-        lambda line: typed == line.item.label.casefold(),
-        lambda line: typed == line.item.name.casefold(),
+        lambda line: typed == folded(line.item.sku),
+        lambda line: typed == folded(line.item.label),
+        lambda line: typed == folded(line.item.name),
         lambda line: bool(words) and words <= _words_of(line),
-        lambda line: typed.removesuffix("s") in line.item.name.casefold(),
+        lambda line: typed.removesuffix("s") in folded(line.item.name),
     ]
     found = next(filter(None, (list(filter(test, lines)) for test in tests)), []) if typed else []
     if len({(line.item.label, line.item.sku) for line in found}) == 1 or (found and may_be_several):
@@ -118,7 +135,7 @@ def _named(action: type[Action], situation: Situation, text: str, may_be_several
 
 def _words_of(line: Line) -> set[str]:
     options = [text for pair in (line.item.options or {}).items() for text in pair]
-    return _words(" ".join([line.item.name, line.item.sku, "sku", *options]).casefold())
+    return _words(folded(" ".join([line.item.name, line.item.sku, "sku", *options])))
 
 
 def _words(text: str) -> set[str]:

@@ -26,7 +26,7 @@ def too_late(situation: Situation, until: str, code: str, consequence: str) -> O
         if until == ShopRules.Until.PAID and order.status == "processing":
             in_brief = "already paid"
         return Obstacle(code, in_brief, f"{wording.state(order)}, so {consequence}")
-    if order.shipments and any(line.parcels for line in situation.lines):
+    if situation.has_begun_shipping:
         return Obstacle(code, "partly shipped", f"Part of order {order.number} has shipped, so {consequence}")
     return None
 

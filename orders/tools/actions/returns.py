@@ -14,16 +14,16 @@ from orders.calculations.lines import Line
 from orders.calculations.situation import Situation
 from orders.data import AskedItem, OrderData
 from orders.models import Order, ShopRules
-from orders.requests.action import Action, Obstacle, OwnOrderEffect, register
+from orders.requests.action import Action, Obstacle, OwnOrderEffect, action_of, register
 from orders.shops.base import Plan
 from orders.store.edits import record_returned
 from orders.tools.actions import obstacles
-from orders.tools.actions.choosing import Wanted, asked_item, choose
+from orders.tools.actions.choosing import AS_LIST, Wanted, asked_item, choose
 from orders.tools.actions.running import action_tool
 from orders.tools.lookups import OrderNumber
 
-Items = Annotated[list[Wanted] | None, Field(max_length=50, description="Leave out for the whole order.")]
-Reason = Annotated[str, Field(max_length=300, description="The customer's reason, if they gave one.")]
+Items = Annotated[list[Wanted] | None, Field(max_length=50, description="Leave out for the whole order."), AS_LIST]
+Reason = Annotated[str | None, Field(max_length=300, description="The customer's reason, if they gave one.")]
 
 
 @register
@@ -144,7 +144,7 @@ def _fees(fee: Fee | None, percent: int, currency: str | None) -> str:
 
 
 @action_tool("Starting your return")
-def start_return(context: RunContext, order_number: OrderNumber, items: Items = None, reason: Reason = "") -> Plan:
+def start_return(context: RunContext, order_number: OrderNumber, items: Items = None, reason: Reason = None) -> Plan:
     """Start a return for a refund. The shop's rules are checked, and the customer sees the refund and confirms."""
 
     def plan(situation: Situation) -> Action:
@@ -157,14 +157,19 @@ def start_return(context: RunContext, order_number: OrderNumber, items: Items = 
         fee = amounts.fee_for(situation, situation.rules.return_fee)
         return Return(
             [asked_item(line, count, is_sent_back=True) for line, count in chosen],
-            wording.one_line(reason),
-            amounts.expected_refund(situation, chosen, fee),
+            wording.one_line(reason or ""),
+            amounts.expected_refund(situation, chosen, fee, _promised(situation)),
             fee,
             situation.rules.restocking_percent,
             situation.order.currency,
         )
 
     return plan
+
+
+def _promised(situation: Situation) -> list[ExpectedRefund]:
+    earlier = map(action_of, situation.standing)
+    return [action.refund for action in earlier if isinstance(action, Return) and action.refund]
 
 
 def _named(situation: Situation, items: list[Wanted], *, is_confirmed: bool) -> list[tuple[Line, int]]:

@@ -15,15 +15,16 @@ from orders.data import AskedItem
 from orders.data.items import Replacement
 from orders.models import Variant
 from orders.requests.action import Action, Obstacle
+from orders.shops.base import variants_in_any_case, with_skus
 from orders.store import money
-from orders.tools.actions.choosing import Choice, Wanted, asked_item, choose
+from orders.tools.actions.choosing import AS_LIST, Choice, Wanted, asked_item, choose
 
 
 class WantedSwap(Wanted):
     new_sku: Annotated[str, Field(max_length=100, description="Another variant of the same product, from get_product.")]
 
 
-Swaps = Annotated[list[WantedSwap], Field(min_length=1, max_length=50)]
+Swaps = Annotated[list[WantedSwap], Field(min_length=1, max_length=50), AS_LIST]
 
 
 class Swap(Action):
@@ -35,6 +36,7 @@ class Swap(Action):
     fee: Fee | None = None
     is_before_tax: bool = False
     currency: str | None = None
+    is_unpaid: bool = False
 
     @classmethod
     def of(
@@ -49,16 +51,18 @@ class Swap(Action):
         """Check the swaps against the rules and the catalogue as it is now."""
         cls.check(situation)
         choices = choose(cls, situation, wanted, available)
-        skus = {sku for choice in choices for sku in (choice.line.item.sku, choice.wanted.new_sku.strip())}
-        variants = {variant.sku: variant for variant in Variant.objects.filter(sku__in=skus).select_related("product")}
+        variants = _variants({sku for each in choices for sku in (each.line.item.sku, each.wanted.new_sku.strip())})
         items = []
         for choice in choices:
-            new = _replacement(choice, variants, situation.order.currency)
+            new = _replacement(situation, choice, variants)
             if isinstance(new, Obstacle):
                 raise new.refusal(situation.order, cls.kind)
             items.append(asked_item(choice.line, choice.quantity, is_sent_back=is_sent_back, new=new))
-        currency = situation.order.currency
-        return cls(items, amounts.price_difference(items, currency), fee, amounts.adds_tax(situation), currency)
+        currency, is_unpaid = situation.order.currency, situation.order.status == "awaiting_payment"
+        if difference := amounts.price_difference(items, currency):
+            # After a discount, less may have been paid than a cheaper variant would give back.
+            difference = max(difference, -amounts.paid_for(situation, [(each.line, each.quantity) for each in choices]))
+        return cls(items, difference, fee, amounts.adds_tax(situation), currency, is_unpaid)
 
     @classmethod
     def no_items(cls, situation: Situation) -> Obstacle | None:
@@ -90,7 +94,8 @@ class Swap(Action):
         return {} if self.difference is None else {"price_difference": self.difference}
 
     def _balance(self, amount: Decimal) -> str:
-        return f"{wording.amount(abs(amount), self.currency)} {'back to you' if amount < 0 else 'to pay'}"
+        less = "less to pay" if self.is_unpaid else "back to you"
+        return f"{wording.amount(abs(amount), self.currency)} {less if amount < 0 else 'to pay'}"
 
     @property
     def subject(self) -> str:
@@ -107,10 +112,17 @@ class Swap(Action):
         return [f"{item.quantity} × {name(item)} → {name(item.new)}" for item in self.items if item.new]
 
 
+def _variants(skus: set[str]) -> dict[str, Variant]:
+    """The variant for each SKU that has one. The exact spelling comes first."""
+    found = list(with_skus(variants_in_any_case(), skus).select_related("product"))
+    exact, alike = {each.sku: each for each in found}, {each.sku.lower(): each for each in found}
+    return {sku: variant for sku in skus if (variant := exact.get(sku) or alike.get(sku.lower()))}
+
+
 def _replacement(
-    choice: Choice[WantedSwap], variants: dict[str, Variant], currency: str | None
+    situation: Situation, choice: Choice[WantedSwap], variants: dict[str, Variant]
 ) -> Replacement | Obstacle:
-    item = choice.line.item
+    item, currency = choice.line.item, situation.order.currency
     old, new = variants.get(item.sku), variants.get(choice.wanted.new_sku.strip())
     if not (old and new and new.is_listed and new.product_id == old.product_id):
         sentence = f"That is not a variant of {item.label}. It can be swapped only for one of the same product."
@@ -118,7 +130,8 @@ def _replacement(
     if new == old:
         sentence = f"{item.label} is that variant already. For a replacement, the shop's staff must be asked."
         return Obstacle("same_variant", "", sentence)
-    is_comparable = not (new.currency and currency) or new.currency == currency
+    is_same_currency = not (new.currency and currency) or new.currency == currency
+    is_comparable = is_same_currency and not amounts.is_price_with_tax(situation, old.price, choice.line)
     replacement = Replacement(new.sku, new.product.name, new.options, money(new.price) if is_comparable else None)
     if not new.available:
         return Obstacle("out_of_stock", "", f"{replacement.label} is not available at the moment.")

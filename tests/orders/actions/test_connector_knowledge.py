@@ -57,3 +57,16 @@ def test_an_address_is_sent_on_one_line_and_in_fields(ann, backend_says, upstrea
     ann.confirms("change_shipping_address", address=address)
     sent = upstream.received[-1].body
     assert (sent["address"], sent["address_fields"]) == ("2 New Street, Salem, OR 97301, US", address)
+
+
+def test_a_return_that_the_backend_started_has_not_come_back_yet(ann, backend_says):
+    backend_says(DELIVERED)
+    assert ann.confirms("start_return")["outcome"] == "done"
+    assert "returned" not in ann.looks_up()["items"][0]
+
+
+def test_a_request_is_known_however_the_backend_spells_the_number(ann, backend_says):
+    backend_says(DELIVERED)
+    ann.confirms("start_return")
+    OrderRequest.objects.update(order_number="#a1")
+    assert ann.call("start_return")["error"] == "already_requested"
