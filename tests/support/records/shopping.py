@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import msgspec
 from asgiref.sync import async_to_sync
+from django.db import transaction
 
 from agents import registry
 from agents.core import Consent, RunContext, ToolCall
@@ -99,4 +100,5 @@ class Shopper:
     def hears_back(self, status="done", answer=""):
         """Staff close the oldest open request."""
         request = OrderRequest.objects.filter(tenant=self.tenant, closed_at=None).earliest("pk")
-        records.close_by_staff(request, status, "sam", answer)
+        with transaction.atomic():
+            records.close_by_staff(request, status, "sam", answer)
