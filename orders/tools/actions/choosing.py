@@ -57,6 +57,16 @@ class Choice(NamedTuple, Generic[W]):
     wanted: W
 
 
+class _Names(NamedTuple):
+    """What an item may be called, folded."""
+
+    line: Line
+    sku: str
+    label: str
+    name: str
+    words: set[str]
+
+
 def choose(
     action: type[Action],
     situation: Situation,
@@ -70,7 +80,8 @@ def choose(
     Once it `is_confirmed`, a name that fits several items means them all. The result must still match what the
     customer saw.
     """
-    named = [_named(action, situation, each.item, is_confirmed) for each in wanted]
+    names = [_names_of(line) for line in situation.lines]
+    named = [_named(action, situation, names, each.item, is_confirmed) for each in wanted]
     mentions = Counter(id(lines[0]) for lines in named)
     taken: Counter[int] = Counter()
     choices: list[Choice[W]] = []
@@ -112,18 +123,21 @@ def _too_many(line: Line, most: int) -> Obstacle:
     return Obstacle("too_many", "", sentence)
 
 
-def _named(action: type[Action], situation: Situation, text: str, may_be_several: bool) -> list[Line]:
+def _named(
+    action: type[Action], situation: Situation, names: list[_Names], text: str, may_be_several: bool
+) -> list[Line]:
     """The lines of the one item that the text names. There are several if it was bought at different prices."""
     lines, typed = situation.lines, folded(text)
     words = _words(typed)
-    tests: list[Callable[[Line], bool]] = [
-        lambda line: typed == folded(line.item.sku),
-        lambda line: typed == folded(line.item.label),
-        lambda line: typed == folded(line.item.name),
-        lambda line: bool(words) and words <= _words_of(line),
-        lambda line: typed.removesuffix("s") in folded(line.item.name),
+    tests: list[Callable[[_Names], bool]] = [
+        lambda each: typed == each.sku,
+        lambda each: typed == each.label,
+        lambda each: typed == each.name,
+        lambda each: bool(words) and words <= each.words,
+        lambda each: typed.removesuffix("s") in each.name,
     ]
-    found = next(filter(None, (list(filter(test, lines)) for test in tests)), []) if typed else []
+    matches = ([each.line for each in names if test(each)] for test in tests)
+    found = next(filter(None, matches), []) if typed else []
     if len({(line.item.label, line.item.sku) for line in found}) == 1 or (found and may_be_several):
         return found
     choices = dict.fromkeys(wording.with_sku(line.item) for line in found or lines)
@@ -133,9 +147,11 @@ def _named(action: type[Action], situation: Situation, text: str, may_be_several
     raise Obstacle("item_unclear", "", sentence).refusal(situation.order, action.kind)
 
 
-def _words_of(line: Line) -> set[str]:
-    options = [text for pair in (line.item.options or {}).items() for text in pair]
-    return _words(folded(" ".join([line.item.name, line.item.sku, "sku", *options])))
+def _names_of(line: Line) -> _Names:
+    item = line.item
+    options = [text for pair in (item.options or {}).items() for text in pair]
+    words = _words(folded(" ".join([item.name, item.sku, "sku", *options])))
+    return _Names(line, folded(item.sku), folded(item.label), folded(item.name), words)
 
 
 def _words(text: str) -> set[str]:

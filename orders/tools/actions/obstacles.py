@@ -54,16 +54,17 @@ def window_closed(
 
 def cannot_go_back(action: type[Action], situation: Situation, line: Line, participle: str) -> Obstacle | None:
     """Whether an item is not with the customer, or is theirs to keep. `participle` is such as "returned"."""
+    is_final_sale = rules.is_final_sale(situation.rules, line.item)
+    if line.with_customer and not is_final_sale:
+        return None
     name = line.item.label
     if not line.needs_parcel:
         sentence = f"{name} was not sent in a parcel, so it can't be {participle} in this chat."
         return Obstacle("not_returnable", "not sent in a parcel", sentence)
     if line.shipped == 0:
         return Obstacle("not_returnable", "not shipped", f"{name} has not been shipped, so it can't be {participle}.")
-    if rules.is_final_sale(situation.rules, line.item):
+    if is_final_sale:
         return Obstacle("final_sale", "final sale", f"Final-sale items can't be {participle}: {name}.")
-    if line.with_customer:
-        return None
     if earlier := situation.requests_to_send_back(line):
         alike = [request for request in earlier if request.kind == action.kind]
         if alike:
