@@ -176,7 +176,7 @@ def link_if_any(cell: str) -> str:
 
 
 def currency_code(text: str) -> str:
-    if not re.fullmatch("[A-Za-z]{3}", text := cells.code(text)):
+    if not re.fullmatch("[A-Za-z]{3}", text := _CURRENCY_SIGNS.get(text) or cells.code(text)):
         raise ValueError(f"{text[:20]!r} is not a currency. Write three letters, such as EUR")
     return text.upper()
 

@@ -14,7 +14,7 @@ from orders.files.tables.cells import Reader
 from orders.files.tables.columns import CellFault
 
 _OPTION_COLUMN = re.compile(r"options?[\s_:.-]*+(\w.*)|(size|colou?r|material|style)", re.IGNORECASE)
-_IS_IN_STOCK = {"instock": True, "outofstock": False, "soldout": False}
+_IS_IN_STOCK = {"instock": True, "outofstock": False, "soldout": False, "preorder": True, "backorder": True}
 
 
 class Plain(ProductLayout):
@@ -35,7 +35,7 @@ class Plain(ProductLayout):
         "price": ("price",),
         "currency": ("currency",),
         "available": ("available", "in_stock", "availability"),
-        "stock": ("stock", "quantity"),
+        "stock": ("stock", "quantity", "qty", "stock_quantity", "inventory"),
     }
     NEEDS = ("name", "price")
     allows_repeated_skus = False
@@ -87,12 +87,15 @@ class Plain(ProductLayout):
                     offer.variant.listed = True
 
     def _is_available(self) -> bool | None:
-        if (is_available := self.cell("available", layout.flag_or(_IS_IN_STOCK))) is not None:
-            return is_available
-        if (stock := self.cell("stock", self.read.amount)) is None:
-            self.notes["stock_unknown"] += 1
-            return None
-        return stock > 0
+        for name in ("available", "stock"):
+            if (is_available := self.cell(name, self._is_in_stock)) is not None:
+                return is_available
+        self.notes["stock_unknown"] += 1
+        return None
+
+    def _is_in_stock(self, cell: str) -> bool:
+        """People write a quantity or a word under either heading."""
+        return self.read.amount(cell) > 0 if any(map(str.isdigit, cell)) else layout.flag_or(_IS_IN_STOCK)(cell)
 
     def _options(self) -> dict[str, str] | None:
         if not (self._option_columns or self.has("options")):
@@ -111,7 +114,8 @@ class Plain(ProductLayout):
 def options_from(text: str) -> dict[str, str]:
     """Read `size: M; colour: blue`, or the same as a JSON object. Raises `ValueError`."""
     if text.startswith("{"):
-        options = {name: str(value) for name, value in msgspec.json.decode(text, type=dict[str, str | int]).items()}
+        given = msgspec.json.decode(text, type=dict[str, str | int | float])
+        options = {name: str(value) for name, value in given.items()}
     else:
         entries = re.split(r"[;|\n]|,(?=[^,:=;|\n]*+[:=])", text)
         pairs = [re.split("[:=]", entry, maxsplit=1) for entry in entries if entry.strip()]

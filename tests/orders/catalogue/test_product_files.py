@@ -161,3 +161,16 @@ def test_products_that_a_full_export_lacks_are_unlisted_until_they_come_back(ann
     assert (set(on_sale(ann.tenant)), set(on_sale(other))) == ({"shell", "1001"}, {"Shirt", "Mug"})
     load("id,name,price\nvase,Vase,5\ndraft,Draft,5\n")
     assert set(on_sale(ann.tenant)) == {"shell", "1001", "vase"}
+
+
+@pytest.mark.parametrize("heading", ["available", "stock", "Qty"])
+def test_stock_may_be_a_quantity_or_a_word_under_either_heading(ann, load, heading):
+    rows = ["Mug,M,12,€,,5", "Hat,H,3,€,,0", "Cap,C,3,€,,Out of stock", 'Boot,B,9,€,"{""size"": 8.5}",yes']
+    load("\n".join([f"name,sku,price,currency,options,{heading}", *rows, ""]))
+    assert on_sale(ann.tenant) == {
+        "Mug": {"M": ({}, "12.00", True)},
+        "Hat": {"H": ({}, "3.00", False)},
+        "Cap": {"C": ({}, "3.00", False)},
+        "Boot": {"B": ({"size": "8.5"}, "9.00", True)},
+    }
+    assert {variant.currency for variant in Variant.objects.all()} == {"EUR"}
