@@ -110,7 +110,8 @@ def report_speed(site: servers.Site, count: int) -> None:
     print(f"{count:,} products of {VARIANTS // count} variants: imported in {time.perf_counter() - started:.1f} s")
     tools, sample = Tools(site, tenant), chance.sample(products, 50)
     with tools.process:
-        print(f"  first search, which builds the index: {tools.call('search_products', query='mug')[1]:.1f} s")
+        for query, what in ((sample[0]["name"], "a name, before there is an index"), ("xylophone", "the index")):
+            print(f"  waiting for {what}: {tools.call('search_products', query=query)[1]:.2f} s")
         queries = [
             query
             for each in sample

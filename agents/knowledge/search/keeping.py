@@ -53,15 +53,26 @@ class Indexes(Generic[IndexT]):
         self._indexes: OrderedDict[int, IndexT] = OrderedDict()
         self._builds: dict[int, _Build] = {}
 
+    def __contains__(self, tenant_id: int) -> bool:
+        return tenant_id in self._indexes
+
+    def start(self, tenant_id: int, version: object, builder: Builder[IndexT]) -> bool:
+        """Begin to build this version, unless that is over or a build is running. Return whether one was begun."""
+        build = self._builds.get(tenant_id)
+        if build and (not build.task.done() or self.is_settled(tenant_id, version)):
+            return False
+        task = asyncio.get_running_loop().create_task(self._build(tenant_id, builder), context=Context())
+        self._builds[tenant_id] = _Build(version, task)
+        return True
+
     async def get(
         self, tenant_id: int, version: object, builder: Builder[IndexT], wait_seconds: float | None
     ) -> IndexT:
         """The tenant's index. If building this version takes longer than `wait_seconds`, it may be an outdated one."""
-        build = self._builds.get(tenant_id)
-        if build is None or build.task.done() and not self.is_settled(tenant_id, version):
-            task = asyncio.get_running_loop().create_task(self._build(tenant_id, builder), context=Context())
-            build = self._builds[tenant_id] = _Build(version, task)
-            await asyncio.wait([task], timeout=wait_seconds)
+        is_new = self.start(tenant_id, version, builder)
+        build = self._builds[tenant_id]
+        if is_new:
+            await asyncio.wait([build.task], timeout=wait_seconds)
         while tenant_id not in self._indexes:
             if build.task.done():
                 build.task.result()

@@ -1,1 +1,1 @@
-"""Finding products by words. Only `searching` is loaded until a shop that has a catalogue searches it."""
+"""Finding products by words. Only `searching` and `warming` are loaded until a shop has a catalogue."""

@@ -5,13 +5,15 @@ from collections.abc import AsyncIterator, Sequence
 import numpy as np
 
 from agents.knowledge.search import keeping
+from agents.knowledge.search.language import stems_of
 from chatsite.runtime import database
 from chatsite.tenants.scope import current_tenant
 from orders.catalogue import reading
 from orders.catalogue.reading import PRODUCTS, VARIANTS, by_key
+from orders.catalogue.search import queries
 from orders.catalogue.search.postings import Postings, Texts
 from orders.catalogue.search.ranking import Flags, ProductIndex
-from orders.catalogue.search.searching import Found, Hit
+from orders.catalogue.search.searching import Found, Hit, Version
 from orders.catalogue.search.variants import named_variants
 from orders.models import Product
 
@@ -20,21 +22,47 @@ MOST_CHANGED_SHARE = 0.1
 MOST_CHARACTERS_IN_PROCESS = 200_000
 REBUILD_WAIT_SECONDS = 0.25
 MISSING_WAIT_SECONDS = 10
+MOST_INDEXED_FOR_A_QUERY = 200
 CANDIDATES = 50
 SOLD_OUT_WEIGHT = 0.95
 
 _indexes: keeping.Indexes[ProductIndex] = keeping.Indexes("catalogue", KEPT_PRODUCTS)
 
 
-async def search(version: object, text: str, limit: int) -> Found:
+async def warm(tenant_id: int, version: Version) -> None:
+    await _indexes.get(tenant_id, version, _build, None)
+
+
+async def search(version: Version, text: str, limit: int) -> Found:
     tenant_id = current_tenant()
+    if tenant_id not in _indexes and version.products > MOST_INDEXED_FOR_A_QUERY:
+        by_name = await keeping.on_a_thread(tenant_id, _find_by_name, text, limit)
+        if by_name.is_exact:
+            _indexes.start(tenant_id, version, _build)
+            return by_name
     index = await _indexes.get(tenant_id, version, _build, REBUILD_WAIT_SECONDS)
     found = await keeping.on_a_thread(tenant_id, _find, index, text, limit)
-    if not found.hits or found.hits[0].unmatched:  # While the index is rebuilt, a new product must not seem missing.
+    if not found.is_exact:  # While the index is rebuilt, a new product must not seem missing.
         newer = await _indexes.newer(tenant_id, version, _build, index, MISSING_WAIT_SECONDS)
         if newer is not index:
             return await keeping.on_a_thread(tenant_id, _find, newer, text, limit)
     return found
+
+
+def _find_by_name(text: str, limit: int) -> Found:
+    """Until there is an index, search only the products whose names hold the query's words, if they are few."""
+    query = queries.parse(text, lambda term: True, lambda word: [])
+    stems = stems_of([word.typed for word in query.words if not word.is_filler])
+    for wanted in ([query.noun], stems):
+        named = Product.objects.filter(is_listed=True)
+        for stem in wanted:
+            named = named.filter(name__icontains=stem.removesuffix("i"))  # The stem of "battery" is "batteri".
+        pks = list(named.values_list("pk", flat=True)[: MOST_INDEXED_FOR_A_QUERY + 1])
+        if 0 < len(pks) <= MOST_INDEXED_FOR_A_QUERY:
+            found = _find(ProductIndex(Postings(_texts(pks)[0])), text, limit)
+            if not found.corrections:  # Another product may have the word as it was typed.
+                return found
+    return Found([], 0, {})
 
 
 def _find(index: ProductIndex, text: str, limit: int) -> Found:

@@ -2,7 +2,9 @@
 
 import functools
 import hashlib
+import re
 from array import array
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -15,6 +17,12 @@ from agents.knowledge.search.language import Spellings, stems_of
 from orders.catalogue.search.queries import code_term, joined, noun_of, product_words
 
 DENIALS = {"no", "none", "false"}
+MOST_COMPOUNDS = 30
+
+_CHINESE_CHARACTER = re.compile("[\u3400-\u9fff]")
+_PLURAL = re.compile(r"(?<=e)n$|s$")
+_ENGLISH_SUFFIXES = ("able", "ing", "tion", "less", "ent")
+"""A word with one is seldom a compound: nothing portable is a kind of table."""
 
 
 class Field(IntEnum):
@@ -67,7 +75,8 @@ class Postings:
         self._places = np.repeat(np.arange(len(products), dtype=np.int32), counts)[order]
         self._fields = np.asarray(fields)[order]
         self.naming_words = Spellings(sorted(naming_words))
-        self.reversed_naming_words = Spellings(sorted(word[::-1] for word in naming_words if len(word) > 5))
+        self._reversed_words = sorted(word[::-1] for word in naming_words if len(word) > 5)
+        self.reversed_naming_words = Spellings(self._reversed_words)
         """For a slip in the first letter."""
         self.describing_words = Spellings(sorted(word for word in describing_words - naming_words if len(word) > 5))
 
@@ -81,6 +90,20 @@ class Postings:
         is_known = at < len(self._hashes) and self._hashes[at] == hashed
         span = slice(self._starts[at], self._starts[at + 1]) if is_known else slice(0)
         return self._places[span], self._fields[span]
+
+    def compounds_of(self, word: str) -> list[str]:
+        """The naming words that end in this one, in the singular or plural, as "Regenjacke" does in "Jacke"."""
+        singular = _PLURAL.sub("", word)
+        if len(singular) < 4 or not word.isalpha() or singular.endswith(_ENGLISH_SUFFIXES):
+            return []
+        compounds = []
+        for plural in ("", "e", "n", "s"):
+            ending = (singular + plural)[::-1]
+            first = bisect_left(self._reversed_words, ending)
+            for each in self._reversed_words[first : first + MOST_COMPOUNDS]:
+                if each.startswith(ending) and len(each) >= len(ending) + 3:
+                    compounds.append(each[::-1])
+        return compounds
 
 
 def option_phrases(options: Iterable[tuple[str, str]]) -> list[str]:
@@ -96,6 +119,8 @@ def _terms(product: Texts, naming_words: set[str], describing_words: set[str]) -
     describing_words |= described
     terms = dict.fromkeys(stems_of(list(described)), Field.DESCRIPTION)
     terms |= dict.fromkeys(stems_of(list(set(product_words(" ".join(product.skus))))), Field.PART_OF_SKU)
+    # Other words in Chinese script are found by pairs of characters.
+    terms |= dict.fromkeys(_CHINESE_CHARACTER.findall(product.name + product.keywords), Field.KEYWORD)
     naming = {
         Field.OPTION: option_phrases(options),
         Field.KEYWORD: product.keywords.split(","),

@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import east_asian_width
 
 from agents.knowledge.search.language import STOP_WORDS, read_synonyms, stems_of, words_of
 
 MAX_QUERY_WORDS = 24
 SYNONYM_WEIGHT = 0.85
 SPELLING_WEIGHT = 0.8
+NAMED_READINGS = 3
 SHORTEST_CODE = 5
 """Among other words, a shorter one is more likely to be a size than a SKU."""
 
@@ -18,6 +20,7 @@ _SYNONYMS = Path(__file__).with_name("synonyms.txt")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _AFTER_APOSTROPHE = re.compile(r"['’](?:s|m|d|t|ll|re|ve)\b", re.IGNORECASE)
 _PRICE = re.compile(r"[$€£] ?\d[\d.,]*+|(?<![\d.,])\d[\d.,]*+ ?(?:[$€£]|(?:dollars|euros?|usd|eur|gbp)\b)", re.I)
+_FOREIGN_LETTER = re.compile(r"[^\W\x00-\x7f]")
 _AFTER_THE_NOUN = re.compile(r"\s(?:with|for|in|by|of|that|[-–—|/])\s|[,(:]", re.IGNORECASE)
 
 _BROWSING = {"product", "products", "item", "items", "sell", "catalogue", "catalog", "everything", "range"}
@@ -79,14 +82,19 @@ def code_term(code: str) -> str:
 def noun_of(text: str) -> str:
     """The stem of the word that says what a thing is: "mug" in "Blue mug with lid"."""
     for phrase in _AFTER_THE_NOUN.split(text):
-        nouns = [word for word in product_words(phrase) if len(word) > 2 and word.isalpha() and word not in _FILLERS]
+        nouns = [word for word in product_words(phrase) if _may_be_a_noun(word)]
         if nouns:
             return stems_of(nouns[-1:])[0]
     return ""
 
 
-def parse(text: str, is_known: Callable[[str], bool], nearest: Callable[[str], str]) -> Query:
-    """`is_known` says whether any product has a term, and `nearest` which of their words a misspelt one is."""
+def _may_be_a_noun(word: str) -> bool:
+    """In Chinese, Japanese and Korean, one or two characters make a word."""
+    return word.isalpha() and word not in _FILLERS and (len(word) > 2 or east_asian_width(word[0]) == "W")
+
+
+def parse(text: str, is_known: Callable[[str], bool], readings: Callable[[str], list[str]]) -> Query:
+    """`is_known` says whether any product has a term, and `readings` which of their words an unknown one may mean."""
     text = " ".join(_PRICE.sub(" ", text).split())
     words = _words_with_codes(text)[:MAX_QUERY_WORDS]
     for pair, both in zip(pairwise(words), joined([word.typed for word in words]), strict=True):
@@ -95,10 +103,11 @@ def parse(text: str, is_known: Callable[[str], bool], nearest: Callable[[str], s
                 word.terms.update(_terms_for(both) | word.terms)
     noun, corrections = noun_of(text), {}
     for word in words:
-        if not (word.is_filler or any(map(is_known, word.terms))) and (meant := nearest(word.typed)):
-            corrections[word.typed] = meant
-            noun = stems_of([meant])[0] if noun in word.terms else noun
-            word.terms.update({term: weight * SPELLING_WEIGHT for term, weight in _terms_for(meant).items()})
+        if not (word.is_filler or any(map(is_known, word.terms))) and (meant := readings(word.typed)):
+            corrections[word.typed] = ", ".join(meant[:NAMED_READINGS])
+            noun = stems_of(meant)[0] if noun in word.terms else noun
+            for each in meant:
+                word.terms.update({term: weight * SPELLING_WEIGHT for term, weight in _terms_for(each).items()})
     return Query(words, noun, corrections)
 
 
@@ -111,7 +120,8 @@ def _words_with_codes(text: str) -> list[Word]:
         codes = {code_term(text): 1.0}
         if is_alone or len(token) >= SHORTEST_CODE and not token.isalpha():
             codes[code_term(token)] = 1.0
-        words += [Word(part, _terms_for(part) | codes, part in _FILLERS) for part in parts]
+        fillers = () if _FOREIGN_LETTER.search(token) else _FILLERS  # The French "thé" is no article.
+        words += [Word(part, _terms_for(part) | codes, part in fillers) for part in parts]
     return words
 
 

@@ -65,7 +65,7 @@ class ProductIndex:
         return len(self._pks)
 
     def parse(self, text: str) -> Query:
-        return queries.parse(text, self._is_known, self._nearest)
+        return queries.parse(text, self._is_known, self._readings)
 
     def rank(self, query: Query, limit: int) -> tuple[list[Candidate], int]:
         """The products that fit best, and how many fit in all."""
@@ -130,6 +130,11 @@ class ProductIndex:
 
     def _is_known(self, term: str) -> bool:
         return any(len(part.of(term)[0]) for part in self._parts)
+
+    def _readings(self, word: str) -> list[str]:
+        if meant := self._nearest(word):
+            return [meant]
+        return list(dict.fromkeys(each for part in self._parts for each in part.compounds_of(word)))
 
     def _nearest(self, word: str) -> str:
         meant = [part.naming_words.nearest(word) for part in self._parts]

@@ -1,9 +1,12 @@
+import asyncio
 import subprocess
 import sys
 
 import pytest
+from asgiref.sync import async_to_sync
 
-from orders.catalogue.search import indexing
+from chatsite.tenants.models import changes
+from orders.catalogue.search import indexing, warming
 from orders.catalogue.search.postings import Postings
 from orders.models import Product, Variant
 from tests.support.processes.site import ROOT
@@ -134,10 +137,60 @@ def test_a_large_catalogue_is_indexed_elsewhere_and_a_new_product_is_waited_for(
     assert found(ann, "vase 42") == ["Vase 42"]
 
 
+def test_compounds_and_short_words_of_other_languages_are_found(ann):
+    names = ["Regenjacke", "Wanderschuhe Damen", "Sunglasses", "Portable Speaker", "Thé vert", "绿茶", "咖啡"]
+    sell(ann.tenant, *map(product, names))
+    expected = {
+        "Jacke": ["Regenjacke"],
+        "Jacken": ["Regenjacke"],
+        "Schuh": ["Wanderschuhe Damen"],
+        "glasses": ["Sunglasses"],
+        "table": [],
+        "thé": ["Thé vert"],
+        "茶": ["绿茶"],
+        "你们有绿茶吗": ["绿茶"],
+    }
+    assert {query: found(ann, query) for query in expected} == expected
+    assert ann.call("search_products", query="Jacke")["read_as"] == {"jacke": "regenjacke"}
+
+
+def test_the_index_is_built_ahead_once_changes_pause(ann, indexed):
+    warmer = warming.Warmer()
+    async_to_sync(warmer.warm_if_due)()
+    assert indexed == [["Shirt", "Mug"]]
+
+    sell(ann.tenant, product("Kettle"))
+    warmer.note_change()
+    async_to_sync(warmer.warm_if_due)()
+    assert len(indexed) == 1
+    async_to_sync(warmer.warm_if_due)()
+    assert (len(indexed), found(ann, "kettle"), len(indexed)) == (2, ["Kettle"], 2)
+
+
+@pytest.mark.postgresql
+def test_a_name_is_found_before_the_first_index_is_ready(ann, monkeypatch):
+    async def never_ready(outdated):
+        yield await asyncio.Future()
+
+    monkeypatch.setattr(indexing, "_build", never_ready)
+    sell(ann.tenant, *(product(f"Cap {n}") for n in range(210)), product("Battery"), product("Battery 2", listed=False))
+    assert (found(ann, "any batteries?"), found(ann, "cap 207")) == (["Battery"], ["Cap 207"])
+
+
+def test_a_product_that_another_process_has_just_added_is_found(ann, monkeypatch):
+    assert found(ann, "kettle") == []
+    monkeypatch.setattr(changes, "is_listening", lambda: True)
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setattr(changes, "_tell", lambda topic: None)
+        sell(ann.tenant, product("Kettle"))
+    assert found(ann, "kettle") == ["Kettle"]
+
+
 def test_a_shop_without_a_catalogue_is_not_said_to_lack_the_product(ann, indexed):
     Product.objects.all().delete()
     assert ann.call("search_products", query="mug")["error"] == "no_catalogue"
     assert ann.call("get_product", product="MUG")["error"] == "no_catalogue"
+    async_to_sync(warming.Warmer().warm_if_due)()
     assert not indexed
 
 
