@@ -31,7 +31,7 @@ def order_result(situation: Situation, time_zone: str) -> Result:
     """The one-line address and the delivery note are left out: they are the customer's own, unchecked text."""
     order, lines = situation.order, situation.lines
     result = {"order_number": order.number, **filled(order, "status", *DATE_FIELDS)}
-    result |= _parcels(situation) | filled(order, *AMOUNT_FIELDS, "currency", "payment_method")
+    result |= _parcels(situation, time_zone) | filled(order, *AMOUNT_FIELDS, "currency", "payment_method")
     if order.address and (address := order.address.short_parts):
         result["address"] = address
     items = [_item(situation, line) for line in lines]
@@ -64,22 +64,24 @@ def _listed(name: str, entries: Iterable[Result], count: int) -> Result:
     return ({name: kept} if kept else {}) | ({f"{name}_not_listed": count - len(kept)} if count > len(kept) else {})
 
 
-def _parcels(situation: Situation) -> Result:
+def _parcels(situation: Situation, time_zone: str) -> Result:
     order, parcels = situation.order, situation.order.parcels
     if len(parcels) == 1:
-        return _parcel(parcels[0])
+        return _parcel(order, parcels[0], time_zone)
     if not parcels:
         return {}
     matcher = Matcher(order.items)
     entries = (
-        {"status": parcel_status(order, parcel), **_parcel(parcel), **_contents(order, matcher, parcel.items)}
+        {"status": parcel_status(order, parcel)}
+        | _parcel(order, parcel, time_zone)
+        | _contents(order, matcher, parcel.items)
         for parcel in parcels
     )
     return _listed("shipments", entries, len(parcels))
 
 
-def _parcel(parcel: ShipmentData) -> Result:
-    link = tracking_url(parcel)
+def _parcel(order: OrderData, parcel: ShipmentData, time_zone: str) -> Result:
+    link = tracking_url(parcel, order.address, time_zone)
     return filled(parcel, *PARCEL_DATE_FIELDS, "carrier", "tracking_number") | ({"tracking_url": link} if link else {})
 
 
