@@ -28,6 +28,8 @@ def amounts(reading: Reading) -> Iterator[Fault]:
         is_their_own = fits_its_role is False and sentence.precedes("definite", amount.start)
         if not (is_total or is_their_own) and any(amount.readings & prose.numbers for prose in evidence.stated):
             continue
+        if not is_total and _follows_from_prose(reading, amount):
+            continue
         said = bool(amount.readings & evidence.said.numbers)
         others = [other for other in reading.values.amounts if other is not amount]
         if said and not sentence.precedes("amount_role", amount.start):
@@ -35,6 +37,19 @@ def amounts(reading: Reading) -> Iterator[Fault]:
                 continue
         if not reading.is_excused(amount.start, amount.end, said=said):
             yield Fault("amount", f"{sentence.cased[amount.start : amount.end]} is not supported by a tool result.")
+
+
+def _follows_from_prose(reading: Reading, amount: Amount) -> bool:
+    """Whether it is the difference between two figures in the tools' prose, or what several of one would cost."""
+    sentence, wording, figures = reading.sentence, reading.wording, reading.evidence.stated[1].numbers
+    checkpoint()
+    if sentence.follows("comparison_after", amount.end):
+        return any(figure + value in figures for figure in figures for value in amount.readings)
+    before = sentence.text[: amount.start]
+    if not wording.says("what_if", before):
+        return False
+    counts = {int(word) if word.isdecimal() and len(word) < 4 else wording.numbers.get(word) for word in before.split()}
+    return any(value / count in figures for count in counts if count for value in amount.readings)
 
 
 def _in_its_currency(amount: Amount, records: list[Record]) -> list[Record]:
@@ -77,13 +92,14 @@ def _is_true_amount(reading: Reading, amount: Amount, records: list[Record]) -> 
     is_supposed = reading.wording.says("what_if", sentence.text[: amount.start])
     if sentence.precedes("total_role", amount.start) and not (mentioned or reading.asked_about or is_supposed):
         return bool(totals and amount.readings & whole)
-    if amount.readings & named and not sentence.precedes("price_role", amount.start):
+    worked_out = {value for record in records for value in _other_totals(record)}
+    if amount.readings & (named | worked_out) and not sentence.precedes("price_role", amount.start):
         return True
     nearest = reading.mentions_near(amount.start)
     is_sum, is_unit = reading.wording.says("arithmetic", sentence.text), sentence.follows("each_after", amount.end)
     if len(nearest) == 1 and not is_sum:
         own = {multiple for part in nearest[0].parts for multiple in _multiples(part)}
-        prices = {part.price for part in nearest[0].parts}
+        prices = {price for part in nearest[0].parts for price in _costs(part, 1)}
         if len(mentioned) == len(nearest[0].parts) or is_unit:
             return bool(records and amount.readings & (prices if is_unit else own | totals))
     simple = whole | _sums(lines) | {multiple for part in parts for multiple in _multiples(part)}
@@ -130,7 +146,25 @@ def _is_up_to_a_dozen(cost: Decimal, parts: list[Part]) -> bool:
 def _multiples(part: Part) -> set[Decimal]:
     checkpoint()
     counts = {*range(1, min(part.quantity, 50) + 1), part.quantity}
-    return {count * part.price for count in counts} if part.price is not None else set()
+    return {cost for count in counts for cost in _costs(part, count)}
+
+
+def _costs(part: Part, count: int) -> set[Decimal]:
+    """What some of its units cost, before and after its discount."""
+    if part.price is None:
+        return set()
+    if not (part.discount and part.quantity):
+        return {count * part.price}
+    return {count * part.price, round(count * (part.price - part.discount / part.quantity), 2)}
+
+
+def _other_totals(record: Record) -> set[Decimal]:
+    """The subtotal after the discount, the total before tax, and the total after a change of its parts."""
+    known = {role: value for each in with_details([record]) for role, value in each.amounts.items()}
+    totals = {known["subtotal"] - known["discount"]} if known.keys() >= {"subtotal", "discount"} else set()
+    if record.total is not None:
+        totals |= {record.total - known.get("tax", 0), record.total + known.get("change_of_total", 0)} - {record.total}
+    return totals
 
 
 def _sums(values: list[Decimal]) -> set[Decimal]:

@@ -21,6 +21,8 @@ class Part(NamedTuple):
     """The states that none of its units has reached, though its record may have."""
     may_lack: frozenset[str] = frozenset()
     """The states that only some of its units may have reached."""
+    discount: Decimal = Decimal(0)
+    """What was taken off the price of all its units together."""
 
 
 class Record(Struct, frozen=True):

@@ -76,12 +76,11 @@ def of_action(result: Result) -> Facts:
     actions = {kind if is_done else "request"}
     if "order_number" not in result:
         return Facts(actions=actions, states=_request_states(kind, request["state"]))
+    amounts = {role: abs(Decimal(amount)) for role, amount in result.get("amounts", {}).items()}
+    if kind == "change_items" and "price_difference" in amounts:
+        amounts["change_of_total"] = Decimal(result["amounts"]["price_difference"])
     # This stays true whatever a later look-up says of the request.
-    lasting = Record(
-        "",
-        states={f"{kind} opened"} if is_done else set(),
-        amounts={role: abs(Decimal(amount)) for role, amount in result.get("amounts", {}).items()},
-    )
+    lasting = Record("", states={f"{kind} opened"} if is_done else set(), amounts=amounts)
     details = _requests([request]) | {f"{kind} of {result.get('about', '')}": lasting}
     return Facts([_record(result, details)], actions, text=_texts([request]))
 
@@ -237,7 +236,8 @@ def _part(order: Result, item: Result) -> Part:
     name, quantity = label(item["name"], item.get("options", {})), item["quantity"]
     lacks, may_lack = _states_lacked(order, item, name)
     price = Decimal(item["price"]) if "price" in item else None
-    return Part(name, quantity, price, item.get("sku", ""), _shares(order, item, name), lacks, may_lack)
+    discount = Decimal(item.get("discount", 0))
+    return Part(name, quantity, price, item.get("sku", ""), _shares(order, item, name), lacks, may_lack, discount)
 
 
 def _shares(order: Result, item: Result, name: str) -> frozenset[int]:

@@ -248,3 +248,50 @@ def test_a_tracking_link_survives_a_help_centre_search(alice, model, shop, order
     model.will(*steps[:: 1 if order_first else -1], says(reply))
     text = alice.ask("How do I track ORD-1001?").text
     assert "(https://track.example/a%281%29)" in text and "evil" not in text
+
+
+def test_sums_that_follow_from_a_discount_or_the_tax(ann):
+    ann.has_order(MUGS | {"discount": "2.40"}, SHIRT_M, BOOTS, **WHOLE)
+    true = [
+        "After the $9.30 discount, your items came to $83.70.",
+        "The total before tax was $89.65.",
+        "The mugs were $8.00 each, or $7.20 each after the discount.",
+        "You paid $21.60 for the three mugs.",
+    ]
+    false = ["After the discount, your items came to $84.70.", "Your total is $83.70.", "The shirt was $21.60."]
+    assert not misjudged([look_up(ann)], true, false)
+
+
+def test_other_ways_to_speak_of_a_refund(ann):
+    ann.has_order(MUGS, total="24.00")
+    assert not misjudged([look_up(ann)], [], ["We issued a refund of $24.00.", "Your money has been returned."])
+    ann.has_order(MUGS, SHIRT_M, BOOTS, **WHOLE)
+    true = [
+        f"Yes, we issued a partial refund of $7.20 on {on(4)}.",
+        "The shipping cost of $5.95 wasn't refunded.",
+        f"You received these refunds: $7.20 on {on(4)}.",
+        "That money has been returned.",
+    ]
+    false = ["I issued a refund of $7.20.", "We issued a refund of $20.00.", "Shipping status: it was not refunded."]
+    assert not misjudged([look_up(ann)], true, false)
+
+
+def test_a_request_for_some_units_or_a_new_item(ann):
+    ann.has_order(MUGS, SHIRT_M)
+    results = [look_up(ann), ("start_return", ann.confirms("start_return", items=[{"item": "Mug", "quantity": 1}]))]
+    true = ["Your return request for 1 mug has been submitted.", "I've submitted a return request for one mug."]
+    assert not misjudged(results, true, ["Your order is for 1 mug.", "I've submitted a return request for 4 mugs."])
+    results.append(("exchange_items", ann.confirms("exchange_items", **TO_LARGE)))
+    assert not misjudged(results, ["The new shirt hasn't shipped yet."], ["Your new order hasn't shipped yet."])
+
+
+def test_the_total_after_a_change(ann):
+    ann.has_order(SHIRT_M, status="processing", total="26.00")
+    results = [look_up(ann), ("change_order_items", ann.confirms("change_order_items", **TO_LARGE))]
+    assert not misjudged(results, ["Your new total will be $31.00."], ["Your new total will be $21.00."])
+
+
+def test_sums_from_a_products_prices(ann):
+    product = ("get_product", ann.call("get_product", product="SH-M"))
+    true = ["The XL is $7 more than the S.", "The S is $2.00 cheaper.", "Two shirts in XL would be $50.00."]
+    assert not misjudged([product], true, ["The XL costs $7.", "The XL is $9 more.", "Two in XL would be $45.00."])
