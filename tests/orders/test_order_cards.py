@@ -36,6 +36,16 @@ def steps(card):
         ),
         ({"status": "partially_shipped", "shipments": [SENT]}, ["shipped partial", "delivered upcoming"]),
         ({"status": "partially_shipped", "shipments": [ARRIVED]}, ["shipped partial", "delivered partial"]),
+        ({"status": "processing", "shipments": [SENT]}, ["shipped partial", "delivered upcoming"]),
+        (
+            {"status": "awaiting_payment", "shipments": [ARRIVED | {"items": []}]},
+            ["paid upcoming", f"shipped done {ago(5)}", f"delivered done {ago(2)}"],
+        ),
+        ({"status": "shipped", "shipments": [ARRIVED]}, ["shipped partial", "delivered partial"]),
+        (
+            {"status": "shipped", "shipments": [ARRIVED], "refunds": [{"amount": "20", "items": [{"sku": "SH-M"}]}]},
+            [f"shipped done {ago(5)}", f"delivered done {ago(2)}"],
+        ),
         ({"status": "shipped"}, ["shipped done", "delivered unknown"]),
         ({"status": "shipped", "shipments": [SENT, OTHER]}, [f"shipped done {ago(4)}", "delivered unknown"]),
         ({"status": "shipped", "shipments": [ARRIVED, OTHER]}, [f"shipped done {ago(4)}", "delivered partial"]),
@@ -63,6 +73,12 @@ def test_a_label_is_not_a_shipment_and_an_estimate_not_a_parcel(card):
     assert card(status="processing", estimated_delivery=ago(-3))["shipments"] == []
     (parcel,) = card(status="processing", carrier="UPS", tracking_number="1Z1")["shipments"]
     assert (parcel["status"], parcel["trackingNumber"]) == ("not_shipped", "1Z1")
+
+
+def test_nothing_is_expected_of_a_cancelled_order(card):
+    planned = [{"carrier": carrier, "estimated_delivery": ago(-3)} for carrier in ("UPS", "DHL")]
+    shown = card(status="cancelled", shipments=planned)["shipments"]
+    assert shown == [{"status": "not_shipped", "carrier": carrier} for carrier in ("UPS", "DHL")]
 
 
 def test_it_has_the_money_and_nothing_that_the_customer_typed(card):
