@@ -166,14 +166,16 @@ class _Exchange:
             return _failure(last.message)
         asked, origin = answers.of_kind(events, ApprovalAsked), self._call.origin
         conversation_id = answers.of_kind(events, Started)[0].conversation_id
+        cards = answers.cards_of(events)
         if asked and self._can_elicit():
             requests = {str(approval.approval_id): _elicitation(approval) for approval in asked}
-            return {"resultType": "input_required", "inputRequests": requests, "requestState": str(conversation_id)}
+            result = {"resultType": "input_required", "inputRequests": requests, "requestState": str(conversation_id)}
+            return result | ({"_meta": {"cards": cards}} if cards else {})  # Such a result has no structured content.
         text = "".join(answers.as_text(event, origin) for event in events).strip()
         data = {
             "answer": text,
             "conversationId": conversation_id,
-            "cards": answers.cards_of(events),
+            "cards": cards,
             "approvals": [answers.approval_data(approval, origin) for approval in asked],
             "receipts": [{"status": event.status, "text": event.text} for event in answers.of_kind(events, Receipt)],
         }

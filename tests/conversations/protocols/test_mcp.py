@@ -42,6 +42,17 @@ def test_elicitation(site, keys, model, action, content, status):
     assert (result.content[0].text, status_of()) == ("Noted.", status)
 
 
+def test_a_result_that_asks_for_a_decision_has_the_cards_that_came_before(site, keys, model):
+    model.will(calls("get_order_status", order_number="ORD-1002"), calls("cancel_order", order_number="ORD-1002"))
+
+    def ask(client):
+        return client.session.call_tool("ask_support", {"message": "Cancel"}, allow_input_required=True)
+
+    result = Mcp(site, keys["alice"]).use(ask, elicitation_callback=lambda *_: None)
+    assert result.input_requests
+    assert [card["id"] for card in result.meta["cards"]] == ["ORD-1002"]
+
+
 @pytest.mark.parametrize(
     ("version", "method", "header", "answer"),
     [
