@@ -142,7 +142,10 @@ export class Answer {
     this.#timer ||= setTimeout(() => this.#draw(), this.#text.length / CHARACTERS_PER_MILLISECOND);
   }
 
+  // Several calls of one tool in a row are one line.
   addTool(label) {
+    const last = this.node.lastElementChild;
+    if (last.matches(".tool") && last.textContent === label) last.remove();
     this.addBlock(element("p", { className: "tool working" }, label));
     announce(label);
   }

@@ -9,14 +9,15 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from agents import registry
-from agents.core import tool
+from agents.core import ProviderError, tool
 from agents.models import AgentConfig
 from chatsite.tenants.access.signin import signin_path
 from conversations.models import Conversation
+from orders.models import ShopRules
 from tests.support.clients.browser import accessibility_faults, say
 from tests.support.fakes.models import calls, says
 from tests.support.records.products import product, sell, variant
-from tests.support.records.shopping import MUGS, SHIRT_M, add_catalogue, add_order
+from tests.support.records.shopping import MUGS, SHIRT_M, add_catalogue, add_order, ago
 
 MARKUP = "<img src=x onerror=alert(1)> **bold**"
 PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>'
@@ -64,6 +65,31 @@ def test_a_long_answer_leaves_its_card_in_view_but_a_confirmation_comes_first(ch
     model.will(look_up, [*long_text, *calls("cancel_order", order_number="ORD-1002")])
     say(chat, "Cancel it")
     expect(chat.get_by_role("button", name="Confirm")).to_be_in_viewport()
+
+
+def test_look_ups_made_together_are_one_line_and_an_only_variant_is_no_list(chat, shop, model):
+    sell(shop.tenant, product("Vest", variant("V", size="M")), product("Hat", variant("H", None, False)))
+    ask(chat, model, [*calls("get_product", product="V"), *calls("get_product", product="H")])
+    expect(chat.locator(".product .offer")).to_have_text(["M Available", "Not available"])
+    assert (chat.locator(".tool").count(), chat.locator(".variant").count()) == (1, 0)
+
+
+def test_a_day_for_exchanges_that_has_passed_is_not_offered(chat, shop, model):
+    shop.set(ShopRules, return_days=30, exchange_days=7)
+    add_order(shop.tenant, MUGS, customer_id="alice", delivered_at=ago(10))
+    ask(chat, model, LOOK_UP)
+    expect(chat.locator(".order")).to_contain_text("Returns until")
+    expect(chat.locator(".order")).not_to_contain_text("Exchanges until")
+
+
+def test_a_card_stays_when_its_answer_fails(chat, model):
+    model.will(calls("get_order_status", order_number="ORD-1001"), [ProviderError("down")])
+    say(chat, "Where is ORD-1001?")
+    for _ in ("live", "stored"):
+        expect(chat.locator(".note.error .retry")).to_be_visible()
+        expect(chat.locator(".order")).to_have_count(1)
+        assert not chat.locator(".markdown").count()
+        chat.reload()
 
 
 def test_dates_and_amounts_are_the_viewers_and_no_day_moves(browser, site, shop, model):

@@ -43,6 +43,16 @@ def test_a_card_is_replayed_and_stored_with_the_text_that_follows_it(alice, bob,
     assert [other.get(events).status_code for other in (bob, outsider)] == [404, 404]
 
 
+def test_cards_are_exported_and_erased_with_their_customer(shop, alice, bob, model):
+    model.will(LOOK_UP, says("Here."), calls("get_order_status", order_number="ORD-2001"), says("Here."))
+    (card,), (bobs,) = alice.ask().all("card"), bob.ask().all("card")
+    service = shop.client(None)
+    exported = service.get("/api/customers/alice").json()["conversations.message"]
+    assert card["asOf"] in str(exported) and "ORD-2001" not in str(exported)
+    service.delete("/api/customers/alice").raise_for_status()
+    assert [message.shown_cards for message in Message.objects.exclude(cards="")] == [[bobs]]
+
+
 def test_a_card_before_a_confirmation_adds_no_message(alice, model):
     model.will(LOOK_UP, calls("cancel_order", order_number="ORD-1002"))
     answer = alice.ask()

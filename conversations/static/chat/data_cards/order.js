@@ -16,14 +16,16 @@ function orderCard(order) {
     parcels.length && block(shortList(parcels, 2, order.shipmentsNotListed)),
     items.length && block(shortList(items.map((each) => item(order, each)), 3, order.itemsNotListed)),
     totals(order),
-    order.returnBy && !items.some((each) => each.returnBy) && block(deadlines(order).map((text) => aside(text))),
+    order.returnBy && !items.some((each) => each.returnBy) && block(deadlines(order, order).map((text) => aside(text))),
   );
   card.open = true;
   return card;
 }
 
-// An estimate that had passed when the card was made is no longer one.
-const expected = (estimate, { asOf }) => estimate && new Date(`${estimate}T23:59-12:00`) >= new Date(asOf) && t("expected", { date: day(estimate) });
+// Whether a day was still to end, in some time zone, when the card was made.
+const isAhead = (date, { asOf }) => date && new Date(`${date}T23:59-12:00`) >= new Date(asOf);
+
+const expected = (estimate, order) => isAhead(estimate, order) && t("expected", { date: day(estimate) });
 
 function step({ step: name, state, date, estimate }, order) {
   const isOpen = state === "upcoming" || state === "unknown";
@@ -40,7 +42,7 @@ function contents(units = []) {
 // An only parcel's dates are those of the steps above it, unless it holds just a part of the order.
 function parcel(order, shipment, index) {
   const { status, carrier, trackingNumber, trackingUrl } = shipment;
-  const isOneOfMany = order.shipments.length > 1 || order.status === "partially_shipped";
+  const isOneOfMany = order.shipments.length > 1 || order.progress?.some(({ state }) => state === "partial");
   if (!isOneOfMany && !carrier && !trackingNumber && !trackingUrl) return null;
   const name = isOneOfMany ? t("parcel_number", { number: index + 1 }) : t("parcel");
   const date = { delivered: shipment.deliveredAt, shipped: shipment.shippedAt }[status];
@@ -53,7 +55,8 @@ function parcel(order, shipment, index) {
   return row(about, link(trackingUrl, "go", t("track"), unseen(`: ${name}`), outward()), "parcel", below);
 }
 
-function item({ currency }, line) {
+function item(order, line) {
+  const { currency } = order;
   const { name, options = {}, quantity = 1, price } = line;
   const counted = (state, tone) => {
     const count = line[state];
@@ -67,7 +70,7 @@ function item({ currency }, line) {
       Object.entries(options).map(([option, value]) => written(`${option}: ${value}`)),
       line.discount && `${t("discount")} ${money(-line.discount, currency)}`,
     ),
-    line.returnBy && aside(deadlines(line)),
+    line.returnBy && aside(deadlines(line, order)),
     marks.some(Boolean) && part("p", "marks", marks),
   ];
   const count = (quantity !== 1 || price == null) && part("span", "aside", price == null ? `× ${quantity}` : `${quantity} × `);
@@ -75,10 +78,10 @@ function item({ currency }, line) {
 }
 
 // The days that are left are not shown, since the card stays on screen after that has changed.
-function deadlines({ returnBy, returnDaysLeft, returnCountedFrom, exchangeBy }) {
+function deadlines({ returnBy, returnDaysLeft, returnCountedFrom, exchangeBy }, order) {
   const period = t(returnDaysLeft === undefined ? "return_ended" : "return_ends", { date: day(returnBy) });
   const start = returnCountedFrom && t(`counted_from_${returnCountedFrom.replaceAll(" ", "_")}`);
-  return [start ? `${period} (${start})` : period, exchangeBy && t("exchange_by", { date: day(exchangeBy) })].filter(Boolean);
+  return [start ? `${period} (${start})` : period, isAhead(exchangeBy, order) && t("exchange_by", { date: day(exchangeBy) })].filter(Boolean);
 }
 
 function totals(order) {

@@ -2,13 +2,13 @@
 function productCard(product, { showsImages }) {
   const { name, description, askedSku, variants = [] } = product;
   const ordered = [...variants].sort((one, other) => (other.sku === askedSku) - (one.sku === askedSku));
-  const isListed = variants.length > 1 || Object.keys(variants[0]?.options ?? {}).length;
   const unlisted = (product.variantCount ?? variants.length) - variants.length;
+  const isListed = variants.length + unlisted > 1;
   const about = [
     named("h2", "data-title", name),
     // The variants that were left out may cost more or less.
     !unlisted && part("p", "price", priceRange(product, variants)),
-    variants.length && !isListed && part("p", "marks", availability(variants[0].available)),
+    variants.length && !isListed && offer([optionsOf(variants[0])], variants[0].available),
     description && element("p", { className: "aside description", dir: "auto" }, description),
   ];
   const card = part(
@@ -25,12 +25,15 @@ function productCard(product, { showsImages }) {
 function briefCard(product, { showsImages }) {
   const { name, url, currency, variants = [] } = product;
   const whole = [[product.price, product.highestPrice].filter(Boolean).map((amount) => money(amount, currency)).join(" – ")];
-  const offer = (pieces, isAvailable) => part("p", "offer", part("span", "aside", dotted(pieces)), " ", availability(isAvailable));
   const offers = variants.length
     ? variants.map((each) => offer([optionsOf(each), money(each.price, each.currency ?? currency)], each.available))
     : offer(whole, product.variantCount === 0 ? undefined : product.available);
   const title = named("p", "data-title", name, link(url, "", written(name)) ?? written(name));
   return part("li", "hit", showsImages && picture(product), part("div", "", title, offers), isWebAddress(url) && outward());
+}
+
+function offer(pieces, isAvailable) {
+  return part("p", "offer", pieces.some(Boolean) && [part("span", "aside", dotted(pieces)), " "], availability(isAvailable));
 }
 
 const optionsOf = ({ options = {} }) => written(Object.values(options).join(" / "));
