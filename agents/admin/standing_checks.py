@@ -7,6 +7,7 @@ from django.utils import timezone
 from agents.assembly import build_agent, line_up
 from agents.core import ChatOptions, ChatRequest, Message, ModelMisconfigured
 from agents.knowledge.search.embedding_model import chosen_embedding_model
+from agents.middleware.today import with_shop_and_date
 from agents.middleware.window import reasoning_allowance
 from agents.models import AgentConfig, Budget
 from agents.providers.health import MODELS_PAGE
@@ -52,7 +53,8 @@ def caps_too_small() -> Iterator[Finding]:
     if not (budget and config and (models := line_up(config).models)):
         return
     agent = build_agent(config, with_known_reasoning(config.tenant_id, models))
-    messages = (Message("system", agent.instructions), Message("user", "Hello"))
+    instructions = with_shop_and_date(agent.instructions, config.tenant.name, config.tenant.today)
+    messages = (Message("system", instructions), Message("user", "Hello"))
     request = ChatRequest(messages, agent.model, tools=agent.tools)
     options = ChatOptions(max_output_tokens=config.max_output_tokens + reasoning_allowance(request))
     most = Ceiling(request.replace(options=options)).usage()

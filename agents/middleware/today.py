@@ -1,13 +1,17 @@
 """Tells the model the shop's name and today's date."""
 
 from collections.abc import AsyncGenerator
+from datetime import date
 
 from agents.core import AgentUpdate, Runner, RunRequest
 
 
 def tell_shop_and_date(request: RunRequest, inner: Runner) -> AsyncGenerator[AgentUpdate, None]:
+    instructions = with_shop_and_date(request.instructions, request.context.shop_name, request.context.today)
+    return inner.stream(request.replace(instructions=instructions))
+
+
+def with_shop_and_date(instructions: str, shop_name: str, today: date) -> str:
     """They go last, so that the start of the prompt stays the same from day to day, as providers' caches need."""
-    context, today = request.context, request.context.today
-    shop = f"The shop is called {context.shop_name}. " if context.shop_name else ""
-    note = f"{shop}Today is {today:%A}, {today.day} {today:%B %Y}."
-    return inner.stream(request.replace(instructions=f"{request.instructions}\n\n{note}".lstrip()))
+    shop = f"The shop is called {shop_name}. " if shop_name else ""
+    return f"{instructions}\n\n{shop}Today is {today:%A}, {today.day} {today:%B %Y}.".lstrip()

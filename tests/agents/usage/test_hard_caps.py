@@ -68,8 +68,10 @@ def test_what_is_set_aside_follows_the_shared_cache_alone(shop, alice, openai_se
     assert counted < first == forgotten
 
 
-def talk_at_length(alice):
-    """It uses about half of a cap of 10,000 tokens."""
+def talk_at_length(shop, alice):
+    """It uses about half of a cap of 10,000 tokens, however many tools are installed."""
+    tools = ["search_help_center", "get_order_status", "list_my_orders", "cancel_order", "start_return"]
+    shop.configure(offers_all_tools=False, tools=tools)
     conversation = None
     for number in range(3):
         conversation = alice.ask(f"{number} {PROSE}", conversation).conversation
@@ -79,7 +81,7 @@ def talk_at_length(alice):
 def test_a_call_with_no_count_is_charged_no_more_than_was_set_aside(shop, alice, openai_server):
     shop.set(Budget, customer_day_tokens=10_000)
     openai_server.will(Provider(seconds=0.0))
-    conversation = talk_at_length(alice)
+    conversation = talk_at_length(shop, alice)
     openai_server.will(sse(chunk(content="Hi."), chunk("stop")))
     assert alice.ask("And then?", conversation).outcome == "stop"
     assert ModelCall.objects.latest("pk").estimated and Spend.objects.get().tokens <= 10_000
@@ -88,7 +90,7 @@ def test_a_call_with_no_count_is_charged_no_more_than_was_set_aside(shop, alice,
 def test_the_fact_checks_second_try_needs_no_more_room_than_the_first(shop, alice, openai_server):
     shop.set(Budget, customer_day_tokens=12_000)
     openai_server.will(provider := Provider(seconds=0.0))
-    conversation = talk_at_length(alice)
+    conversation = talk_at_length(shop, alice)
     untrue = sse(chunk(content="I have cancelled it."), chunk("stop", {"prompt_tokens": 2200}))
     openai_server.will(untrue, provider)
     assert alice.ask("And then?", conversation).text.endswith("Happy to help with shipping.")
@@ -98,7 +100,7 @@ def test_the_last_round_without_tools_needs_no_more_room_than_the_others(shop, a
     shop.configure(max_tool_rounds=1)
     shop.set(Budget, customer_day_tokens=12_000)
     openai_server.will(Provider(seconds=0.0))
-    assert alice.ask("Where is ORD-1001?", talk_at_length(alice)).outcome == "stop"
+    assert alice.ask("Where is ORD-1001?", talk_at_length(shop, alice)).outcome == "stop"
 
 
 @pytest.mark.parametrize("change", ["text", "instructions", "tools", "model", "window"])
@@ -106,7 +108,7 @@ def test_an_earlier_count_never_covers_what_it_did_not_hold(shop, alice, openai_
     shop.configure(offers_all_tools=False, tools=[])
     shop.set(Budget, shop_day_tokens=CAP)
     openai_server.will(provider := Provider(by_pieces if change == "model" else by_bytes, seconds=0.0))
-    conversation = talk_at_length(alice)
+    conversation = talk_at_length(shop, alice)
     provider.count, set_aside, settle = by_bytes, [], caps.settle
     monkeypatch.setattr(caps, "settle", lambda most, call: (set_aside.append(most), settle(most, call)))
     if change == "model":

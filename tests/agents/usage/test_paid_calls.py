@@ -126,6 +126,7 @@ def test_the_judge_is_in_the_ledger(run, own_model, provider):
 
 
 def test_evals_at_the_cap_are_not_run_and_say_so(run, shop, own_model, provider, tmp_path):
+    shop.configure(offers_all_tools=False, tools=["get_order_status", "start_return", "change_shipping_address"])
     shop.set(Budget, shop_day_tokens=8000)
     with pytest.raises(CommandError, match=r"openai/own was not scored: [1-9] of its 20 attempts ran.*The budget"):
         run(one_turn("contains: [Happy]", "Hello"), "--tenant", "demo", "-k", "20", "--concurrency", "2")

@@ -115,7 +115,7 @@ def test_what_each_role_may_add_and_see(shop):
         return {m.__name__ for m in admin.site._registry if staff.get(url(m, *page)).status_code == 200}
 
     assert allowed(Role.READ_ONLY, "add") == set()
-    assert allowed(Role.SUPPORT, "add") == {"Order", "Article", "EvalCase"}
+    assert allowed(Role.SUPPORT, "add") == {"Order", "Product", "Variant", "Article", "EvalCase"}
     assert allowed(Role.OWNER) - allowed(Role.READ_ONLY) == {
         "ApiKey",
         "Connector",
