@@ -54,11 +54,12 @@ class AddressField(forms.Field):
     """One field with several inputs, so that a stale form never mixes the parts of two addresses."""
 
     widget = AddressWidget
+    stored: dict[str, str] | None = None
 
     def to_python(self, value: Any) -> dict[str, str] | None:
         typed = zip(_ADDRESS_LABELS, value or (), strict=False)
         parts = {name: text.strip() for name, text in typed if text and text.strip()}
-        if country := parts.get("country"):
+        if (country := parts.get("country")) and parts != self.stored:
             parts["country"] = countries.code_of(country) or country
         try:
             return AddressData(**parts).parts or None
@@ -136,16 +137,39 @@ class UnitsField(LinesField):
         return parsed
 
 
+class _Untouched(forms.Field):
+    """Stands in for a text field that was not edited, since browsers and forms alter line breaks and spaces."""
+
+    def __init__(self, field: forms.CharField, stored: str) -> None:
+        super().__init__(required=field.required, widget=field.widget, label=field.label, help_text=field.help_text)
+        self._stored = stored
+
+    def clean(self, value: Any) -> str:
+        return self._stored
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return False
+
+
 class PartForm(forms.ModelForm[Any]):
-    """The base of the forms that have a `LinesField` or an amount."""
+    """The base of the forms for imported rows. What is not edited is saved exactly as it was."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for name, field in self.fields.items():
-            if isinstance(field, LinesField):
+            if isinstance(field, LinesField | AddressField):
                 field.stored = self.initial.get(name)
             elif isinstance(amount := self.initial.get(name), Decimal):
                 vars(self)["initial"][name] = money(amount)  # In many countries, 64.000 reads as thousands.
+            elif isinstance(field, forms.CharField) and self._is_untouched(name, field):
+                self.fields[name] = _Untouched(field, self.initial[name])
+
+    def _is_untouched(self, name: str, field: forms.CharField) -> bool:
+        stored, sent = self.initial.get(name), self.data.get(self.add_prefix(name))
+        if not (self.instance.pk and stored and isinstance(stored, str) and isinstance(sent, str)):
+            return False
+        line_break = "\n" if isinstance(field.widget, forms.Textarea) else ""
+        return line_break.join(sent.strip().splitlines()) == line_break.join(stored.strip().splitlines())
 
 
 def reference(units: Units) -> str:

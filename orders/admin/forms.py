@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from django import forms
-from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldBooleanWidget
+from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget, UnfoldBooleanWidget
 
 from chatsite.tenants.models import Customer
 from orders.admin.fields import AddressField, PartForm
@@ -33,7 +33,11 @@ class OrderForm(PartForm):
         help_texts = {  # noqa: RUF012
             "shipping_address": "Written from the fields, if they are filled in. Never shown to the model."
         }
-        widgets = {name: UnfoldAdminTextareaWidget({"rows": 2}) for name in ("shipping_address", "delivery_note")}  # noqa: RUF012
+        widgets = {  # noqa: RUF012
+            "shipping_address": UnfoldAdminTextareaWidget({"rows": 2}),
+            "delivery_note": UnfoldAdminTextareaWidget({"rows": 2}),
+            "email": UnfoldAdminTextInputWidget,  # A browser's e-mail input rewrites a domain that is not ASCII.
+        }
 
     def clean_currency(self) -> str:
         code: str = self.cleaned_data["currency"].upper()

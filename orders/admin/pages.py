@@ -91,7 +91,8 @@ class OrderAdmin(TenantAdmin):
         return has_role(request, Role.OWNER, obj)
 
     def owner(self, order: Order) -> str:
-        return str(order.customer or order.email) or format_html('<span class="badge urgent">{}</span>', NOBODY)
+        names = dict.fromkeys(filter(None, (str(order.customer or ""), order.email)))
+        return ", ".join(names) or format_html('<span class="badge urgent">{}</span>', NOBODY)
 
     @admin.display(description="total")
     def amount(self, order: Order) -> str:

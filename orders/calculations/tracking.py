@@ -26,7 +26,7 @@ def tracking_url(parcel: ShipmentData, address: AddressData | None = None, time_
         return None
     known = (address.short_parts if address else {}) | {"number": number}
     # The shop's country comes first, since its own carrier issued the number.
-    places = (_country_of(time_zone), known.get("country"))
+    places = (_country_of(time_zone), countries.code_of(known.get("country", "")))
     page = _page_of(parcel.carrier, number, [place for place in places if place])
     return _filled_in(page, known) if page else None
 

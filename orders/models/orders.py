@@ -79,6 +79,9 @@ class Order(TenantOwned):
 
     def clean_fields(self, exclude: Collection[str] | None = None) -> None:
         self.email = self.email.lower()  # First, since that can make it longer.
+        # An import takes an address as the shop has it, and that must not keep the order from being edited.
+        if self.pk and Order.objects.filter(pk=self.pk, email=self.email).exists():
+            exclude = {*(exclude or ()), "email"}
         super().clean_fields(exclude)
 
     def clean(self) -> None:

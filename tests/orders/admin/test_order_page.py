@@ -46,6 +46,22 @@ def test_saving_an_untouched_page_changes_nothing(ann, opens):
     assert ann.looks_up() == before and Order.objects.get().items.last().options == ENGRAVED["options"]
 
 
+def test_text_that_a_browser_alters_or_a_form_would_refuse_stays_while_it_is_untouched(ann, opens):
+    stored = {"shipping_address": "Ann Lee\n1 Old Road", "delivery_note": "Ring\ntwice ", "email": "jörg@exämple.de"}
+    stored["payment_method"] = "Visa\n4242"
+    stored["address"] = ADDRESS | {"country": "UK"}
+    ann.has_order(**stored)
+    sent = {
+        "shipping_address": "Ann Lee\r\n1 Old Road",
+        "delivery_note": "Ring\r\ntwice ",
+        "payment_method": "Visa4242",
+    }
+    assert SAVED in opens().send(tax="1", **sent).text
+    assert Order.objects.values(*stored).get() == stored
+    assert "valid email" in opens().send(email="n/a", **sent).text
+    assert SAVED in opens().send(address_3="Elko", **sent).text and "Elko" in address()[1]
+
+
 @pytest.mark.postgresql
 def test_what_is_typed_reaches_a_look_up(ann, opens):
     typed = {
@@ -138,8 +154,11 @@ def test_a_reader_sees_words(ann, site):
 def test_the_list_shows_who_can_reach_each_order(ann, opens):
     Order.objects.create(tenant=ann.tenant, number="B-2", email="guest@example.com")
     Order.objects.create(tenant=ann.tenant, number="C-3")
+    ann.has_order(email="ann@example.com")
     text = opens("").text
-    assert all(row in text for row in ("A-1 ann", "B-2 guest@example.com", "C-3 No customer can reach it"))
+    assert all(
+        row in text for row in ("A-1 ann, ann@example.com", "B-2 guest@example.com", "C-3 No customer can reach it")
+    )
     for query, number in (("owner=nobody", "C-3"), ("owner=email", "B-2"), ("q=jd0146", "A-1")):
         found = opens(f"?{query}").text
         assert [each for each in ("A-1", "B-2", "C-3") if each in found] == [number]
