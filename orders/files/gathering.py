@@ -215,12 +215,20 @@ def _merge(fields: Fields, given: Fields, row: int, first_row: int, source: Sour
     for name, value in given.items():
         if (known := fields.setdefault(name, value)) == value:
             continue
-        if not source.is_mapped or (settled := _settled(name, known, value)) is None:
+        settle = _settled if source.is_mapped else _later
+        if not source.is_export or (settled := settle(name, known, value)) is None:
             raise FileFault(
                 f"Row {row}, column {name}: {_shown(value)} differs from {_shown(known)} "
                 f"in row {first_row}, of the same order."
             )
         fields[name] = settled
+
+
+def _later(name: str, first: Any, second: Any) -> Any:
+    """Of two exports of one order, the later has more refunds and parcels."""
+    if name in ("refunds", "shipments"):
+        return max(first, second, key=len) if len(first) != len(second) else None
+    return max(first, second) if name in ("refunded_amount", "source_updated_at") else None
 
 
 def _settled(name: str, first: Any, second: Any) -> Any:

@@ -22,6 +22,7 @@ from orders.files.tables.sheets import ReadProgress, Sheet, read_sheets
 ROWS_BETWEEN_REPORTS = 2000
 MAX_ASKED_STATUSES = 30
 MAX_STATUS_CHARACTERS = 100
+MAX_TOTALS_ROWS = 5
 
 
 class Table(NamedTuple):
@@ -42,7 +43,7 @@ class Findings:
     tables: list[Table] = field(default_factory=list)
     skipped_orders: int = 0
     totals_rows: list[int] = field(default_factory=list)
-    """Those that had no label."""
+    """Those that had no known label."""
 
 
 def read_orders(
@@ -112,7 +113,9 @@ class _RowReader:
         self._unknown: Counter[str] = Counter()
         self._first_unknown = ""
         self._last_number = ""
-        self._sums_row = 0
+        self._sums_rows: list[int] = []
+        self._fault_of_sums = ""
+        """What is wrong with the first of those rows, should an order follow them."""
 
     def read(self, layout: Layout, sheet: Sheet) -> Iterator[None]:
         """It yields now and then, so that progress can be reported."""
@@ -145,7 +148,9 @@ class _RowReader:
         return self._findings
 
     def _note_table(self, layout: Layout, sheet: Sheet) -> None:
-        unread = [] if layout.is_usual_export else unread_columns(layout)
+        unread = unread_columns(layout)
+        if layout.is_usual_export:
+            unread = [name for name in unread if "tracking" in name_of(name)]
         scope = scope_of(type(layout), sheet.header)
         self._findings.tables.append(
             Table(
@@ -155,20 +160,17 @@ class _RowReader:
 
     def _end_section(self, lengths: damage.RowLengths) -> None:
         lengths.finish()
-        if self._sums_row:
-            self._findings.totals_rows.append(self._sums_row)
-        self._sums_row, self._last_number = 0, ""
+        self._findings.totals_rows += self._sums_rows
+        self._sums_rows, self._last_number = [], ""
 
     def _add_row(self, layout: Layout, row: int) -> None:
         try:
             number = layout.number()
-            if self._sums_row or not number:
-                if self._sums_row or not (self._last_number and remarks.has_only_sums(layout)):
-                    raise FileFault(f"Row {self._sums_row or row}, column {layout.key}: it is empty.")
-                self._sums_row = row
+            if not number or (number != self._last_number and not numbers.is_plausible(number)):
+                self._note_sums(layout, row, number)
                 return
-            if number != self._last_number and not numbers.is_plausible(number):
-                raise CellFault(layout.key, f"{number[:80]!r} is not an order number: {numbers.RULE}")
+            if self._sums_rows:
+                raise FileFault(self._fault_of_sums)
             self._last_number = number
             given = layout.order()
             if given is None:
@@ -179,6 +181,15 @@ class _RowReader:
             if not isinstance(fault.__cause__, statuses.UnknownStatus):
                 raise FileFault(f"Row {row}, {fault}.") from None
             self._note_unknown(fault.__cause__.status, f"Row {row}, {fault}")
+
+    def _note_sums(self, layout: Layout, row: int, label: str | None) -> None:
+        """A row with no order number is refused, unless it is one of a few rows of totals that end the table."""
+        if not self._sums_rows:
+            cause = f"{label[:80]!r} is not an order number: {numbers.RULE}" if label else "it is empty"
+            self._fault_of_sums = f"Row {row}, column {layout.key}: {cause}."
+        if len(self._sums_rows) == MAX_TOTALS_ROWS or not (self._last_number and remarks.has_only_sums(layout)):
+            raise FileFault(self._fault_of_sums)
+        self._sums_rows.append(row)
 
     def _note_unknown(self, status: str, where: str) -> None:
         """The rest of the file is read too, so that all its unknown statuses are asked about at once."""

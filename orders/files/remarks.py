@@ -7,8 +7,8 @@ from orders.files.layouts.base import Layout
 from orders.files.tables import cells
 
 TOTALS = re.compile(
-    r"(?:grand |sub-?)?(?:total[est]?|totaal|totales|sum|summ[ae]|suma|gesamt\w*|razem|celkem|yhteensä|i alt|итого"
-    r"|合計|合计|总计|합계)(?:$|[\s:(])",
+    r"(?:grand |sub-?)?(?:total[est]?|totaal|totales|sum|summ[ae]|suma|(?:ins)?gesamt\w*|razem|celkem|yhteensä|i alt|итого"
+    r"|合計|合计|总计|합계|\d+ (?:orders?|rows?|records?))(?:$|[\s:(])",
     re.IGNORECASE,
 )
 _FIGURE = re.compile(r"[\W\d]*+|(?:[A-Za-z]{1,3}[\W\d]++)|[\W\d]++[A-Za-z]{1,3}")
@@ -31,9 +31,14 @@ def is_remark(layout: Layout) -> bool:
 
 
 def has_only_sums(layout: Layout) -> bool:
-    """Whether the row could be totals with no label. It is taken for that only at the end of its table."""
-    return all(
-        layout.kind_at(place) in _SUMMED if place in layout.fields_read else _FIGURE.fullmatch(cell.strip())
-        for place, cell in enumerate(layout.row)
-        if cells.text(cell)
+    """Whether a row with no order number could be totals. It is taken for that only at the end of its table.
+
+    Any word may stand in the number's place.
+    """
+    key = layout.place_of(layout.key)
+    texts = {place: text for place, text in enumerate(map(cells.text, layout.row)) if text}
+    figures = {place: text for place, text in texts.items() if place != key and not TOTALS.fullmatch(text)}
+    return bool(figures) and all(
+        layout.kind_at(place) in _SUMMED if place in layout.fields_read else _FIGURE.fullmatch(text)
+        for place, text in figures.items()
     )

@@ -94,7 +94,9 @@ class Report:
             sentences.append(f"Columns that are not read: {_listed(unread[:NAMED], len(unread))}.")
         if found.skipped_orders:
             sentences.append(f"Left out by their status, as drafts are: {_orders(found.skipped_orders)}.")
-        sentences += [f"Row {row} has only figures, and is taken for totals." for row in found.totals_rows[:NAMED]]
+        sentences += [
+            f"Row {row} has figures but no order, and is taken for totals." for row in found.totals_rows[:NAMED]
+        ]
         if encoding := next((table.encoding for table in found.tables if table.encoding), None):
             sentences.append(f"The text is read as {encodings.in_words(encoding)}.")
         return sentences

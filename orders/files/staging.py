@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import date, datetime
 from functools import partial
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from django.db import InterfaceError, OperationalError
 
@@ -35,6 +37,7 @@ class Staged:
     scratch: Scratch
     report: Report
     known: Mappings
+    today: date
     replace: bool = False
     progress: Progress = field(default_factory=lambda: Progress("orders"))
 
@@ -63,7 +66,7 @@ class Staged:
     def _batches(self) -> Iterator[Batch]:
         for batch in map(decode_batch, self.scratch.batches()):
             for entry in batch:
-                updating.complete(entry)
+                updating.complete(entry, self.today)
             yield batch
 
 
@@ -110,7 +113,7 @@ def stage(
         known, zone = mappings.remembered(answers), Tenant.objects.get(pk=current_tenant()).time_zone
         spelling = spelling._replace(encoding=spelling.encoding or mappings.remembered_encoding())
     with checked(path, read_orders, spelling, wording().months, zone, known, on_progress=note) as scratch:
-        staged = Staged(scratch, report, known, replace)
+        staged = Staged(scratch, report, known, datetime.now(ZoneInfo(zone)).date(), replace)
         staged.survey()
         if not report.count:
             cause = "only orders that are left out, such as drafts" if report.findings.skipped_orders else "no orders"

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import date
 from decimal import Decimal
 
 from msgspec.structs import replace
@@ -15,7 +16,7 @@ from orders.models import OrderItem, Refund
 from orders.store.reading import item_from, refund_from
 
 _SENT = ("partially_shipped", "shipped", "delivered")
-_PAST_SHIPPED = ("delivered", "returned", "completed")
+_PAST_SHIPPED = ("delivered", "completed")
 # The statuses that one which was only told from the dates may replace.
 _BEFORE = {
     "shipped": ("awaiting_payment", "processing"),
@@ -23,12 +24,14 @@ _BEFORE = {
 }
 
 
-def complete(entry: Entry) -> None:
+def complete(entry: Entry, today: date) -> None:
     """Work out what follows from all of an order's rows together."""
     order, source = entry.order, entry.source
     if source.is_mapped and not order.status:
         order.status = "delivered" if order.delivered_at else "shipped" if order.shipped_at else source.empty_status  # type: ignore[assignment]
         order.is_status_inferred = True
+    elif source.is_mapped and order.status == "processing" and order.shipped_at and order.shipped_at <= today:
+        order.status = "shipped"  # Some systems still call a parcel that has left "paid".
     if order.status in _SENT and _had_no_parcel(order.items):
         order.status = "processing" if order.status == "partially_shipped" else "completed"
         if source.is_export:
@@ -86,7 +89,9 @@ def status_after(order: FileOrder, source: Source, stored: str) -> str:
         return stored
     if order.is_status_inferred:
         return order.status if stored in _BEFORE.get(order.status, ()) else stored
-    # An export that knows nothing of delivery, or of what needs a parcel, must not take an order back.
+    # An export that knows nothing of returns, of delivery, or of what needs a parcel, must not take an order back.
+    if source.is_export and stored == "returned" and order.status in (*_SENT, "completed"):
+        return stored
     if source.is_export and order.status == "shipped" and stored in _PAST_SHIPPED:
         is_corrected = stored == "completed" and any(item.requires_shipping for item in order.items)
         return "shipped" if is_corrected else stored

@@ -138,6 +138,8 @@ class Mappings:
             if place is not None and use not in taken and place not in uses and place not in layout.fields_read:
                 uses[place] = use
                 taken.add(use)
+        if taken.isdisjoint(("item_name", "item_packed")):  # An item cannot be read without its name.
+            return {place: use for place, use in uses.items() if not use.startswith("item_")}
         return uses
 
 

@@ -21,6 +21,8 @@ _NOT_OPTIONS = {
 _NUMBER = re.compile(r"-?\d{1,12}(?:\.\d{1,20})?")
 _REFUND = re.compile(r"(?:^|;)(?=amount:[^|;]*\|reason:)")
 _SERIALISED_PAIR = re.compile(r's:\d+:"(\w+)";(?:s:\d+:"([^"]*)"|i:(\d+)|N);')
+_STATUS_NOTE = re.compile(r"status changed from ([^|]{1,60}?) to ([^|.]{1,60})\.\|date:(\d{4}-\d\d-\d\d)")
+_SENT_IN_NOTES = ("Completed", "Shipped", "Delivered")
 _SECONDS_IN_A_DAY = 86_400
 
 
@@ -87,7 +89,7 @@ def parcels(cell: str, read: Reader) -> list[Fields]:
             "carrier": custom or carrier(entry.get("tracking_provider", "")),
             "tracking_number": entry.get("tracking_number"),
             "tracking_url": link if is_link(link) and "%1$s" not in link else None,
-            "shipped_at": day and _day_shipped(day, read),
+            "shipped_at": day and stored_day(day, read),
         }
         if parcel := {name: value for name, value in parcel.items() if value}:
             found.append(parcel)
@@ -95,6 +97,8 @@ def parcels(cell: str, read: Reader) -> list[Fields]:
 
 
 def _tracking_entries(cell: str) -> list[dict[str, str]]:
+    if cell == "Array":  # PHP's word for a list that an exporter did not write out.
+        return []
     if cell.startswith("a:"):
         entries = (_SERIALISED_PAIR.findall(text) for text in re.split(r"i:\d+;a:\d+:\{", cell))
         return [{name: (text or number).strip() for name, text, number in pairs} for pairs in entries]
@@ -109,7 +113,16 @@ def _tracking_entries(cell: str) -> list[dict[str, str]]:
     return [{name: str(value).strip() for name, value in entry.items() if value} for entry in listed]
 
 
-def _day_shipped(text: str, read: Reader) -> date:
+def day_sent(notes: str, read: Reader) -> date | None:
+    """From WooCommerce's English notes of each change of status, which its usual export has in place of that date."""
+    days = [day for old, new, day in _STATUS_NOTE.findall(notes) if new in _SENT_IN_NOTES and old not in _SENT_IN_NOTES]
+    return read.date(max(days)) if days else None
+
+
+def stored_day(text: str, read: Reader) -> date | None:
+    """From a date or a Unix time. One that was never set is all zeros."""
+    if not text.strip("0-: "):
+        return None
     if not (text.isascii() and text.isdigit() and 9 <= len(text) <= 10):
         return read.date(text)
     moment = datetime.fromtimestamp(int(text), UTC)

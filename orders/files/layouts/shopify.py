@@ -10,6 +10,7 @@ from orders.files.tables.cells import FileFault, name_of
 
 # A line that is `partial` does not say how many of its units were sent.
 _IS_LINE_SENT = {"fulfilled": True, "pending": False, "unfulfilled": False, "restocked": False}
+_OF_A_PARCEL = ("address", "shipping_address", "tracking_number")
 
 
 class Shopify(Layout):
@@ -37,6 +38,8 @@ class Shopify(Layout):
         "address_region": "Shipping Province",
         "address_postcode": "Shipping Zip",
         "address_country": "Shipping Country",
+        "shipping_method": "Shipping Method",
+        "channel": "Source",
         "delivery_note": "Notes",
         "source_id": "Id",
         "source_updated_at": "Updated at",
@@ -52,6 +55,8 @@ class Shopify(Layout):
         "payment": "payment",
         "fulfilment": "fulfilment",
         "cancelled_at": "text",
+        "shipping_method": "text",
+        "channel": "text",
         "item_is_sent": "sent",
     }
     more_dates = ("Paid at", "Cancelled at")
@@ -76,6 +81,12 @@ class Shopify(Layout):
         take = fields.pop
         if status := self._status(take("cancelled_at", None), take("payment", None), take("fulfilment", None)):
             fields.setdefault("status", status)
+        method, channel = take("shipping_method", ""), take("channel", "")
+        is_in_person = channel == "pos" or statuses.PICKUP.search(method)
+        if is_in_person and fields.get("status") == "shipped" and fields.keys().isdisjoint(_OF_A_PARCEL):
+            fields["status"] = "delivered"
+            if day := take("shipped_at", None):
+                fields.setdefault("delivered_at", day)
         if fields.get("discount") and _is_in_the_subtotal(fields):
             fields["subtotal"] += abs(fields["discount"])
 

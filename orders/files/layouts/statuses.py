@@ -1,5 +1,6 @@
 """What shops and their plugins call an order's statuses."""
 
+import re
 from collections.abc import Mapping
 from typing import get_args
 
@@ -9,6 +10,8 @@ from orders.files.tables.cells import name_of
 SKIP = "skip"
 """The meaning of a status whose orders are left out, such as drafts."""
 MEANINGS = (*get_args(Status), SKIP)
+PICKUP = re.compile(r"local.?pickup|pickup_location", re.IGNORECASE)
+"""A shipping method with which a fulfilled order was handed over in the shop."""
 
 
 class UnknownStatus(ValueError):

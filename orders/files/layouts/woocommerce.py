@@ -12,14 +12,21 @@ from orders.files.layouts.fields import Fields
 from orders.files.tables.cells import name_of
 
 _NOT_SENT = ("awaiting_payment", "processing", "cancelled")
-_PICKUP = re.compile(r"local.?pickup|pickup_location", re.IGNORECASE)
 _CENT = Decimal("0.01")
+_DESTINATION = ("address_line1", "shipping_method", "shipping_lines")
+
+
+def _meta(*keys: str) -> str:
+    """The columns that may hold an order's custom field. Only some exporters mark those."""
+    return "|".join(f"meta:{key}|{key}" for key in keys)
+
+
 _TRACKING = {
-    "tracked": "meta:_wc_shipment_tracking_items|_wc_shipment_tracking_items",
-    "tracking_number": "meta:ywot_tracking_code|ywot_tracking_code|meta:_tracking_number|tracking_number",
-    "carrier_key": "meta:ywot_carrier_id|ywot_carrier_id|meta:_tracking_provider|tracking_provider",
-    "carrier": "meta:ywot_carrier_name|ywot_carrier_name",
-    "shipped_at": "meta:ywot_pick_up_date|ywot_pick_up_date",
+    "tracked": _meta("_wc_shipment_tracking_items"),
+    "tracking_number": _meta("ywot_tracking_code", "_tracking_number", "_aftership_tracking_number"),
+    "carrier_key": _meta("ywot_carrier_id", "_tracking_provider", "_aftership_tracking_provider"),
+    "carrier": _meta("ywot_carrier_name"),
+    "shipped_at": _meta("ywot_pick_up_date") + "|meta:_date_shipped",
 }
 
 
@@ -27,6 +34,7 @@ class _WooCommerce(Layout):
     own_kinds: ClassVar = {
         "billing_email": "email",
         "completed_at": "date",
+        "noted_sent_at": "notes",
         "shipping_method": "text",
         "shipping_lines": "text",
         "carrier_key": "text",
@@ -39,7 +47,8 @@ class _WooCommerce(Layout):
         "item_position": "text",
     }
     known_statuses = statuses.WOOCOMMERCE
-    _needs_no_parcel = False
+    _needs_parcel: bool | None = None
+    """What is known of all the current order's items."""
 
     @classmethod
     def fits(cls, header: Sequence[str]) -> bool:
@@ -53,10 +62,17 @@ class _WooCommerce(Layout):
 
     def readers(self) -> dict[str, Read]:
         return super().readers() | {
+            "date": lambda cell: packed.stored_day(cell, self.read),
+            "notes": lambda cell: packed.day_sent(cell, self.read),
             "tracked": lambda cell: packed.parcels(cell, self.read) or None,
             "refunded": lambda cell: packed.refunds(cell, self.read) or None,
             "packed": lambda cell: packed.item(cell, self.read),
         }
+
+    def columns_of(self, kind: str) -> list[str]:
+        if kind == "destination":
+            return [self.found[field] for field in _DESTINATION if field in self.found]
+        return super().columns_of(kind)
 
     def numbered_plans(self, columns: Mapping[str, str]) -> list[Plan]:
         """A plan for each item, where a row holds several. `{}` in a column's name stands for the item's number."""
@@ -70,18 +86,19 @@ class _WooCommerce(Layout):
                 fields.setdefault(name, fields.pop(own))
         if "carrier_key" in fields:
             fields.setdefault("carrier", packed.carrier(fields.pop("carrier_key")))
-        self._tell_how_it_left(fields, fields.pop("completed_at", None))
+        self._tell_how_it_left(fields, fields.pop("completed_at", fields.pop("noted_sent_at", None)))
 
     def _tell_how_it_left(self, fields: Fields, completed_at: Any) -> None:
         """WooCommerce completes an order alike whether it was sent, collected or downloaded."""
         method = fields.pop("shipping_method", "") + fields.pop("shipping_lines", "")
         is_untracked = fields.get("status") == "shipped" and not ("shipments" in fields or "tracking_number" in fields)
-        can_tell = "address_line1" in self.found and "shipping_method" in self.found
         goes_somewhere = method or fields.get("shipping_cost") or "address" in fields or "shipping_address" in fields
-        self._needs_no_parcel = is_untracked and can_tell and not goes_somewhere
-        if self._needs_no_parcel:
+        self._needs_parcel = None
+        if fields.get("status") == "shipped" and not goes_somewhere and self._has_destination_columns:
+            self._needs_parcel = self._was_sent_with_no_destination() if is_untracked else True
+        if self._needs_parcel is False or fields.get("status") == "completed":
             fields["status"] = "completed"
-        elif is_untracked and _PICKUP.search(method):
+        elif is_untracked and statuses.PICKUP.search(method):
             fields["status"] = "delivered"
             if completed_at:
                 fields.setdefault("delivered_at", completed_at)
@@ -90,10 +107,21 @@ class _WooCommerce(Layout):
             if day := max(days, default=completed_at):
                 fields.setdefault("shipped_at", day)
 
+    @property
+    def _has_destination_columns(self) -> bool:
+        return "address_line1" in self.found and "shipping_method" in self.found
+
+    def _was_sent_with_no_destination(self) -> bool | None:
+        """A shop that has not set up shipping sends its parcels to the billing address, and then nothing is known."""
+        status = statuses.key_of(self.get(self.found["status"]) or "")
+        if status != "completed" or status in self.meanings:  # A plugin or the shop has said that it was shipped.
+            return True
+        return False if self.read.has_destinations else None
+
     def complete_item(self, item: Fields) -> Fields:
         item["name"] = html.unescape(item["name"])
-        if self._needs_no_parcel:
-            item["requires_shipping"] = False
+        if self._needs_parcel is not None:
+            item.setdefault("requires_shipping", self._needs_parcel)
         if (total := item.get("total")) is not None:
             if item.setdefault("subtotal", total) >= total and "price" not in item:
                 item.setdefault("discount", item["subtotal"] - total)
@@ -122,7 +150,8 @@ class WebToffee(_WooCommerce):
         "billing_email": "billing_email",
         "status": "status|order_status",
         "placed_at": "order_date",
-        "completed_at": "completed_date|date_completed",
+        "completed_at": _meta("completed_date", "date_completed"),
+        "noted_sent_at": "order_notes",
         "subtotal": "order_subtotal",
         "shipping_cost": "shipping_total",
         "tax": "tax_total",

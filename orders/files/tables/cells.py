@@ -106,12 +106,17 @@ class Reader:
     def __init__(
         self, spelling: Spelling, months: dict[str, int], samples: Callable[[str], Iterable[str]], zone: str = "UTC"
     ) -> None:
-        """`samples` gives every cell of a kind, `date` or `amount`. It is used only to settle an ambiguous one."""
+        """`samples` gives every cell of a kind, such as `date`. It is used only to settle an ambiguous one."""
         self._spelling, self._months, self._samples = spelling, months, samples
         # UTC is what a shop has until it chooses a zone. The offsets in its own exports are then the better guide.
         self._zone = None if zone == "UTC" else ZoneInfo(zone)
         self._written_date = functools.lru_cache(4096)(self._date)
         self.amount = functools.lru_cache(4096)(self._amount)
+
+    @functools.cached_property
+    def has_destinations(self) -> bool:
+        """Whether any order in the file says where or how it is sent."""
+        return any(self._samples("destination"))
 
     def moment(self, cell: str) -> datetime:
         """A time. One with no offset is the shop's."""

@@ -63,15 +63,22 @@ def tables_in(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
 
 
 def encoding_of(file: IO[bytes], otherwise: str) -> str:
-    """The encoding that the file's byte order mark names, or else UTF-8. `otherwise` is for a file that is neither."""
+    """The encoding that the file's byte order mark names, or else UTF-8. `otherwise` is for a file that is neither.
+
+    It gives nothing if the user must be asked.
+    """
     file.seek(0)
     start = file.read(4)
     for mark, encoding in _MARKS:
         if start.startswith(mark):
             return encoding
-    if b"\0" in start:  # UTF-16 without its mark would pass for UTF-8.
-        return otherwise
-    return otherwise if otherwise and not _is_mostly_utf8(file) else "utf-8"
+    # UTF-16 without its mark would pass for UTF-8.
+    if b"\0" not in start and (not otherwise or _is_mostly_utf8(file)):
+        return "utf-8"
+    # It may have been given for another file. Only UTF-16 and UTF-32 have zero bytes, which their separators need.
+    file.seek(0)
+    is_wide = b"\0" in file.read(4096)
+    return otherwise if is_wide == otherwise.startswith(("utf-16", "utf-32")) else ""
 
 
 def _is_mostly_utf8(file: IO[bytes]) -> bool:

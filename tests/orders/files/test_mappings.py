@@ -149,3 +149,16 @@ def test_an_owner_sees_and_forgets_only_their_own_mappings(imported, shop, other
         assert FileMapping.objects.count() == left
     with pytest.raises(CommandError, match="'Quote' is not a known status"):
         imported(WOO)
+
+
+def test_etsys_export_of_orders_without_their_items(imported):
+    content = "Order ID,Date Shipped,Status,SKU\n1,12/29/26,Paid,A\n2,,Paid,B\n3,12/29/99,Paid,C\n"
+    imported(content, *suggested_options(imported, content), "--status", "Paid=processing")
+    assert imported.statuses() == {"1": "shipped", "2": "processing", "3": "processing"}
+
+
+@pytest.mark.parametrize(("earlier", "later"), [("cp1252", "utf-16-le"), ("utf-16-le", "cp1252")])
+def test_a_remembered_encoding_that_cannot_be_the_files_is_asked_for_again(imported, earlier, later):
+    imported(CAFE.encode(earlier), "--encoding", earlier)
+    with pytest.raises(CommandError, match=r"not UTF-8.*--encoding"):
+        imported(CAFE.encode(later))

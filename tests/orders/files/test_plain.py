@@ -87,6 +87,10 @@ SAVED = {
     "totals with a count": CLEAN + "Total (2 orders),,,12.00,,\n",
     "totals of every figure": "x,number,status,currency,item_name\n,A-1,shipped,,Café\n,A-2,shipped,USD,\nSum,3,,,\n",
     "totals in German": CLEAN + "Gesamtsumme,,,12.00,,\n",
+    "totals in any other word": CLEAN + "Összesen:,,,12.00,,\n",
+    "totals under the items": CLEAN + ",,,12.00,,Total\n",
+    "totals that count the orders": CLEAN + "2 orders,,,12.00,,\n",
+    "several rows of totals": CLEAN + "Net,,,10.00,,\nVAT,,,2.00,,\nTotal,,,12.00,,\n",
     "usd beside USD": CLEAN + "A-2,,,,usd,\n",
     "zipped": zipped(**{"orders_export_1.csv": CLEAN, "__MACOSX/._orders_export_1.csv": "\0\5"}),
     "zipped in parts": zipped(**{"1.csv": CLEAN.rpartition("A-2")[0], "2.csv": CLEAN, "README.txt": "Your export"}),
@@ -101,6 +105,8 @@ def test_an_ordinary_file_is_imported(imported, name):
 
 BROKEN = {
     "figures in the middle": (CLEAN.replace("A-2", ",,,5.00,,\nA-2"), "Row 3, column number: it is empty"),
+    "a word in the middle": (CLEAN.replace("A-2", "Net,,,5.00,,\nA-2"), "Row 3, column number: 'Net' is not an"),
+    "a word for the last number": (CLEAN.replace("A-2", "Ann"), "Row 3, column number: 'Ann' is not an"),
     "an item with no number": (CLEAN + ",,,,,Pan\n", "Row 4, column number: it is empty"),
     "a cut zip": (zipped(**{"a.csv": CLEAN})[:-30], "zip archive or workbook cannot be read"),
     "a changed zip": (zipped(**{"a.csv": CLEAN * 9})[:60] + b"?" + zipped(**{"a.csv": CLEAN * 9})[61:], "Nothing was"),

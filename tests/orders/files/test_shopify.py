@@ -110,3 +110,20 @@ def test_orders_that_no_customer_can_reach_are_named(imported):
         )
     imported(HEADER + order(2))
     assert "e-mail address: #3." in imported(phone_only)
+
+
+def test_joined_exports_may_differ_in_the_refunded_total(imported):
+    imported(HEADER + order() + HEADER + order(paid="partially_refunded", refunded="8.00"))
+    assert [refund.amount for refund in imported["#1"].refunds] == [8]
+
+
+def test_what_was_handed_over_in_the_shop_is_delivered(imported):
+    imported(
+        "Name,Financial Status,Fulfillment Status,Fulfilled at,Source,Shipping Method,Shipping Address1\n"
+        "#1,paid,fulfilled,2026-12-28,pos,,\n#2,paid,fulfilled,2026-12-28,web,Local Pickup,\n"
+        "#3,paid,fulfilled,2026-12-28,pos,,1 Old Road\n#4,paid,fulfilled,2026-12-28,web,Pickup point,1 Old Road\n"
+        "#5,paid,unfulfilled,,pos,,\n"
+    )
+    statuses = [imported[f"#{number}"].status for number in range(1, 6)]
+    assert statuses == ["delivered", "delivered", "shipped", "shipped", "processing"]
+    assert (imported["#1"].shipped_at, imported["#1"].delivered_at) == (None, date(2026, 12, 28))

@@ -147,3 +147,70 @@ def test_advanced_order_export(imported):
 def test_the_ways_in_which_advanced_order_export_lists_items(imported, table):
     imported(f"Order Number,Order Status,Order Total Amount,{table}")
     assert [item.name for item in imported["1"].items] == ["Mug", "Pan"]
+
+
+NOWHERE = {"line_item_1": MUG, "shipping_address_1": "", "shipping_method": ""}
+POSTED = NOWHERE | {"shipping_address_1": "1 Old Road"}
+
+
+def test_an_empty_address_says_nothing_where_no_order_has_one(imported):
+    imported(export(NOWHERE, NOWHERE))
+    assert imported.statuses() == {"1": "shipped", "2": "shipped"}
+    imported(export(NOWHERE, NOWHERE | {"status": "shipped"}, POSTED))
+    imported(export(NOWHERE))
+    assert imported.statuses() == {"1": "completed", "2": "shipped", "3": "shipped"}
+
+
+def test_the_shop_can_say_what_completed_means(imported):
+    content = export(NOWHERE | {"completed_date": "2026-12-20"}, POSTED)
+    imported(content)
+    imported(content, "--status", "completed=shipped")
+    assert (imported["1"].status, imported["1"].items[0].requires_shipping) == ("shipped", None)
+    imported(content.replace("\n1,", "\n3,"), "--status", "completed=completed")
+    assert (imported["3"].status, imported["3"].shipped_at) == ("completed", None)
+
+
+@pytest.mark.parametrize("later", [{"shipping_method": "Local pickup"}, {"status": "delivered"}, NOWHERE])
+def test_an_export_does_not_undo_a_return(imported, later):
+    imported("number,email,status\n1,a@example.com,returned\n")
+    imported(export(later, POSTED))
+    assert imported["1"].status == "returned"
+
+
+def test_the_day_of_shipping_is_found_where_the_export_has_no_column_for_it(imported):
+    def notes(*changes):
+        texts = (
+            f"content:Bulk edit: Order status changed from {change}.|date:2026-12-{day} 10:00:00|customer:|added_by:x"
+            for day, change in changes
+        )
+        return {"order_notes": "||".join(texts)}
+
+    sent = notes((10, "Pending payment to Processing"), (14, "Processing to Shipped"), (19, "Shipped to Completed"))
+    again = notes((10, "Processing to Completed"), (11, "Completed to Processing"), (15, "Processing to Completed"))
+    imported(export(sent, again, {"meta:_date_completed": "1797933600"}, {"order_notes": "content:Hi|date:never"}))
+    days = [imported[number].shipped_at for number in "1234"]
+    assert days == [date(2026, 12, 14), date(2026, 12, 15), date(2026, 12, 22), None]
+
+
+def test_what_plugins_write_for_nothing_does_not_refuse_the_file(imported):
+    tracked = "meta:_wc_shipment_tracking_items"
+    undated = {tracked: '[{"tracking_number": "T1", "date_shipped": "0"}]'}
+    imported(export(undated, {tracked: "Array", "meta:ywot_pick_up_date": "0000-00-00", "completed_date": "0"}))
+    assert [(each.tracking_number, each.shipped_at) for each in imported["1"].parcels] == [("T1", None)]
+    assert (imported["2"].status, imported["2"].parcels) == ("shipped", [])
+
+
+def test_tracking_in_another_plugins_column_is_read_or_named(imported):
+    whole = {"line_item_1": MUG, "order_total": "27.00", "order_key": "k"}
+    aftership = {"meta:_aftership_tracking_number": "T1", "meta:_aftership_tracking_provider": "dpd"}
+    said = imported(export(whole | aftership, whole | {"meta:velo_tracking": "T2"}))
+    assert (imported["1"].carrier, imported["1"].tracking_number) == ("DPD", "T1")
+    assert "Columns that are not read: meta:velo_tracking." in said
+
+
+def test_joined_exports_may_differ_in_their_refunds(imported):
+    first = "amount:9.00|reason:|date:2026-12-01 10:00:00"
+    older = export({"refund_items": first, "date_modified": "2026-12-01 10:00:00"})
+    newer = export({"refund_items": f"{first};amount:2.00|reason:|date:", "date_modified": "2026-12-02 10:00:00"})
+    imported(newer + older)
+    assert (len(imported["1"].refunds), imported["1"].source_updated_at.day) == (2, 2)
