@@ -7,8 +7,8 @@ from orders.files.layouts.base import Layout
 from orders.files.tables import cells
 
 TOTALS = re.compile(
-    r"(?:grand |sub-?)?(?:total[est]?|totaal|totales|sum|summ[ae]|suma|(?:ins)?gesamt\w*|razem|celkem|yhteensä|i alt|итого"
-    r"|合計|合计|总计|합계|\d+ (?:orders?|rows?|records?))(?:$|[\s:(])",
+    r"(?:grand |sub-?)?(?:total[est]?|totaal|totales|sum|summ[ae]|suma|(?:ins)?gesamt\w*|razem|celkem|yhteensä"
+    r"|i alt|итого|合計|合计|总计|합계|\d+ (?:orders?|rows?|records?))(?:$|[\s:(])",
     re.IGNORECASE,
 )
 _FIGURE = re.compile(r"[\W\d]*+|(?:[A-Za-z]{1,3}[\W\d]++)|[\W\d]++[A-Za-z]{1,3}")
