@@ -22,6 +22,7 @@ from orders.data import OrderData
 from orders.data.products import ProductData
 from orders.models import Order, Product, ShopRules, Variant
 from orders.rules import current_rules
+from orders.shops.linking import linked_skus
 
 Row = TypeVar("Row", bound=Model)
 
@@ -77,7 +78,9 @@ def stock(
         store.upsert(orders, is_copy=are_copies)
         writing.upsert(products)
     if sandbox.sandbox_of_id and not products:
-        _borrow_products(sandbox, {item.sku for order in orders for item in order.items})
+        with tenant_scope(sandbox.sandbox_of_id):
+            linked = {sku for order in orders for _, sku in linked_skus(order.items)}
+        _borrow_products(sandbox, linked | {item.sku for order in orders for item in order.items})
 
 
 def _borrow_products(sandbox: Tenant, skus: set[str]) -> None:

@@ -1,6 +1,6 @@
 """An order together with everything that decides what can be done with it."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Hashable, Sequence, Set
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
@@ -8,7 +8,7 @@ from django.utils.functional import cached_property
 
 from orders.calculations.lines import Line, has_left, lines_of
 from orders.calculations.matching import Matcher
-from orders.data import OrderData, ShipmentData, Units
+from orders.data import ItemData, OrderData, ShipmentData, Units
 from orders.models import OrderRequest, ShopRules
 
 Status = OrderRequest.Status
@@ -31,6 +31,18 @@ class Situation:
     """The SKUs of the items for which the catalogue has another variant available."""
     read_at: datetime | None = None
     """When the order was read from another system. It may not yet show a request that was done after that."""
+    links: Sequence[tuple[ItemData, str]] = ()
+    """The items without a SKU that can be swapped, each with the SKU that the catalogue has for it."""
+
+    def sku_of(self, item: ItemData) -> str:
+        return item.sku or self._linked_skus.get(_description(item), "")
+
+    def is_swappable(self, item: ItemData) -> bool:
+        return item.sku in self.swappable if item.sku else bool(self.sku_of(item))
+
+    @cached_property
+    def _linked_skus(self) -> dict[Hashable, str]:
+        return {_description(item): sku for item, sku in self.links}
 
     @cached_property
     def under_way(self) -> list[OrderRequest]:
@@ -128,3 +140,7 @@ class Situation:
     def _sent_parcels(self) -> list[ShipmentData]:
         parcels = self.order.parcels
         return [parcel for parcel in parcels if has_left(self.order, parcel)] or parcels
+
+
+def _description(item: ItemData) -> Hashable:
+    return item.name, frozenset((item.options or {}).items())

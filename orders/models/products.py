@@ -43,6 +43,7 @@ class Product(TenantOwned):
         indexes = (
             models.Index(fields=["tenant", "is_listed", "revision"], name="product_revisions"),
             models.Index("tenant", Lower("source_id"), name="product_id_in_any_case"),
+            models.Index("tenant", Lower("name"), name="product_name_in_any_case"),
         )
 
     def __str__(self) -> str:

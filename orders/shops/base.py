@@ -46,10 +46,14 @@ def variants_in_any_case() -> QuerySet[Variant]:
     return Variant.objects.alias(lower_sku=Lower("sku"))
 
 
+def in_lower_case(texts: Iterable[str]) -> set[str]:
+    """What `Lower` may make of them. SQLite changes only ASCII letters, so both forms are tried."""
+    return {each for text in texts for each in (text.lower(), text.encode().lower().decode())}
+
+
 def with_skus(variants: QuerySet[Variant], skus: Iterable[str]) -> QuerySet[Variant]:
-    """Filter `variants_in_any_case`. SQLite's `lower` changes only ASCII letters, so both forms are tried."""
-    spellings = {each for sku in skus for each in (sku.lower(), sku.encode().lower().decode())}
-    return variants.filter(lower_sku__in=spellings)  # type: ignore[misc]
+    """Filter `variants_in_any_case`."""
+    return variants.filter(lower_sku__in=in_lower_case(skus))  # type: ignore[misc]
 
 
 def swappable_variants() -> QuerySet[Variant]:

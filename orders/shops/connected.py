@@ -22,6 +22,7 @@ from orders.requests import records
 from orders.requests.action import Action
 from orders.shops.backend import Backend, Listing, OneOrder, unavailable
 from orders.shops.base import LISTED_ORDERS, Outcome, Plan, check_number, not_found, swappable_variants, with_skus
+from orders.shops.linking import linked_skus
 
 logger = logging.getLogger(__name__)
 
@@ -76,7 +77,9 @@ class ConnectedShop:
         known = {sku.lower() for sku in in_catalogue.values_list("sku", flat=True)}
         swappable = {item.sku for item in order.items if item.sku.lower() in known}
         requests = self._requests_on(order.number)
-        return Situation(order, self._rules, self._context.today, requests, swappable, read_at)
+        return Situation(
+            order, self._rules, self._context.today, requests, swappable, read_at, linked_skus(order.items)
+        )
 
     def _requests_on(self, number: str) -> list[OrderRequest]:
         """A backend may echo a number as it was typed, or spell it otherwise than the import before it did."""

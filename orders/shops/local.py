@@ -16,6 +16,7 @@ from orders.ownership import owned_by
 from orders.requests import records
 from orders.requests.action import Action
 from orders.shops.base import LISTED_ORDERS, Outcome, Plan, check_number, not_found, swappable_variants
+from orders.shops.linking import linked_skus
 from orders.store.reading import ITEM_FIELDS, item_from, order_from
 
 _FIELDS = ("number", "status", *DATE_FIELDS, *AMOUNT_FIELDS, "carrier", "tracking_number", "currency")
@@ -104,4 +105,4 @@ class LocalShop:
         if first["has_requests"]:
             requests = list(records.on_stored_order(pk, order.number, self._context.customer_id).order_by("pk"))
         swappable = {row["items__sku"] for row in rows if row["is_swappable"]}
-        return Situation(order, self._rules, self._context.today, requests, swappable)
+        return Situation(order, self._rules, self._context.today, requests, swappable, links=linked_skus(order.items))

@@ -111,6 +111,7 @@ def _item(situation: Situation, line: Line) -> Result:
     item, status = line.item, situation.order.status
     entry = filled(item, "name", "sku", "quantity", "price")
     flags = {
+        "sku": situation.sku_of(item),
         "options": plain_options(item.options),
         "discount": item.discount,
         "final_sale": rules.is_final_sale(situation.rules, item),

@@ -29,7 +29,7 @@ LATEST_ROWS = 1000
 NOTES = {
     "hidden": "Drafts, archived and hidden products, which customers will not find",
     "without_variants": "Products that have no variant in the file, and keep any that they had",
-    "without_sku": "Variants without a SKU, which get a code of ours, and cannot be matched to orders by it",
+    "without_sku": "Variants without a SKU, which get a code of ours, and are matched to orders by their names",
     "shared_sku": "Variants that share a SKU, and so get a code of ours",
     "stock_unknown": "Variants whose stock is not in the file, and which count as available if they are new",
     "timed_sales": "Sale prices that start or end later, when the file must be imported again",

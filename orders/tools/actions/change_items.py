@@ -5,9 +5,11 @@ from collections import Counter
 from msgspec import field
 
 from agents.core import RunContext
+from orders.calculations import variant_names
 from orders.calculations.amounts import price_difference
 from orders.calculations.lines import Line
 from orders.calculations.situation import Situation
+from orders.calculations.variant_names import Fit
 from orders.data import AskedItem, OrderData
 from orders.models import Order, ShopRules
 from orders.requests.action import Action, Obstacle, OwnOrderEffect, action_of, register
@@ -76,7 +78,7 @@ class ItemChange(Swap):
         for item in self.items:
             expected.subtract({item.sku: item.quantity})
             expected.update({item.new.sku: item.quantity} if item.new else {})
-        now = _counts(situation.order, set(self.counts_before))
+        now = _counts(situation.order, self.items)
         return now != self.counts_before and now == dict(expected) and not self._has_rival(situation)
 
     def _has_rival(self, situation: Situation) -> bool:
@@ -95,8 +97,14 @@ def _skus(items: list[AskedItem]) -> set[str]:
     return {item.sku for item in items} | {item.new.sku for item in items if item.new}
 
 
-def _counts(order: OrderData, skus: set[str]) -> dict[str, int]:
-    return {sku: sum(item.quantity for item in order.items if item.sku == sku) for sku in sorted(skus)}
+def _counts(order: OrderData, asked: list[AskedItem]) -> dict[str, int]:
+    """A shop that gives its variants no SKUs shows the new one only by its name."""
+    replacements = [item.new for item in asked if item.new]
+    counts: Counter[str] = Counter()
+    for item in order.items:
+        by_name = (new.sku for new in replacements if variant_names.fit(item, new.name, new.options) is Fit.EXACT)
+        counts[item.sku or next(by_name, "")] += item.quantity
+    return {sku: counts[sku] for sku in sorted(_skus(asked))}
 
 
 @action_tool("Changing your order")
@@ -105,7 +113,7 @@ def change_order_items(context: RunContext, order_number: OrderNumber, items: Sw
 
     def plan(situation: Situation) -> Action:
         change = ItemChange.of(situation, items, lambda line: line.unsent, is_sent_back=False)
-        change.counts_before = _counts(situation.order, _skus(change.items))
+        change.counts_before = _counts(situation.order, change.items)
         return change
 
     return plan

@@ -80,7 +80,7 @@ def choose(
     Once it `is_confirmed`, a name that fits several items means them all. The result must still match what the
     customer saw.
     """
-    names = [_names_of(line) for line in situation.lines]
+    names = [_names_of(line, situation.sku_of(line.item)) for line in situation.lines]
     named = [_named(action, situation, names, each.item, is_confirmed) for each in wanted]
     mentions = Counter(id(lines[0]) for lines in named)
     taken: Counter[int] = Counter()
@@ -147,11 +147,11 @@ def _named(
     raise Obstacle("item_unclear", "", sentence).refusal(situation.order, action.kind)
 
 
-def _names_of(line: Line) -> _Names:
+def _names_of(line: Line, sku: str) -> _Names:
     item = line.item
     options = [text for pair in (item.options or {}).items() for text in pair]
     words = _words(folded(" ".join([item.name, item.sku, "sku", *options])))
-    return _Names(line, folded(item.sku), folded(item.label), folded(item.name), words)
+    return _Names(line, folded(sku), folded(item.label), folded(item.name), words)
 
 
 def _words(text: str) -> set[str]:

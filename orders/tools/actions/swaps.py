@@ -51,7 +51,8 @@ class Swap(Action):
         """Check the swaps against the rules and the catalogue as it is now."""
         cls.check(situation)
         choices = choose(cls, situation, wanted, available)
-        variants = _variants({sku for each in choices for sku in (each.line.item.sku, each.wanted.new_sku.strip())})
+        old_skus = {situation.sku_of(each.line.item) for each in choices}
+        variants = _variants(old_skus | {each.wanted.new_sku.strip() for each in choices})
         items = []
         for choice in choices:
             new = _replacement(situation, choice, variants)
@@ -71,7 +72,7 @@ class Swap(Action):
 
     @classmethod
     def no_other_variant(cls, situation: Situation, line: Line) -> Obstacle | None:
-        if line.item.sku in situation.swappable:
+        if situation.is_swappable(line.item):
             return None
         sentence = f"The catalogue has no other variant of {line.item.label} available."
         return Obstacle("no_other_variant", "no other variant available", sentence)
@@ -123,7 +124,7 @@ def _replacement(
     situation: Situation, choice: Choice[WantedSwap], variants: dict[str, Variant]
 ) -> Replacement | Obstacle:
     item, currency = choice.line.item, situation.order.currency
-    old, new = variants.get(item.sku), variants.get(choice.wanted.new_sku.strip())
+    old, new = variants.get(situation.sku_of(item)), variants.get(choice.wanted.new_sku.strip())
     if not (old and new and new.is_listed and new.product_id == old.product_id):
         sentence = f"That is not a variant of {item.label}. It can be swapped only for one of the same product."
         return Obstacle("not_a_variant", "", sentence)
