@@ -62,8 +62,10 @@ class Shop(ThreadingHTTPServer):
     def answer(self, call):
         own = [order for order in self.orders if belongs_to(order, call["customer"])]
         if call["action"] == "list_orders":
-            return 200, {"orders": own, "order_count": len(own)}
+            own.sort(key=lambda order: order.get("placed_at", ""), reverse=True)
+            return 200, {"orders": own[: call["limit"]], "order_count": len(own)}
         if call["action"] == "get_order":
+            own.sort(key=lambda order: letters(order["number"]) != letters(call["order_number"]))  # A-1 is not B-1.
             order = next((order for order in own if digits(order["number"]) == call["order_digits"]), None)
             return (200, {"order": order, "actions": list(ACTIONS)}) if order else (404, {})
         if not (order := next((order for order in own if order["number"] == call["order_number"]), None)):
@@ -137,6 +139,10 @@ def belongs_to(order, customer):
 
 def digits(number):
     return "".join(filter(str.isdigit, number)).lstrip("0")
+
+
+def letters(number):
+    return "".join(filter(str.isalpha, number)).upper()
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -53,6 +53,20 @@ def test_it_gives_the_whole_order_and_takes_back_some_units_at_a_time(ann, move_
     assert [(item["quantity"], item.get("new_sku")) for item in order["return"]] == [(1, None), (2, None), (1, "SH-L")]
 
 
+def test_it_tells_apart_numbers_with_the_same_digits(ann, move_orders_to):
+    ann.has_order(MUGS)
+    ann.has_order(SHIRT_M, number="B-1")
+    move_orders_to(TODAYS)
+    assert ann.call("get_order_status", order_number="b 1")["order_number"] == "B-1"
+
+
+def test_it_lists_only_the_newest_orders():
+    orders = [{"number": f"A-{day}", "customer_id": "ann", "placed_at": f"2027-01-0{day}"} for day in (2, 3, 1)]
+    with runpy.run_path(str(ROOT / TODAYS))["Shop"](0, orders, "") as shop:
+        _, answer = shop.answer({"action": "list_orders", "customer": {"id": "ann"}, "limit": 2})
+    assert answer == {"orders": [orders[1], orders[0]], "order_count": 3}
+
+
 def test_it_changes_an_address_and_some_units(ann, move_orders_to):
     ann.has_order(SHIRT_M | {"quantity": 2}, status="processing")
     move_orders_to(TODAYS)
