@@ -58,7 +58,13 @@ class OrderAdmin(TenantAdmin):
         (None, {"fields": ("tenant", ("number", "status", "placed_at"), ("customer", "email"), "corrects_owner")}),
         (
             "Amounts",
-            {"fields": (("subtotal", "discount", "shipping_cost"), ("tax", "total", "currency"), "payment_method")},
+            {
+                "fields": (
+                    ("subtotal", "discount", "shipping_cost"),
+                    ("tax", "shipping_tax"),
+                    ("total", "currency", "payment_method"),
+                )
+            },
         ),
         ("Address", {"fields": ("address", ("shipping_address", "delivery_note"))}),
         (

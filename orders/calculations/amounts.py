@@ -74,8 +74,12 @@ def expected_refund(
         return None
     goods, discount = _goods_and_discount(bill, chosen)
     all_discounts = bill.discount + _line_discounts(situation.lines) * bill.has_line_discounts
-    tax = _share(bill.added_tax, goods - discount, bill.goods - all_discounts)
-    shipping = (order.shipping_cost or ZERO) if rules.refunds_shipping and _is_the_rest(situation, chosen) else ZERO
+    shipping_tax = min(order.shipping_tax or ZERO, bill.added_tax)
+    tax = _share(bill.added_tax - shipping_tax, goods - discount, bill.goods - all_discounts)
+    shipping = ZERO
+    if rules.refunds_shipping and _is_the_rest(situation, chosen):
+        shipping = order.shipping_cost or ZERO
+        tax += shipping_tax
     restocking = (goods - discount) * rules.restocking_percent / 100
 
     goods, discount, tax, shipping, restocking = (

@@ -34,7 +34,7 @@ Status = Literal[
 
 PARCEL_DATE_FIELDS = ("shipped_at", "estimated_delivery", "delivered_at")
 DATE_FIELDS = ("placed_at", *PARCEL_DATE_FIELDS)
-AMOUNT_FIELDS = ("subtotal", "shipping_cost", "tax", "discount", "total")
+AMOUNT_FIELDS = ("subtotal", "shipping_cost", "tax", "shipping_tax", "discount", "total")
 MAX_SHIPMENTS = MAX_REFUNDS = 100
 
 _LONGEST = {
@@ -111,6 +111,8 @@ class OrderData(Struct, omit_defaults=True, gc=False):
     refunds: Annotated[list[RefundData], Meta(max_length=MAX_REFUNDS)] = []
     source_id: Annotated[str, Meta(max_length=200)] | int | None = None
     source_updated_at: Annotated[datetime, Meta(tz=True)] | None = None
+    shipping_tax: Decimal | None = None
+    """The part of `tax` that was on the shipping."""
 
     def __post_init__(self) -> None:
         """Normalise the values, then check them, since rounding and a change of case can make them longer."""

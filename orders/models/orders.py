@@ -51,6 +51,7 @@ class Order(TenantOwned):
     subtotal = amount_field()
     shipping_cost = amount_field("shipping")
     tax = amount_field()
+    shipping_tax = amount_field("of which on shipping")
     discount = amount_field()
     total = amount_field()
     currency = models.CharField(max_length=3, blank=True)

@@ -23,6 +23,7 @@ Result = dict[str, Any]
 LISTED_ITEMS, LISTED_REQUESTS = 50, 10
 # The characters that each list may take, so that the whole stays within a result's limit.
 _ROOM = {"items": 12_000, "shipments": 8_000, "refunds": 3_000, "requests": 5_000}
+_AMOUNTS = [name for name in AMOUNT_FIELDS if name != "shipping_tax"]
 _STATES = {"open": "waiting", "accepted": "waiting"}
 _COUNTED_FROM = {"estimated_delivery": "estimated delivery", "shipped_at": "shipping", "placed_at": "the order date"}
 
@@ -31,7 +32,7 @@ def order_result(situation: Situation, time_zone: str) -> Result:
     """The one-line address and the delivery note are left out: they are the customer's own, unchecked text."""
     order, lines = situation.order, situation.lines
     result = {"order_number": order.number, **filled(order, "status", *DATE_FIELDS)}
-    result |= _parcels(situation, time_zone) | filled(order, *AMOUNT_FIELDS, "currency", "payment_method")
+    result |= _parcels(situation, time_zone) | filled(order, *_AMOUNTS, "currency", "payment_method")
     if order.address and (address := order.address.short_parts):
         result["address"] = address
     items = [_item(situation, line) for line in lines]

@@ -44,6 +44,7 @@ EXPORTED = {
     "subtotal": Field("Subtotal", "amount"),
     "shipping_cost": Field("Shipping cost", "amount"),
     "tax": Field("Tax", "amount"),
+    "shipping_tax": Field("Tax: the part on shipping", "amount"),
     "discount": Field("Discount", "amount"),
     "payment_method": Field("Payment method", "label"),
     "address_name": Field("Address: name", "text"),

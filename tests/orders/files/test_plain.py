@@ -22,6 +22,7 @@ WHOLE = {
     "subtotal": "60.125",
     "shipping_cost": "0",
     "tax": "3.10",
+    "shipping_tax": "0.10",
     "discount": "5",
     "total": "58.225",
     "payment_method": "Visa ending 4242",

@@ -6,6 +6,8 @@ from decimal import Decimal
 import pytest
 
 from orders.files.layouts import options
+from tests.support.clients.commands import manage
+from tests.support.records.shopping import ago
 
 MUG = "name:Mug|product_id:7|sku:M-1|quantity:3|total:27.00|sub_total:30.00"
 
@@ -214,3 +216,13 @@ def test_joined_exports_may_differ_in_their_refunds(imported):
     newer = export({"refund_items": f"{first};amount:2.00|reason:|date:", "date_modified": "2026-12-02 10:00:00"})
     imported(newer + older)
     assert (len(imported["1"].refunds), imported["1"].source_updated_at.day) == (2, 2)
+
+
+@pytest.mark.parametrize(("refunds_shipping", "refund"), [(False, "32.40"), (True, "44.40")])
+def test_the_tax_on_shipping_goes_back_only_with_the_shipping(ann, tmp_path, refunds_shipping, refund):
+    ann.under_rules(refunds_shipping=refunds_shipping)
+    order = {"billing_email": "ann@example.com", "order_date": ago(3), "line_item_1": MUG, "discount_total": "3"}
+    amounts = {"shipping_total": "10", "shipping_tax_total": "2", "tax_total": "7.40", "order_total": "44.40"}
+    (path := tmp_path / "orders.csv").write_text(export(order | amounts))
+    manage("import_orders", path, "--tenant", "acme")
+    assert f"Expected refund: {refund} " in ann.summary("start_return", order_number="1")
