@@ -1,6 +1,7 @@
 // Requests to the server: credentials, refusals, pages of results and event streams.
 import { t } from "./config.js";
 import { identity } from "./identity.js";
+import { createParser } from "./vendor/eventsource-parser-4.1.5/parse.js";
 
 // A stream has a heartbeat every 10 s, so a longer silence is a connection that died unnoticed.
 export const SILENCE = 12_500;
@@ -45,20 +46,28 @@ export async function readPage(link) {
   return (await request(pathname + search, { signal: AbortSignal.timeout(SILENCE) })).json();
 }
 
-// Reads only what our own server writes: frames that end in a blank line, with one line for each field.
+// Returns a function that gives the module at `address`, which is loaded when it is first wanted.
+export function onDemand(address) {
+  let loading;
+  // A browser remembers that an address failed, so each attempt has its own.
+  const load = (failures) =>
+    import(`${address}${address.includes("?") ? "&" : "?"}try=${failures}`).catch(async () => {
+      await new Promise((resolve) => setTimeout(resolve, Math.min(failures + 1, 30) * 1000));
+      return load(failures + 1);
+    });
+  return () => (loading ??= load(0));
+}
+
 // `onLife` is called for each event and each heartbeat.
 export async function* readEvents(response, onLife) {
+  const events = [];
+  const parser = createParser({ onEvent: (event) => events.push(event), onComment: onLife });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let unfinished = "";
   for (;;) {
     const piece = await reader.read();
     if (piece.done) return;
-    const frames = (unfinished + piece.value).split("\n\n");
-    unfinished = frames.pop();
-    for (const frame of frames) {
-      const { id, event, data } = Object.fromEntries(frame.split("\n").map((line) => line.split(/: (.*)/s)));
-      if (data || frame.startsWith(":")) onLife();
-      if (data) yield { id, type: event, data: JSON.parse(data) };
-    }
+    parser.feed(piece.value);
+    if (events.length) onLife();
+    for (const { id, event, data } of events.splice(0)) yield { id, type: event, data: JSON.parse(data) };
   }
 }

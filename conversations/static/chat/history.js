@@ -1,21 +1,27 @@
-// The list of past conversations, which is a drawer on a narrow screen.
-import { readPage } from "./api.js";
-import { formatTime, t } from "./config.js";
-import { explain, write } from "./delivery.js";
-import { byId, element, icon } from "./dom.js";
-import { identity } from "./identity.js";
-import { directionOf } from "./markdown.js";
-import { tellOtherTabs } from "./tabs.js";
+// The panel of past conversations, which is a drawer on a narrow screen. Its list is loaded once it can be seen.
+import { onDemand } from "./api.js";
+import { byId } from "./dom.js";
 
-const BIN = "M5 7h14M10 7V4h4v3M7 7l1 13h8l1-13";
-const [panel, list, more, toggle] = ["history", "history-list", "history-more", "history-toggle"].map(byId);
+const [panel, toggle] = ["history", "history-toggle"].map(byId);
+const narrow = matchMedia("(max-width: 48rem)");
+const loadList = onDemand("./history_list.js");
+let list = null;
 
-function setOpen(open) {
+export async function loadHistory() {
+  if (!list && narrow.matches && !panel.classList.contains("open")) return;
+  list = await loadList();
+  await list.load();
+}
+
+export const markCurrent = () => list?.markCurrent();
+
+export function setOpen(open) {
   if (open === panel.classList.contains("open")) return;
   panel.classList.toggle("open", open);
   toggle.setAttribute("aria-expanded", open);
   byId("main").inert = open;
   (open ? byId("new-chat") : toggle).focus();
+  if (open) loadHistory();
 }
 
 toggle.addEventListener("click", () => setOpen(true));
@@ -26,54 +32,7 @@ panel.addEventListener("keydown", (event) => {
   setOpen(false);
 });
 panel.addEventListener("click", (event) => event.target.closest("a, #new-chat") && setOpen(false), true);
-matchMedia("(max-width: 48rem)").addEventListener("change", () => setOpen(false));
-
-// In a frame, a link that was followed would become a step of the shop's own Back button.
-list.addEventListener("click", (event) => {
-  const link = event.target.closest("a");
-  if (!link || parent === window) return;
-  event.preventDefault();
-  location.replace(link.href);
-});
-
-export function markCurrent() {
-  for (const link of list.querySelectorAll("a")) {
-    link.ariaCurrent = link.hash === location.hash ? "page" : null;
-  }
-}
-
-async function remove(id, title) {
-  if (!confirm(t("remove_for_good", { title }))) return;
-  try {
-    // The drawer would hide the notice that the outcome is unknown.
-    await write(`/api/conversations/${id}`, { method: "DELETE", onDoubt: () => setOpen(false) });
-  } catch (error) {
-    // If it is not there, an earlier attempt or another tab has deleted it.
-    if (error.status !== 404) return alert(explain(error));
-  }
-  tellOtherTabs();
-  if (location.hash === `#${id}`) location.replace("#");
+narrow.addEventListener("change", () => {
+  setOpen(false);
   loadHistory();
-}
-
-// Only the latest request is shown, so a double tap adds one page and a slow response undoes nothing.
-let latest = 0;
-
-export async function loadHistory(next) {
-  const number = ++latest;
-  const page = identity.isKnown && await readPage(next ?? "/api/conversations?limit=30").catch(() => null);
-  if (number !== latest) return;
-  if (!page) return void (byId("history-empty").hidden = identity.isKnown);
-  const items = page.results.map(({ id, title, updatedAt }) => {
-    const time = element("time", { dateTime: updatedAt }, formatTime(updatedAt, { dateStyle: "medium", timeStyle: "short" }));
-    const link = element("a", { href: `#${id}` }, element("span", { dir: directionOf(title) }, title), time);
-    const properties = { type: "button", className: "small-button", ariaLabel: t("remove", { title }) };
-    return element("li", {}, link, element("button", { ...properties, onclick: () => remove(id, title) }, icon(BIN)));
-  });
-  if (next) list.append(...items);
-  else list.replaceChildren(...items);
-  byId("history-empty").hidden = list.children.length > 0;
-  more.hidden = !page.next;
-  more.onclick = () => loadHistory(page.next);
-  markCurrent();
-}
+});

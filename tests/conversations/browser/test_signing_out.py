@@ -101,8 +101,10 @@ def test_a_token_that_cannot_be_fetched_is_no_sign_out(page, store, shop):
     expect(chat.locator(".rating")).to_have_count(2)
     store.token_answer = None
     elsewhere.get_by_role("button", name="Try again").click()
-    expect(elsewhere.locator("#history-list li")).to_have_count(2)
+    expect(elsewhere.get_by_role("button", name="Try again")).to_be_hidden()
     expect(elsewhere.locator(".question")).to_contain_text("Written as a guest")
+    elsewhere.locator("#history-toggle").click()
+    expect(elsewhere.locator("#history-list li")).to_have_count(2)
 
 
 def assert_goes_on(chat):

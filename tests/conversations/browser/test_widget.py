@@ -160,6 +160,21 @@ def test_it_is_small_and_speaks_the_pages_language(page, visit, site):
     assert 30_000 < transferred() < 60_000
 
 
+def test_the_list_of_conversations_is_loaded_when_its_drawer_opens_and_again_if_that_fails(page, store):
+    attempts = []
+    page.route(
+        "**/history_list.js*", lambda route: (attempts.append(1), route.continue_() if attempts[1:] else route.abort())
+    )
+    chat = store.visit(page)
+    page.evaluate("Chatsite.open()")
+    say(chat, "Hello")
+    expect(chat.locator(".rating")).to_be_visible()
+    assert not attempts
+    chat.locator("#history-toggle").click()
+    expect(chat.locator("#history-list [aria-current]")).to_contain_text("Hello")
+    assert len(attempts) == 2
+
+
 def test_another_origin_gets_no_widget(browser, shop, upstream, site):
     shop.set(Storefront, allowed_origins="https://shop.example", allows_guests=True)
     embed = f'<script src="{site}/widget/demo.js"></script><iframe src="{site}/widget/demo/?preview"></iframe>'
