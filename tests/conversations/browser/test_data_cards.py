@@ -15,7 +15,7 @@ from chatsite.tenants.access.signin import signin_path
 from conversations.models import Conversation
 from orders.models import ShopRules
 from tests.support.clients.browser import accessibility_faults, say
-from tests.support.fakes.models import calls, says
+from tests.support.fakes.models import Gate, calls, says
 from tests.support.records.products import product, sell, variant
 from tests.support.records.shopping import MUGS, SHIRT_M, add_catalogue, add_order, ago
 
@@ -90,6 +90,22 @@ def test_a_card_stays_when_its_answer_fails(chat, model):
         expect(chat.locator(".order")).to_have_count(1)
         assert not chat.locator(".markdown").count()
         chat.reload()
+
+
+def test_a_card_is_shown_once_in_each_tab_when_its_turn_is_resumed_and_stopped(chat, model):
+    model.will(calls("get_order_status", order_number="ORD-1001"), says(Gate()))
+    say(chat, "Where is ORD-1001?")
+    expect(chat.locator(".order")).to_be_visible()
+    other = chat.context.new_page()
+    other.goto(chat.url)
+    chat.reload()
+    expect(other.locator(".order")).to_be_visible()
+    chat.get_by_role("button", name="Stop").click()
+    expect(other.locator(".note")).to_contain_text("was stopped")
+    other.reload()
+    for tab in (chat, other):
+        expect(tab.locator(".note")).to_contain_text("was stopped")
+        expect(tab.locator(".order")).to_have_count(1)
 
 
 def test_dates_and_amounts_are_the_viewers_and_no_day_moves(browser, site, shop, model):
