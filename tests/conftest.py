@@ -28,6 +28,7 @@ from chatsite import telemetry
 from chatsite.tenants.jobs import alerts
 from chatsite.tenants.scope import all_tenants
 from conversations.engine.runs import admission, upkeep
+from orders.catalogue.search import warming
 from orders.demo import add_demo_orders
 from tests.support.clients.api import eventually
 from tests.support.clients.commands import manage
@@ -109,6 +110,7 @@ def base_url(exported, django_db_setup, django_db_blocker):
     from chatsite.asgi import application
 
     alerts.timer.seconds = 0.25  # Many tests wait for an alert to be saved.
+    warming.timer.seconds = 10**6  # Tests that search on an event loop of their own share this server's indexes.
     listener = socket.create_server(("127.0.0.1", 0), backlog=256)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     server = uvicorn.Server(uvicorn.Config(application, log_config=None, access_log=False, timeout_graceful_shutdown=2))
