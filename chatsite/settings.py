@@ -67,6 +67,7 @@ AI_PROFILE: dict[str, Any] = env.parsed("AI_PROFILE", env.json_object, {})
 CHAT_TIMEOUT_SECONDS = env.parsed("CHAT_TIMEOUT_SECONDS", env.seconds, 60.0)
 CHAT_RATE_LIMIT = env.parsed("CHAT_RATE_LIMIT", Rate.parse, Rate.parse("20/m"))
 CHAT_TOKEN_LIMIT = env.parsed("CHAT_TOKEN_LIMIT", Rate.parse, Rate.parse("200000/d"))
+CHAT_TOKEN_LIMIT_IS_SET = bool(env.text("CHAT_TOKEN_LIMIT"))
 CHAT_MAX_RUNS = env.parsed("CHAT_MAX_RUNS", env.positive, 2000)
 CHAT_CACHE_SECONDS = env.parsed("CHAT_CACHE_SECONDS", env.count, 3600)
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024

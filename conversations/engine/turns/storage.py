@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+from django.conf import settings
 from django.db import IntegrityError
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -108,11 +109,21 @@ def _open(turn: Turn, run: Run) -> Opening:
 
     agent = turn.agent
     prompt = [core.Message("system", agent.instructions), *history[-agent.limits.history_messages :]]
-    run.reserved_tokens = cautious_prompt_tokens(prompt, agent.tools) + (agent.options.max_output_tokens or 0)
+    if not _is_a_free_tour(turn):
+        run.reserved_tokens = cautious_prompt_tokens(prompt, agent.tools) + (agent.options.max_output_tokens or 0)
     prepared.insert([*([] if turn.conversation else [_new_conversation(turn, run)]), run, *new])
-    # Last, since a customer's turns queue on this row until the commit.
-    token_limit.reserve(turn.caller.customer, run.reserved_tokens, turn.caller.tenant.token_rate)
+    if run.reserved_tokens:
+        # Last, since a customer's turns queue on this row until the commit.
+        token_limit.reserve(turn.caller.customer, run.reserved_tokens, turn.caller.tenant.token_rate)
     return Opening(history, settled, None, unseen)
+
+
+def _is_a_free_tour(turn: Turn) -> bool:
+    """The default token limit would end a tour of the demo after some 30 messages, though they cost nothing."""
+    tenant, agent = turn.caller.tenant, turn.agent
+    if not tenant.is_demo or tenant.token_limit or settings.CHAT_TOKEN_LIMIT_IS_SET:
+        return False
+    return all(model.provider == "scripted" for model in (agent.model, *agent.fallbacks))
 
 
 def _unseen(earlier: list[Message]) -> list[Message]:
@@ -161,8 +172,9 @@ def close_run(run: Run, customer_id: int, **outcome: Any) -> None:
     if outcome.get("error_code") == "content_filter":
         # Sent again, it would get every later turn refused too.
         Message.objects.filter(run=run).update(hidden_from_model=True)
-    spent = outcome.get("input_tokens", 0) + outcome.get("output_tokens", 0)
-    token_limit.settle(customer_id, run.reserved_tokens, spent)
+    if run.reserved_tokens:
+        spent = outcome.get("input_tokens", 0) + outcome.get("output_tokens", 0)
+        token_limit.settle(customer_id, run.reserved_tokens, spent)
 
 
 def set_fingerprint(run: Run, fingerprint: str) -> None:

@@ -1,11 +1,9 @@
 """The `demo` command: sets up or removes the sample shop."""
 
 import itertools
-import os
 import secrets
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import CommandError, CommandParser
 from django.db import transaction
@@ -14,7 +12,6 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.http import urlsafe_base64_encode
 
-from agents.models import ModelSettings
 from chatsite.tenants.access.credentials import ensure_customer
 from chatsite.tenants.access.signin import LINK_LIFETIME, signin_path
 from chatsite.tenants.management.base import SiteCommand, describe_storage
@@ -26,7 +23,6 @@ from orders import demo
 
 SUGGESTIONS = "Where is my order?\nDo you sell grinders?\nWhat is your return policy?"
 _EARLIER_SUGGESTIONS = "Where is ORD-1001?\nShow me my orders\nWhat is your return policy?"
-_SCRIPTED_TOKEN_LIMIT = "2000000/d"  # noqa: S105
 
 
 class Command(SiteCommand):
@@ -46,7 +42,6 @@ class Command(SiteCommand):
                 )
             _check_is_the_demo(shop)
             with tenant_scope(shop.pk):
-                _suit_token_limit(shop)
                 customers = {
                     name: ensure_customer(shop, name, f"{name}@example.com") for name in ("alice", "bob", "carol")
                 }
@@ -79,15 +74,6 @@ class Command(SiteCommand):
 def _check_is_the_demo(shop: Tenant) -> None:
     if not shop.is_the_demo:
         raise CommandError("The tenant `demo` is not marked as a demo, so it is left as it is.")
-
-
-def _suit_token_limit(shop: Tenant) -> None:
-    """The usual limit would end a tour of the demo after some 30 messages, though the scripted provider is free."""
-    is_free = settings.AI_PROVIDER == "scripted" and not ModelSettings.objects.exists()
-    suitable = _SCRIPTED_TOKEN_LIMIT if is_free and "CHAT_TOKEN_LIMIT" not in os.environ else ""
-    if shop.token_limit in ("", _SCRIPTED_TOKEN_LIMIT) and shop.token_limit != suitable:
-        shop.token_limit = suitable
-        shop.save(update_fields=["token_limit"])
 
 
 def _key_for(customer: Customer) -> str:
