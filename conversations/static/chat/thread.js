@@ -105,7 +105,17 @@ export function arrange() {
   sorted.forEach((item, index) => list.children[index] === item || list.children[index].before(item));
   for (const button of list.querySelectorAll("li:not(:last-child, .unsent) .retry")) button.remove();
   if (sorted.length) byId("welcome").hidden = true;
+  for (const item of list.querySelectorAll(".answer")) hideEcho(item);
   follow();
+}
+
+// A reply states an action's outcome for clients that show no receipts. Here, one that says no more is left out.
+function hideEcho(answer) {
+  const body = answer.querySelector(":scope > .markdown");
+  if (!body) return;
+  let before = answer.previousElementSibling;
+  while (before?.matches(".answer") && !before.querySelector(".receipt")) before = before.previousElementSibling;
+  body.hidden = !!before?.querySelector(".receipt")?.textContent.startsWith(body.textContent.trim());
 }
 
 // Makes a change above the visible messages without moving them.
@@ -194,6 +204,7 @@ export class Answer {
     if (this.#timer) {
       this.#body.dir = directionOf(this.#text);
       this.#body.replaceChildren(renderMarkdown(this.#text));
+      hideEcho(this.node);
     }
     this.#timer = 0;
     follow();

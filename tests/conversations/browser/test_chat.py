@@ -113,6 +113,7 @@ def test_a_card_is_confirmed_after_a_reload_and_becomes_a_receipt(chat):
     for _ in ("streamed", "from history"):
         expect(chat.locator(".card.completed .receipt")).to_have_text("Order ORD-1002 has been cancelled.")
         finished(chat)
+        assert chat.locator("#thread").inner_text().count("has been cancelled") == 1
         chat.reload()
 
 
