@@ -25,6 +25,8 @@ def describe_request(request: dict[str, Any], order_number: str) -> str:
     """One of the `requests` in a look-up's result."""
     about = f" ({request['about']})" if "about" in request else ""
     answer = f" The shop says: {request['answer']}" if "answer" in request else ""
+    if answer and not answer.endswith((".", "!", "?", "…", "。")):
+        answer += "."
     return f"{kinds[request['action']].heading(order_number)}{about} {_STATES[request['state']]}{answer}"
 
 

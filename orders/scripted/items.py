@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from agents.providers.scripted.intents import script
 from agents.providers.scripted.scene import Answer, Scene, question
-from agents.providers.scripted.words import CODE, is_misspelling, without_codes, words_of
+from agents.providers.scripted.words import CODE, NOT, is_misspelling, without_codes, words_of
 from orders.data.items import label
 
 T = TypeVar("T")
@@ -17,6 +17,11 @@ Entry = dict[str, Any]
 NAME_WORDS, MOST_CHOICES, MOST_VARIANTS = 8, 12, 100
 WORDS_BEFORE_AN_ITEM = 6
 """How far before an item's name its number may stand, as in "one of the two espresso cups"."""
+
+_KEPT = re.compile(
+    r"(?:\b(?:keep|keeping|except|apart from|but not)|, not)\b.*?(?=[,.;!?]|\bbut\b|\b(?:return|send)\b|$)",
+    re.IGNORECASE,
+)
 
 
 class Chosen(NamedTuple):
@@ -57,7 +62,14 @@ def may_name_an_item(scene: Scene) -> bool:
     return not all(map(script().vocabulary.knows, after_article))
 
 
+def own_words(text: str) -> set[str]:
+    """The words that no example or synonym has. They name what the message is about."""
+    return {word for word in words_of(text) if not script().vocabulary.knows(word)}
+
+
 def means_whole_order(scene: Scene) -> bool:
+    if _wanted_and_kept(scene.texts[0])[1]:
+        return False
     if "everything" in scene.turns[-1].terms:
         return True
     names_the_order = bool(scene.turns[0].terms & {CODE, "order"})
@@ -67,6 +79,13 @@ def means_whole_order(scene: Scene) -> bool:
         and word_class("part").isdisjoint(words_of(scene.texts[0]))
         and not may_name_an_item(scene)
     )
+
+
+def _wanted_and_kept(text: str) -> tuple[str, str]:
+    """Split off what is to be left alone, as in "return the teapot but keep the tea"."""
+    if f"{NOT}keep" in script().vocabulary.terms(text):
+        return text, ""
+    return _KEPT.sub(" ", text), " ".join(_KEPT.findall(text))
 
 
 def best_named(texts: Sequence[str], groups: Sequence[Iterable[str]]) -> list[int]:
@@ -83,7 +102,12 @@ def choose(scene: Scene, order: Entry, asking: str) -> list[Chosen]:
     """The items of the order that are meant. If that is not clear, it asks the question named `asking`."""
     entries, answers = order["items"], scene.texts[:-1]
     for text in scene.texts:
-        said = _Said(text)
+        said, about_kept = map(_Said, _wanted_and_kept(text))
+        kept = about_kept.among(entries)
+        if kept and "everything" in scene.terms and (others := [each for each in entries if each not in kept]):
+            return [Chosen(entry) for entry in others if scene.tool not in entry.get("cannot", ())] or [
+                Chosen(others[0])
+            ]
         if named := said.among(entries):
             if len({entry["name"] for entry in named}) < len(named) and "everything" not in scene.terms:
                 entries = named  # Two variants of one product, and nothing to tell them apart.

@@ -13,18 +13,33 @@ _MENTIONED_ORDERS = 3
 
 
 def look_up(scene: Scene) -> str:
+    if product := _picked_from_search(scene):
+        return scene.tell("get_product", product=product["id"])
     scene.require("get_order_status")
     if number := which_order.given(scene) or which_order.being_discussed(scene):
-        return scene.tell("get_order_status", order_number=number)
+        return _about_order(scene, number)
     listed = which_order.listed(scene)
-    likely = ("delivered", *which_order.CLOSED) if scene.terms & {"refund", "refunded", "return"} else UNDER_WAY
+    likely = ("delivered", *which_order.CLOSED) if scene.terms & {"refund", "refunded", "return", "back"} else UNDER_WAY
     named = which_order.described(scene, listed)
     orders = named or [order for order in listed if order["status"] in likely] or listed[:1]
     # Someone who asks where their order is most likely waits for one that has left.
     first, *others = sorted(orders, key=lambda order: order["status"] not in SENT)
-    answer = scene.tell("get_order_status", order_number=first["order_number"])
+    answer = _about_order(scene, first["order_number"])
     notes = [f"Order **{order['order_number']}** {STATUSES[order['status']]}." for order in others[:_MENTIONED_ORDERS]]
     return f"{answer}\n\n{reply('other_orders', orders=' '.join(notes))}" if notes else answer
+
+
+def _about_order(scene: Scene, number: str) -> str:
+    """A question about the size of a refund is answered first, from the terms of any return."""
+    order = scene.call("get_order_status", order_number=number)
+    answer = scene.describe("get_order_status", order)
+    if not (scene.terms & {"refund", "back"} and scene.terms & {"what", "how much"}):
+        return answer
+    returns = [request for request in order.get("requests", ()) if request["action"] == "return"]
+    terms = [request["terms"] for request in returns if "terms" in request]
+    if not terms and any("start_return" in each.get("can", ()) for each in (order, *order["items"])):
+        terms = [reply("refund_depends")]
+    return "\n\n".join([*terms, answer])
 
 
 def cancel(scene: Scene) -> str:
@@ -82,9 +97,17 @@ def ask_staff(scene: Scene) -> str:
     if len(scene.turns) == 1 and scene.terms <= items.word_class("only_asking_staff"):
         raise question("what_for_staff")
     arguments = {"summary": scene.texts[0]}
-    if number := which_order.given(scene) or which_order.being_discussed(scene) or _only_order_described(scene):
+    if number := which_order.given(scene) or _order_still_meant(scene) or _only_order_described(scene):
         arguments["order_number"] = number
     return scene.tell(scene.tool, **arguments)
+
+
+def _order_still_meant(scene: Scene) -> str | None:
+    """A request can be about anything, so it must point to the order that was last talked about."""
+    is_about_it = "it" in scene.terms and not items.own_words(scene.texts[0])
+    if is_about_it or scene.terms & items.word_class("about_an_order"):
+        return which_order.being_discussed(scene)
+    return None
 
 
 def _only_order_described(scene: Scene) -> str | None:
@@ -99,11 +122,13 @@ def _only_order_described(scene: Scene) -> str | None:
 
 def find_article(scene: Scene) -> str:
     """What the help centre cannot answer may be about a product, and the other way round."""
-    return _first_answer(scene, _from_articles, _from_catalogue)
+    return _first_answer(scene, _from_fitting_article, _from_catalogue, _from_articles)
 
 
 def find_product(scene: Scene) -> str:
-    if "it" in scene.terms and (known := _product_being_discussed(scene)):
+    asks_for_a_detail = "how much" in scene.terms or scene.terms & items.word_class("about_a_product")
+    goes_on = asks_for_a_detail and "you" not in scene.terms and not items.own_words(scene.texts[0])
+    if ("it" in scene.terms or goes_on) and (known := _product_being_discussed(scene)):
         return scene.tell("get_product", product=known)
     return _first_answer(scene, _from_catalogue, _from_articles)
 
@@ -115,7 +140,7 @@ def _first_answer(scene: Scene, *searches: Callable[[Scene], str]) -> str:
             return search(scene)
         except Refused as refusal:
             apologies += [refusal.text] if refusal.code != "no_catalogue" else []
-        except Answer:  # The agent does not offer that search.
+        except Answer:  # The agent does not offer that search, or what it found does not fit.
             continue
     return scene.with_suggestions(apologies[0] if apologies else reply("not_offered"))
 
@@ -124,12 +149,29 @@ def _from_articles(scene: Scene) -> str:
     return scene.tell("search_help_center", query=scene.texts[0])
 
 
+def _from_fitting_article(scene: Scene) -> str:
+    """An article that only mentions the kettle does not say whether it works on induction."""
+    answer = _from_articles(scene)
+    asked = {word for word in items.own_words(scene.texts[0]) if len(word) > 3}
+    if len(asked) > 1 and "my" not in scene.terms and sum(word in answer.casefold() for word in asked) == 1:
+        raise Answer(answer)
+    return answer
+
+
 def _from_catalogue(scene: Scene) -> str:
     found = scene.call("search_products", query=scene.texts[0])
     best = found["products"][0]
     if found["product_count"] == 1 and "matching_variants" not in best and "get_product" in scene.offered:
         return scene.tell("get_product", product=best["id"])
     return scene.describe("search_products", found)
+
+
+def _picked_from_search(scene: Scene) -> Any:
+    """The product that "the second one" means, just after some were listed."""
+    for step in scene.past_steps[:1]:
+        if step.call.name == "search_products" and "order" not in scene.terms:
+            return items.at_position(scene.texts[0], step.value["products"])
+    return None
 
 
 def _product_being_discussed(scene: Scene) -> Any:

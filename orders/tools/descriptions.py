@@ -22,7 +22,7 @@ def describe_order(order: dict[str, Any]) -> str:
         sentences.append(f"{amount(order['refunded'], currency)} has been refunded.")
     if status == "delivered" and "return_days_left" in order and "start_return" in order.get("can", ()):
         sentences.append(f"You can start a return until {day(order['return_by'])}.")
-    sentences += [describe_request(request, number) for request in order.get("requests", ())]
+    requests = [describe_request(request, number) for request in order.get("requests", ())]
     parcels = [_parcel_line(position, parcel) for position, parcel in enumerate(order.get("shipments", ()), 1)]
     contents = [counted(order["item_count"], "item")] if order["items"] else []
     if "total" in order:
@@ -30,7 +30,7 @@ def describe_order(order: dict[str, Any]) -> str:
     items = "".join(f"\n- {_item_line(item)}" for item in order["items"])
     ending = f":\n{items}" if items else "."
     holds = f"It has {' and '.join(contents)}{ending}" if contents else ""
-    return "\n\n".join(filter(None, [" ".join(sentences), "\n".join(parcels), holds]))
+    return "\n\n".join(filter(None, [" ".join(sentences), *requests, "\n".join(parcels), holds]))
 
 
 def describe_orders(listing: dict[str, Any]) -> str:

@@ -110,6 +110,58 @@ def test_it_says_why_not_and_lets_the_customer_leave_a_question(alice):
     })  # fmt: skip
 
 
+def test_it_understands_other_everyday_ways(alice):
+    assert not misses(alice, {
+        "still waiting on the teapot": "771204975530",
+        "show me everything I've bought": "You have 4 orders",
+        "can i have the shirt in small instead": "is not available",
+        "it says delivered but I never got it": "Confirm: Send this to the shop's staff",
+        "any idea when I'll get the grinder": "Order **ORD-1002** is processing",
+        "I put in the wrong zip code": "Where should order **ORD-1002** go",
+        "I got the wrong teapot": "Confirm: Send this to the shop's staff",
+        "I don't want to keep the shirt, please return it": "(1 × Barista T-Shirt (M))",
+        "does the kettle work on induction?": "induction hobs",
+        "how do i get limescale out of my kettle": "white vinegar",
+        "how do I pay": "We accept Visa",
+        "is the copper kettle in stock": "59.00 USD",
+        "got any teapots / what colours?": "Red: 58.00 USD",
+        "what do you sell / the second one": "gooseneck",
+        "return the shirt but keep the cups": "(1 × Barista T-Shirt (M))",
+        "return everything in ORD-1001 except the kettle": "(1 × Ceramic Dripper)",
+        "keep the dripper and send back the kettle": "(1 × Pour-Over Coffee Kettle)",
+    })  # fmt: skip
+
+
+def test_a_question_about_a_return_starts_none(alice):
+    for question in ("what would my refund be?", "how much would I get back if I return the shirt?"):
+        answer = alice.ask(question)
+        assert not answer.approval and "before you confirm" in answer.text
+    assert not alice.ask("how long do I have to send the cups back?").approval
+
+    asked = alice.ask("return one cup")
+    alice.decide(asked.approval, True)
+    assert "Expected refund: 9.05 USD" in alice.ask("what will my refund be?", asked.conversation).text
+
+
+def test_a_request_names_the_order_last_shown_only_if_it_is_about_that(alice):
+    assert not misses(alice, {
+        "Where is ORD-1001? / I want to complain, your website keeps crashing": "staff: I want to complain",
+        "Where is ORD-1001? / I want to complain / nobody answers mails": "staff: nobody answers",
+        "Where is ORD-1001? / your website is broken": "staff: your website",
+        "Where is ORD-1001? / I need an invoice": "about order ORD-1001",
+        "Where is ORD-1001? / it doesn't work": "about order ORD-1001",
+    })  # fmt: skip
+
+
+def test_the_staffs_answer_ends_before_what_follows(shop, alice):
+    for message in ("I need an invoice for ORD-1001", "the kettle is dented"):
+        alice.decide(alice.ask(message).approval, True)
+    with tenant_scope(shop.tenant.pk):
+        for request in OrderRequest.objects.all():
+            records.close_by_staff(request, "done", "sam", "sent by mail")
+    assert alice.ask("Where is ORD-1001?").text.count("The shop says: sent by mail.\n\n") == 2
+
+
 def test_news_of_a_request_does_not_interrupt_a_question(shop, alice):
     first = alice.ask("I need an invoice")
     alice.decide(first.approval, True)

@@ -61,9 +61,12 @@ class Turn:
 
     @property
     def is_inquiry(self) -> bool:
-        """Whether all of it is one question about what has happened."""
+        """Whether all of it is one question about what has happened, or would, as in "How much would I get?"."""
         is_one_clause = not any(mark in self.text.strip(" ?!.") for mark in ",.?!;")
-        return is_one_clause and not script().vocabulary.classes["inquiring"].isdisjoint(words_of(self.text)[:1])
+        classes = script().vocabulary.classes
+        first, second, *_ = [*words_of(self.text), "", ""]
+        is_weighing_up = first in classes["asking"] and second in classes["weighing"]
+        return is_one_clause and (first in classes["inquiring"] or is_weighing_up)
 
 
 class Task(NamedTuple):
@@ -144,7 +147,8 @@ def _unmatched(turn: Turn, earlier: Task) -> Intent | None:
     intents = script().tools.values()
     if turn.is_question or len(turn.text.split()) >= SHORTEST_STATEMENT:
         return next((intent for intent in intents if intent.takes_other_questions), None)
-    if words and not any(map(vocabulary.knows, words)):
+    keywords = set(words) - vocabulary.classes["ignored"]
+    if keywords and not any(map(vocabulary.knows, keywords)):
         return next((intent for intent in intents if intent.takes_keywords), None)
     return None
 

@@ -87,6 +87,8 @@ class Scene:
         """The results of several calls, which are made in one round."""
         steps = [self._step(tool, arguments) for arguments in each]
         if missing := [arguments for arguments, step in zip(each, steps, strict=True) if step is None]:
+            if self._is_out_of_steps:
+                raise Answer(reply("out_of_steps"))
             self.require(tool)
             raise Calls([ToolCall(tool, json.dumps(arguments)) for arguments in missing])
         made = list(filter(None, steps))
@@ -104,10 +106,8 @@ class Scene:
 
     def require(self, tool: str) -> None:
         """End the plan if the tool is not offered, and say why."""
-        if tool in self.offered or any(step.call.name == tool for step in self.turns[-1].steps):
+        if tool in self.offered or self._is_out_of_steps:
             return
-        if not self.offered and self.turns[-1].steps:
-            raise Answer(reply("out_of_steps"))
         own = [each for each in self.offered.values() if not each.on_client]
         is_guest = own and all(each.for_guests for each in own)
         is_personal = tool in registry.tools and not registry.tools[tool].for_guests
@@ -117,6 +117,10 @@ class Scene:
         intents = [script().tools[name] for name in self.offered if name in script().tools]
         suggestions = [intent.suggestion for intent in intents if intent.suggestion]
         return f"{text} {reply('try')}\n\n{bullets(suggestions)}" if suggestions else text
+
+    @property
+    def _is_out_of_steps(self) -> bool:
+        return not self.offered and bool(self.turns[-1].steps)
 
     def _step(self, tool: str, arguments: dict[str, Any]) -> Step | None:
         """This call as it was made in this turn, or with success in an earlier one of the task."""
