@@ -30,9 +30,15 @@ def look_up(scene: Scene) -> str:
 
 
 def _about_order(scene: Scene, number: str) -> str:
-    """A question about the size of a refund is answered first, from the terms of any return."""
+    """The order in words, with help for a parcel that never came or the size of a refund, if that was asked."""
     order = scene.call("get_order_status", order_number=number)
     answer = scene.describe("get_order_status", order)
+    if (
+        order["status"] == "delivered"
+        and scene.terms & {"says", "marked", "not arrive"}
+        and "ask_staff" in scene.offered
+    ):
+        return f"{answer}\n\n{reply('if_missing')}"
     if not (scene.terms & {"refund", "back"} and scene.terms & {"what", "how much"}):
         return answer
     returns = [request for request in order.get("requests", ()) if request["action"] == "return"]
