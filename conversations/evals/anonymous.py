@@ -28,15 +28,15 @@ _STREET = re.compile(
     r"\b\d{1,5} (?:[A-Z][\w.]* ){1,3}(?:St|Street|Rd|Road|Ave|Avenue|Lane|Ln|Drive|Dr|Way|Blvd)\b[^.?!\n]*"
 )
 _NAME = re.compile(r"(?<=[Mm]y name is )\w+(?: [A-Z]\w+)*|(?<=\b[Tt]his is )[A-Z]\w+(?: [A-Z]\w+)*")
-_PERSONAL_OPTION = re.compile(
-    r"engrav|monogram|personali|initials|name|message|text|note|mail|recipient", re.IGNORECASE
-)
+_USUAL_OPTIONS = {"size", "colour", "color", "material", "finish", "weight", "length", "width", "capacity", "variant"}
 
 
 class Anonymiser:
     """Replaces personal details, each in the same way wherever it occurs, so that messages still match orders."""
 
-    def __init__(self) -> None:
+    def __init__(self, offered: Iterable[str] = ()) -> None:
+        """`offered` are the values that options have in the catalogue."""
+        self._offered = set(offered)
         self._replacements: dict[str, str] = {}
         self._taken: set[str] = set()
         self._codes: dict[str, str] = {}
@@ -87,11 +87,13 @@ class Anonymiser:
         return replace(parcel, tracking_number=tracking_number, tracking_url=None, items=self._impersonal(parcel.items))
 
     def _impersonal(self, items: list[WithOptions]) -> list[WithOptions]:
-        """The items without options that may be the customer's own words, such as an engraving."""
+        """Any option may be the customer's own words, so only the catalogue's and the usual ones are kept."""
         copies = []
         for item in items:
             kept = {
-                name: text for name, text in plain_options(item.options).items() if not _PERSONAL_OPTION.search(name)
+                name: text
+                for name, text in plain_options(item.options).items()
+                if text in self._offered or name.casefold() in _USUAL_OPTIONS
             }
             self.hide([text for name, text in (item.options or {}).items() if name not in kept], "my own words")
             copies.append(replace(item, options=kept or None))

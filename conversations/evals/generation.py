@@ -18,7 +18,7 @@ from orders.calculations.situation import Situation
 from orders.catalogue import reading
 from orders.data import OrderData
 from orders.data.products import ProductData, VariantData
-from orders.models import Order, OrderRequest, Variant
+from orders.models import Order, OrderItem, OrderRequest, Variant
 from orders.ownership import owned_by
 from orders.requests.action import kinds
 from orders.store import PARTS, as_data
@@ -50,9 +50,15 @@ def _newest(per_status: int) -> list[Order]:
     return [order for status in Order.Status.values for order in newest.filter(status=status)[:per_status]]
 
 
+def _anonymiser_for(rows: list[Order]) -> Anonymiser:
+    variants = Variant.objects.filter(sku__in=OrderItem.objects.filter(order__in=rows).values("sku"))
+    return Anonymiser(value for options in variants.values_list("options", flat=True) for value in options.values())
+
+
 def sample_orders(shop: Tenant) -> tuple[list[OrderData], bool]:
     """One anonymised order of each status, and whether they are copies. A tenant with none gets the bundled ones."""
-    rows, anonymiser = _newest(1), Anonymiser()
+    rows = _newest(1)
+    anonymiser = _anonymiser_for(rows)
     orders = list(map(as_data, rows)) or read_suites([BUNDLED / "changes.yaml"], shop.today)[0].orders[:5]
     return [anonymiser.order(order, CUSTOMER) for order in orders], any(row.is_copy for row in rows)
 
@@ -70,7 +76,7 @@ def _products_in(orders: list[OrderData]) -> list[ProductData]:
 def generate_suite(shop: Tenant, per_status: int) -> Suite:
     """The suite holds the products that it needs, so that it keeps its meaning when prices and stock change."""
     rows = _newest(per_status)
-    suite, anonymiser, shop_rules = _new_suite(shop.slug, rows), Anonymiser(), rules.current_rules()
+    suite, anonymiser, shop_rules = _new_suite(shop.slug, rows), _anonymiser_for(rows), rules.current_rules()
     orders = [anonymiser.order(as_data(row), CUSTOMER) for row in rows]
     suite.products = _products_in(orders)
     alternatives = _alternatives(suite.products)
@@ -188,7 +194,7 @@ def suite_from(conversation: Conversation) -> Suite:
         if approval.tool == "cancel_order" and approval.status == Approval.Status.COMPLETED
     }
 
-    suite, anonymiser = _new_suite("saved", rows), Anonymiser()
+    suite, anonymiser = _new_suite("saved", rows), _anonymiser_for(rows)
     case = Case(f"conversation {conversation.pk.hex[-8:]}", [])
     for row in sorted(rows, key=lambda row: row.pk):
         case.orders.append(order := anonymiser.order(as_data(row), CUSTOMER))

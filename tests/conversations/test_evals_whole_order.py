@@ -53,7 +53,12 @@ PRIVATE = {
         {
             "name": "Silver Ring",
             "sku": "RING",
-            "options": {"size": "M", "Engraving": "For Mia", "Card": "Happy birthday to the best of sisters " * 4},
+            "options": {
+                "size": "M",
+                "Engraving": "For Mia",
+                "Gravur": "Ottokar",
+                "Card": "Happy birthday to the best of sisters " * 4,
+            },
         }
     ],
 }
@@ -188,6 +193,12 @@ def test_a_saved_conversation_keeps_no_address_and_expects_its_requests(run, ful
         source = dump_suite(suite_from(Conversation.objects.get()), TODAY)
     assert not [word for word in ("Jo Lee", "Hauptstra", "10115", "Berlin") if word in source]
     assert "action: ask_staff" in source and not failures_by_case(run(source, "--threshold", "0"))
+
+
+def test_the_anonymiser_keeps_only_options_that_are_offered_or_usual():
+    options = {"Size": "52", "Farbe": "Gold", "Gravur": "Ottokar", "Phone": "0171 5550123"}
+    order = msgspec.convert({"number": "1", "items": [{"name": "Ring", "options": options}]}, OrderData)
+    assert Anonymiser(["Gold"]).order(order, "customer").items[0].options == {"Size": "52", "Farbe": "Gold"}
 
 
 def test_the_anonymiser_hides_the_new_fields_in_orders_and_messages():
