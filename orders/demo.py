@@ -120,8 +120,8 @@ _ARTICLES = {
     "the refund. Refunds go to the original payment method within 5 business days of the parcel reaching us.",
     "Shipping times and costs": "Orders ship within 2 business days. Standard shipping takes 3 to 5 business days and "
     "is free for orders over $35; below that it costs $5.95.\n\nWe ship to the United States and Canada.",
-    "Payment methods": "We accept Visa, Mastercard, American Express, PayPal and bank transfer. If you pay by bank "
-    "transfer, your order is held until the money arrives.",
+    "Payment methods": "We accept Visa, Mastercard, American Express, PayPal and bank transfer. An order paid by bank "
+    "transfer is held until the money arrives, so please pay soon.",
     "Warranty on brewing equipment": "Kettles, grinders and scales have a 2-year warranty against faults in materials "
     "and workmanship. Wear on grinder burrs and damage from drops are not covered.",
     "Cleaning and descaling a kettle": "Descale your kettle about once a month. Fill it halfway with equal parts water "

@@ -20,7 +20,8 @@ def describe_order(order: dict[str, Any]) -> str:
     sentences += _about_parcel(order, is_under_way=status in _UNDER_WAY)
     if order.get("refunded"):
         sentences.append(f"{amount(order['refunded'], currency)} has been refunded.")
-    if status == "delivered" and "return_days_left" in order and "start_return" in order.get("can", ()):
+    can_return = any("start_return" in each.get("can", ()) for each in (order, *order["items"]))
+    if status == "delivered" and "return_days_left" in order and can_return:
         sentences.append(f"You can start a return until {day(order['return_by'])}.")
     requests = [describe_request(request, number) for request in order.get("requests", ())]
     parcels = [_parcel_line(position, parcel) for position, parcel in enumerate(order.get("shipments", ()), 1)]

@@ -133,11 +133,15 @@ def test_it_understands_other_everyday_ways(alice):
     })  # fmt: skip
 
 
+def test_small_talk_does_not_hide_a_request(alice):
+    assert alice.ask("this bot is useless, I want your manager").all("handoff")
+
+
 def test_a_question_about_a_return_starts_none(alice):
     for question in ("what would my refund be?", "how much would I get back if I return the shirt?"):
         answer = alice.ask(question)
         assert not answer.approval and "before you confirm" in answer.text
-    assert not alice.ask("how long do I have to send the cups back?").approval
+    assert "You can start a return until" in alice.ask("how long do I have to send the cups back?").text
 
     asked = alice.ask("return one cup")
     alice.decide(asked.approval, True)

@@ -119,8 +119,10 @@ def current_task(turns: list[Turn], tools: Sequence[Tool]) -> Task:
 def _match(turn: Turn, tools: Sequence[Tool]) -> Match | None:
     """A "hello" or "help" in a message that goes on to something else is no small talk."""
     match = script().match(turn.terms, tools, is_inquiry=turn.is_inquiry)
-    is_passing = match and match.intent.offers_help and len(_beyond(turn, match)) > 1
-    return None if is_passing else match
+    if not (match and match.intent.offers_help and len(_beyond(turn, match)) > 1):
+        return match
+    other = script().match(turn.terms - match.terms, tools, is_inquiry=turn.is_inquiry)
+    return other if other and other.intent.tool else None
 
 
 def _beyond(turn: Turn, match: Match) -> frozenset[str]:
