@@ -1,5 +1,6 @@
 """The entry point behind both `manage.py` and the installed `chatsite` command."""
 
+import gc
 import os
 import sys
 
@@ -14,6 +15,7 @@ from chatsite import VERSION
 def main() -> None:
     if sys.argv[1:] == ["--version"]:
         return print(VERSION)
+    gc.set_threshold(20_000)  # By default, start-up and imports spend much of their time on it, and it finds little.
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "chatsite.settings")
     try:
         # Django would put off this error and report a missing command in its place.

@@ -21,9 +21,9 @@ def select(query: str, values: Collection[str], ending: str = "") -> list[Any]:
         return list(cursor.fetchall())
 
 
-def insert(cursor: Any, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+def insert(cursor: Any, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]], ending: str = "") -> None:
     if rows:
-        insert_columns(cursor, table, dict(zip(columns, zip(*rows, strict=True), strict=True)))
+        insert_columns(cursor, table, dict(zip(columns, zip(*rows, strict=True), strict=True)), ending)
 
 
 def insert_columns(cursor: Any, table: str, columns: Mapping[str, Sequence[Any]], ending: str = "") -> None:

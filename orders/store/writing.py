@@ -29,6 +29,7 @@ _UPDATES = [
     *(f"{name} = COALESCE(NULLIF(excluded.{name}, ''), old.{name})" for name in _BLANK_IF_EMPTY),
 ]
 _ON_CONFLICT = f"ON CONFLICT (tenant_id, lookup_key) DO UPDATE SET {', '.join(_UPDATES)}"
+_CUSTOMER_COLUMNS = ("tenant_id", "external_id", "email", "is_active", "is_guest", "created_at")
 _KEYS = f"SELECT id, lookup_key FROM {_ORDERS} WHERE tenant_id = %s AND lookup_key IN"  # noqa: S608
 
 
@@ -106,8 +107,10 @@ def _customers(external_ids: set[str]) -> dict[str, int]:
     """
     known = locks.hold_customers(external_ids)
     while missing := external_ids - known.keys():
-        now = timezone.now()
-        new = [Customer(tenant_id=current_tenant(), external_id=name, created_at=now) for name in missing]
-        Customer.objects.bulk_create(new, ignore_conflicts=True)
+        connection = connections[DEFAULT_DB_ALIAS]
+        now = connection.ops.adapt_datetimefield_value(timezone.now())
+        rows = [(current_tenant(), name, "", True, False, now) for name in sorted(missing)]
+        with connection.cursor() as cursor:
+            sql.insert(cursor, Customer._meta.db_table, _CUSTOMER_COLUMNS, rows, "ON CONFLICT DO NOTHING")
         known |= locks.hold_customers(missing)
     return known

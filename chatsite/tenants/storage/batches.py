@@ -1,5 +1,6 @@
 """Deleting and changing any number of rows, in short transactions that give way to other work."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -18,17 +19,21 @@ RETRY_FOR_SECONDS = 60
 # PostgreSQL's codes for a lock that was not granted in time, a deadlock, and a row that another has begun to refer to.
 _WORTH_REPEATING = ("55P03", "40P01", "23503")
 
+_lock = threading.local()
+
 
 def step(work: Callable[[], T]) -> T:
     """Run one short transaction of a long job. It may be run more than once."""
     if connection.in_atomic_block:
         return work()
     if connection.vendor == "sqlite":
+        # SQLite's waiting writers only poll for the lock, so it is left free for as long as it was last held.
+        time.sleep(max(0, getattr(_lock, "free_until", 0) - time.monotonic()))
         with transaction.atomic():
             began = time.monotonic()
             result = work()
-        # SQLite's waiting writers only poll for the lock, so it is left free for as long as it was held.
-        time.sleep(time.monotonic() - began)
+        ended = time.monotonic()
+        _lock.free_until = ended + (ended - began)
         return result
     deadline = time.monotonic() + RETRY_FOR_SECONDS
     while True:
