@@ -15,6 +15,11 @@ from tests.support.fakes.billing import Provider, by_bytes, by_pieces
 from tests.support.fakes.models import Gate, chunk, says, sse
 
 CAP = 50_000
+# What is left of a cap is about one call, so these tests must not depend on how many tools are installed.
+FIVE_TOOLS = {
+    "offers_all_tools": False,
+    "tools": ["search_help_center", "get_order_status", "list_my_orders", "cancel_order", "start_return"],
+}
 DIGITS = "1,2,3,4,5,6,7,8,9,0," * 99
 PROSE = "Please tell me about the parcel that came today. " * 38
 
@@ -43,6 +48,7 @@ def test_a_cap_holds_for_any_text_sent_at_once(shop, alice, openai_server, token
 
 @pytest.mark.parametrize("customers", [1, 8])
 def test_ordinary_conversations_use_nearly_all_of_a_cap(shop, alice, openai_server, customers):
+    shop.configure(**FIVE_TOOLS)
     shop.set(Budget, shop_day_tokens=CAP)
     openai_server.will(provider := Provider(seconds=0.0))
 
@@ -69,9 +75,8 @@ def test_what_is_set_aside_follows_the_shared_cache_alone(shop, alice, openai_se
 
 
 def talk_at_length(shop, alice):
-    """It uses about half of a cap of 10,000 tokens, however many tools are installed."""
-    tools = ["search_help_center", "get_order_status", "list_my_orders", "cancel_order", "start_return"]
-    shop.configure(offers_all_tools=False, tools=tools)
+    """It uses about half of a cap of 10,000 tokens."""
+    shop.configure(**FIVE_TOOLS)
     conversation = None
     for number in range(3):
         conversation = alice.ask(f"{number} {PROSE}", conversation).conversation
