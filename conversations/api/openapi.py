@@ -163,7 +163,7 @@ def build() -> Schema:
     bodies = [native.ChatBody, native.DecisionBody, CompletionBody, ResponseBody, RunInput, rpc.RpcRequest]
     bodies += [OrderBatch, ProductBatch]
     components = msgspec.json.schema_components(bodies, ref_template="#/components/schemas/{name}")[1]
-    schema["components"]["schemas"] |= components | _SCHEMAS
+    schema["components"]["schemas"] |= _with_numbers_as_amounts(components) | _SCHEMAS
     schema["components"]["securitySchemes"] = _SECURITY
     schema["security"] = [{name: []} for name in _SECURITY]
     schema["info"]["description"] = (
@@ -171,6 +171,17 @@ def build() -> Schema:
         "Put `/agents/{tenant}/{agent}` before one to reach another."
     )
     return schema
+
+
+def _with_numbers_as_amounts(part: Any) -> Any:
+    """msgspec describes a decimal as a string, though it reads a number too."""
+    if isinstance(part, list):
+        return list(map(_with_numbers_as_amounts, part))
+    if not isinstance(part, dict):
+        return part
+    if part.get("format") == "decimal":
+        return {"anyOf": [part, {"type": "number"}]}
+    return {name: _with_numbers_as_amounts(value) for name, value in part.items()}
 
 
 def _described(paths: dict[str, Schema]) -> dict[str, Schema]:

@@ -40,7 +40,7 @@ def test_a_commit_that_fails_after_it_worked_is_not_repeated(alice, model, monke
 
 
 @pytest.mark.postgresql
-def test_work_that_is_overdue_is_refused_and_rolled_back(alice, monkeypatch):
+def test_work_that_is_overdue_is_refused_and_rolled_back(alice, model, monkeypatch):
     alice.ask()
     reserve, finished = upkeep.storage.token_limit.reserve, []
     monkeypatch.setattr(database, "DEADLINE_SECONDS", 0.3)

@@ -2,11 +2,9 @@
 
 import json
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
-from django.db import connections
 
 from orders.calculations import situation
 from orders.models import Order, OrderRequest, Variant
@@ -29,18 +27,10 @@ def test_a_unit_goes_back_once_though_another_line_has_its_sku(ann, twin):
 
 @pytest.mark.postgresql
 def test_of_a_return_and_an_exchange_confirmed_at_once_one_gets_the_unit(ann):
-    def confirm(asked):
-        tool, summary, items = asked
-        try:
-            return ann.call(tool, summary, items=items)
-        finally:
-            connections.close_all()
-
     ann.has_order(SHIRT_M)
     wanted = {"start_return": None, "exchange_items": TO_S}
-    asked = [(tool, ann.summary(tool, items=items), items) for tool, items in wanted.items()]
-    with ThreadPoolExecutor(4) as threads:
-        outcomes = [result.get("outcome") for result in threads.map(confirm, asked * 2)]
+    confirmed = [ann.invocation(tool, ann.summary(tool, items=items), items=items) for tool, items in wanted.items()]
+    outcomes = [result.get("outcome") for result in ann.runs_at_once(*confirmed * 2)]
     assert outcomes.count("requested") == OrderRequest.objects.count() == 1
 
 

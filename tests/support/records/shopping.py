@@ -1,5 +1,6 @@
 """A shop with a small catalogue, and a customer who calls its tools without a server or a model."""
 
+import asyncio
 import json
 from decimal import Decimal
 
@@ -55,9 +56,9 @@ def add_order(tenant, *items, is_copy=True, **fields):
         return store.upsert([msgspec.convert(order, OrderData)], is_copy=is_copy)[0].kind
 
 
-async def _run(invocation):
+async def _run(invocations):
     try:
-        return await chain(())(invocation)
+        return await asyncio.gather(*map(chain(()), invocations))
     finally:
         await outbound.close_connections()
 
@@ -76,15 +77,20 @@ class Shopper:
 
     def call(self, name, confirmed=None, **arguments):
         """The tool's result. One that needs confirmation gives its `summary` until that is passed as `confirmed`."""
+        return self.runs_at_once(self.invocation(name, confirmed, **arguments))[0]
+
+    def runs_at_once(self, *invocations):
+        with tenant_scope(self.tenant.pk):
+            return [result.value for result in async_to_sync(_run)(invocations)]
+
+    def invocation(self, name, confirmed=None, **arguments):
         tool = registry.tools[name]
         if "order_number" in tool.parameters.get("required", ()):
             arguments.setdefault("order_number", "A-1")
         who = {"customer_id": self.customer.pk, "customer": "ann", "email": self.customer.email}
         context = RunContext(tenant_id=self.tenant.pk, time_zone=self.tenant.time_zone, **who)
         consent = confirmed and Consent(confirmed, "ann")
-        invocation = Invocation(ToolCall(name, json.dumps(arguments)), tool, context, consent=consent)
-        with tenant_scope(self.tenant.pk):
-            return async_to_sync(_run)(invocation).value
+        return Invocation(ToolCall(name, json.dumps(arguments)), tool, context, consent=consent)
 
     def summary(self, name, **arguments):
         result = self.call(name, **arguments)

@@ -274,7 +274,8 @@ def test_two_servers_behind_nginx_act_as_one(install, upstream):
 
         # There is room for one call, and not for a second beside it or after it.
         spent = "sum(c.input_tokens + c.output_tokens for c in ModelCall.objects.filter(customer__external_id='alice'))"
-        install.shell(f"Budget.objects.create(tenant_id=1, customer_day_tokens={spent} + 6000)")
+        few_tools = "AgentConfig.objects.update(offers_all_tools=False, tools=['get_order_status', 'start_return'])"
+        install.shell(f"{few_tools}; Budget.objects.create(tenant_id=1, customer_day_tokens={spent} + 6000)")
         upstream.will(sse(2.0, chunk("stop", {"prompt_tokens": 5000, "completion_tokens": 500}, content="Hi.")))
         time.sleep(2)  # For the change to reach both servers.
         assert sorted(at_once(6, lambda n: alice.ask(f"Go {n}").outcome)) == ["handoff"] * 5 + ["stop"]

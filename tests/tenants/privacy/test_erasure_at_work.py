@@ -146,7 +146,7 @@ def test_an_interrupted_erasure_finds_the_guest_whose_address_it_had_deleted(sho
 
 
 @pytest.mark.parametrize("way", ["erasure", "retention"])
-def test_the_text_leaves_the_files_once_a_long_read_ends(sqlite_only, shop, alice, way):
+def test_the_text_leaves_the_files_once_a_long_read_ends(sqlite_only, shop, alice, model, way):
     path = Path(connection.settings_dict["NAME"])
 
     def is_on_disk():

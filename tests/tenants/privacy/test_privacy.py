@@ -134,7 +134,8 @@ def test_an_answer_under_way_leaves_nothing_behind(alice, model):
     assert_problem(alice.send_message(), 401)
 
 
-def test_retention_is_off_until_set_and_spares_what_is_recent_or_waiting(shop, alice, outsider):
+def test_retention_is_off_until_set_and_spares_what_is_recent_or_waiting(shop, alice, outsider, model):
+    model.will(calls("get_order_status", order_number="ORD-1001"), says("Ok."))
     (
         alice.ask("Where is ORD-1001? old"),
         outsider.ask("Other tenant"),
