@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 PASSAGE_CHARACTERS = 1200
 BLOCK_CHARACTERS = 20_000
@@ -26,6 +27,15 @@ _CLOSING = {
 }
 _INDENTED_LINES = re.compile(r"(?:(?:(?: {4}|\t).*+|[ \r]*+)(?:\n|\Z))*+")
 _PARAGRAPH_END = re.compile(r"\n[ \t\r]*+\n")
+_TABLE = re.compile(
+    r"^(?P<header>(?=.*\|).++\n(?=.*\|)(?=.*-)[-:| \t>]++\r?\n)(?P<rows>(?:(?=.*\|).++(?:\n|\Z))++)", re.MULTILINE
+)
+
+
+class _Table(NamedTuple):
+    header: str
+    rows_start: int
+    end: int
 
 
 class TooLong(Exception):
@@ -78,10 +88,30 @@ def _end_of_open_comment(text: str, start: int) -> int:
 
 
 def cut_into_passages(body: str) -> list[str]:
+    """Cut the text for searching. A passage that begins among a table's rows gets the table's header."""
     from semantic_text_splitter import MarkdownSplitter
 
     splitter = MarkdownSplitter(PASSAGE_CHARACTERS)
-    return [passage for block in _blocks(without_comments(body)) for passage in splitter.chunks(block)]
+    text = without_comments(body)
+    tables = _tables(text)
+    table = next(tables, None)
+    passages, end = [], 0
+    for block in _blocks(text):
+        for passage in splitter.chunks(block):
+            start = text.index(passage, end)
+            end = start + len(passage)
+            while table and table.end <= start:
+                table = next(tables, None)
+            passages.append(table.header + passage if table and table.rows_start <= start else passage)
+    return passages
+
+
+def _tables(text: str) -> Iterator[_Table]:
+    for table in _TABLE.finditer(text):
+        # Editors pad the cells to line them up, which would crowd out the rows.
+        header = re.sub("-{4,}", "---", re.sub(" {2,}", " ", table["header"]))
+        if len(header) <= PASSAGE_CHARACTERS:
+            yield _Table(header, *table.span("rows"))
 
 
 def _blocks(text: str) -> Iterator[str]:

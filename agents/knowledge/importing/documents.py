@@ -1,14 +1,21 @@
-"""Extracts a title and Markdown text from a Markdown, HTML, PDF or Word document. It runs in a child process."""
+"""Extracts a title and Markdown text from a document of any kind in `READERS`. It runs in a child process."""
 
+import codecs
 import io
 import re
 import zipfile
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
-from agents.knowledge.importing.front_matter import FrontMatter, split_front_matter
+from agents.knowledge.importing.formats.content import Content, Unreadable
+from agents.knowledge.importing.formats.links import Links
+from agents.knowledge.importing.formats.mdx import mdx_as_markdown
+from agents.knowledge.importing.front_matter import FrontMatter, marks_a_draft, split_front_matter
 from chatsite.lib.article_text import cut_into_passages, without_comments
 from chatsite.lib.text import storable
+
+__all__ = ["MAX_BYTES", "READERS", "Document", "Unreadable", "read_document"]
 
 MAX_BYTES = 100 * 1024 * 1024
 MAX_CHARACTERS = 2_000_000
@@ -19,27 +26,21 @@ _HEADING = re.compile(r"\A\s*+(?:#++ ++(.+?)(?:(?<![ #])[ #]*+)|(.++)\n=++ *+)(?
 _LEADING_COMMENTS = re.compile(r"(?:\s*+<!--.*?-->)*+", re.DOTALL)
 
 
-class Unreadable(Exception):
-    """A source or document cannot be imported. The message tells the user why."""
-
-
 class Document(NamedTuple):
     title: str
     body: str
     is_draft: bool
     passages: list[str]
+    skipped: tuple[str, ...] = ()  # A sentence for each kind of part that is not in the body.
 
 
-class _Text(NamedTuple):
-    title: str
-    body: str
-    is_draft: bool = False
+def read_document(data: bytes, kind: str, name: str, url: str = "") -> Document:
+    """Parse a document. `kind` is a key of `READERS`, and `name` is the title to use if it has none.
 
-
-def read_document(data: bytes, kind: str, name: str) -> Document:
-    """Parse a document. `kind` is a key of `READERS`, and `name` is the title to use if it has none."""
+    `url` is where it was fetched from, after redirects. Its links are relative to that.
+    """
     try:
-        title, text, is_draft = READERS[kind](data)
+        title, text, is_draft, skipped = READERS[kind](data, url)
     except UnicodeDecodeError:
         raise Unreadable("It is not UTF-8 text. Save it as UTF-8.") from None
     except Unreadable:
@@ -48,7 +49,9 @@ def read_document(data: bytes, kind: str, name: str) -> Document:
         raise Unreadable(f"It cannot be read as {kind}: {error}") from None
     title, body = without_comments(title), without_comments(text)
     has_comments = body != text
-    if heading := _HEADING.match(body):
+    # A lesser heading is the title only of prose that has no other. Elsewhere it names a section or asks a question.
+    may_be_lesser = not title and READERS[kind] not in (_html, _faq_table)
+    if (heading := _HEADING.match(body)) and (may_be_lesser or not heading[0].lstrip().startswith("##")):
         body = body[heading.end() :]
         if not title or kind == ".pdf":
             title = heading[1] or heading[2]
@@ -61,7 +64,7 @@ def read_document(data: bytes, kind: str, name: str) -> Document:
     _check_length(len(body))
     title = " ".join(title.split()) or name
     body = storable(re.sub(r"\n{3,}", "\n\n", body).strip())
-    return Document(storable(title)[:300], body, is_draft, cut_into_passages(body))
+    return Document(storable(title)[:300], body, is_draft, cut_into_passages(body), tuple(map(storable, skipped)))
 
 
 def _check_length(characters: int) -> None:
@@ -86,39 +89,42 @@ def _front_matter(text: str) -> FrontMatter:
     return front._replace(rest=text[:start] + front.rest)
 
 
-def _markdown(data: bytes) -> _Text:
-    front = _front_matter(data.decode("utf-8-sig"))
-    return _Text(front.title, front.rest, front.is_draft)
+def _decoded(data: bytes) -> str:
+    return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
 
 
-def _html_file(data: bytes) -> _Text:
+def _markdown(data: bytes, url: str, is_mdx: bool = False) -> Content:
+    front = _front_matter(_decoded(data))
+    # Comments go first, so that nothing in them is reported.
+    text = without_comments(front.rest)
+    is_commented_out = text != front.rest and not _HEADING.sub("", text).strip()
+    text, skipped = mdx_as_markdown(text) if is_mdx else (text, ())
+    links = Links(url)
+    text = links.in_markdown(text)
+    return Content(front.title, text, front.is_draft or is_commented_out, skipped + links.skipped())
+
+
+def _html(data: bytes, url: str) -> Content:
     from bs4 import UnicodeDammit
 
+    from agents.knowledge.importing.formats.html_page import read_page
+
     front = _front_matter(UnicodeDammit(data, is_html=True).unicode_markup or "")
-    return _Text(front.title, _html(front.rest), front.is_draft)
+    try:
+        return read_page(front.rest, url)._replace(title=front.title, is_draft=front.is_draft)
+    except Unreadable:
+        if not front.is_draft:
+            raise
+        return Content(front.title, "", is_draft=True)  # It must still withdraw the article of an earlier import.
 
 
-def _html(markup: str) -> str:
-    from bs4 import BeautifulSoup
-    from markdownify import MarkdownConverter
+def _faq_table(data: bytes, url: str) -> Content:
+    from agents.knowledge.importing.formats.faq_table import read_faq_table
 
-    # A browser hides all that follows a comment which is left open, but Python's parser would take it for text.
-    page = BeautifulSoup(markup.replace("--!>", "-->") + "<!---->", "html.parser")
-    title = page.title.get_text() if page.title else ""
-    articles = page.find_all("article")
-    main = articles[0] if len(articles) == 1 else page.find("main") or page.body or page
-    furniture = (
-        "head, title, script, style, nav, aside, footer, form, noscript, template, svg, img, [hidden], body > header"
-    )
-    for element in main.select(furniture):
-        element.decompose()
-    if heading := main.find("h1"):
-        title = heading.extract().get_text(" ")
-    text = MarkdownConverter(heading_style="ATX", escape_misc=False, bullets="-").convert_soup(main)
-    return f"# {' '.join(title.split())}\n{text}" if title.strip() else text
+    return read_faq_table(_decoded(data), url, marks_a_draft)
 
 
-def _pdf(data: bytes) -> _Text:
+def _pdf(data: bytes, url: str) -> Content:
     from pypdf import PdfReader
 
     reader = PdfReader(io.BytesIO(data))
@@ -133,21 +139,29 @@ def _pdf(data: bytes) -> _Text:
     first_line = text.partition("\n")[0]
     stated = str(reader.metadata and reader.metadata.title or "").strip()
     is_real = stated and not re.search(r"^untitled|^microsoft word|\.docx?$", stated, re.IGNORECASE)
-    return _Text(stated if is_real else first_line if len(first_line) <= 80 else "", text)
+    return Content(stated if is_real else first_line if len(first_line) <= 80 else "", text)
 
 
-def _docx(data: bytes) -> _Text:
+def _docx(data: bytes, url: str) -> Content:
     import mammoth
+
+    from agents.knowledge.importing.formats.html_markdown import as_markdown, parse
 
     parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
     _check_expansion(sum(part.file_size for part in parts if part.filename.endswith(".xml")), data)
     options = {"style_map": "p[style-name='Title'] => h1:fresh", "convert_image": lambda image: []}
-    return _Text("", _html(mammoth.convert_to_html(io.BytesIO(data), **options).value))
+    page, links = parse(mammoth.convert_to_html(io.BytesIO(data), **options).value), Links(url)
+    if heading := page.find("h1"):
+        page.insert(0, heading.extract())  # It is the title, wherever it stands.
+    text = as_markdown(page, links)
+    return Content("", text, skipped=links.skipped())
 
 
-READERS: dict[str, Callable[[bytes], _Text]] = {
+READERS: dict[str, Callable[[bytes, str], Content]] = {
     **dict.fromkeys((".md", ".markdown", ".txt"), _markdown),
-    **dict.fromkeys((".html", ".htm"), _html_file),
+    ".mdx": partial(_markdown, is_mdx=True),
+    **dict.fromkeys((".html", ".htm"), _html),
+    **dict.fromkeys((".csv", ".tsv"), _faq_table),
     ".pdf": _pdf,
     ".docx": _docx,
 }

@@ -44,7 +44,7 @@ def split_front_matter(text: str) -> FrontMatter:
     settings, rest = _split(text.lstrip() + "\n")
     if settings is None:
         return FrontMatter("", False, text)
-    return FrontMatter(dict(reversed(_flattened(settings))).get("title", ""), _is_draft(settings), rest)
+    return FrontMatter(dict(reversed(_flattened(settings))).get("title", ""), marks_a_draft(settings), rest)
 
 
 def _split(text: str) -> tuple[dict[Any, Any] | None, str]:
@@ -61,7 +61,7 @@ def _split(text: str) -> tuple[dict[Any, Any] | None, str]:
     if bare := _BARE.match(text):
         # As Pelican writes it. An article may also just begin with "Note: …", so only a draft's is taken out.
         settings = _line_by_line(bare[0])
-        signs = (_has_page_setting(settings), _is_draft(settings))
+        signs = (_has_page_setting(settings), marks_a_draft(settings))
         if any(signs) if bare["fence"] else all(signs):
             return settings, text[bare.end() :]
     return None, text
@@ -73,7 +73,7 @@ def _is_text_between_rules(block: str, settings: dict[Any, Any]) -> bool:
         return False
     if _PROSE.search(block):
         return True
-    if _is_draft(settings):
+    if marks_a_draft(settings):
         return False
     is_only_remarks = all(line.strip()[:1] in ("", "#") for line in block.splitlines())
     return block.startswith("\n") or not (settings or is_only_remarks)
@@ -84,7 +84,7 @@ def _has_page_setting(settings: dict[Any, Any]) -> bool:
     return bool(values.keys() & _PAGE_SETTINGS) or "draft" in values.get("status", "").lower()
 
 
-def _is_draft(settings: dict[Any, Any]) -> bool:
+def marks_a_draft(settings: dict[Any, Any]) -> bool:
     return any(_hides(name, value) for name, value in _flattened(settings))
 
 

@@ -14,7 +14,8 @@ from tests.support.clients.staff import admin_client, staff_user
 from tests.support.fakes.models import calls, says
 
 ROWS = [f"| part{n} | zone {n % 9} | {n % 97}.50 |" for n in range(10_000)]
-TABLE = "| Part | Zone | Price |\n|---|---|---|\n" + "\n".join(ROWS)
+HEADER = "| Part | Zone | Price |\n|---|---|---|\n"
+TABLE = HEADER + "\n".join(ROWS)
 
 
 def test_the_admin_cuts_an_article_in_pieces_and_before_its_transaction(shop, site, monkeypatch):
@@ -33,7 +34,9 @@ def test_the_admin_cuts_an_article_in_pieces_and_before_its_transaction(shop, si
     staff = admin_client(site, staff_user("sam", shop))
     assert staff.post("/admin/agents/article/add/", data=form).status_code == 302
     assert all(length < len(TABLE) / 10 and not in_transaction for length, in_transaction in given)
-    assert "\n".join(Passage.objects.order_by("pk").values_list("text", flat=True)) == TABLE
+    passages = Passage.objects.order_by("pk").values_list("text", flat=True)
+    assert all(passage.startswith(HEADER) for passage in passages)
+    assert HEADER + "\n".join(passage.removeprefix(HEADER) for passage in passages) == TABLE
     selected = {"action": "delete_selected", "_selected_action": Article.objects.get().pk}
     assert "part5" not in staff.post("/admin/agents/article/", data=selected).text
     staff.post("/admin/agents/article/", data=selected | {"post": "yes"})
