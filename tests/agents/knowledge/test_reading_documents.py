@@ -102,9 +102,9 @@ def test_json_ld_adds_only_what_the_page_does_not_answer():
 @pytest.mark.parametrize(
     ("markup", "reason"),
     [
-        ("<title>Help</title><div id=app>Loading…</div><script src=a.js></script>", "runs its scripts"),
-        ("<p>Please enable JavaScript to continue.</p><script></script>", "runs its scripts"),
-        ("<a href='/'>Acme</a><div id=root></div><script></script>", "runs its scripts"),
+        ("<title>Help</title><div id=app>Loading…</div><script src=a.js></script>", "scripts fill it in"),
+        ("<p>Please enable JavaScript to continue.</p><script></script>", "scripts fill it in"),
+        ("<a href='/'>Acme</a><div id=root></div><script></script>", "scripts fill it in"),
         ("<header><form action='/password'><input type=password></form></header><main>Opening soon</main>", "password"),
         ("<h1>Sign in</h1><p>Welcome back.</p><form><input type=password></form>", "password"),
         ("<title>404 Not Found – Acme</title><main><p>Continue shopping</p></main>", "error page"),
@@ -192,6 +192,7 @@ import duties are yours. Type `<Tabs>`.
         "### Europe\n\nThree days. See [the rates](https://shop.example/rates)."
         "\n\nimport duties are yours. Type `<Tabs>`."
     )
+    assert "Three days." in read(text.replace("\n", " \n"), ".mdx").body
     assert document.title == "Delivery" and document.skipped[0].endswith(": <Rates>.")
 
 

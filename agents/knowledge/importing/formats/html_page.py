@@ -68,9 +68,7 @@ def read_page(markup: str, url: str) -> Content:
     parts = [] if is_shell else [as_markdown(root, links)]
     parts += _answers_not_shown(answers, shown, links)
     if not parts:
-        raise Unreadable(
-            "It has no text until a browser runs its scripts. Save the page from a browser, and import that file."
-        )
+        raise Unreadable("It has no text. If scripts fill it in, save the page from a browser and import that file.")
     text = "\n\n".join(parts)
     return Content("", f"# {title}\n{text}" if title else text, skipped=skipped + links.skipped())
 

@@ -9,7 +9,7 @@ from bs4 import BeautifulSoup
 
 def stated_answers(page: BeautifulSoup) -> dict[str, str]:
     """Each question with its answer. Both may hold HTML."""
-    answers = {}
+    answers: dict[str, str] = {}
     for script in page.select("script[type*='ld+json' i]"):
         try:
             # Themes write line breaks into the strings, which strict JSON forbids.

@@ -10,7 +10,7 @@ _BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
 _SYNTAX = re.compile(
     rf"{CODE}"
     r"""|(?P<module>^(?:import (?:[\w*, ]*+(?:\{[^{}]*+\} *+from *+)?)["']"""
-    r"|export (?:const|let|var|default|function|\{)).*+(?:\n.++)*+)"
+    r"|export (?:const|let|var|default|function|\{)).*+(?:\n[ \t]*+\S.*+)*+)"
     r"|<(?P<end>/)?(?P<name>[A-Z][\w.]*+|details|summary|div|span|p|br)"
     rf"""(?P<props>\s(?:"[^"]*+"|'[^']*+'|{_BRACES}|[^<>"'{{/])*+)?(?P<empty>/)?>""",
     re.MULTILINE,
