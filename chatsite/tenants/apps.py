@@ -9,6 +9,7 @@ class TenantsConfig(AppConfig):
     verbose_name = "Tenants"
 
     def ready(self) -> None:
+        from chatsite.runtime import presence
         from chatsite.runtime.lifecycle import Timer, server_started, server_stopping
         from chatsite.tenants.jobs import alerts
         from chatsite.tenants.jobs.workers import workers
@@ -18,4 +19,5 @@ class TenantsConfig(AppConfig):
         for service in (Timer(changes.POLL_SECONDS, changes.poll), alerts.timer, workers):
             server_started.connect(service.start, weak=False)
             server_stopping.connect(service.stop, weak=False)
+        server_started.connect(presence.announce_server)
         autodiscover_modules("personal_data")

@@ -1,14 +1,15 @@
 """Deleting and changing any number of rows, in short transactions that give way to other work."""
 
 import threading
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from time import monotonic, sleep
 from typing import Any, TypeVar
 
 from django.db import DatabaseError, connection, transaction
 from django.db.models import CASCADE, SET_NULL, ForeignObjectRel, Model, OuterRef, Q, QuerySet, Subquery
 
+from chatsite.runtime import presence
 from chatsite.tenants.models.changes import announce
 
 T = TypeVar("T")
@@ -28,14 +29,15 @@ def step(work: Callable[[], T]) -> T:
         return work()
     if connection.vendor == "sqlite":
         # SQLite's waiting writers only poll for the lock, so it is left free for as long as it was last held.
-        time.sleep(max(0, getattr(_lock, "free_until", 0) - time.monotonic()))
+        if presence.may_be_serving():
+            sleep(max(0, getattr(_lock, "free_until", 0) - monotonic()))
         with transaction.atomic():
-            began = time.monotonic()
+            began = monotonic()
             result = work()
-        ended = time.monotonic()
+        ended = monotonic()
         _lock.free_until = ended + (ended - began)
         return result
-    deadline = time.monotonic() + RETRY_FOR_SECONDS
+    deadline = monotonic() + RETRY_FOR_SECONDS
     while True:
         try:
             with transaction.atomic(), connection.cursor() as cursor:
@@ -43,9 +45,9 @@ def step(work: Callable[[], T]) -> T:
                 cursor.execute("SET LOCAL lock_timeout = '100ms'")
                 return work()
         except DatabaseError as error:
-            if getattr(error.__cause__, "sqlstate", None) not in _WORTH_REPEATING or time.monotonic() > deadline:
+            if getattr(error.__cause__, "sqlstate", None) not in _WORTH_REPEATING or monotonic() > deadline:
                 raise
-            time.sleep(0.05)
+            sleep(0.05)
 
 
 def delete(rows: QuerySet[Any]) -> int:

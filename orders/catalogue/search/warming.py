@@ -14,6 +14,8 @@ from orders.models import Product
 
 PAUSE_SECONDS = 1
 MOST_WARMED_PRODUCTS = 200_000
+FEWEST_WARMED_PRODUCTS = 100
+"""A smaller catalogue is indexed in a moment, so it does not make every server load the search."""
 """Fewer than a process keeps, so that warming one index does not push out another."""
 
 
@@ -38,7 +40,8 @@ def _tenants_to_warm() -> list[int]:
     """Those with the largest catalogues, whose shoppers would wait longest."""
     with all_tenants():
         listed = Product.objects.filter(is_listed=True, tenant__is_active=True)
-        sizes = list(listed.values_list("tenant").annotate(count=Count("*")).order_by("-count"))
+        counted = listed.values_list("tenant").annotate(count=Count("*"))
+        sizes = list(counted.filter(count__gte=FEWEST_WARMED_PRODUCTS).order_by("-count"))
     chosen: list[int] = []
     room = MOST_WARMED_PRODUCTS
     for tenant_id, count in sizes:

@@ -154,7 +154,10 @@ def test_compounds_and_short_words_of_other_languages_are_found(ann):
     assert ann.call("search_products", query="Jacke")["read_as"] == {"jacke": "regenjacke"}
 
 
-def test_the_index_is_built_ahead_once_changes_pause(ann, indexed):
+def test_the_index_is_built_ahead_once_changes_pause(ann, indexed, monkeypatch):
+    async_to_sync(warming.Warmer().warm_if_due)()
+    assert not indexed
+    monkeypatch.setattr(warming, "FEWEST_WARMED_PRODUCTS", 2)
     warmer = warming.Warmer()
     async_to_sync(warmer.warm_if_due)()
     assert indexed == [["Shirt", "Mug"]]

@@ -14,7 +14,7 @@ from tests.support.clients.staff import admin_client, staff_user
 from tests.support.fakes.files import workbook
 from tests.support.fakes.models import calls, says
 
-DATA = Path(__file__).parents[1] / "data/orders"
+DATA = Path(__file__).parents[2] / "data/orders"
 EXPECTED = json.loads((DATA / "expected.json").read_text())
 HEADER = "number,customer_id,email,status,placed_at,total,currency,item_name,item_quantity,item_price\n"
 CLEAN = f"""{HEADER}A-1,alice,,shipped,2027-01-13,1234.50,EUR,Mug,2,10.25
