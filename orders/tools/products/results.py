@@ -98,6 +98,10 @@ def _summary(variants: Sequence[ListedVariant], currency: str, *, values: int, r
             choices.setdefault(name, {})[value] = None
     if options := _fitting(((name, _first(list(texts), values)) for name, texts in choices.items()), room):
         summary["options"] = dict(options)
+    for_sale = {pair for variant in available for pair in variant.options.items()}
+    sold_out = [text for name, texts in options for text in texts if text != "…" and (name, text) not in for_sale]
+    if available and sold_out:
+        summary["sold_out_options"] = sold_out
     return summary
 
 

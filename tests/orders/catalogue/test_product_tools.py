@@ -53,7 +53,9 @@ def test_a_search_gives_enough_for_a_small_card(ann):
     summary = {"price": "89.00", "highest_price": "95.50", "available": True, "variant_count": 3, "available_count": 2}
     assert ann.call("search_products", query="rain shells") == {
         "product_count": 1,
-        "products": [HEADING | summary | {"options": {"colour": ["blue", "red"], "size": ["M", "L"]}}],
+        "products": [
+            HEADING | summary | {"options": {"colour": ["blue", "red"], "size": ["M", "L"]}, "sold_out_options": ["L"]}
+        ],
     }
 
 
