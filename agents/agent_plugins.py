@@ -1,8 +1,8 @@
 """The built-in providers and middleware, registered as any app would register its own."""
 
 from agents import registry
-from agents.knowledge import citations
-from agents.knowledge.tool import search_help_center
+from agents.knowledge import citations, gaps  # noqa: F401  (importing `gaps` registers its job)
+from agents.knowledge.tool import name_languages, search_help_center
 from agents.middleware import audit, budget, cache, fact_check, fallback, telemetry, today, watchdog, window
 
 registry.register_provider("scripted", "agents.providers.scripted.ScriptedChat")
@@ -11,6 +11,7 @@ registry.register_provider("openai-responses", "agents.providers.openai.response
 registry.register_provider("ollama", "agents.providers.ollama.OllamaChat")
 
 registry.register_tool(search_help_center)
+registry.register_briefing(name_languages)
 
 registry.agent_middleware.register(telemetry.trace_agent, order=10)
 registry.agent_middleware.register(today.tell_shop_and_date, order=20)

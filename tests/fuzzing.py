@@ -99,7 +99,7 @@ def suites(data):
 def typed_text(data):
     from django.core.exceptions import ValidationError
 
-    from agents.knowledge.search import language
+    from agents.knowledge.search.terms import terms
     from chatsite.lib.cards import mask_cards
     from chatsite.lib.rates import Rate
     from chatsite.tenants.models.storefront import as_origin
@@ -108,7 +108,8 @@ def typed_text(data):
 
     text = text_of(data)
     assert mask_cards(masked := mask_cards(text)) == masked
-    language.terms(text)
+    for language in ("en", "de", "ko"):
+        terms(text, language)
     if numbers.is_plausible(text):
         assert numbers.meant(text, [text]) == [text]
     for parse in (hours.parse, Rate.parse):

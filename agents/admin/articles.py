@@ -1,5 +1,6 @@
 """The admin's pages for help-centre articles, and for the questions that no article answered."""
 
+import re
 from typing import Any
 from urllib.parse import urlencode
 
@@ -10,8 +11,10 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
 
+from agents.knowledge.gaps import close_gap
 from agents.models import Article, KnowledgeGap
 from chatsite.lib.article_text import cut_into_passages
+from chatsite.lib.languages import NAMES
 from chatsite.tenants.admin.base import RecordAdmin, TenantAdmin, transcript_link
 from chatsite.tenants.admin.guard import once, own_transactions
 from chatsite.tenants.models import Role
@@ -20,12 +23,12 @@ from chatsite.tenants.models import Role
 @admin.register(Article)
 class ArticleAdmin(TenantAdmin):
     changed_by = Role.SUPPORT
-    list_display = ("title", "is_published", "is_imported", "updated_at", "tenant")
+    list_display = ("title", "written_in", "is_published", "is_imported", "updated_at", "tenant")
     list_filter = ("tenant", "is_published")
     list_select_related = ("tenant",)
     search_fields = ("title", "body")
     ordering = ("-id",)
-    fields = ("tenant", "title", "body", "url", "is_published")
+    fields = ("tenant", "title", "body", "language", "url", "is_published")
     actions = ("delete_selected",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
@@ -36,6 +39,8 @@ class ArticleAdmin(TenantAdmin):
 
     def save_model(self, request: HttpRequest, obj: Article, form: Any, change: bool) -> None:
         obj.save(passages=once(cut_into_passages, obj.body))
+        if re.fullmatch("[0-9]{1,18}", gap_id := request.GET.get("gap", "")):
+            close_gap(int(gap_id), obj)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """List only the articles for confirmation. Django would also load and list every passage."""
@@ -54,6 +59,10 @@ class ArticleAdmin(TenantAdmin):
 
     def view_on_site(self, article: Article) -> str:
         return reverse("article", args=[article.public_id])
+
+    @admin.display(description="language")
+    def written_in(self, article: Article) -> str | None:
+        return NAMES.get(article.language or article.detected_language)
 
     @admin.display(description="imported", boolean=True)
     def is_imported(self, article: Article) -> bool:
@@ -77,7 +86,7 @@ class GapAdmin(RecordAdmin):
         return transcript_link(gap.conversation_id)
 
     def answer(self, gap: KnowledgeGap) -> str:
-        query = urlencode({"tenant": gap.tenant_id, "title": gap.question[:200]})
+        query = urlencode({"tenant": gap.tenant_id, "title": gap.question[:200], "gap": gap.pk})
         return format_html(
             '<a class="text-link" href="{}?{}">Write an article</a>', reverse("admin:agents_article_add"), query
         )

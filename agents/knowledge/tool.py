@@ -7,9 +7,12 @@ from pydantic import Field
 
 from agents.core import Refusal, RunContext, tool
 from agents.facts import Facts
-from agents.models import KnowledgeGap
+from agents.models import Article, KnowledgeGap
+from chatsite.lib.languages import NAMES
 from chatsite.lib.text import storable
 from chatsite.runtime import database
+from chatsite.tenants.models import Tenant
+from chatsite.tenants.scope import current_tenant, tenant_scope
 
 Query = Annotated[str, Field(min_length=1, max_length=2000, description="The question, in a few words.")]
 
@@ -53,6 +56,17 @@ async def search_help_center(context: RunContext, query: Query) -> dict[str, Any
             KnowledgeGap(**asker, question=storable(query), conversation_id=context.conversation_id)
         )
     raise Refusal("no_article", "I couldn't find anything about that in the help centre.")
+
+
+def name_languages() -> str:
+    """Tell the model which languages to search in, since a search by words finds nothing in any other."""
+    tenant = Tenant.objects.get(pk=current_tenant())
+    with tenant_scope(tenant.sandbox_of_id or tenant.pk):
+        names = [NAMES[code] for code in Article.languages_in_use()]
+    if not names:
+        return ""
+    which = "that language" if len(names) == 1 else "one of these languages, and in the others if nothing is found"
+    return f"The help centre is written in {', '.join(names)}. Whatever the customer's language, search it in {which}."
 
 
 def _escaped(url: str) -> str:

@@ -1,5 +1,6 @@
 """The tables for help-centre articles, their searchable passages, and unanswered questions."""
 
+from collections import Counter
 from typing import Any, ClassVar, Self
 from uuid import uuid4
 
@@ -10,8 +11,14 @@ from django.utils import timezone
 from django_scopes import ScopedManager
 
 from chatsite.lib.article_text import cut_into_passages
-from chatsite.tenants.models import Customer, TenantOwned
+from chatsite.lib.languages import NAMES, language_of
+from chatsite.tenants.models import Customer, TenantOwned, changes
+from chatsite.tenants.scope import tenant_scope
 from chatsite.web.site import site_url
+
+
+def language_choices() -> dict[str, str]:
+    return NAMES
 
 
 class Article(TenantOwned):
@@ -26,6 +33,11 @@ class Article(TenantOwned):
         validators=[URLValidator(["http", "https"])],
         help_text="Where citations lead. Empty for a page on this site.",
     )
+    language = models.CharField(
+        max_length=8, blank=True, choices=language_choices, help_text="Empty to have it worked out from the text."
+    )
+    detected_language = models.CharField(max_length=8, blank=True, editable=False)
+    key = models.CharField(max_length=200, blank=True, editable=False, help_text="The shop's name for it in the API.")
     is_published = models.BooleanField("published", default=True)
     is_held_as_draft = models.BooleanField(
         default=False, editable=False, help_text="An import unpublished it, so a later one may publish it."
@@ -36,7 +48,15 @@ class Article(TenantOwned):
     updated_at = models.DateTimeField("changed", auto_now=True)
 
     class Meta:
-        indexes = (models.Index(fields=["tenant", "updated_at"], name="articles_by_change"),)
+        indexes = (
+            models.Index(fields=["tenant", "updated_at"], name="articles_by_change"),
+            models.Index(fields=["tenant", "is_published", "language", "detected_language"], name="article_languages"),
+        )
+        constraints = (
+            models.UniqueConstraint(
+                fields=["tenant", "key"], condition=~models.Q(key=""), name="one_article_for_a_key"
+            ),
+        )
 
     def __str__(self) -> str:
         return self.title
@@ -49,12 +69,29 @@ class Article(TenantOwned):
         texts = (cut_into_passages(self.body) if passages is None else passages) or [self.title]
         if self.is_published:
             self.is_held_as_draft = False
+        self.detected_language = language_of(f"{self.title}\n{' '.join(texts[:10])}")
         with transaction.atomic():
+            if self._brings_a_language():
+                changes.announce("settings")  # The agents' instructions name the languages.
             is_new = self._state.adding
             super().save(*args, **kwargs)
             if not is_new:
                 self.passages.all().delete()
             Passage.objects.bulk_create(Passage(article_id=self.pk, text=text) for text in texts)
+
+    def _brings_a_language(self) -> bool:
+        language = self.language or self.detected_language
+        with tenant_scope(self.tenant_id):
+            return bool(self.is_published and language and language not in self.languages_in_use())
+
+    @classmethod
+    def languages_in_use(cls) -> list[str]:
+        """The codes of the published articles' languages, the commonest first. Needs the tenant's scope."""
+        groups = cls.objects.filter(is_published=True).values_list("language", "detected_language")
+        counts: Counter[str] = Counter()
+        for chosen, detected, count in groups.annotate(count=models.Count("*")).order_by():
+            counts[chosen or detected] += count
+        return sorted(filter(None, counts), key=lambda code: (-counts[code], code))
 
     @property
     def link(self) -> str:

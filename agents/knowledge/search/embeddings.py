@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from django.conf import settings
+from django.db.models.functions import Length
 from numpy.typing import NDArray
 
 from agents.core import ModelMisconfigured, ProviderError, RunContext, Usage
@@ -35,6 +36,10 @@ class OverBudget(ProviderError):
     """The embedding model was not called, since a cap has no room."""
 
 
+class MaybeTooMany(ProviderError):
+    """A batch was refused. Servers word their limits in many ways, so only a smaller batch can tell."""
+
+
 class Embedder(NamedTuple):
     tenant_id: int
     name: str
@@ -53,6 +58,8 @@ class Embedder(NamedTuple):
                 self._report(str(error))
             raise
         except ProviderError as error:
+            if len(texts) > 1 and error.trouble in ("rejected", "window", "other"):
+                raise MaybeTooMany(str(error)) from error
             if error.trouble:
                 self._report(f"The embedding model is failing: {health.cause_of(error)}.")
             raise
@@ -126,14 +133,42 @@ async def embed_missing(embedder: Embedder) -> None:
 
     Needs the tenant's scope. Raises `ProviderError`.
     """
+    size = await _embed_in_batches(embedder) or await database.blocking(_newest_size, embedder.name)
+    if await database.blocking(forget_other_sizes, embedder.name, size):
+        await _embed_in_batches(embedder)
+
+
+async def _embed_in_batches(embedder: Embedder) -> int:
+    """Return the size in bytes of the last vector made, or 0 if none was missing."""
     missing = Passage.objects.exclude(embedded_by=embedder.name).order_by("pk")
-    last = 0
+    last, batch, size = 0, BATCH, 0
     while rows := await database.read(
-        list, missing.filter(pk__gt=last).values_list("pk", "article__title", "text")[:BATCH]
+        list, missing.filter(pk__gt=last).values_list("pk", "article__title", "text")[:batch]
     ):
-        vectors = await embedder.embed([f"{title}\n{text}" for _, title, text in rows], BATCH_SECONDS)
+        try:
+            vectors = await embedder.embed([f"{title}\n{text}" for _, title, text in rows], BATCH_SECONDS)
+        except MaybeTooMany:
+            batch = len(rows) // 2
+            continue
         await database.write(_store, embedder.name, {row[0]: v.tobytes() for row, v in zip(rows, vectors, strict=True)})
-        last = rows[-1][0]
+        last, size = rows[-1][0], vectors[0].nbytes
+    return size
+
+
+def _newest_size(name: str) -> int:
+    return len(Passage.objects.filter(embedded_by=name).values_list("vector", flat=True).order_by("pk").last() or b"")
+
+
+def forget_other_sizes(name: str, size: int) -> int:
+    """Count as missing the vectors of another size in bytes, which an earlier model of the same name made.
+
+    Returns how many there were. Needs the tenant's scope.
+    """
+    others = Passage.objects.filter(embedded_by=name).alias(size=Length("vector")).exclude(size=size)
+    ids = list(others.values_list("pk", flat=True))
+    for start in range(0, len(ids), 500):  # Each write is short, so that chats need not wait.
+        others.filter(pk__in=ids[start : start + 500]).update(embedded_by="")
+    return len(ids)
 
 
 def _store(name: str, vectors: dict[int, bytes]) -> None:

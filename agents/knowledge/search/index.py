@@ -11,8 +11,8 @@ from django.db.models import Count, Max
 
 from agents.core import ModelMisconfigured, ProviderError, RunContext
 from agents.knowledge.search import keeping
-from agents.knowledge.search.embeddings import Embedder, current_embedder, embed_missing
-from agents.knowledge.search.words import Scores, WordIndex
+from agents.knowledge.search.embeddings import Embedder, current_embedder, embed_missing, forget_other_sizes
+from agents.knowledge.search.words import GOOD_SCORE, Entry, Scores, WordIndex
 from agents.models import Article, Passage
 from chatsite.runtime import database
 from chatsite.tenants.scope import tenant_scope
@@ -20,7 +20,6 @@ from chatsite.tenants.storage.memo import Memo
 
 logger = logging.getLogger(__name__)
 
-GOOD_BY_WORDS = 0.24
 GOOD_IN_HYBRID = 0.18
 MEANING_WEIGHT = 0.6
 QUESTION_SECONDS = 5
@@ -60,14 +59,19 @@ class _Index:
     def size(self) -> int:
         return len(self.passage_ids)
 
+    def has_other_size_than(self, meaning: Scores) -> bool:
+        return self.vectors is not None and self.vectors.shape[1] != len(meaning)
+
     def rank(self, question: str, meaning: Scores | None, limit: int) -> list[tuple[int, float, bool]]:
         """Return the id and score of each top article's best passage, and whether that score is good."""
         if self.words is None:
             return []
-        scores, good = self.words.scores(question), GOOD_BY_WORDS
-        if meaning is not None and self.vectors is not None and self.vectors.shape[1] == len(meaning):
+        scores, has_the_words = self.words.matches(question)
+        good = GOOD_SCORE
+        vectors = self.vectors  # Another search may drop them meanwhile.
+        if meaning is not None and vectors is not None and vectors.shape[1] == len(meaning):
             # Models differ in how alike they find unrelated texts, so likeness counts from the corpus's own average.
-            likeness = self.vectors @ meaning
+            likeness = vectors @ meaning
             floor = min(float(likeness.mean()), 0.9) if len(likeness) >= 10 else 0
             scores, good = (
                 (likeness - floor) / (1 - floor) * MEANING_WEIGHT + scores * (1 - MEANING_WEIGHT),
@@ -78,7 +82,10 @@ class _Index:
         for place in sorted(candidates, key=lambda place: (-scores[place], place)):
             if scores[place] > 0:
                 best.setdefault(self.article_ids[place], place)
-        return [(self.passage_ids[p], float(scores[p]), bool(scores[p] >= good)) for p in list(best.values())[:limit]]
+        return [
+            (self.passage_ids[place], float(scores[place]), bool(scores[place] >= good or has_the_words[place]))
+            for place in list(best.values())[:limit]
+        ]
 
 
 def _stamp(tenant_id: int) -> _Stamp:
@@ -110,6 +117,13 @@ async def search(
             logger.warning("A question was searched by words alone: %s", error)
 
     with tenant_scope(tenant_id):
+        if stamp.embedder and meaning is not None and index.has_other_size_than(meaning):
+            logger.warning("The vectors of tenant %s have changed their size, so all are made again.", tenant_id)
+            index.vectors = None
+            await database.blocking(forget_other_sizes, stamp.embedder.name, meaning.nbytes)
+            _indexes.outdate(tenant_id)
+            builder = partial(_build, tenant_id, stamp.embedder)
+            index = await _indexes.get(tenant_id, stamp.version, builder, wait_seconds)
         hits, is_complete = await keeping.on_a_thread(tenant_id, _find, index, question, meaning, limit)
         if not is_complete:  # A matching article was replaced meanwhile, and must not seem to be missing.
             stamp = await database.blocking(_stamp, tenant_id)  # The change may be too recent to have been announced.
@@ -135,10 +149,11 @@ async def prepare(tenant_id: int) -> None:
 
 
 async def _build(tenant_id: int, embedder: Embedder | None, outdated: _Index | None) -> AsyncIterator[_Index]:
-    index, texts = await database.blocking(_read_passages)
-    if texts:
-        index.words = await keeping.made(WordIndex, texts, is_large=len(texts) > MOST_PASSAGES_IN_PROCESS)
-    del texts
+    passage_ids, entries = await database.blocking(read_entries)
+    index = _Index(passage_ids, [entry.article_id for entry in entries], None)
+    if entries:
+        index.words = await keeping.made(WordIndex, entries, is_large=len(entries) > MOST_PASSAGES_IN_PROCESS)
+    del entries
     yield index
     if embedder and index.passage_ids:
         try:
@@ -149,14 +164,15 @@ async def _build(tenant_id: int, embedder: Embedder | None, outdated: _Index | N
             _indexes.retry_later(tenant_id)
 
 
-def _read_passages() -> tuple[_Index, list[tuple[str, str]]]:
+def read_entries() -> tuple[list[int], list[Entry]]:
+    """The ids of the published passages, and what is indexed of each. Needs the tenant's scope."""
     passages = Passage.objects.filter(article__is_published=True).order_by("pk")
-    index, texts = _Index([], [], None), []
-    for pk, article_id, title, text in passages.values_list("pk", "article_id", "article__title", "text"):
-        index.passage_ids.append(pk)
-        index.article_ids.append(article_id)
-        texts.append((title, text))
-    return index, texts
+    columns = ("pk", "article_id", "article__language", "article__detected_language", "article__title", "text")
+    passage_ids, entries = [], []
+    for pk, article_id, chosen, detected, title, text in passages.values_list(*columns):
+        passage_ids.append(pk)
+        entries.append(Entry(article_id, chosen or detected, title, text))
+    return passage_ids, entries
 
 
 def _vectors(passage_ids: list[int], name: str) -> Scores | None:

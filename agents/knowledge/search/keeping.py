@@ -99,6 +99,11 @@ class Indexes(Generic[IndexT]):
             return False
         return build.version == version and build.task.done() and not build.was_interrupted
 
+    def outdate(self, tenant_id: int) -> None:
+        """Have the next search build the index again, although its version is the same."""
+        if build := self._builds.get(tenant_id):
+            self._builds[tenant_id] = build._replace(version=None)
+
     def retry_later(self, tenant_id: int) -> None:
         asyncio.get_running_loop().call_later(RETRY_SECONDS, self._builds.pop, tenant_id, None)
 
@@ -116,6 +121,10 @@ class Indexes(Generic[IndexT]):
                 raise
 
 
+def limits_for(entries: int) -> Limits:
+    return Limits(megabytes=1024 + entries // 10, seconds=30 + entries // 100)
+
+
 async def made(make: Callable[[Any], T], entries: Sequence[Any], *, is_large: bool) -> T:
     """Call `make`, in a child process if there is much to do. A thread would hold the GIL, and stall every chat."""
     if not is_large:
@@ -123,8 +132,7 @@ async def made(make: Callable[[Any], T], entries: Sequence[Any], *, is_large: bo
 
     def in_child() -> T:
         with Child() as child:
-            limits = Limits(megabytes=1024 + len(entries) // 10, seconds=30 + len(entries) // 100)
-            return child.call(limits, make, entries)
+            return child.call(limits_for(len(entries)), make, entries)
 
     return await asyncio.get_running_loop().run_in_executor(_indexers, in_child)
 

@@ -38,22 +38,33 @@ _local = threading.local()
 def words_of(text: str) -> list[str]:
     if text.isascii():
         return _WORD.findall(text.lower())
-    words = _WORD.findall(unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))))
-    # Scripts without spaces are matched by pairs of characters.
+    return _split(without_accents(text.casefold()))
+
+
+def accented_words_of(text: str) -> list[str]:
+    # Folding the Turkish "İ" leaves a dot that would cut its word in two.
+    return _split(_ACCENT.sub("", unicodedata.normalize("NFKC", text.casefold())))
+
+
+def without_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+
+
+def _split(text: str) -> list[str]:
+    """Scripts without spaces are matched by pairs of characters."""
     unspaced = re.compile(f"[{_UNSPACED}]{{2}}").match
+    words = _WORD.findall(text)
     return [piece for word in words for piece in (map("".join, pairwise(word)) if unspaced(word) else [word])]
 
 
-def stems_of(words: list[str]) -> list[str]:
-    if not hasattr(_local, "stemmer"):  # A stemmer cannot be shared between threads.
-        _local.stemmer = Stemmer.Stemmer("english")
-    stems: list[str] = _local.stemmer.stemWords(words)
+def stems_of(words: list[str], language: str = "en") -> list[str]:
+    if not hasattr(_local, language):  # A stemmer cannot be shared between threads.
+        # Every thread's stemmer of every language would have a cache of its own, of about 2 MB.
+        setattr(_local, language, Stemmer.Stemmer(language, 10_000 if language == "en" else 0))
+    stems: list[str] = getattr(_local, language).stemWords(words)
     return stems
-
-
-def terms(text: str) -> list[str]:
-    """Return the stems of the text's words, without the stop words."""
-    return stems_of([word for word in words_of(text) if word not in STOP_WORDS])
 
 
 @functools.cache

@@ -1,0 +1,82 @@
+"""Turns a text into the terms that are indexed and searched, by the rules of its language."""
+
+import functools
+import re
+from collections.abc import Collection
+from itertools import islice
+
+from bm25s import stopwords
+
+from agents.knowledge.search.affixes import with_plain_letters, without_particles
+from agents.knowledge.search.language import STOP_WORDS, accented_words_of, stems_of, without_accents, words_of
+from chatsite.lib.languages import NAMES
+
+MOST_COMPOUNDS = 30
+
+_STEMMED = {"da", "de", "el", "es", "fi", "fr", "it", "nl", "no", "pl", "pt", "ru", "sv", "tr"}
+_SHORTEST_PART = {"da": 5, "de": 5, "fi": 5, "nl": 5, "no": 5, "sv": 5, "ko": 2}
+"""For each language that joins words into one, the fewest letters that count as a part."""
+_LONGEST_COMPOUND = 60
+_SHOP_WORDS = {"waren", "estado", "estados", "stato", "stati", "été"}
+"""The lists of stop words have these as forms of "to be". In a shop they are goods, status, states and summer."""
+_ASKING_WORDS = {
+    "de": "bitte hallo danke möchte wann warum wieviel gibt",
+    "fr": "bonjour merci svp comment combien quand quel quelle quels quelles puis peux peut voudrais veux",
+    "es": "hola gracias favor cuánto cuánta cuántos puedo quiero quisiera",
+    "it": "ciao grazie favore quando posso vorrei voglio qual",
+    "nl": "hallo bedankt graag hoeveel wanneer waar welke jullie we wij",
+    "ko": "얼마 얼마나 어떻게 언제 어디 무엇 뭐 왜 수 및 좀 싶어요 있나요 있습니다 하나요 되나요 알려주세요 안녕하세요",
+    "he": "של את על עם אני אתם אנחנו מה כמה איך מתי איפה האם יש זה הוא היא לא או אם כל לי אפשר רוצה שלום תודה",
+    "ar": "في من على إلى عن مع هل ما ماذا كم كيف متى أين هو هي هذا هذه أن أو لا أنا يمكن يمكنني أريد مرحبا شكرا",
+}
+
+
+def terms(text: str, language: str, also_stopping: str = "") -> list[str]:
+    """The stems of the text's words, without the stop words of its language or of the language `also_stopping`."""
+    stopped = _stop_words(language, also_stopping)
+    if text.isascii():
+        return _stems([word for word in words_of(text) if word not in stopped], language)
+    words = map(without_particles, accented_words_of(with_plain_letters(text)))
+    if language not in _STEMMED:
+        return _stems([word for word in map(without_accents, words) if word not in stopped], language)
+    # A stemmer knows endings by their accents, so those go only afterwards.
+    kept = [word for word in words if without_accents(word) not in stopped]
+    return list(map(without_accents, _stems(kept, language)))
+
+
+def _stems(words: list[str], language: str) -> list[str]:
+    """In a language without a stemmer, the words in Latin letters are most likely English."""
+    return stems_of(words, language if language in _STEMMED else "en")
+
+
+@functools.cache
+def _stop_words(*languages: str) -> frozenset[str]:
+    words: list[str] = []
+    for language in filter(None, languages):
+        if language in _STEMMED:
+            words += getattr(stopwords, f"STOPWORDS_{NAMES[language].upper()}", ())
+        else:
+            words += STOP_WORDS
+        words += _ASKING_WORDS.get(language, "").split()
+    plain = (with_plain_letters(word.casefold()) for word in words if word not in _SHOP_WORDS)
+    return frozenset(without_particles(without_accents(word)) for word in plain)
+
+
+class Compounds:
+    """Relates a compound to its parts, as "Versandkosten" to "Versand", in the languages that have them."""
+
+    def __init__(self, known: Collection[str], language: str) -> None:
+        self._known, self._shortest = known, _SHORTEST_PART.get(language, 0)
+        self._lines = "\n".join(["", *filter(str.isalpha, known), ""]) if self._shortest else ""
+
+    def related(self, term: str) -> set[str]:
+        """The known terms that begin or end with this one, and those that it begins or ends with."""
+        if not self._shortest or not self._shortest <= len(term) <= _LONGEST_COMPOUND or not term.isalpha():
+            return set()
+        sizes = range(self._shortest, len(term))
+        found = {part for size in sizes for part in (term[:size], term[-size:]) if part in self._known}
+        for pattern in (f"\n{term}", f"{term}\n"):
+            for match in islice(re.finditer(pattern, self._lines), MOST_COMPOUNDS):
+                start = self._lines.rfind("\n", 0, match.start() + 1) + 1
+                found.add(self._lines[start : self._lines.index("\n", start)])
+        return found

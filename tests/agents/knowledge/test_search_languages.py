@@ -1,0 +1,117 @@
+"""Search reads each article by the rules of its own language."""
+
+import pytest
+
+from agents.knowledge.search.words import Entry, answering_articles
+from agents.models import Article
+from chatsite.lib.languages import language_of
+from tests.support.clients.commands import found
+from tests.support.fakes.models import calls, says
+
+ARTICLES = {
+    "en": [
+        "Our policy\nYou can send goods back within 30 days, unworn and in their box, with the tags still attached and "
+        "the slip inside. We do not offer exchanges. Sale goods are final, as are earrings and swimwear.",
+        "Contact\nReach us by phone on weekdays.",
+        "Tracking\nHave your order number ready.",
+    ],
+    "de": ["Lieferung\nDie Versandkosten sind 4 Euro.", "Umtausch\nSie können Bücher mit der Rechnung zurückgeben."],
+    "fr": ["Livraison\nNous expédions les journaux sous deux jours.", "Retours\nVous êtes remboursé par virement."],
+    "es": ["Envíos\nEntregamos los pedidos en dos días.", "Cambios\nLas devoluciones son gratuitas para los socios."],
+    "it": ["Consegna\nSpediamo gli ordini in due giorni.", "Resi\nIl cliente viene rimborsato con un bonifico."],
+    "nl": ["Levering\nWij bezorgen de pakketten binnen twee dagen.", "Geld\nJe kunt met een cadeaubon betalen."],
+    "ko": [
+        "배송 안내\n배송비는 3,000원이며 제주도는 추가 요금이 있습니다.",
+        "반품 안내\n환불은 영업일 기준 3일이 걸립니다.",
+    ],
+    "he": ["מידע\nהמשלוחים מגיעים תוך שלושה ימים.", "מדיניות\nאפשר לשלם בכרטיס ולקבל החזר."],
+    "ar": ["معلومات\nيتم التوصيل بالبريد خلال يومين.", "سياسة\nيمكنك الدفع بالبطاقات والاسترجاع مجاني."],
+}
+
+
+def answers(texts, question):
+    entries = [Entry(place, language_of(text), *text.split("\n")) for place, text in enumerate(texts)]
+    return {texts[place] for place in answering_articles(entries, [question])[0]}
+
+
+@pytest.mark.parametrize("language", ARTICLES)
+def test_an_articles_language_is_worked_out(language):
+    assert set(map(language_of, ARTICLES[language])) == {language}
+
+
+@pytest.mark.parametrize(
+    "text", ["", "SKU 12, 14, 16", "Доставка і повернення товарів", "https://x.example/de/der-die"]
+)
+def test_a_text_that_does_not_tell_has_no_language(text):
+    assert language_of(text) == ""
+
+
+@pytest.mark.parametrize(
+    ("language", "question", "place"),
+    [
+        ("en", "exchange", 0),
+        ("en", "phone number", 1),
+        ("en", "what is your company phone number", 1),
+        ("de", "Buch", 1),
+        ("de", "Was kostet der Versand?", 0),
+        ("de", "Rechnungskopie", 1),
+        ("fr", "journal", 0),
+        ("fr", "Comment obtenir un remboursement ?", 1),
+        ("es", "entregar", 0),
+        ("es", "devolucion", 1),
+        ("it", "spedire", 0),
+        ("it", "rimborsi", 1),
+        ("nl", "pakket", 0),
+        ("nl", "betaal", 1),
+        ("ko", "환불", 1),
+        ("ko", "환불이 되나요", 1),
+        ("ko", "배송비 얼마예요", 0),
+        ("ko", "제주도", 0),
+        ("he", "משלוח", 0),
+        ("he", "כַּרְטִיס", 1),
+        ("he", "מה עם ההחזרים", 1),
+        ("ar", "بريد", 0),
+        ("ar", "البطاقة", 1),
+        ("ar", "إسترجاع", 1),
+    ],
+)
+def test_another_form_of_a_word_is_found(language, question, place):
+    own = ARTICLES[language]
+    assert own[place] in answers(own, question)
+    assert own[place] in answers([text for texts in ARTICLES.values() for text in texts], question)
+
+
+@pytest.mark.parametrize(
+    "question", ["Do you have unicycles?", "Haben Sie die Einräder?", "자전거 있나요", "יש אופניים"]
+)
+def test_an_unanswered_question_finds_nothing(question):
+    assert answers([text for texts in ARTICLES.values() for text in texts], question) == set()
+
+
+def test_a_large_help_centre_keeps_the_only_match_of_a_keyword():
+    texts = [*ARTICLES["en"], *(f"Part {number}\nIt is made of steel." for number in range(30))]
+    assert answers(texts, "exchange") == {texts[0]}
+    assert answers(texts, "exchange unicycle saddles") == set()
+
+
+def test_the_owners_choice_of_language_counts(shop):
+    article = Article.objects.create(tenant=shop.tenant, title="Journaux", body="Chevaux")
+    assert found("cheval") == []
+    article.language = "fr"
+    article.save()
+    assert found("cheval") == ["Journaux"]
+
+
+@pytest.mark.postgresql
+def test_the_model_is_told_the_languages_of_its_own_published_articles(shop, other_shop, alice, model):
+    def instructions():
+        model.will(calls("search_help_center", query="Versand"), says("Ok"))
+        alice.ask()
+        return model.requests[-1].messages[0].text
+
+    assert "is written in" not in instructions()
+    for language, tenant, is_published in [("de", shop, True), ("fr", shop, False), ("es", other_shop, True)]:
+        title, body = ARTICLES[language][0].split("\n")
+        Article.objects.create(tenant=tenant.tenant, title=title, body=body, is_published=is_published)
+    assert "The help centre is written in German. " in instructions()
+    assert model.tool_result()["passages"][0]["title"] == "Lieferung"
