@@ -1,0 +1,106 @@
+"""The owner is told when an article and a rule give different figures. The sentences are model-written."""
+
+from decimal import Decimal
+
+import pytest
+
+from agents.models import Article
+from chatsite.tenants.jobs import alerts
+from chatsite.tenants.scope import tenant_scope
+from orders.admin.contradictions.figures import figures_in
+from orders.demo import add_demo_articles, add_demo_rules
+from orders.models import ShopRules
+from tests.support.clients.staff import admin_client, staff_user
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "rule", "value"),
+    [
+        ("en", "You can return goods within **45 days** of delivery for a full refund.", "return_days", 45),
+        ("en", "Items with their labels can be returned within 21 days.", "return_days", 21),
+        ("de", "Artikel mit Etikett tauschen wir innerhalb von 35 Tagen um.", "exchange_days", 35),
+        ("en", "We have a 60-day return policy.", "return_days", 60),
+        ("en", "You have two weeks to exchange an item.", "exchange_days", 14),
+        ("en", "A return label costs $4.95, which is taken off the refund.", "return_fee", "4.95"),
+        ("en", "Returns are free.", "return_fee", 0),
+        ("en", "There is a 15% restocking fee.", "restocking_percent", 15),
+        ("de", "Sie können Artikel innerhalb von 14 Tagen zurückgeben.", "return_days", 14),
+        ("de", "Die Rücksendekosten betragen 3,90 €.", "return_fee", "3.90"),
+        ("de", "Der Umtausch ist kostenlos.", "exchange_fee", 0),
+        ("fr", "Vous disposez de trente jours pour retourner un article.", "return_days", 30),
+        ("fr", "Les frais de retour sont de 5 euros.", "return_fee", 5),
+        ("es", "Tienes 15 días naturales para devolver tu pedido.", "return_days", 15),
+        ("es", "Cada cambio cuesta 2,50 €.", "exchange_fee", "2.50"),
+        ("it", "Puoi effettuare il reso entro 60 giorni.", "return_days", 60),
+        ("it", "Il reso costa € 6,00.", "return_fee", 6),
+        ("nl", "Je kunt binnen 100 dagen ruilen.", "exchange_days", 100),
+        ("nl", "De retourkosten zijn € 2,95.", "return_fee", "2.95"),
+    ],
+)
+def test_a_figure_is_read(language, text, rule, value):
+    assert [(each.rules, each.least) for each in figures_in(text, language)] == [((rule,), Decimal(value))]
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("en", "We refund a return within 5 days."),
+        ("en", "Returns are processed within 10 days."),
+        ("en", "Returns reach us within 3-5 days, or within 7 business days."),
+        ("en", "Faulty goods can be returned within 90 days."),
+        ("en", "Can I return something within 90 days?"),
+        ("en", "Returns are free on orders over $50."),
+        ("en", "We do not offer free returns."),
+        ("en", "Delivery costs $5.95 and is within 4 days."),
+        ("de", "Wir erstatten den Betrag innerhalb von 14 Tagen nach der Rücksendung."),
+        ("de", "Das gesetzliche Widerrufsrecht erlaubt die Rückgabe binnen 14 Tagen."),
+        ("fr", "Les retours sont traités sous 5 jours."),
+        ("es", "Te devolvemos el dinero en un plazo de 14 días."),
+        ("it", "Il rimborso del reso avviene entro 14 giorni."),
+        ("nl", "We verwerken je retour binnen 5 dagen."),
+    ],
+)
+def test_another_kind_of_figure_is_passed_over(language, text):
+    assert figures_in(text, language) == []
+
+
+def told(shop):
+    alerts.review(shop.tenant.pk)
+    return [alert.text for alert in alerts.open_alerts().filter(tenant=shop.tenant, key__startswith="articles:")]
+
+
+@pytest.mark.postgresql
+def test_the_owner_is_told_until_the_article_or_the_rule_changes(shop, other_shop, site):
+    article = Article.objects.create(tenant=shop.tenant, title="Returns", body="You can return it within 45 days.")
+    [text] = told(shop)
+    assert "is 30 days, but the article “Returns” says “45 days”" in text and told(other_shop) == []
+    assert text in admin_client(site, staff_user("olga", shop)).get("/admin/").text
+    shop.set(ShopRules, return_days=45)
+    assert told(shop) == []
+    article.body = "You can return it within 14 days."
+    article.save()
+    assert "“14 days”" in told(shop)[0]
+    Article.objects.update(is_published=False)
+    assert told(shop) == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "You can return it within one month.",
+        "You can return it within 30 days. Return electronics within 14 days.",
+        "A return costs £3.",
+        "Ask us. <!-- You can return it within 45 days. -->",
+    ],
+)
+def test_what_may_agree_with_the_rules_raises_no_alarm(shop, body):
+    shop.set(ShopRules, fee_currency="EUR")
+    Article.objects.create(tenant=shop.tenant, title="Returns", body=body)
+    assert told(shop) == []
+
+
+def test_the_demo_shop_agrees_with_itself(shop):
+    with tenant_scope(shop.tenant.pk):
+        add_demo_rules()
+        add_demo_articles()
+    assert told(shop) == []
