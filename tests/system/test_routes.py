@@ -57,6 +57,8 @@ ROUTES = {
     **{f"api/conversations/<conversation_id>{part}": THEIRS for part in ("", "/messages", "/handoff")},
     "api/customers/<customer_id>": THEIRS,
     "api/products": OWN,
+    "api/articles": OWN,
+    "api/articles/<article_id>": THEIRS,
 }
 ADMIN_PAGES = {"", "login/", "logout/", "password_change/", "password_change/done/", "autocomplete/", "jsi18n/"}
 ADMIN_PAGES |= {"alerts/<alert_id>/dismiss/"}
@@ -102,7 +104,7 @@ def victim(shop, alice, model):
     model.will(says("Hello."))
     ids = {"approval_id": answer.approval, "run_id": answer.run, "conversation_id": answer.conversation}
     ids |= {"response_id": response["id"], "customer_id": "secret-bob", "public_id": Article.objects.get().public_id}
-    return ids | {"tenant": "demo", "agent": "support", "model": "support"}
+    return ids | {"tenant": "demo", "agent": "support", "model": "support", "article_id": ids["public_id"]}
 
 
 def filled(route, values):
