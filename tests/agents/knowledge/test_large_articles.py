@@ -1,9 +1,11 @@
 """Long articles are saved in short transactions, and indexed outside the serving process."""
 
 import threading
+from importlib import import_module
 
 import pytest
 from django.db import connection
+from django.db.migrations.loader import MigrationLoader
 from semantic_text_splitter import MarkdownSplitter
 
 from agents.knowledge.search import index
@@ -76,3 +78,12 @@ def test_a_large_help_centre_is_indexed_elsewhere_and_found_while_it_changes(sho
     article.save()
     assert ROWS[4321].replace("zone", "area") in answer()
     assert not indexed_here.is_set()
+
+
+def test_upgrading_gives_stored_passages_their_tables_header(shop):
+    body = HEADER + "\n".join(ROWS[:200])
+    Article(tenant=shop.tenant, title="Parts", body=body).save(passages=MarkdownSplitter(1200).chunks(body))
+    migration = import_module("agents.migrations.0007_give_passages_their_table_headers")
+    migration.give_passages_their_table_headers(MigrationLoader(connection).project_state().apps, None)
+    texts = Passage.objects.values_list("text", flat=True)
+    assert len(texts) > 1 and all(text.startswith(HEADER) for text in texts)
