@@ -24,7 +24,11 @@ from conversations.chat.product_images import image_policy
 from conversations.engine.turns.turn import digest
 
 CARD_TEXTS = "data_"
-_NOT_FOR_SCRIPTS = (CARD_TEXTS, "tool_", "code_mail_", "request_mail_")
+_NOT_FOR_SCRIPTS = (
+    *(CARD_TEXTS, "tool_", "code_mail_", "request_mail_"),
+    *("launcher", "loading", "chat_down", "expires_in", "see_conversation", "use_button"),
+    *("greeting", "introduction", "suggestion", "needs_script", "locked_out", "placeholder", "new_conversation"),
+)
 """The beginnings of the names of texts that the page's scripts do not read, and so need not load."""
 
 

@@ -18,6 +18,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
+from django.views.decorators.vary import vary_on_headers
 
 from chatsite.runtime import database
 from chatsite.tenants.access.callers import identify
@@ -36,16 +37,19 @@ SOURCES = Path(__file__).parents[1] / "static/chat"
 
 @require_safe
 @gzip_page
+@vary_on_headers("Accept-Language")
 def script(request: HttpRequest, tenant: str) -> HttpResponse:
     """Serve the launcher script, which is all that a page loads while the widget is closed."""
     storefront = _storefront(tenant)
     if not _is_allowed(request, storefront):
         return _refusal()
     body = _joined("launcher", "guard", "storage", "signin", "button", "main")
-    wordings = _wordings(storefront, "launcher", "chat_down", "close")
+    labels = {language: label for language, [label] in _wordings(storefront, "launcher").items()}
+    # There is no room for the note's texts in every language. They are the browser's until the panel has loaded.
+    note = strings.for_request(request, storefront)
     styles = Template(_styles("launcher")).substitute(colour=storefront.colour, text_colour=storefront.text_colour)
-    arguments = _arguments(tenant, storefront.origins, wordings, styles)
-    return _javascript(f"((tenant,origins,wordings,styles)=>{{{body}}})({arguments})")
+    arguments = _arguments(tenant, storefront.origins, labels, note["chat_down"], note["close"], styles)
+    return _javascript(f"((tenant,origins,labels,down,close,styles)=>{{{body}}})({arguments})")
 
 
 @require_safe
@@ -53,7 +57,8 @@ def script(request: HttpRequest, tenant: str) -> HttpResponse:
 def panel(request: HttpRequest, tenant: str) -> HttpResponse:
     """The module that the script imports to show the frame. Only a listed origin is allowed to import it."""
     body = _joined("panel", "place", "frame", "main")
-    arguments = _arguments(tenant, _wordings(_storefront(tenant), "loading", "chat_down", "retry"), _styles("panel"))
+    wordings = _wordings(_storefront(tenant), "loading", "chat_down", "retry", "close")
+    arguments = _arguments(tenant, wordings, _styles("panel"))
     return _javascript(f"export const start=page=>((launcher,tenant,wordings,styles)=>{{{body}}})(page,{arguments})")
 
 

@@ -23,9 +23,13 @@ YES = [
         "vale",
     ),
     *("Oui, merci", "d’accord", "Confirmer", "sì grazie", "Sim", "Да", "evet", "tak", "نعم", "כן", "हाँ", "ναι"),
+    *("Sì, procedi pure", "Confermo, grazie mille", "perfetto", "certo che sì", "sì, annulla il mio ordine"),
+    *("Ja hoor", "ja, dat klopt", "Doe maar, dankjewel", "ik ga akkoord", "Natuurlijk!", "ja, annuleer de bestelling"),
     *("はい、お願いします。", "是的", "好的，请取消", "네", "ใช่ครับ", "ＯＫ"),
 ]
 NOT_YES = [
+    *("no grazie", "non confermo", "sì, ma non quello", "sì, cambia l'indirizzo"),
+    *("nee", "ja, maar", "liever niet", "dat klopt niet", "ja, wijzig het adres"),
     *("no", "No thanks", "yes but not that one", "yes, cancel ORD-1001", "ok, and where is my parcel?", "cancel", "?"),
     *(
         "please",

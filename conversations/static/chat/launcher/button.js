@@ -1,6 +1,6 @@
 // The button, and a note that can be closed, which stands in for the chat until that has started.
 const lang = dataset.lang || document.documentElement.lang || navigator.language;
-const [label, down, close] = wordings[lang.toLowerCase()] ?? wordings[lang.slice(0, 2)] ?? wordings.en;
+const label = labels[lang.toLowerCase()] ?? labels[lang.slice(0, 2)] ?? labels.en;
 
 const host = document.createElement("chatsite-widget");
 const root = host.attachShadow({ mode: "open" });

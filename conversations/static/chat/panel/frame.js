@@ -1,7 +1,7 @@
 // The frame. One that has not started is never shown: it may hold the browser's error page, which cannot be closed.
 const START_WAIT = 20_000;
 
-const [loadingText, downText, retryText] = wordings[lang.toLowerCase()] ?? wordings[lang.slice(0, 2)] ?? wordings.en;
+const [loadingText, downText, retryText, closeText] = wordings[lang.toLowerCase()] ?? wordings[lang.slice(0, 2)] ?? wordings.en;
 
 const root = note.parentNode;
 const sheet = new CSSStyleSheet();
@@ -12,6 +12,7 @@ const create = (tag, properties) => Object.assign(document.createElement(tag), p
 const button = root.querySelector("button");
 const [status, closeButton] = note.children;
 const retryButton = create("button", { textContent: retryText, onclick: () => show(true) });
+closeButton.textContent = closeText;
 closeButton.before(retryButton);
 note.onkeydown = (event) => event.key === "Escape" && show(false);
 
