@@ -1,6 +1,7 @@
 """Loads the chat's texts from `chat_strings/<language>.toml` in any installed app, and applies a shop's wording."""
 
 import functools
+import re
 import tomllib
 from pathlib import Path
 
@@ -8,7 +9,11 @@ from django.apps import apps
 from django.http import HttpRequest
 from django.utils.translation.trans_real import parse_accept_lang_header
 
+from chatsite.lib.direction import direction_of
 from chatsite.tenants.models import Storefront
+
+_PLACEHOLDER = re.compile(r"{\w+}")
+_ISOLATED = {"ltr": "\u2066{}\u2069", "rtl": "\u2067{}\u2069"}
 
 
 @functools.cache
@@ -29,6 +34,27 @@ def for_request(request: HttpRequest, storefront: Storefront) -> dict[str, str]:
     return in_language(language_of(request), storefront)
 
 
+def for_page(request: HttpRequest, storefront: Storefront) -> dict[str, str]:
+    """Return the texts for a page, with its direction as `dir`.
+
+    What runs the other way, such as English in a gap or the shop's name, is isolated so that it keeps its order.
+    """
+    language = language_of(request)
+    written = catalogues()[language] | (storefront.wording or {})
+    direction = direction_of(_PLACEHOLDER.sub("", " ".join(written.values())))
+    texts = {"lang": language, "dir": direction}
+    for name, text in _worded(language, storefront).items():
+        words = _PLACEHOLDER.sub("", text)
+        own = direction_of(words) if any(map(str.isalpha, words)) else direction
+        shop = _within(own, storefront.tenant.name, direction_of(storefront.tenant.name))
+        texts.setdefault(name, _within(direction, text.replace("{shop}", shop), own))
+    return texts
+
+
+def _within(direction: str, text: str, own_direction: str) -> str:
+    return text if own_direction == direction else _ISOLATED[own_direction].format(text)
+
+
 def language_of(request: HttpRequest) -> str:
     return best_language(request.headers.get("Accept-Language", ""), request.GET.get("lang", ""))
 
@@ -41,6 +67,10 @@ def best_language(accept_language: str, chosen: str = "") -> str:
 
 def in_language(language: str, storefront: Storefront) -> dict[str, str]:
     """Return the chat's texts in this language, with English for any gaps and the shop's own wording on top."""
-    greeting = {"greeting": storefront.greeting} if storefront.greeting else {}
-    texts = english() | catalogues()[language] | (storefront.wording or {}) | greeting
+    texts = _worded(language, storefront)
     return {name: text.replace("{shop}", storefront.tenant.name) for name, text in texts.items()} | {"lang": language}
+
+
+def _worded(language: str, storefront: Storefront) -> dict[str, str]:
+    greeting = {"greeting": storefront.greeting} if storefront.greeting else {}
+    return english() | catalogues()[language] | (storefront.wording or {}) | greeting

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_safe
 
 from agents.models import Article
 from chatsite.lib import article_text
-from chatsite.lib.markdown import direction_of
+from chatsite.lib.direction import direction_of, keep_in_order
 from chatsite.lib.rates import Rate
 from chatsite.runtime import database
 from chatsite.runtime.isolation.parent import Child, Lane, Limits, Refused
@@ -102,8 +102,14 @@ def _render_once(article: Article) -> tuple[bytes, str]:
         article = _published(article.public_id, with_body=True)  # It may have changed during the wait.
         if page := _recent.get(_version(article)):
             return page
-        context = {"title": article.title, "shop": article.tenant.name, "body": _body_as_html(article)}
-        context["direction"] = direction_of(f"{article.title} {article.body}")
+        direction = direction_of(f"{article.title} {article.body}")
+        context = {
+            "title": article.title,
+            "shop": article.tenant.name,
+            "direction": direction,
+            "heading": keep_in_order(article.title, direction),
+            "body": keep_in_order(_body_as_html(article), direction),
+        }
         return _recent.add(_version(article), render_to_string("article.html", context).encode())
 
 

@@ -16,11 +16,6 @@ _TIMES_SIGN = re.compile(r"""(?:(?<=[^\W_])|(?<=[)%])|(?<=\d["'”″]))\*(?=[^\
 _WITHIN_A_CODE = re.compile(r"(?<=[A-Za-z0-9])\*+[A-Za-z0-9@]")
 _BLANKED_OUT = re.compile(r"\*{4,}|(?<!\S)\*{2,}(?:[-/.]\*{2,})+")
 
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
-_NOT_PROSE = re.compile(r"`[^`\n]*`|(?:https?://|www\.)[!-~]+", re.IGNORECASE)
-_WORD = re.compile(r"[\w@.\u0300-\u036f\u0591-\u05c7\u064b-\u065f-]+")
-_DIRECTION_SAMPLE = 10_000
-
 
 def _read_asterisks(state: StateInline, silent: bool) -> bool:
     """Parse a run of asterisks, in place of CommonMark's rule.
@@ -74,14 +69,3 @@ def plain_text(text: str) -> str:
     """A line of Markdown without its marks, for a place that does not render them."""
     pieces = _inert.parseInline(text)[0].children or []
     return "".join(" " if piece.type.endswith("break") else piece.content for piece in pieces)
-
-
-def direction_of(text: str) -> str:
-    """Return "rtl" or "ltr" by the majority of words, leaving out codes.
-
-    A browser would go by the first letter, which is often a carrier's or a product's.
-    """
-    words = _WORD.findall(_NOT_PROSE.sub(" ", text[:_DIRECTION_SAMPLE]))
-    others = [word for word in words if not _RIGHT_TO_LEFT.search(word)]
-    left_to_right = sum(any(map(str.isalpha, word)) and not re.search("[0-9@]", word) for word in others)
-    return "rtl" if len(words) - len(others) >= max(left_to_right, 1) else "ltr"

@@ -11,7 +11,8 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
-from chatsite.lib.markdown import direction_of, render_markdown
+from chatsite.lib.direction import direction_of, keep_in_order
+from chatsite.lib.markdown import render_markdown
 from chatsite.tenants.access.callers import Caller, identify
 from chatsite.tenants.access.storefronts import storefronts
 from chatsite.tenants.access.throttle import spend_permit
@@ -69,7 +70,7 @@ async def _decide(call: Call, approval_id: UUID, approve: bool) -> None:
 
 
 async def _show(request: HttpRequest, caller: Caller, approval: Approval) -> HttpResponse:
-    texts = strings.for_request(request, await storefronts.get(caller.tenant.slug))
+    texts = strings.for_page(request, await storefronts.get(caller.tenant.slug))
     running = lookups.runs_of(caller).filter(conversation=approval.conversation_id, status=Run.Status.RUNNING)
     state = approval.state
     if state == Approval.Status.APPROVED:
@@ -85,15 +86,19 @@ async def _show(request: HttpRequest, caller: Caller, approval: Approval) -> Htt
     else:
         outcome = texts.get(f"outcome_{approval.reason or state}", approval.outcome_text)
     minutes = math.ceil((approval.expires_at - timezone.now()).total_seconds() / 60)
+    # A summary begins with the tool's own words, which the items' names may outnumber.
+    direction = direction_of(next(filter(str.isalpha, approval.summary), ""))
+    receipt = linebreaksbr(outcome) if ending else render_markdown(outcome)
     context = {
         "t": texts,
         "title": caller.tenant.name,
         "approval": approval,
         "state": state,
         "heading": texts["card_closed" if approval.reason else f"card_{state}"],
-        "direction": direction_of(approval.summary),
+        "direction": direction,
+        "summary": [keep_in_order(line, direction) for line in approval.summary.splitlines()],
         "deadline": texts["expires_in"].replace("{minutes}", str(minutes)),
-        "receipt": linebreaksbr(outcome) if ending else render_markdown(outcome),
+        "receipt": keep_in_order(receipt, direction_of(outcome)),
         "receipt_direction": direction_of(outcome),
     }
     response = render(request, "chat/approval.html", context)

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_safe
 
 from agents import registry
 from agents.models import AgentConfig
+from chatsite.lib.direction import direction_of
 from chatsite.runtime import database
 from chatsite.tenants.access.callers import identify
 from chatsite.tenants.access.storefronts import storefronts
@@ -56,7 +57,7 @@ def render_chat(request: HttpRequest, context: dict[str, Any], policy: dict[str,
 
 
 def chat_context(request: HttpRequest, storefront: Storefront) -> dict[str, Any]:
-    tenant, texts = storefront.tenant, strings.for_request(request, storefront)
+    tenant, texts = storefront.tenant, strings.for_page(request, storefront)
     with tenant_scope(tenant.pk):
         agent = AgentConfig.objects.filter(is_default=True).first() or AgentConfig()
     config = {
@@ -69,5 +70,8 @@ def chat_context(request: HttpRequest, storefront: Storefront) -> dict[str, Any]
         "colour": storefront.colour,
         "textColour": storefront.text_colour,
     }
-    suggestions = [line for line in storefront.suggestions.splitlines() if line.strip()] or [texts["suggestion"]]
-    return {"shop": tenant.name, "t": texts, "suggestions": suggestions[:6], "config": config}
+    # A suggestion is sent as the customer's message, so it must be without the page's marks of direction.
+    suggestions = [line for line in storefront.suggestions.splitlines() if line.strip()]
+    suggestions = suggestions or [strings.for_request(request, storefront)["suggestion"]]
+    chips = [(suggestion, direction_of(suggestion)) for suggestion in suggestions[:6]]
+    return {"shop": tenant.name, "t": texts, "suggestions": chips, "config": config}

@@ -7,7 +7,8 @@ from typing import Any
 from django.utils.safestring import SafeString
 
 from agents.models import WithheldStatement
-from chatsite.lib.markdown import direction_of, render_markdown
+from chatsite.lib.direction import direction_of, keep_in_order
+from chatsite.lib.markdown import render_markdown
 from conversations.models import Conversation, Message
 from conversations.models.approvals import attach_approvals
 
@@ -34,4 +35,5 @@ def _shown(message: Message) -> dict[str, Any]:
         body = render_markdown(message.text)
     elif message.role == Message.Role.TOOL:
         body = json.dumps(json.loads(message.text), indent=2, ensure_ascii=False)
-    return {"row": message, "body": body, "direction": direction_of(message.text)}
+    direction = direction_of(message.text)
+    return {"row": message, "body": keep_in_order(body, direction), "direction": direction}

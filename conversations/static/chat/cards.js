@@ -1,8 +1,9 @@
 // Confirmation cards. Their words come from the server's data, never from the model.
 import { formatTime, t } from "./config.js";
-import { byId, element } from "./dom.js";
+import { byId, directionOf, element } from "./dom.js";
 import { outcomeOf } from "./endings.js";
-import { directionOf, renderMarkdown } from "./markdown.js";
+import { renderMarkdown } from "./markdown.js";
+import { directed } from "./thread.js";
 
 export const cardOf = (approvalId) => byId(`approval-${approvalId}`);
 export const hasOpenCard = () => !!document.querySelector(".card:is(.pending, .deciding)");
@@ -14,11 +15,13 @@ export function card(approval, onDecide) {
   const [sentence = "", ...terms] = summary.split("\n").filter(Boolean);
   const choice = (label, className, approve) =>
     element("button", { type: "button", className, disabled: locked, onclick: () => onDecide(approvalId, approve) }, label);
+  const words = element("p", {}, sentence, ...terms.flatMap((line) => [" ", element("strong", { className: "terms" }, line)]));
   const node = element(
     "div",
     { id: `approval-${approvalId}`, className: "card pending", role: "group", ariaLabel: summary, tabIndex: -1 },
     element("h2", {}, t("card_pending")),
-    element("p", { dir: directionOf(summary) }, sentence, ...terms.flatMap((line) => [" ", element("strong", { className: "terms" }, line)])),
+    // A summary begins with the tool's own words, which the items' names may outnumber.
+    directed(words, directionOf(summary.match(/\p{L}/u)?.[0] ?? "")),
   );
   node.offer = () => [
     element("div", { className: "choices" }, choice(t("confirm"), "button primary", true), choice(t("decline"), "button", false)),
@@ -40,7 +43,7 @@ export function settle({ approvalId, status, reason, text, ending }, node = card
   title.textContent = t(reason ? "card_closed" : `card_${status}`);
   if (status === "pending") return node.replaceChildren(title, summary, ...node.offer());
   const outcome = t(`outcome_${reason || status}`) ?? text;
-  node.replaceChildren(title, summary, element("div", { className: "receipt markdown", dir: directionOf(outcome) }, renderMarkdown(outcome)));
+  node.replaceChildren(title, summary, directed(element("div", { className: "receipt markdown" }, renderMarkdown(outcome))));
 }
 
 // The end of the request that a card led to is final, so no receipt that comes later replaces it.

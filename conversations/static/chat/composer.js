@@ -1,7 +1,6 @@
 // The message box, with its Send and Stop buttons.
 import { t } from "./config.js";
-import { byId, isComposing } from "./dom.js";
-import { directionOf } from "./markdown.js";
+import { byId, directionOf, isComposing } from "./dom.js";
 
 const [form, box, send, stop] = ["composer", "message", "send", "stop"].map(byId);
 
@@ -63,7 +62,7 @@ export class Composer {
     const length = [...box.value.trim()].length;
     byId("too-long").textContent = length > this.maxLength ? t("too_long", { count: length - this.maxLength }) : "";
     send.disabled = !length || length > this.maxLength;
-    box.dir = directionOf(box.value);
+    box.dir = length ? directionOf(box.value) : document.dir;
     box.style.height = "auto";
     box.style.height = `${box.scrollHeight}px`;
   }

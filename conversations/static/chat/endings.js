@@ -1,9 +1,9 @@
 // How a request has ended, in the customer's language. Staff's message and the customer's own words stay plain text.
 import { t } from "./config.js";
 import { element } from "./dom.js";
-import { directionOf } from "./markdown.js";
+import { directed } from "./thread.js";
 
-const line = (text, className = "") => element("p", { className, dir: directionOf(text) }, text);
+const line = (text, className = "") => directed(element("p", { className }, text));
 
 export function outcomeOf({ state, action, message }) {
   const outcome = line(t(`outcome_${state}_${action}`) ?? t(`outcome_${state}`));

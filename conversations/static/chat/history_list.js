@@ -5,7 +5,7 @@ import { explain, write } from "./delivery.js";
 import { byId, element, icon } from "./dom.js";
 import { setOpen } from "./history.js";
 import { identity } from "./identity.js";
-import { directionOf } from "./markdown.js";
+import { directed } from "./thread.js";
 import { tellOtherTabs } from "./tabs.js";
 
 const BIN = "M5 7h14M10 7V4h4v3M7 7l1 13h8l1-13";
@@ -49,7 +49,7 @@ export async function load(next) {
   if (!page) return void (byId("history-empty").hidden = identity.isKnown);
   const items = page.results.map(({ id, title, updatedAt }) => {
     const time = element("time", { dateTime: updatedAt }, formatTime(updatedAt, { dateStyle: "medium", timeStyle: "short" }));
-    const link = element("a", { href: `#${id}` }, element("span", { dir: directionOf(title) }, title), time);
+    const link = element("a", { href: `#${id}` }, directed(element("span", {}, title)), time);
     const properties = { type: "button", className: "small-button", ariaLabel: t("remove", { title }) };
     return element("li", {}, link, element("button", { ...properties, onclick: () => remove(id, title) }, icon(BIN)));
   });

@@ -77,17 +77,6 @@ function node(token) {
 
 const nodes = (tokens) => tokens.flatMap(node);
 
-const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
-const NOT_PROSE = /`[^`\n]*`|(?:https?:\/\/|www\.)[!-~]+/gi;
-
-// The browser would go by the first letter, which is often a carrier's or a product's. Order numbers do not count.
-export function directionOf(text) {
-  const words = text.replace(NOT_PROSE, " ").match(/[\p{L}\p{M}\p{N}@._-]+/gu) ?? [];
-  const rightToLeft = words.filter((word) => RIGHT_TO_LEFT.test(word)).length;
-  const others = words.filter((word) => !RIGHT_TO_LEFT.test(word) && /\p{L}/u.test(word) && !/[\d@]/.test(word)).length;
-  return rightToLeft && rightToLeft >= others ? "rtl" : "ltr";
-}
-
 export function renderMarkdown(text) {
   const fragment = new DocumentFragment();
   fragment.append(...nodes(parser.lexer(text)));

@@ -1,7 +1,8 @@
 // The messages on screen.
+import { onDemand } from "./api.js";
 import { t } from "./config.js";
-import { byId, element } from "./dom.js";
-import { directionOf, renderMarkdown } from "./markdown.js";
+import { RIGHT_TO_LEFT, byId, directionOf, element } from "./dom.js";
+import { renderMarkdown } from "./markdown.js";
 
 const scroller = byId("scroll");
 const list = byId("thread");
@@ -34,18 +35,26 @@ export function announce(text) {
   byId("announcer").textContent = text;
 }
 
+const isolating = onDemand("./isolating.js");
+
+// Gives an element the direction of its text, and keeps the numbers and names within it in order.
+export function directed(node, dir = directionOf(node.textContent)) {
+  if (RIGHT_TO_LEFT.test(node.textContent)) isolating().then((module) => module.keepInOrder(node));
+  return Object.assign(node, { dir });
+}
+
 const speaker = (text) => element("span", { className: "hidden-visually" }, `${text} `);
 
 export function question(text) {
-  return element("li", { className: "question" }, speaker(t("you")), element("div", { dir: directionOf(text) }, text));
+  return element("li", { className: "question" }, speaker(t("you")), directed(element("div", {}, text)));
 }
 
 export function notice(text) {
-  return element("li", { className: "event" }, text);
+  return element("li", { className: "event" }, directed(element("p", {}, text)));
 }
 
 export function staffReply({ author, text }) {
-  const body = element("div", { className: "markdown", dir: directionOf(text) }, renderMarkdown(text));
+  const body = directed(element("div", { className: "markdown" }, renderMarkdown(text)), directionOf(text));
   return element("li", { className: "staff" }, element("p", { className: "author" }, t("staff", { name: author })), body);
 }
 
@@ -176,7 +185,7 @@ export class Answer {
   }
 
   addNote(text, { error = false, retry } = {}) {
-    const note = element("p", { className: error ? "note error" : "note" }, text);
+    const note = element("p", { className: error ? "note error" : "note" }, directed(element("span", {}, text)));
     if (retry) note.append(element("button", { type: "button", className: "text-button retry", onclick: retry }, t("retry")));
     this.addBlock(note);
   }
@@ -202,8 +211,8 @@ export class Answer {
   #draw() {
     clearTimeout(this.#timer);
     if (this.#timer) {
-      this.#body.dir = directionOf(this.#text);
       this.#body.replaceChildren(renderMarkdown(this.#text));
+      directed(this.#body, directionOf(this.#text));
       hideEcho(this.node);
     }
     this.#timer = 0;

@@ -28,13 +28,15 @@ class Store(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Pages)
         self.url, self.script = f"http://localhost:{self.server_port}", f"{site}/widget/demo.js"
         self.way, self.token, self.token_answer = "data-token-url", "", None
+        self.attributes = 'lang="en"'
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def page(self, path):
         attribute = f'data-token="{self.token}"' if self.token else ""
         way = '<script src="{script}"></script>' if self.way == "no token" else WAYS[self.way]
         tag = way.format(script=self.script, token=self.token, attribute=attribute)
-        return f"""<!doctype html><html lang="en"><meta name="viewport" content="width=device-width"><title>Shop</title>
+        return f"""<!doctype html><html {self.attributes}><meta name="viewport" content="width=device-width">
+            <title>Shop</title>
             <main><h1>Shop</h1><a href="/plain">Basket</a></main>{"" if path == "/plain" else tag}"""
 
     def visit(self, page, path="/"):

@@ -27,8 +27,11 @@ function money(amount, currency) {
     const style = /^[A-Z]{3}$/i.test(currency ?? "") ? { style: "currency", currency } : { minimumFractionDigits: 2 };
     numberFormats.set(currency, new Intl.NumberFormat(locale, { ...style, maximumFractionDigits: 3 }));
   }
-  return numberFormats.get(currency).format(amount);
+  return numberFormats.get(currency).formatToParts(amount).map(inOrder).join("");
 }
+
+// From right to left, `US$` would be shown as `$US`.
+const inOrder = ({ type, value }) => (texts.dir === "rtl" && type === "currency" ? `\u2068${value}\u2069` : value);
 
 function isWebAddress(address) {
   return /^https?:\/\//i.test(address ?? "");

@@ -4,7 +4,7 @@ const UNDER_WAY = ["processing", "partially_shipped", "shipped"];
 
 function orderCard(order) {
   const { status, progress = [], shipments = [], items = [], requests = [] } = order;
-  const title = part("h2", "data-title", t("order", { number: order.orderNumber }), unseen(": "));
+  const title = part("h2", "data-title", naming("order", "number", order.orderNumber), unseen(": "));
   const tone = TONES[status] ?? (UNDER_WAY.includes(status) ? "active" : "");
   const parcels = shipments.map((each, index) => parcel(order, each, index)).filter(Boolean);
   const card = part(
@@ -35,8 +35,8 @@ function step({ step: name, state, date, estimate }, order) {
 }
 
 function contents(units = []) {
-  const names = units.slice(0, 6).map(({ name, quantity }) => (quantity === 1 ? name : `${quantity} × ${name}`));
-  return written(names.join(", ") + (units.length > names.length ? ", …" : ""));
+  const names = units.slice(0, 6).map(({ name, quantity }) => part("span", "", quantity !== 1 && `${quantity} × `, written(name)));
+  return names.length && part("span", "", joined(names, ", "), units.length > names.length && ", …");
 }
 
 // An only parcel's dates are those of the steps above it, unless it holds just a part of the order.
@@ -67,7 +67,7 @@ function item(order, line) {
   const marks = [counted("shipped"), counted("returned", "active"), counted("refunded", "active"), line.finalSale && pill(t("final_sale"))];
   const below = [
     aside(
-      Object.entries(options).map(([option, value]) => written(`${option}: ${value}`)),
+      Object.entries(options).map(([option, value]) => part("span", "", written(option), ": ", written(value))),
       line.discount && `${t("discount")} ${money(-line.discount, currency)}`,
     ),
     line.returnBy && aside(deadlines(line, order)),
@@ -113,7 +113,7 @@ function sum(label, amount, steps, unlisted) {
 function request({ action, about, state, askedOn, closedOn, terms, answer }) {
   const date = closedOn ?? askedOn;
   const heading = dotted(part("strong", "", t(`request_${action}`) ?? t("request_ask_staff")), date && part("span", "aside", day(date)));
-  const texts = [about, terms, answer && t("shop_says", { text: answer })].filter(Boolean);
+  const texts = [written(about), written(terms), answer && part("span", "", naming("shop_says", "text", answer))].filter(Boolean);
   const mark = pill(t(`state_${state}`), TONES[state] ?? (state === "waiting" ? "active" : ""));
-  return row(heading, mark, "request", texts.map((text) => aside(written(text))));
+  return row(heading, mark, "request", texts.map((text) => aside(text)));
 }

@@ -2,9 +2,16 @@
 const part = (tag, className, ...children) => element(tag, className ? { className } : {}, ...children.flat().filter(Boolean));
 
 // What a shop wrote may run in the other direction, and must not turn its neighbours round.
-const written = (text) => text && element("bdi", {}, text);
+const written = (text) => text && element("bdi", { dir: directionOf(`${text}`) }, text);
 
-const dotted = (...pieces) => pieces.flat().filter(Boolean).flatMap((piece, index) => (index ? [" · ", piece] : [piece]));
+// A text with a value that someone else wrote, such as an order's number.
+function naming(name, placeholder, value) {
+  return t(name).split(`{${placeholder}}`).flatMap((piece, index) => (index ? [written(value), piece] : [piece]));
+}
+
+const joined = (pieces, between) => pieces.flatMap((piece, index) => (index ? [between, piece] : [piece]));
+
+const dotted = (...pieces) => joined(pieces.flat().filter(Boolean), " · ");
 
 function aside(...pieces) {
   const children = dotted(...pieces);

@@ -9,7 +9,7 @@ function productCard(product, { showsImages }) {
     // The variants that were left out may cost more or less.
     !unlisted && part("p", "price", priceRange(product, variants)),
     variants.length && !isListed && offer([optionsOf(variants[0])], variants[0].available),
-    description && element("p", { className: "aside description", dir: "auto" }, description),
+    description && element("p", { className: "aside description", dir: directionOf(description) }, description),
   ];
   const card = part(
     "div",
@@ -36,7 +36,10 @@ function offer(pieces, isAvailable) {
   return part("p", "offer", pieces.some(Boolean) && [part("span", "aside", dotted(pieces)), " "], availability(isAvailable));
 }
 
-const optionsOf = ({ options = {} }) => written(Object.values(options).join(" / "));
+function optionsOf({ options = {} }) {
+  const values = Object.values(options).map(written);
+  return values.length && part("span", "", joined(values, " / "));
+}
 
 function availability(isAvailable) {
   return isAvailable !== undefined && part("span", `stock ${isAvailable ? "good" : ""}`, t(isAvailable ? "available" : "unavailable"));
