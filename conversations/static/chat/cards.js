@@ -25,7 +25,7 @@ export function card(approval, onDecide) {
   );
   node.offer = () => [
     element("div", { className: "choices" }, choice(t("confirm"), "button primary", true), choice(t("decline"), "button", false)),
-    element("p", { className: "quiet" }, t("confirm_by", { time: formatTime(expiresAt, { timeStyle: "short" }) }), " ", t("card_warning")),
+    element("p", { className: "quiet", dir: "auto" }, t("confirm_by", { time: formatTime(expiresAt, { timeStyle: "short" }) }), " ", t("card_warning")),
   ];
   node.append(...node.offer());
   settle({ status: "pending", ...approval }, node);
