@@ -44,7 +44,7 @@ def script(request: HttpRequest, tenant: str) -> HttpResponse:
     if not _is_allowed(request, storefront):
         return _refusal()
     body = _joined("launcher", "guard", "storage", "signin", "button", "main")
-    labels = {language: label for language, [label] in _wordings(storefront, "launcher").items()}
+    labels = _labels(storefront)
     # There is no room for the note's texts in every language. They are the browser's until the panel has loaded.
     note = strings.for_request(request, storefront)
     styles = Template(_styles("launcher")).substitute(colour=storefront.colour, text_colour=storefront.text_colour)
@@ -54,10 +54,12 @@ def script(request: HttpRequest, tenant: str) -> HttpResponse:
 
 @require_safe
 @gzip_page
+@vary_on_headers("Accept-Language")
 def panel(request: HttpRequest, tenant: str) -> HttpResponse:
     """The module that the script imports to show the frame. Only a listed origin is allowed to import it."""
     body = _joined("panel", "place", "frame", "main")
-    wordings = _wordings(_storefront(tenant), "loading", "chat_down", "retry", "close")
+    texts = strings.for_request(request, _storefront(tenant))
+    wordings = [texts[name] for name in ("loading", "chat_down", "retry", "close")]
     arguments = _arguments(tenant, wordings, _styles("panel"))
     return _javascript(f"export const start=page=>((launcher,tenant,wordings,styles)=>{{{body}}})(page,{arguments})")
 
@@ -147,10 +149,9 @@ def _javascript(source: str) -> HttpResponse:
     return HttpResponse(source, "text/javascript; charset=utf-8", headers=headers)
 
 
-def _wordings(storefront: Storefront, *names: str) -> dict[str, list[str]]:
-    """The named texts in every language, since only the script can see which one the page is in."""
-    texts = {language: strings.in_language(language, storefront) for language in strings.catalogues()}
-    return {language: [wording[name] for name in names] for language, wording in texts.items()}
+def _labels(storefront: Storefront) -> dict[str, str]:
+    """The button's text in every language, since only the script can see which one the page is in."""
+    return {language: strings.in_language(language, storefront)["launcher"] for language in strings.catalogues()}
 
 
 def _arguments(*values: object) -> str:

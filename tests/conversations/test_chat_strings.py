@@ -45,3 +45,8 @@ def test_the_launcher_has_every_label_and_the_note_in_the_browsers_language(alic
     assert all(texts["launcher"] in script.text for texts in strings.catalogues().values())
     assert note in script.text and len(script.content) < 5120
     assert "Accept-Language" in script.headers["Vary"]
+
+
+def test_the_panel_has_the_pages_language_alone(alice):
+    panel = alice.get("/widget/demo.panel.js?try=0&lang=nl-BE", headers={"Accept-Language": "it"}).text
+    assert "Chat sluiten" in panel and "Chiudi la chat" not in panel

@@ -37,7 +37,7 @@ function signIn() {
 function follow(isNews) {
   if (panel) return panel.follow(isNews);
   if (button.hidden || read(PERSON).former || read(PLACE).active || read(SPARE, TAB).active) {
-    loading ??= import(`${site}/widget/${tenant}.panel.js?try=${tries++}`).then(
+    loading ??= import(`${site}/widget/${tenant}.panel.js?try=${tries++}&lang=${lang}`).then(
       ({ start }) => (panel = start({ site, lang, note, show, read, write, claims, ask, check, signIn })),
       () => {
         loading = undefined;

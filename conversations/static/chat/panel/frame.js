@@ -1,7 +1,7 @@
 // The frame. One that has not started is never shown: it may hold the browser's error page, which cannot be closed.
 const START_WAIT = 20_000;
 
-const [loadingText, downText, retryText, closeText] = wordings[lang.toLowerCase()] ?? wordings[lang.slice(0, 2)] ?? wordings.en;
+const [loadingText, downText, retryText, closeText] = wordings;
 
 const root = note.parentNode;
 const sheet = new CSSStyleSheet();
