@@ -34,7 +34,7 @@ privacy.register(models.WithheldStatement, expired=_named_before)
 privacy.register(models.KnowledgeGap, expired=_named_before)
 privacy.register(models.TokenWindow)
 privacy.register(models.Spend, lambda customer: Q(payer=customer.pk) & ~Q(payer=models.Spend.SHOP))
-privacy.impersonal(models.Article, models.Passage, models.Budget)
+privacy.impersonal(models.Article, models.Passage, models.KnowledgeSource, models.SourcePage, models.Budget)
 privacy.impersonal(models.AgentConfig, models.AgentConfig.history.model)
 privacy.impersonal(models.ModelSettings, models.ModelSettings.history.model)
 

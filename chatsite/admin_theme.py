@@ -62,6 +62,7 @@ UNFOLD = {
                     _page("Requests", "pending_actions", "orders_orderrequest")
                     | {"badge": "conversations.console.requests.counts.for_menu"},
                     _page("Help centre", "menu_book", "agents_article"),
+                    _page("Help-centre sources", "sync", "agents_knowledgesource"),
                     _page("Help-centre gaps", "help", "agents_knowledgegap"),
                 ],
             },

@@ -4,15 +4,18 @@ from agents.models.budgets import Budget, Spend
 from agents.models.configuration import AgentConfig, ModelSettings
 from agents.models.knowledge import Article, KnowledgeGap, Passage
 from agents.models.records import ModelCall, TokenWindow, ToolAudit, WithheldStatement
+from agents.models.sources import KnowledgeSource, SourcePage
 
 __all__ = [
     "AgentConfig",
     "Article",
     "Budget",
     "KnowledgeGap",
+    "KnowledgeSource",
     "ModelCall",
     "ModelSettings",
     "Passage",
+    "SourcePage",
     "Spend",
     "TokenWindow",
     "ToolAudit",

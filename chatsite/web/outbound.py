@@ -33,6 +33,10 @@ class NotSent(httpx.ConnectError):
     """No connection was made, so the server cannot have acted."""
 
 
+class TooLarge(httpx.ReadError):
+    """The response is over its limit."""
+
+
 async def exchange(
     method: str, address: str, headers: list[tuple[str, str]], body: bytes, *, trusted: bool
 ) -> tuple[aiohttp.ClientResponse, list[tuple[bytes, bytes]]]:
@@ -55,8 +59,8 @@ async def exchange(
 class Transport(httpx.AsyncBaseTransport):
     """`exchange` for an httpx client, such as the Ollama SDK's."""
 
-    def __init__(self, *, trusted: bool = False) -> None:
-        self._trusted = trusted
+    def __init__(self, *, trusted: bool = False, max_bytes: int | None = None) -> None:
+        self._trusted, self._max_bytes = trusted, max_bytes
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         response, headers = await exchange(
@@ -66,7 +70,7 @@ class Transport(httpx.AsyncBaseTransport):
             await request.aread(),
             trusted=self._trusted,
         )
-        return httpx.Response(response.status, headers=headers, stream=Body(response))
+        return httpx.Response(response.status, headers=headers, stream=Body(response, self._max_bytes))
 
 
 class Client(httpx.AsyncClient):
@@ -75,8 +79,8 @@ class Client(httpx.AsyncClient):
     It is cheap to make, since connections are pooled behind it.
     """
 
-    def __init__(self, *, trusted: bool = False) -> None:
-        self._exit = Transport(trusted=trusted)
+    def __init__(self, *, trusted: bool = False, max_bytes: int | None = None) -> None:
+        self._exit = Transport(trusted=trusted, max_bytes=max_bytes)
         super().__init__(transport=self._exit, trust_env=False)
 
     def build_request(self, method: str, url: httpx.URL | str, **parts: Any) -> httpx.Request:
@@ -112,15 +116,15 @@ async def close_connections() -> None:
 class Body(httpx.AsyncByteStream):
     """A response's bytes as they arrive, up to a limit."""
 
-    def __init__(self, response: aiohttp.ClientResponse) -> None:
-        self._response = response
+    def __init__(self, response: aiohttp.ClientResponse, max_bytes: int | None = None) -> None:
+        self._response, self._max_bytes = response, max_bytes or MAX_RESPONSE_BYTES
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         content, size = self._response.content, 0
         try:
             while data := await content.read(READ_BYTES):
-                if (size := size + len(data)) > MAX_RESPONSE_BYTES:
-                    raise httpx.ReadError(f"The response is larger than {MAX_RESPONSE_BYTES:,} bytes.")
+                if (size := size + len(data)) > self._max_bytes:
+                    raise TooLarge(f"The response is larger than {self._max_bytes:,} bytes.")
                 yield data
                 if size >= MAX_ERROR_BYTES and not self._response.ok:
                     return  # Its start says what went wrong, and the SDKs would parse all of it in one step.

@@ -65,6 +65,7 @@ ADMIN_PAGES |= {"alerts/<alert_id>/dismiss/"}
 ADMIN_PAGES |= {"search/", "toggle-sidebar/", "r/<content_type_id>/<object_id>/", "<app_label>/", "<url>"}
 MODEL_PAGES = {"", "add/", "<object_id>/", *(f"<object_id>/{page}/" for page in ("change", "delete", "history"))}
 OTHER_MODEL_PAGES = {
+    "agents/knowledgesource/import/",
     "auth/user/<id>/password/",
     "conversations/conversation/try/<agent_id>/",
     "conversations/handoff/orders/",

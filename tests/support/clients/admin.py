@@ -2,7 +2,7 @@
 
 from uuid import uuid4
 
-from agents.models import AgentConfig, Article, Budget, KnowledgeGap, WithheldStatement
+from agents.models import AgentConfig, Article, Budget, KnowledgeGap, KnowledgeSource, WithheldStatement
 from chatsite.tenants.models import Storefront, TokenIssuer
 from chatsite.tenants.scope import tenant_scope
 from conversations.models import EvalCase, HandoffSettings
@@ -31,6 +31,7 @@ def add_records(shop, text):
     own = {"tenant": shop.tenant}
     EvalCase.objects.create(**own, name=text)
     Article.objects.create(**own, title=text, body=text)
+    KnowledgeSource.objects.create(**own, origin=f"https://example.com/{text}", refresh_days=0)
     KnowledgeGap.objects.create(**own, customer=shop.customers["bob"], question=text)
     OrderRequest.objects.create(**own, customer=shop.customers["bob"], kind="cancel", details=text)
     Variant.objects.create(**own, sku=text, product=Product.objects.create(**own, source_id=text, name=text))

@@ -10,7 +10,7 @@ from django.contrib.auth.models import User
 from django.core import mail
 from django.db import connection, transaction
 
-from agents.models import AgentConfig, Article, Budget, ModelSettings
+from agents.models import AgentConfig, Article, Budget, KnowledgeSource, ModelSettings
 from chatsite.tenants.admin.guard import GuardedAdmin
 from chatsite.tenants.models import ApiKey, Customer, Membership, Role, Storefront, Tenant, TokenIssuer
 from conversations.models import Conversation, EvalCase, HandoffSettings, Message
@@ -35,6 +35,7 @@ CHANGES = {
     Variant: {"available": False},
     EvalCase: {"name": "Newer"},
     HandoffSettings: {"opening_hours": "Sat 10-14"},
+    KnowledgeSource: {"exclude": "/newer/"},
     Membership: {"role": Role.READ_ONLY},
     ModelSettings: {"options": {"seconds_per_word": 0}},
     Order: {"total": Decimal(7)},

@@ -1,0 +1,109 @@
+"""What a refresh does to articles: which it writes, which it removes, and when it trusts the site too little to."""
+
+import os
+from collections import defaultdict
+from typing import NamedTuple
+
+from agents.knowledge.importing.documents import Document, Unreadable
+from agents.models import Article, KnowledgeSource, SourcePage
+
+Outcome = SourcePage.Outcome
+
+SUSPICIOUS_COUNT = 3
+"""From this many pages on, the same thing happening to all of them is taken for an outage."""
+
+
+class Ending(NamedTuple):
+    removals: list[str]
+    """The addresses whose articles are to go."""
+    shortfall: str
+    """Why some articles may be out of date, if they may."""
+
+
+class Articles:
+    """The tenant's imported articles, by their address."""
+
+    def __init__(self, source: KnowledgeSource) -> None:
+        self._source = source
+        stored = list(Article.objects.exclude(source="").values_list("source", "pk", "origin"))
+        self._keys = {address: pk for address, pk, _ in stored}
+        self._own = {address for address, _, origin in stored if self._is_own(address, origin)}
+        self._notices: set[str] = set()
+
+    def _is_own(self, address: str, origin: str) -> bool:
+        is_in_folder = address.startswith(self._source.origin + os.sep) and not origin.startswith("http")
+        return origin == self._source.origin or is_in_folder
+
+    @property
+    def came_from_a_list(self) -> bool:
+        return bool(self._own - {self._source.origin})
+
+    def save(self, documents: dict[SourcePage, Document]) -> None:
+        """Write the documents, and set each page's outcome."""
+        keys = {page: self._keys.get(page.address, 0) for page in documents}
+        stored = Article.objects.select_for_update().in_bulk(keys.values())
+        if self._source.is_on_the_web:
+            self._find_notices([(stored[keys[page]], new) for page, new in documents.items() if keys[page] in stored])
+        for page, document in documents.items():
+            if document.body in self._notices:
+                page.outcome = Outcome.FAILED
+                page.reason = "It has the same text as several other pages, as when a site is closed."
+                continue
+            article = stored.get(keys[page]) or Article(tenant_id=self._source.tenant_id, source=page.address)
+            page.outcome, page.is_draft = self._write(article, document), document.is_draft
+            page.reason = " ".join(document.skipped)
+
+    def _find_notices(self, changes: list[tuple[Article, Document]]) -> None:
+        replaced = defaultdict(set)
+        for article, document in changes:
+            replaced[document.body].add(article.body)
+        self._notices |= {body for body, before in replaced.items() if body and len(before) >= SUSPICIOUS_COUNT}
+
+    def _write(self, article: Article, document: Document) -> Outcome:
+        before = (article.title, article.body, article.is_published)
+        earlier_origin, is_new = article.origin, article.pk is None
+        article.title, article.body, article.origin = document.title, document.body, self._source.origin
+        if document.is_draft and article.is_published:
+            article.is_published, article.is_held_as_draft = False, True
+        elif article.is_held_as_draft and not document.is_draft:
+            article.is_published = True
+        if before == (article.title, article.body, article.is_published):
+            if earlier_origin != article.origin:  # Saving would have its passages embedded again.
+                Article.objects.filter(pk=article.pk).update(origin=article.origin)
+            return Outcome.UNCHANGED
+        if self._source.is_on_the_web and not article.url:
+            article.url = article.source
+        article.save(passages=document.passages)
+        return Outcome.ADDED if is_new else Outcome.UPDATED
+
+    def remove(self, address: str) -> None:
+        Article.objects.filter(pk=self._keys[address], source=address).delete()
+
+    def ending(self) -> Ending:
+        """Judge a refresh that has tried every page. Raises `Unreadable` if no removal can be trusted."""
+        if self._source.is_uploaded:
+            return Ending([], "")
+        pages = self._source.pages.exclude(outcome=Outcome.LISTED)
+        having: dict[str, set[str]] = defaultdict(set)
+        for address, outcome in pages.values_list("address", "outcome"):
+            having[outcome].add(address)
+        listed = set[str]().union(*having.values())
+        if self._source.is_on_the_web and not any(having[outcome] for outcome in SourcePage.IMPORTED):
+            if listed and listed == having[Outcome.GONE]:
+                raise Unreadable("None of its pages exists.")
+            if listed and listed == having[Outcome.LEFT_OUT]:
+                raise Unreadable("All of its pages are left out. Check the paths to include and exclude.")
+            raise Unreadable("None of its pages could be read." if listed else "The sitemap lists no page.")
+        removals, shortfalls = self._own & having[Outcome.LEFT_OUT], []
+        gone = self._own & having[Outcome.GONE]
+        if len(gone) >= SUSPICIOUS_COUNT and len(gone) > len(self._own) / 2:
+            shortfalls.append("Most pages that the sitemap lists are missing, so their articles were kept.")
+        else:
+            removals |= gone
+        if pages.filter(is_sitemap=True).exists():
+            shortfalls.append("A sitemap could not be read, so the articles that it may list were kept.")
+        else:
+            removals |= self._own - listed
+        if stale := self._own & having[Outcome.FAILED]:
+            shortfalls.append(f"Articles that were kept as they were, since their pages failed: {len(stale):,}.")
+        return Ending(sorted(removals), " ".join(shortfalls))
