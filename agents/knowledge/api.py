@@ -47,7 +47,7 @@ class SentArticleSerializer(serializers.Serializer[Article]):
         return super().to_internal_value(data)
 
 
-class ListedArticleSerializer(serializers.Serializer[Article]):
+class ListedArticleSerializer(serializers.Serializer[Any]):
     id = serializers.UUIDField(source="public_id")
     key = serializers.CharField()
     title = serializers.CharField()

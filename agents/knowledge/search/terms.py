@@ -33,7 +33,9 @@ _ASKING_WORDS = {
 
 def terms(text: str, language: str, also_stopping: str = "") -> list[str]:
     """The stems of the text's words, without the stop words of its language or of the language `also_stopping`."""
-    stopped = _stop_words(language, also_stopping)
+    stopped = _stop_words(language)
+    if also_stopping:
+        stopped |= _stop_words(also_stopping)
     if text.isascii():
         return _stems([word for word in words_of(text) if word not in stopped], language)
     words = map(without_particles, accented_words_of(with_plain_letters(text)))
@@ -50,14 +52,9 @@ def _stems(words: list[str], language: str) -> list[str]:
 
 
 @functools.cache
-def _stop_words(*languages: str) -> frozenset[str]:
-    words: list[str] = []
-    for language in filter(None, languages):
-        if language in _STEMMED:
-            words += getattr(stopwords, f"STOPWORDS_{NAMES[language].upper()}", ())
-        else:
-            words += STOP_WORDS
-        words += _ASKING_WORDS.get(language, "").split()
+def _stop_words(language: str) -> frozenset[str]:
+    listed = getattr(stopwords, f"STOPWORDS_{NAMES[language].upper()}", ()) if language in _STEMMED else STOP_WORDS
+    words = [*listed, *_ASKING_WORDS.get(language, "").split()]
     plain = (with_plain_letters(word.casefold()) for word in words if word not in _SHOP_WORDS)
     return frozenset(without_particles(without_accents(word)) for word in plain)
 

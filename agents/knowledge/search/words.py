@@ -80,7 +80,7 @@ def answering_articles(entries: Sequence[Entry], questions: Sequence[str]) -> li
     """For each question, the ids of the articles that count as an answer to it."""
     index = WordIndex(entries)
     return [
-        {entries[place].article_id for place in np.flatnonzero((scores >= GOOD_SCORE) | has_the_words)}
+        {entries[place].article_id for place in np.flatnonzero((scores >= GOOD_SCORE) | has_the_words).tolist()}
         for scores, has_the_words in map(index.matches, questions)
     ]
 
@@ -119,7 +119,7 @@ class _LanguageIndex:
                 near = self._spellings.nearest(term)
                 own = self._of(near) * SPELLING_WEIGHT
             rarity = self._rarity(int(np.count_nonzero(own)))
-            related = synonyms.get(term) or synonyms.get(near, ())
+            related = synonyms.get(term) or synonyms.get(near) or set()
             total += np.maximum(own, self._of_any(related, rarity) * SYNONYM_WEIGHT)
             possible += rarity
             if is_known:
@@ -135,7 +135,7 @@ class _LanguageIndex:
 
     def _share_needed(self, shares: NDArray[np.float64], question: str) -> float:
         """How much of a question, by the rarity of its words, makes a passage an answer."""
-        is_only_match = len(np.unique(self._article_ids[shares > 0])) == 1
+        is_only_match = len(set(self._article_ids[shares > 0].tolist())) == 1
         if self._is_small:
             return SHARE_OF_AN_ONLY_MATCH if is_only_match else SHARE_IF_SMALL
         # In a sentence such as "it is not working", the one word that is searched for is seldom the subject.
