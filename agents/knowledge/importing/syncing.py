@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from django.utils import timezone
 
-from agents.knowledge.importing.articles import Articles
+from agents.knowledge.importing.articles import SUSPICIOUS_COUNT, Articles
 from agents.knowledge.importing.documents import Document, Unreadable
 from agents.knowledge.importing.fetching import Busy, Disallowed, Gone, Unavailable
 from agents.knowledge.importing.sources import Content, Reader
@@ -29,6 +29,7 @@ AT_ONCE = 4
 BATCH_PAGES = 20
 BATCH_CHARACTERS = 200_000
 BATCH_SECONDS = 1
+LONGEST_WAIT_IN_A_BATCH = 10
 LISTED_AT_ONCE = 500
 MAX_PAGES = 20_000
 MAX_LISTED = 200_000
@@ -96,20 +97,28 @@ class Refresh:
 
     async def _read_some(self, pages: list[SourcePage]) -> None:
         """Read pages until it is time to save them, or to wait."""
-        await asyncio.sleep(max(self._ready_at - time.monotonic(), 0))
-        self.source.note, began = "", time.monotonic()
-        while pages and time.monotonic() < began + BATCH_SECONDS:
+        began = max(self._ready_at, time.monotonic())
+        while pages:
+            await asyncio.sleep(max(self._ready_at - time.monotonic(), 0))
+            self.source.note = ""
             size = AT_ONCE if self._reader.fetcher.may_hurry and not self._is_slowed else 1
             group, pages = pages[:size], pages[size:]
             for page, content in zip(group, await asyncio.gather(*map(self._reader.read, group)), strict=True):
                 await self._take(page, content)
             if delay := self._reader.fetcher.crawl_delay:
                 self._ready_at = max(self._ready_at, time.monotonic() + delay)
-            if self._ready_at > began:
+            is_due = self._ready_at > began or time.monotonic() > began + BATCH_SECONDS
+            if is_due and not self._needs_more_to_compare(len(pages)):
                 break
         await self._save_batch()
         if self.source.unanswered >= MAX_UNANSWERED:
             raise Unreadable(f"The site seems to be down: {MAX_UNANSWERED} pages in a row could not be fetched.")
+
+    def _needs_more_to_compare(self, pages_left: int) -> bool:
+        """A notice that stands in for every page is recognised only among several, so a batch must not be small."""
+        is_at_risk = self.source.is_on_the_web and self._articles.came_from_a_list
+        is_soon = self._ready_at < time.monotonic() + LONGEST_WAIT_IN_A_BATCH
+        return is_at_risk and is_soon and min(len(self._batch), pages_left) < SUSPICIOUS_COUNT
 
     async def _take(self, page: SourcePage, content: Content) -> None:
         self._batch[page] = None

@@ -131,7 +131,8 @@ def test_a_redirect_to_a_sign_in_page_is_reported(web, target):
     assert not Article.objects.exists() and not KnowledgeSource.objects.exists()
 
 
-def test_no_outage_costs_an_article(web):
+def test_no_outage_costs_an_article(web, monkeypatch):
+    monkeypatch.setattr(syncing, "BATCH_SECONDS", 0)  # As on a slow site.
     paths = [f"/{name}" for name in "abcde"]
     load(sitemap := web.publish(*paths))
     before, notice = list(Article.objects.values()), article("Closed", "We are making the shop better. " * 5)
