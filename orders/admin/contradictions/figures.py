@@ -50,7 +50,7 @@ class Words(NamedTuple):
     free: re.Pattern[str]
     negation: re.Pattern[str]
     other_amount: re.Pattern[str]
-    """Makes an amount a threshold, an estimate, or what a carrier charges."""
+    """Makes an amount a threshold, an estimate, what a carrier charges, or the price of the first delivery."""
     exception: re.Pattern[str]
     """Marks a special case, which the rules do not cover."""
     clause_end: re.Pattern[str]
