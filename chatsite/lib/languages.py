@@ -69,7 +69,7 @@ _LANGUAGES_OF = {
     word: [language for language, others in _COMMON_WORDS.items() if word in others.split()]
     for word in set(" ".join(_COMMON_WORDS.values()).split())
 }
-_ADDRESS = re.compile(r"(?:https?://|www\.|@|\]\()\S+")
+_ADDRESS = re.compile(r"(?:https?://|www\.|@|\]\()\S+|\b[Ee]-[Mm]ail")
 _LATIN_WORD = re.compile("[a-z\u00df-\u024f]+")
 
 
@@ -90,10 +90,14 @@ def language_of(text: str) -> str:
 
 def _by_common_words(words: list[str]) -> str:
     votes = dict.fromkeys(_COMMON_WORDS, 0.0)
-    for word in set(words) & _LANGUAGES_OF.keys():
+    common = set(words) & _LANGUAGES_OF.keys()
+    for word in common:
         for language in _LANGUAGES_OF[word]:
             votes[language] += 1 / len(_LANGUAGES_OF[word])
     first, second, *_ = sorted(votes, key=votes.__getitem__, reverse=True)
+    # One word among several may be a name or an abbreviation, as in "Los Angeles" and "Mon to Fri".
+    if len(words) > 3 and sum(first in _LANGUAGES_OF[word] for word in common) < 2:
+        return ""
     # A list of names has a stray "de" or "la", which tells nothing.
     least = 1 if len(words) < 20 else 2
     return first if votes[first] >= least and votes[first] > votes[second] else ""

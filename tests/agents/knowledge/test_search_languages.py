@@ -47,6 +47,19 @@ def test_a_text_that_does_not_tell_has_no_language(text):
 
 
 @pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("en", "Opening hours\nMon-Fri 9-5"),
+        ("en", "Opening hours\nMon to Fri, 9 to 5"),
+        ("en", "Los Angeles store\n12 Main St"),
+        ("de", "Kontakt\nPer E-Mail oder Telefon"),
+    ],
+)
+def test_a_stray_word_does_not_give_a_short_article_another_language(language, text):
+    assert language_of(text) in ("", language)
+
+
+@pytest.mark.parametrize(
     ("language", "question", "place"),
     [
         ("en", "exchange", 0),
