@@ -41,8 +41,11 @@ class SentArticleSerializer(serializers.Serializer[Article]):
         return url
 
     def to_internal_value(self, data: Any) -> Any:
-        """Refuse an unknown field, since a misspelt `is_published` would publish a draft."""
-        if isinstance(data, Mapping) and (unknown := sorted(data.keys() - self.fields.keys())):
+        """Refuse an unknown field, since a misspelt `is_published` would publish a draft.
+
+        Those that only answers have are passed over, so that an article can be read, changed and sent back.
+        """
+        if isinstance(data, Mapping) and (unknown := sorted(data.keys() - ArticleSerializer().fields.keys())):
             raise serializers.ValidationError({"non_field_errors": [f"The field {unknown[0]!r} is not known."]})
         return super().to_internal_value(data)
 

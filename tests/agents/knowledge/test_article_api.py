@@ -40,6 +40,12 @@ def test_a_key_names_one_article_and_a_repeat_changes_nothing(service, other_sho
     assert second["next"] is None
 
 
+def test_an_article_that_was_read_can_be_sent_back_changed(service):
+    article = service.post("/api/articles", json=RETURNS).json()
+    changed = service.patch(f"/api/articles/{article['id']}", json=article | {"title": "Retoure", "imported_from": "x"})
+    assert changed.status_code == 200 and Article.objects.values_list("title", "source").get() == ("Retoure", "")
+
+
 def test_bad_fields_are_named_and_nothing_is_saved(service):
     bad = {"title": "", "body": "a\0", "url": "ftp://x.example", "language": "xx", "is_published": "no", "publish": 0}
     for name, value in bad.items():
