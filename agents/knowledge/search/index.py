@@ -66,7 +66,7 @@ class _Index:
         """Return the id and score of each top article's best passage, and whether that score is good."""
         if self.words is None:
             return []
-        scores, has_the_words = self.words.matches(question)
+        scores, has_the_words, _ = self.words.matches(question)
         good = GOOD_SCORE
         vectors = self.vectors  # Another search may drop them meanwhile.
         if meaning is not None and vectors is not None and vectors.shape[1] == len(meaning):

@@ -29,6 +29,16 @@ _ASKING_WORDS = {
     "he": "של את על עם אני אתם אנחנו מה כמה איך מתי איפה האם יש זה הוא היא לא או אם כל לי אפשר רוצה שלום תודה",
     "ar": "في من على إلى عن مع هل ما ماذا كم كيف متى أين هو هي هذا هذه أن أو لا أنا يمكن يمكنني أريد مرحبا شكرا",
 }
+_GENERAL_WORDS = {
+    "en": "number address price cost time policy information info details options instructions available",
+    "de": "Nummer Adresse Preis Kosten kostet Dauer Information Infos Möglichkeiten Anleitung möglich",
+    "fr": "numéro adresse prix coût délai politique informations détails options possible",
+    "es": "número dirección precio coste cuesta plazo política información detalles opciones posible",
+    "it": "numero indirizzo prezzo costo tempi politica informazioni dettagli opzioni possibile",
+    "nl": "nummer adres prijs kosten tijd beleid informatie details opties mogelijk",
+}
+_OTHER_ENGLISH_FORM = re.compile(r"(?<=\be)-(?=mail)|\btele(?=phon)", re.IGNORECASE)
+"""Without it, "e-mail" is "email" and "telephone" is "phone"."""
 
 
 def terms(text: str, language: str, also_stopping: str = "") -> list[str]:
@@ -36,6 +46,8 @@ def terms(text: str, language: str, also_stopping: str = "") -> list[str]:
     stopped = _stop_words(language)
     if also_stopping:
         stopped |= _stop_words(also_stopping)
+    if language == "en":
+        text = _OTHER_ENGLISH_FORM.sub("", text)
     if text.isascii():
         return _stems([word for word in words_of(text) if word not in stopped], language)
     words = map(without_particles, accented_words_of(with_plain_letters(text)))
@@ -44,6 +56,12 @@ def terms(text: str, language: str, also_stopping: str = "") -> list[str]:
     # A stemmer knows endings by their accents, so those go only afterwards.
     kept = [word for word in words if without_accents(word) not in stopped]
     return list(map(without_accents, _stems(kept, language)))
+
+
+@functools.cache
+def general_terms(language: str) -> frozenset[str]:
+    """Terms that say what is wanted of a subject, as in "phone number". An answer often does without them."""
+    return frozenset(terms(_GENERAL_WORDS.get(language, ""), language))
 
 
 def _stems(words: list[str], language: str) -> list[str]:

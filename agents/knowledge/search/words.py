@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from agents.knowledge.search.affixes import other_forms
 from agents.knowledge.search.language import OBJECTS, Spellings, rarity_of, read_synonyms, stems_of, words_of
-from agents.knowledge.search.terms import Compounds, terms
+from agents.knowledge.search.terms import Compounds, general_terms, terms
 from chatsite.lib.languages import language_of
 
 Scores = NDArray[np.float32]
@@ -29,7 +29,8 @@ MAX_QUERY_TERMS = 40
 GOOD_SCORE = 0.24
 SMALL_HELP_CENTRE = 20
 """Up to this many articles in a language, a question's other words are missing mostly because there is little text."""
-SHARE_IF_SMALL = 0.4
+MOST_OF_A_QUESTION = 0.55
+"""One word of two is not enough: "job openings" is not answered by opening hours."""
 SHARE_OF_AN_ONLY_MATCH = 0.3
 
 _SYNONYMS = Path(__file__).with_name("synonyms.txt")
@@ -51,6 +52,8 @@ class Matches(NamedTuple):
     """For each passage, from 0 to 1, on a scale that is the same for all questions."""
     has_the_words: NDArray[np.bool_]
     """Whether it has so much of the question that it counts as an answer, however low it scores."""
+    shares: NDArray[np.float64]
+    """How much of the question it has, by the rarity of the words."""
 
 
 class WordIndex:
@@ -69,20 +72,27 @@ class WordIndex:
         ]
 
     def matches(self, question: str) -> Matches:
-        found = Matches(np.zeros(self._count, np.float32), np.zeros(self._count, np.bool_))
+        found = Matches(np.zeros(self._count, np.float32), np.zeros(self._count, np.bool_), np.zeros(self._count))
         asked_in = language_of(question)
         for places, part in self._parts:
-            found.scores[places], found.has_the_words[places] = part.matches(question, asked_in)
+            found.scores[places], found.has_the_words[places], found.shares[places] = part.matches(question, asked_in)
         return found
 
 
 def answering_articles(entries: Sequence[Entry], questions: Sequence[str]) -> list[set[int]]:
-    """For each question, the ids of the articles that count as an answer to it."""
+    """For each question, the ids of the articles that answer it.
+
+    A search also offers its only match for a small part of a question, but that is too little to close a gap.
+    """
     index = WordIndex(entries)
     return [
-        {entries[place].article_id for place in np.flatnonzero((scores >= GOOD_SCORE) | has_the_words).tolist()}
-        for scores, has_the_words in map(index.matches, questions)
+        {entries[place].article_id for place in np.flatnonzero(_surely_answers(matches)).tolist()}
+        for matches in map(index.matches, questions)
     ]
+
+
+def _surely_answers(matches: Matches) -> NDArray[np.bool_]:
+    return (matches.scores >= GOOD_SCORE) | (matches.has_the_words & (matches.shares >= MOST_OF_A_QUESTION))
 
 
 class _LanguageIndex:
@@ -111,7 +121,7 @@ class _LanguageIndex:
     def matches(self, question: str, asked_in: str) -> Matches:
         synonyms = read_synonyms(_SYNONYMS) if self._language == "en" else {}
         total, possible = np.zeros(self._size, np.float32), 0.0
-        covered = np.zeros(self._size)
+        covered, wanted = np.zeros(self._size), 0.0
         for term in list(dict.fromkeys(terms(question, self._language, asked_in)))[:MAX_QUERY_TERMS]:
             own, near = self._of_forms(term), term
             is_known = bool(own.any())
@@ -124,20 +134,23 @@ class _LanguageIndex:
             possible += rarity
             if is_known:
                 covered += (own > 0) * rarity
+            if is_known or term not in general_terms(self._language):
+                wanted += rarity
         stems = stems_of([word for word in words_of(question)[: MAX_QUERY_TERMS * 2] if word not in OBJECTS])
         for phrase in {
             " ".join(stems[start : start + size]) for size in (2, 3) for start in range(len(stems) - size + 1)
         }:
             total += self._of_any(synonyms.get(phrase, ()), math.inf) * SYNONYM_WEIGHT
         scale = max(possible, 1e-6) ** LENGTH_DISCOUNT * (2 * self._rarity(1)) ** (1 - LENGTH_DISCOUNT)
-        shares = covered[: self._count] / max(possible, 1e-6)
-        return Matches(np.minimum(total[: self._count] / scale, 1), shares >= self._share_needed(shares, question))
+        shares = covered[: self._count] / max(wanted, 1e-6)
+        scores = np.minimum(total[: self._count] / scale, 1)
+        return Matches(scores, shares >= self._share_needed(shares, question), shares)
 
     def _share_needed(self, shares: NDArray[np.float64], question: str) -> float:
         """How much of a question, by the rarity of its words, makes a passage an answer."""
         is_only_match = len(set(self._article_ids[shares > 0].tolist())) == 1
         if self._is_small:
-            return SHARE_OF_AN_ONLY_MATCH if is_only_match else SHARE_IF_SMALL
+            return SHARE_OF_AN_ONLY_MATCH if is_only_match else MOST_OF_A_QUESTION
         # In a sentence such as "it is not working", the one word that is searched for is seldom the subject.
         is_keywords = len(terms(question, self._language)) == len(words_of(question))
         return 1 if is_only_match and is_keywords else math.inf

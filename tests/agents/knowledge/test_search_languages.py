@@ -2,7 +2,7 @@
 
 import pytest
 
-from agents.knowledge.search.words import Entry, answering_articles
+from agents.knowledge.search.words import GOOD_SCORE, Entry, WordIndex, answering_articles
 from agents.models import Article
 from chatsite.lib.languages import language_of
 from tests.support.clients.commands import found
@@ -29,9 +29,18 @@ ARTICLES = {
 }
 
 
+FILLING = " Our team in Leipzig packs each parcel with care, from Monday to Friday, in paper and cardboard." * 3
+SHORT = [f"Part {number}\nIt is made of steel." for number in range(6)]
+
+
+def entries_of(texts):
+    return [Entry(place, language_of(text), *text.split("\n")) for place, text in enumerate(texts)]
+
+
 def answers(texts, question):
-    entries = [Entry(place, language_of(text), *text.split("\n")) for place, text in enumerate(texts)]
-    return {texts[place] for place in answering_articles(entries, [question])[0]}
+    matches = WordIndex(entries_of(texts)).matches(question)
+    is_good = (matches.scores >= GOOD_SCORE) | matches.has_the_words
+    return {text for text, good in zip(texts, is_good, strict=True) if good}
 
 
 @pytest.mark.parametrize("language", ARTICLES)
@@ -99,6 +108,24 @@ def test_another_form_of_a_word_is_found(language, question, place):
 )
 def test_an_unanswered_question_finds_nothing(question):
     assert answers([text for texts in ARTICLES.values() for text in texts], question) == set()
+
+
+@pytest.mark.parametrize("question", ["job openings", "wholesale orders", "Do you have a free catalogue?"])
+def test_a_word_that_several_articles_have_does_not_answer_half_a_question(question):
+    texts = [f"{title}\nOpen orders are free to change.{FILLING}" for title in ("Changes", "Payment")]
+    assert answers(texts + SHORT, question) == set()
+
+
+@pytest.mark.parametrize("question", ["phone number", "telephone number", "email address", "e-mail address"])
+@pytest.mark.parametrize("ways", ["telephone or e-mail", "phone or email"])
+def test_a_general_word_need_not_be_in_the_articles(question, ways):
+    texts = [f"{title}\nAsk us by {ways}.{FILLING}" for title in ("Questions", "Complaints")]
+    assert answers(texts + SHORT, question) == set(texts)
+
+
+def test_half_a_question_closes_no_gap():
+    entries = entries_of([f"Showroom\nIt opens at nine, and has a phone.{FILLING}", *SHORT])
+    assert answering_articles(entries, ["job openings", "When do you open?", "phone number"]) == [set(), {0}, {0}]
 
 
 def test_a_large_help_centre_keeps_the_only_match_of_a_keyword():
