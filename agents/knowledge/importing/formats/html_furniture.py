@@ -1,8 +1,10 @@
 """Finds a page's own text, by taking away what is known to surround it. What is in doubt is kept."""
 
+import re
+
 from bs4 import BeautifulSoup, Tag
 
-from agents.knowledge.importing.formats.html_markdown import HEADINGS, text_of
+from agents.knowledge.importing.formats.html_markdown import HEADINGS, QUESTION_MARKS, text_of
 
 _NEVER_TEXT = ["title", "script", "style", "noscript", "template", "svg", "iframe", "select", "textarea", "nav"]
 _FURNITURE = """
@@ -12,13 +14,36 @@ _FURNITURE = """
     .newsletter-form, .related-articles, .related-posts, .related-products, .recent-articles, .comments-area,
     .widget-area, .article-votes, .article-relatives, .article-comments, .article-sidebar, .article-subscribe,
     .article-author, .article-meta, .article-share, .article-more-questions,
-    .article-return-to-top, .articleRatings, .theme-doc-toc-mobile, .table-of-contents
+    .article-return-to-top, .articleRatings, .theme-doc-toc-mobile, .table-of-contents, .articleFoot,
+    #comments:has(form, .comment), #comment-wrap, #respond:has(form), .comment-list, .commentlist,
+    .wp-block-comments, #disqus_thread,
+    #onetrust-consent-sdk, #CybotCookiebotDialog, #cookie-law-info-bar, .cli-modal, .cky-consent-container, .cky-modal,
+    #cmplz-cookiebanner-container, #shopify-pc__banner, #BorlabsCookieBox,
+    #moove_gdpr_cookie_info_bar, #moove_gdpr_cookie_modal, .cc-window
 """
 # Inside `main`, these may be the page's own: a size guide in a dialog, for example.
 _FURNITURE_OUTSIDE_MAIN = """
     dialog, [role=dialog], [role=banner], .navbar, #header, #footer, #sidebar, .sidebar, #shopify-section-header,
-    #shopify-section-footer, .shopify-section-group-header-group, .shopify-section-group-footer-group
+    #shopify-section-footer, .shopify-section-group-header-group, .shopify-section-group-footer-group,
+    body > div#cookie-notice, body > div#cookie-banner, body > div#cookie-consent
 """
+_NOT_DISPLAYED = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+
+
+def mark_hidden_extras(page: BeautifulSoup) -> None:
+    """Mark as `hidden` what a style hides in a form, an aside or a footer, or outside the page's article.
+
+    Those are messages and pop-ups. In the text itself, such a style is how older accordions close.
+    """
+    heading = page.find("h1")
+    article = heading.find_parent("article") if heading else None
+    for element in page.find_all(style=_NOT_DISPLAYED):
+        if element.find(["h1", "main"]):
+            continue
+        extras = [part for part in (element, *element.parents) if part.name in ("form", "aside", "footer")]
+        is_outside = article is not None and not element.find_parent("article")
+        if is_outside or any(not extra.find("h1") for extra in extras):
+            element["hidden"] = ""
 
 
 def own_part(page: BeautifulSoup) -> Tag:
@@ -33,10 +58,8 @@ def own_part(page: BeautifulSoup) -> Tag:
         root = page
         _remove_surroundings(page, site_headers)
     _remove_lesser(root, root.select(_FURNITURE))
-    _remove_lesser(root, [part for part in root.find_all(["aside", "footer"]) if _is_mostly_links(part)])
-    teasers = [article for article in root.find_all("article") if _is_teaser(article)]
-    if sum(len(text_of(teaser)) for teaser in teasers) < len(text_of(root)):
-        _remove(teasers)
+    _remove_lesser(root, [part for part in root.select("aside, footer, .related") if _is_mostly_links(part)])
+    _remove_teasers(root)
     fields = {field.get("id") for field in root.select("form input[id]:not([type=checkbox], [type=radio])")}
     _remove([label for label in root.select("label[for]") if label["for"] in fields])
     return root
@@ -64,6 +87,17 @@ def _is_site_header(header: Tag) -> bool:
         return True
     is_outermost = header.parent is not None and header.parent.name == "body"
     return is_outermost and (not header.find("h1") or any(not _holds(header, h1) for h1 in header.find_all_next("h1")))
+
+
+def _remove_teasers(root: Tag) -> None:
+    """They stay if they are all that the page says, or are the entries of an FAQ that links each question."""
+    teasers = [article for article in root.find_all("article") if _is_teaser(article)]
+    length = sum(len(text_of(teaser)) for teaser in teasers)
+    rest = len(text_of(root)) - length - len(teasers) - sum(len(text_of(title)) for title in root.find_all("h1"))
+    questions = [teaser for teaser in teasers if text_of(teaser.find_all(HEADINGS)[0]).endswith(QUESTION_MARKS)]
+    is_faq = length > rest and 2 * len(questions) > len(teasers)
+    if rest > 0 and not is_faq:
+        _remove(teasers)
 
 
 def _is_teaser(article: Tag) -> bool:

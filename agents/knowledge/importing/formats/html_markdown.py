@@ -9,6 +9,7 @@ from markdownify import MarkdownConverter
 from agents.knowledge.importing.formats.links import Links
 
 HEADINGS = ["h1", "h2", "h3", "h4", "h5", "h6"]
+QUESTION_MARKS = ("?", "？", "؟")
 MAX_SPAN = 100
 
 # The converter would run the text of these into that of their neighbours.
