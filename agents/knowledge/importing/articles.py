@@ -38,6 +38,9 @@ class Articles:
     def came_from_a_list(self) -> bool:
         return bool(self._own - {self._source.origin})
 
+    def has(self, address: str) -> bool:
+        return address in self._own
+
     def save(self, documents: dict[SourcePage, Document]) -> None:
         """Write the documents, and set each page's outcome."""
         keys = {page: self._keys.get(page.address, 0) for page in documents}
@@ -94,6 +97,8 @@ class Articles:
             if listed and listed == having[Outcome.LEFT_OUT]:
                 raise Unreadable("All of its pages are left out. Check the paths to include and exclude.")
             raise Unreadable("None of its pages could be read." if listed else "The sitemap lists no page.")
+        if having[Outcome.SKIPPED] and listed == having[Outcome.SKIPPED]:
+            raise Unreadable("None of its files is a document or a table of questions and answers.")
         removals, shortfalls = self._own & having[Outcome.LEFT_OUT], []
         gone = self._own & having[Outcome.GONE]
         if len(gone) >= SUSPICIOUS_COUNT and len(gone) > len(self._own) / 2:

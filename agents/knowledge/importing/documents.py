@@ -119,9 +119,14 @@ def _html(data: bytes, url: str) -> Content:
 
 
 def _faq_table(data: bytes, url: str) -> Content:
-    from agents.knowledge.importing.formats.faq_table import read_faq_table
+    from agents.knowledge.importing.formats.faq_table import check_is_faq_table, read_faq_table
 
-    return read_faq_table(_decoded(data), url, marks_a_draft)
+    try:
+        text = _decoded(data)
+    except UnicodeDecodeError:
+        check_is_faq_table(data.decode("cp1252", "replace"))  # The encoding of any other table does not matter.
+        raise
+    return read_faq_table(text, url, marks_a_draft)
 
 
 def _pdf(data: bytes, url: str) -> Content:

@@ -15,6 +15,7 @@ from django.utils import timezone
 from agents.knowledge.importing.articles import SUSPICIOUS_COUNT, Articles
 from agents.knowledge.importing.documents import Document, Unreadable
 from agents.knowledge.importing.fetching import Busy, Disallowed, Gone, Unavailable
+from agents.knowledge.importing.formats.content import Unrelated
 from agents.knowledge.importing.sources import Content, Reader
 from agents.models import KnowledgeSource, SourcePage
 from chatsite.lib.text import storable
@@ -133,7 +134,8 @@ class Refresh:
         if isinstance(content, Unreadable):
             if page.depth == 0:
                 raise content
-            page.outcome, page.reason = _outcome_of(page, content), storable(str(content))
+            is_expected = self.source.is_uploaded or self._articles.has(page.address)
+            page.outcome, page.reason = _outcome_of(page, content, is_expected), storable(str(content))
         elif isinstance(content, list):
             for start in range(0, len(content), LISTED_AT_ONCE):
                 await self._write(self._add_pages, content[start : start + LISTED_AT_ONCE])
@@ -215,7 +217,8 @@ class Refresh:
         return result
 
 
-def _outcome_of(page: SourcePage, error: Unreadable) -> Outcome:
-    if isinstance(error, Disallowed):
+def _outcome_of(page: SourcePage, error: Unreadable, is_expected: bool) -> Outcome:
+    """A page is expected to give an article if it was chosen by hand, or has given one before."""
+    if isinstance(error, Disallowed) or isinstance(error, Unrelated) and not is_expected:
         return Outcome.SKIPPED
     return Outcome.GONE if isinstance(error, Gone) and not page.is_sitemap else Outcome.FAILED

@@ -7,6 +7,10 @@ class Unreadable(Exception):
     """A source or document cannot be imported. The message tells the user why."""
 
 
+class Unrelated(Unreadable):
+    """A file of a kind that is read holds something else, as a CSV file of stock levels does."""
+
+
 class Content(NamedTuple):
     title: str
     body: str

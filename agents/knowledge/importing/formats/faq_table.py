@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from agents.knowledge.importing.formats.content import Content, Unreadable, listed
+from agents.knowledge.importing.formats.content import Content, Unreadable, Unrelated, listed
 from agents.knowledge.importing.formats.html_markdown import as_markdown, parse
 from agents.knowledge.importing.formats.links import Links
 from chatsite.lib.article_text import without_comments
@@ -24,6 +24,16 @@ _ANSWER = (
     *("antwoorden", "a", "response", "body", "content"),
 )
 _CATEGORY = ("category", "section", "topic", "kategorie", "catégorie", "categoría", "categoria", "categorie")
+# Exports of reviews and tickets have a title and a body too. Only their other columns tell them from articles.
+_VAGUE_ANSWER = ("response", "body", "content")
+_ARTICLE_COLUMNS = (*_CATEGORY, "id", "slug", "url", "tag", "language", "locale", "position", "draft", "published")
+_IN_ENGLISH = {
+    **dict.fromkeys(("veröffentlicht", "sichtbar", "aktiv", "publié", "publicado", "pubblicato"), "published"),
+    **dict.fromkeys(("gepubliceerd", "zichtbaar"), "published"),
+    **dict.fromkeys(("entwurf", "brouillon", "borrador", "bozza", "intern", "interne", "interno"), "draft"),
+    **dict.fromkeys(("statut", "estado", "stato"), "status"),
+    **dict.fromkeys(("nein", "non", "nee", "falsch", "faux", "falso", "onwaar"), "no"),
+}
 _NOT_PUBLIC = "are marked as not public"
 _HTML = re.compile(r"</(?:p|a|b|i|strong|em|li|div|span|table|h\d)>|<br ?/?>", re.IGNORECASE)
 
@@ -46,13 +56,25 @@ def read_faq_table(text: str, url: str, is_draft: Callable[[dict[str, str]], boo
     sections: dict[str, list[str]] = defaultdict(list)
     left_out: dict[str, list[str]] = defaultdict(list)
     unused = []
-    for number, row in islice(_rows(text, layout.delimiter), layout.header_row, None):
+    rows = list(islice(_rows(text, layout.delimiter), layout.header_row, None))
+
+    def hides(place: int, cell: str) -> bool:
+        return is_draft({_in_english(layout.names[place]): _in_english(cell)})
+
+    # In a column such as "Published" where other rows are ticked, an empty cell means no.
+    ticked = set()
+    for place in others:
+        if hides(place, "no") and not hides(place, "yes"):
+            marks = {row[place] for _, row in rows if place < len(row) and row[place]}
+            if any(not hides(place, mark) for mark in marks):
+                ticked.add(place)
+    for number, row in rows:
         cells = row + [""] * (len(layout.names) - len(row))
         if not any(cells) or cells[: len(layout.names)] == layout.names:
             continue
         unused += [layout.names[place] or f"column {place + 1}" for place in others if cells[place]]
         question, answer = (_markdown(cells[place], links) for place in (layout.question, layout.answer))
-        if is_draft({layout.names[place]: cells[place] for place in others}):
+        if any(hides(place, cells[place]) if cells[place] else place in ticked for place in others):
             left_out[_NOT_PUBLIC].append(str(number))
         elif any(cells[len(layout.names) :]):
             left_out["have more cells than the header, so their text needs quotation marks"].append(str(number))
@@ -61,7 +83,7 @@ def read_faq_table(text: str, url: str, is_draft: Callable[[dict[str, str]], boo
         else:
             category = "" if layout.category is None else " ".join(_markdown(cells[layout.category], links).split())
             sections[category].append(f"### {' '.join(question.split())}\n\n{answer}")
-    skipped = [f"These rows were left out, as they {why}: {listed(rows)}." for why, rows in left_out.items()]
+    skipped = [f"These rows were left out, as they {why}: {listed(found)}." for why, found in left_out.items()]
     if not sections and _NOT_PUBLIC not in left_out:
         raise Unreadable(" ".join(["It has no question with an answer.", *skipped]))
     if unused:
@@ -70,6 +92,11 @@ def read_faq_table(text: str, url: str, is_draft: Callable[[dict[str, str]], boo
     for category, entries in sections.items():
         parts += [f"## {category}", *entries]
     return Content("", "\n\n".join(parts), is_draft=not parts, skipped=(*skipped, *links.skipped()))
+
+
+def check_is_faq_table(text: str) -> None:
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    _layout(text)
 
 
 def _rows(text: str, delimiter: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
@@ -88,12 +115,23 @@ def _layout(text: str) -> _Layout:
     for delimiter, rows in starts.items():
         for number, row in rows:
             question, answer = _column(row, _QUESTION), _column(row, _ANSWER)
-            if question is not None and answer is not None:
+            if question is not None and answer is not None and not _is_another_export(row, question, answer):
                 return _Layout(delimiter, number, row, question, answer, _column(row, _CATEGORY))
     for delimiter, rows in starts.items():
         if rows and len(first := rows[0][1]) == 2 and first[0].endswith(("?", "？", "؟")):
             return _Layout(delimiter, 0, ["Question", "Answer"], 0, 1, None)
-    raise Unreadable("It is not a table of questions and answers. Name two of its columns “Question” and “Answer”.")
+    raise Unrelated("It is not a table of questions and answers. Name two of its columns “Question” and “Answer”.")
+
+
+def _is_another_export(header: list[str], question: int, answer: int) -> bool:
+    if _column([header[question]], ("title",)) is None or _column([header[answer]], _VAGUE_ANSWER) is None:
+        return False
+    others = [name for place, name in enumerate(header) if name and place not in (question, answer)]
+    return any(name.casefold() != "status" and _column([name], _ARTICLE_COLUMNS) is None for name in others)
+
+
+def _in_english(word: str) -> str:
+    return _IN_ENGLISH.get(word.casefold(), word)
 
 
 def _column(header: list[str], names: tuple[str, ...]) -> int | None:
