@@ -42,7 +42,7 @@ class Words(NamedTuple):
     exchanges: re.Pattern[str]
     restocking: re.Pattern[str]
     deadline: re.Pattern[str]
-    """Makes a period the time that a customer has."""
+    """Grants or demands, and so makes a period the time that a customer has. "Within" alone is said of any wait."""
     other_period: re.Pattern[str]
     """Makes it something else, such as the time that a refund takes."""
     refund: re.Pattern[str]
