@@ -81,8 +81,11 @@ class Article(TenantOwned):
 
     def _brings_a_language(self) -> bool:
         language = self.language or self.detected_language
+        if not (self.is_published and language):
+            return False
+        is_alike = models.Q(language=language) | models.Q(language="", detected_language=language)
         with tenant_scope(self.tenant_id):
-            return bool(self.is_published and language and language not in self.languages_in_use())
+            return not Article.objects.filter(is_alike, is_published=True).exists()
 
     @classmethod
     def languages_in_use(cls) -> list[str]:
