@@ -45,6 +45,9 @@ class Article(TenantOwned):
     public_id = models.UUIDField(default=uuid4, unique=True, editable=False)
     source = models.CharField(max_length=1000, blank=True, editable=False)
     origin = models.CharField(max_length=1000, blank=True, editable=False, help_text="What was imported to get it.")
+    imported_digest = models.CharField(
+        max_length=32, blank=True, editable=False, help_text="Of the title and text that the last import read."
+    )
     updated_at = models.DateTimeField("changed", auto_now=True)
 
     class Meta:

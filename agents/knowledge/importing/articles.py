@@ -2,15 +2,17 @@
 
 import os
 from collections import defaultdict
+from hashlib import sha256
 from typing import NamedTuple
 
 from agents.knowledge.importing.documents import Document, Unreadable
+from agents.knowledge.importing.notices import SUSPICIOUS_COUNT, Notices
 from agents.models import Article, KnowledgeSource, SourcePage
+from chatsite.tenants.models import Tenant
 
 Outcome = SourcePage.Outcome
 
-SUSPICIOUS_COUNT = 3
-"""From this many pages on, the same thing happening to all of them is taken for an outage."""
+_IS_A_NOTICE = "It looks like a notice that the site is closed. If it is the real page, delete its article and refresh."
 
 
 class Ending(NamedTuple):
@@ -28,7 +30,8 @@ class Articles:
         stored = list(Article.objects.exclude(source="").values_list("source", "pk", "origin"))
         self._keys = {address: pk for address, pk, _ in stored}
         self._own = {address for address, _, origin in stored if self._is_own(address, origin)}
-        self._notices: set[str] = set()
+        self._latest = max((pk for _, pk, _ in stored), default=0)
+        self._notices = Notices()
 
     def _is_own(self, address: str, origin: str) -> bool:
         is_in_folder = address.startswith(self._source.origin + os.sep) and not origin.startswith("http")
@@ -43,40 +46,47 @@ class Articles:
 
     def save(self, documents: dict[SourcePage, Document]) -> None:
         """Write the documents, and set each page's outcome."""
+        self._catch_up()
         keys = {page: self._keys.get(page.address, 0) for page in documents}
         stored = Article.objects.select_for_update().in_bulk(keys.values())
         if self._source.is_on_the_web:
-            self._find_notices([(stored[keys[page]], new) for page, new in documents.items() if keys[page] in stored])
+            pairs = [(stored[keys[page]], new) for page, new in documents.items() if keys[page] in stored]
+            self._notices.learn_from([(old, new) for old, new in pairs if old.imported_digest != _digest(new)])
         for page, document in documents.items():
-            if document.body in self._notices:
+            if self._notices.include(document, page.address):
                 page.outcome = Outcome.FAILED
-                page.reason = "It has the same text as several other pages, as when a site is closed."
+                page.reason = _IS_A_NOTICE
                 continue
             article = stored.get(keys[page]) or Article(tenant_id=self._source.tenant_id, source=page.address)
+            remarks = list(document.skipped)
+            if article.imported_digest not in ("", _digest(article), _digest(document)):
+                remarks.append("It has changed, and its new text replaced the edits that were made to its article.")
             page.outcome, page.is_draft = self._write(article, document), document.is_draft
-            page.reason = " ".join(document.skipped)
+            page.reason = " ".join(remarks)
 
-    def _find_notices(self, changes: list[tuple[Article, Document]]) -> None:
-        replaced = defaultdict(set)
-        for article, document in changes:
-            replaced[document.body].add(article.body)
-        self._notices |= {body for body, before in replaced.items() if body and len(before) >= SUSPICIOUS_COUNT}
+    def _catch_up(self) -> None:
+        """Learn of the articles that another source has added meanwhile, since it may list the same pages."""
+        Tenant.objects.select_for_update(no_key=True).only("pk").get(pk=self._source.tenant_id)
+        for address, pk in Article.objects.filter(pk__gt=self._latest).exclude(source="").values_list("source", "pk"):
+            self._keys[address], self._latest = pk, max(pk, self._latest)
 
     def _write(self, article: Article, document: Document) -> Outcome:
         before = (article.title, article.body, article.is_published)
-        earlier_origin, is_new = article.origin, article.pk is None
-        article.title, article.body, article.origin = document.title, document.body, self._source.origin
+        provenance, is_new = (article.origin, article.imported_digest), article.pk is None
+        if article.imported_digest != (digest := _digest(document)):  # Staff's edits last until the page changes.
+            article.title, article.body = document.title, document.body
+        article.origin, article.imported_digest = self._source.origin, digest
         if document.is_draft and article.is_published:
             article.is_published, article.is_held_as_draft = False, True
         elif article.is_held_as_draft and not document.is_draft:
             article.is_published = True
         if before == (article.title, article.body, article.is_published):
-            if earlier_origin != article.origin:  # Saving would have its passages embedded again.
-                Article.objects.filter(pk=article.pk).update(origin=article.origin)
+            if provenance != (article.origin, digest):  # Saving would have its passages embedded again.
+                Article.objects.filter(pk=article.pk).update(origin=article.origin, imported_digest=digest)
             return Outcome.UNCHANGED
         if self._source.is_on_the_web and not article.url:
             article.url = article.source
-        article.save(passages=document.passages)
+        article.save(passages=document.passages if article.body == document.body else None)
         return Outcome.ADDED if is_new else Outcome.UPDATED
 
     def remove(self, address: str) -> None:
@@ -112,3 +122,7 @@ class Articles:
         if stale := self._own & having[Outcome.FAILED]:
             shortfalls.append(f"Articles that were kept as they were, since their pages failed: {len(stale):,}.")
         return Ending(sorted(removals), " ".join(shortfalls))
+
+
+def _digest(text: Article | Document) -> str:
+    return sha256(f"{text.title}\n{text.body}".encode(errors="replace")).hexdigest()[:32]

@@ -12,10 +12,11 @@ from typing import Any, TypeVar
 
 from django.utils import timezone
 
-from agents.knowledge.importing.articles import SUSPICIOUS_COUNT, Articles
+from agents.knowledge.importing.articles import Articles
 from agents.knowledge.importing.documents import Document, Unreadable
 from agents.knowledge.importing.fetching import Busy, Disallowed, Gone, Unavailable
 from agents.knowledge.importing.formats.content import Unrelated
+from agents.knowledge.importing.notices import SUSPICIOUS_COUNT
 from agents.knowledge.importing.sources import Content, Reader
 from agents.models import KnowledgeSource, SourcePage
 from chatsite.lib.text import storable
