@@ -17,11 +17,11 @@ from tests.support.clients.staff import admin_client, staff_user
 
 @pytest.fixture
 def slow_articles(site):
-    """Stands in for a database that is slow over the articles' table, and lists the queries that it holds up."""
+    """Stands in for a database that is slow to count the admin's articles, and lists the queries that it holds up."""
     held, release, watched = [], threading.Event(), set()
 
     def execute(run, sql, *arguments):
-        if "agents_article" in sql and not release.is_set():
+        if sql.startswith("SELECT COUNT(*)") and "agents_article" in sql and not release.is_set():
             held.append(sql)
             release.wait(60)
         return run(sql, *arguments)
