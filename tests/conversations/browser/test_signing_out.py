@@ -42,6 +42,7 @@ def test_a_tab_that_slept_through_a_switch_cannot_confirm(page, store, shop, way
     store.way, store.token = way, shop.token()
     page.add_init_script(ASLEEP)
     chat = start_chat(page, store, "Cancel ORD-1002")
+    expect(chat.get_by_role("button", name="Confirm")).to_be_enabled()  # A turn still under way would see the switch.
     store.token = shop.token("bob")
     # A token URL is asked again, so it needs no other tab to bring the news.
     store.visit(page.context.new_page(), "/plain" if way == "data-token-url" else "/")
