@@ -1,33 +1,18 @@
-"""Loads the chat's texts from `chat_strings/<language>.toml` in any installed app, and applies a shop's wording."""
+"""The chat page's texts: which language a request asks for, and a shop's own wording on top."""
 
-import functools
-import re
-import tomllib
-from pathlib import Path
-
-from django.apps import apps
 from django.http import HttpRequest
 from django.utils.translation.trans_real import parse_accept_lang_header
 
 from chatsite.lib.direction import direction_of
+from chatsite.lib.texts import ENGLISH, PLACEHOLDER
+from chatsite.lib.texts import catalogues as catalogues
 from chatsite.tenants.models import Storefront
 
-_PLACEHOLDER = re.compile(r"{\w+}")
 _ISOLATED = {"ltr": "\u2066{}\u2069", "rtl": "\u2067{}\u2069"}
 
 
-@functools.cache
-def catalogues() -> dict[str, dict[str, str]]:
-    """Return the chat's texts by language and then by name, merged from every installed app."""
-    found: dict[str, dict[str, str]] = {}
-    for app in apps.get_app_configs():
-        for file in sorted(Path(app.path, "chat_strings").glob("*.toml")):
-            found.setdefault(file.stem.lower(), {}).update(tomllib.loads(file.read_text(encoding="utf-8-sig")))
-    return found
-
-
 def english() -> dict[str, str]:
-    return catalogues()["en"]
+    return catalogues()[ENGLISH]
 
 
 def for_request(request: HttpRequest, storefront: Storefront) -> dict[str, str]:
@@ -41,10 +26,10 @@ def for_page(request: HttpRequest, storefront: Storefront) -> dict[str, str]:
     """
     language = language_of(request)
     written = catalogues()[language] | (storefront.wording or {})
-    direction = direction_of(_PLACEHOLDER.sub("", " ".join(written.values())))
+    direction = direction_of(PLACEHOLDER.sub("", " ".join(written.values())))
     texts = {"lang": language, "dir": direction}
     for name, text in _worded(language, storefront).items():
-        words = _PLACEHOLDER.sub("", text)
+        words = PLACEHOLDER.sub("", text)
         own = direction_of(words) if any(map(str.isalpha, words)) else direction
         shop = _within(own, storefront.tenant.name, direction_of(storefront.tenant.name))
         texts.setdefault(name, _within(direction, text.replace("{shop}", shop), own))
@@ -62,7 +47,7 @@ def language_of(request: HttpRequest) -> str:
 def best_language(accept_language: str, chosen: str = "") -> str:
     """Return the first language that has texts, of `chosen` and then the header's, or else English."""
     wanted = [chosen.lower().replace("_", "-"), *(tag for tag, _ in parse_accept_lang_header(accept_language))]
-    return next((name for tag in wanted for name in (tag, tag.partition("-")[0]) if name in catalogues()), "en")
+    return next((name for tag in wanted for name in (tag, tag.partition("-")[0]) if name in catalogues()), ENGLISH)
 
 
 def in_language(language: str, storefront: Storefront) -> dict[str, str]:
@@ -73,4 +58,5 @@ def in_language(language: str, storefront: Storefront) -> dict[str, str]:
 
 def _worded(language: str, storefront: Storefront) -> dict[str, str]:
     greeting = {"greeting": storefront.greeting} if storefront.greeting else {}
-    return english() | catalogues()[language] | (storefront.wording or {}) | greeting
+    texts = english() | catalogues().get(language, {}) | (storefront.wording or {}) | greeting
+    return {name: text for name, text in texts.items() if "." not in name}

@@ -67,6 +67,8 @@ class RunContext:
     """The shop's own id for the customer."""
     email: str = ""
     """The customer's address, if it is verified."""
+    language: str = "en"
+    """The customer's, as the name of a file in `chat_strings`. What code says to them is in it."""
     sandbox_of: int | None = None
     """Set only in a sandbox: the id of the tenant that it stands in for, or else its own id."""
     agent: str = ""

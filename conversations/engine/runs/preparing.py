@@ -3,6 +3,7 @@
 from opentelemetry import context as trace_context
 
 from agents.core.context import Journal, RunContext, RunState
+from conversations import strings
 from conversations.engine.turns.turn import Turn
 from conversations.models import Run, new_id
 
@@ -30,6 +31,7 @@ def run_context(turn: Turn, row: Run, journal: Journal) -> RunContext:
         customer_id=customer.pk,
         customer=customer.external_id,
         email=customer.email,
+        language=strings.best_language(turn.accept_language),
         agent=turn.served.config.slug,
         conversation_id=row.conversation_id,
         run_id=row.id,
