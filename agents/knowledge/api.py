@@ -1,21 +1,26 @@
 """`/api/articles`: the help centre, for a shop's own servers."""
 
 from collections.abc import Mapping
+from datetime import timedelta
+from hashlib import sha256
 from typing import Any
 from uuid import UUID
 
 from django.core.validators import URLValidator
 from django.db import IntegrityError, transaction
-from drf_spectacular.utils import extend_schema
+from django.utils import timezone
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.models import Article
+from agents.models import Article, ArticleRequest
 from chatsite.lib.article_text import cut_into_passages
 from chatsite.lib.languages import NAMES
 from chatsite.tenants.api.views import Pages, ServiceView, Text, validated
-from chatsite.web.problems import Problem, not_found
+from chatsite.web.problems import Problem, key_reused, not_found
+
+KEYS_ARE_KEPT = timedelta(days=1)
 
 
 class Flag(serializers.BooleanField):
@@ -86,24 +91,45 @@ class ArticlesView(ServiceView):
 
     @extend_schema(
         summary="Add an article, or update the one with the same key",
+        parameters=[OpenApiParameter("Idempotency-Key", location=OpenApiParameter.HEADER)],
         request=SentArticleSerializer,
         responses={200: ArticleSerializer, 201: ArticleSerializer},
     )
     def post(self, request: Request) -> Response:
         fields = validated(SentArticleSerializer, request)
         passages = cut_into_passages(fields["body"])
+        idempotency_key = request.headers.get("Idempotency-Key", "")
         try:
-            return self._add_or_update(fields, passages)
-        except IntegrityError:  # Another request has just added this key.
-            return self._add_or_update(fields, passages)
+            article, status = self._once(idempotency_key, fields, passages)
+        except IntegrityError:  # Another request has just used the article's key, or the Idempotency-Key.
+            article, status = self._once(idempotency_key, fields, passages)
+        return Response(ArticleSerializer(article).data, status=status)
 
     @transaction.atomic
-    def _add_or_update(self, fields: dict[str, Any], passages: list[str]) -> Response:
+    def _once(self, idempotency_key: str, fields: dict[str, Any], passages: list[str]) -> tuple[Article, int]:
+        if not idempotency_key:
+            return self._add_or_update(fields, passages)
+        ArticleRequest.objects.filter(created_at__lt=timezone.now() - KEYS_ARE_KEPT).delete()
+        sent = ArticleRequest(
+            tenant=self.caller.tenant,
+            key_digest=_digest(idempotency_key),
+            fields_digest=_digest(sorted(fields.items())),
+        )
+        if earlier := ArticleRequest.objects.filter(key_digest=sent.key_digest).first():
+            if earlier.fields_digest != sent.fields_digest:
+                raise key_reused()
+            return _find(earlier.article_id), earlier.status
+        article, sent.status = self._add_or_update(fields, passages)
+        sent.article_id = article.public_id
+        sent.save()
+        return article, sent.status
+
+    def _add_or_update(self, fields: dict[str, Any], passages: list[str]) -> tuple[Article, int]:
         key = fields.get("key")
         stored = Article.objects.select_for_update().filter(key=key).first() if key else None
         article = stored or Article(tenant=self.caller.tenant)
         _apply(article, fields, passages)
-        return Response(ArticleSerializer(article).data, status=200 if stored else 201)
+        return article, 200 if stored else 201
 
 
 @extend_schema(tags=["Help centre"])
@@ -132,6 +158,10 @@ class ArticleView(ServiceView):
         with transaction.atomic():
             _find(article_id, locked=True).delete()
         return Response(status=204)
+
+
+def _digest(value: object) -> str:
+    return sha256(repr(value).encode()).hexdigest()
 
 
 def _find(article_id: UUID, *, locked: bool = False) -> Article:

@@ -59,12 +59,16 @@ def _answering_articles(questions: list[str]) -> list[set[int]]:
         return child.call(limits, words.answering_articles, entries, questions)
 
 
-@receiver(post_save, sender=Article)
-def _review_soon(instance: Article, raw: bool, **kwargs: Any) -> None:
-    if raw or not instance.is_published:
-        return
-    with tenant_scope(instance.tenant_id):
+def review_soon(tenant_id: int) -> None:
+    """Have the gaps reviewed, now that articles have been published."""
+    with tenant_scope(tenant_id):
         # A job that is under way may have read the articles already.
-        waiting = Job.objects.filter(name=close_answered_gaps.name, tenant=instance.tenant_id, lease="")
+        waiting = Job.objects.filter(name=close_answered_gaps.name, tenant=tenant_id, lease="")
         if KnowledgeGap.objects.exists() and not waiting.exists():
             close_answered_gaps.later(SETTLING)
+
+
+@receiver(post_save, sender=Article)
+def _review_after_saving(instance: Article, raw: bool, **kwargs: Any) -> None:
+    if instance.is_published and not raw:
+        review_soon(instance.tenant_id)

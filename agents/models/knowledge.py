@@ -1,6 +1,8 @@
-"""The tables for help-centre articles, their searchable passages, and unanswered questions."""
+"""The tables for help-centre articles, their searchable passages, their API, and unanswered questions."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, ClassVar, Self
 from uuid import uuid4
 
@@ -13,8 +15,11 @@ from django_scopes import ScopedManager
 from chatsite.lib.article_text import cut_into_passages
 from chatsite.lib.languages import NAMES, language_of
 from chatsite.tenants.models import Customer, TenantOwned, changes
-from chatsite.tenants.scope import tenant_scope
+from chatsite.tenants.scope import check_write, tenant_scope
 from chatsite.web.site import site_url
+
+Batch = Sequence[tuple["Article", list[str]]]
+"""Articles, each with the texts of its passages."""
 
 
 def language_choices() -> dict[str, str]:
@@ -48,6 +53,9 @@ class Article(TenantOwned):
     imported_digest = models.CharField(
         max_length=32, blank=True, editable=False, help_text="Of the title and text that the last import read."
     )
+    is_edited = models.BooleanField(
+        default=False, db_default=False, editable=False, help_text="Its title or text was changed after the import."
+    )
     updated_at = models.DateTimeField("changed", auto_now=True)
 
     class Meta:
@@ -69,26 +77,51 @@ class Article(TenantOwned):
 
         A caller inside a transaction should cut `passages` beforehand, since that can be slow.
         """
-        texts = (cut_into_passages(self.body) if passages is None else passages) or [self.title]
-        if self.is_published:
-            self.is_held_as_draft = False
-        self.detected_language = language_of(f"{self.title}\n{' '.join(texts[:10])}")
-        with transaction.atomic():
-            if self._brings_a_language():
-                changes.announce("settings")  # The agents' instructions name the languages.
-            is_new = self._state.adding
-            super().save(*args, **kwargs)
-            if not is_new:
-                self.passages.all().delete()
-            Passage.objects.bulk_create(Passage(article_id=self.pk, text=text) for text in texts)
-
-    def _brings_a_language(self) -> bool:
-        language = self.language or self.detected_language
-        if not (self.is_published and language):
-            return False
-        is_alike = models.Q(language=language) | models.Q(language="", detected_language=language)
+        passages = cut_into_passages(self.body) if passages is None else passages
         with tenant_scope(self.tenant_id):
-            return not Article.objects.filter(is_alike, is_published=True).exists()
+            self.is_edited = self.is_edited or self._differs_from_its_import()
+        with transaction.atomic(), self._replacing_passages([(self, passages)]):
+            super().save(*args, **kwargs)
+
+    @classmethod
+    def save_imported(cls, batch: Batch) -> None:
+        """Save one tenant's articles and their passages in a few queries, with no signals. Call it in a transaction."""
+        articles = [article for article, _ in batch]
+        check_write(articles[0].tenant_id)
+        fields = [field.name for field in cls._meta.fields if not field.unique]
+        with cls._replacing_passages(batch):
+            cls.objects.bulk_create(articles, update_conflicts=True, unique_fields=["pk"], update_fields=fields)
+        changes.announce(cls.topic)
+
+    @classmethod
+    @contextmanager
+    def _replacing_passages(cls, batch: Batch) -> Iterator[None]:
+        """Do what goes with saving these articles, which the block does."""
+        for article, passages in batch:
+            article.is_held_as_draft = article.is_held_as_draft and not article.is_published
+            article.detected_language = language_of(f"{article.title}\n{' '.join(passages[:10])}")
+        languages = {article.language or article.detected_language for article, _ in batch if article.is_published}
+        with tenant_scope(batch[0][0].tenant_id):
+            if not all(cls._has_published_in(language) for language in languages if language):
+                changes.announce("settings")  # The agents' instructions name the languages.
+            Passage.objects.filter(article__in=[article.pk for article, _ in batch if article.pk]).delete()
+        yield
+        Passage.objects.bulk_create(
+            Passage(article_id=article.pk, text=text) for article, texts in batch for text in texts or [article.title]
+        )
+
+    @classmethod
+    def _has_published_in(cls, language: str) -> bool:
+        is_alike = models.Q(language=language) | models.Q(language="", detected_language=language)
+        return cls.objects.filter(is_alike, is_published=True).exists()
+
+    def _differs_from_its_import(self) -> bool:
+        stored = Article.objects.filter(pk=self.pk).first() if self.source and self.pk else None
+        return stored is not None and not self.reads_as(stored.title, stored.body)
+
+    def reads_as(self, title: str, body: str) -> bool:
+        """Whether this is its title and text. A browser changes the line ends of every text that it sends back."""
+        return (self.title, self.body.splitlines()) == (title, body.splitlines())
 
     @classmethod
     def languages_in_use(cls) -> list[str]:
@@ -114,6 +147,23 @@ class Passage(models.Model):
 
     def __str__(self) -> str:
         return self.text[:50]
+
+
+class ArticleRequest(TenantOwned):
+    """A recent `POST /api/articles` that had an Idempotency-Key."""
+
+    key_digest = models.CharField(max_length=64)
+    fields_digest = models.CharField(max_length=64)
+    article_id = models.UUIDField(help_text="Not a relation, so that a repeat cannot bring a deleted article back.")
+    status = models.PositiveSmallIntegerField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = (models.Index(fields=["tenant", "created_at"], name="article_requests_by_age"),)
+        constraints = (models.UniqueConstraint(fields=["tenant", "key_digest"], name="one_article_request_per_key"),)
+
+    def __str__(self) -> str:
+        return self.key_digest
 
 
 class KnowledgeGap(TenantOwned):

@@ -44,6 +44,8 @@ class TooLong(Exception):
 
 def without_comments(text: str) -> str:
     """Remove comments, where authors leave private notes. One that is quoted as code is an example, and stays."""
+    if not any(mark in text for mark in ("<!--", "{/*", "[//]", "comment")):  # This is far quicker than `_OPENING`.
+        return text
     kept, kept_until, position = [], 0, 0
     never_closed = set()  # Each is searched for in vain only once, which keeps this linear.
     while opening := _OPENING.search(text, position):

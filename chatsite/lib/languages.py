@@ -39,6 +39,7 @@ _SCRIPTS = {
     "th": re.compile("[\u0e00-\u0e7f]"),
     "zh": re.compile("[\u3400-\u9fff]"),
 }
+_OTHER_SCRIPT = re.compile("[\u0386-\u1dff\u3040-\ud7a3]")
 _LETTERS_IN_A_SYLLABLE = {"ja": 3, "ko": 3, "zh": 3}
 # Letters of Ukrainian, Serbian, Persian and Urdu, which would otherwise pass for Russian or Arabic.
 _OTHER_LETTER = re.compile("[\u0454\u0456\u0457\u0458\u0459\u045a\u06a9\u06af\u06cc]")
@@ -69,14 +70,16 @@ _LANGUAGES_OF = {
     word: [language for language, others in _COMMON_WORDS.items() if word in others.split()]
     for word in set(" ".join(_COMMON_WORDS.values()).split())
 }
-_ADDRESS = re.compile(r"(?:https?://|www\.|@|\]\()\S+|\b[Ee]-[Mm]ail")
+_ADDRESS = re.compile(r"https?://\S+|www\.\S+|@\S+|\]\(\S+|e-mail")
 _LATIN_WORD = re.compile("[a-z\u00df-\u024f]+")
 
 
 def language_of(text: str) -> str:
     """The code of the text's language, or nothing if the text does not tell."""
-    sample = _ADDRESS.sub(" ", text[:SAMPLE_CHARACTERS]).lower()
+    sample = _ADDRESS.sub(" ", text[:SAMPLE_CHARACTERS].lower())
     words = _LATIN_WORD.findall(sample)
+    if not _OTHER_SCRIPT.search(sample):
+        return _by_common_words(words)
     letters = Counter(
         {code: len(script.findall(sample)) * _LETTERS_IN_A_SYLLABLE.get(code, 1) for code, script in _SCRIPTS.items()}
     )

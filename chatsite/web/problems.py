@@ -33,6 +33,10 @@ def invalid(detail: str) -> Problem:
     return Problem(400, "invalid_request", detail)
 
 
+def key_reused() -> Problem:
+    return Problem(422, "idempotency_key_reused", "This Idempotency-Key was used for a different request.")
+
+
 def not_found(thing: str) -> Problem:
     """The one answer for both "does not exist" and "is not yours"."""
     return Problem(404, "not_found", f"There is no such {thing}.")

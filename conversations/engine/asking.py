@@ -8,11 +8,11 @@ from django.http import HttpRequest
 from agents.assembly import find_agent
 from chatsite.tenants.access.callers import Caller
 from chatsite.tenants.access.throttle import spend_permit
-from chatsite.web.problems import Problem
+from chatsite.web.problems import Problem, key_reused
 from conversations import strings
 from conversations.engine import takeover
 from conversations.engine.turns import lookups
-from conversations.engine.turns.turn import key_reused, scoped_key
+from conversations.engine.turns.turn import scoped_key
 from conversations.handoff import records
 from conversations.handoff.limits import spend_shared_permit
 from conversations.models import Approval, Conversation, Handoff

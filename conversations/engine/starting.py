@@ -10,14 +10,14 @@ from agents.models import ToolAudit
 from chatsite.runtime import database
 from chatsite.tenants.access.callers import Caller
 from chatsite.tenants.scope import tenant_scope
-from chatsite.web.problems import Problem
+from chatsite.web.problems import Problem, key_reused
 from conversations.engine.runs import upkeep
 from conversations.engine.runs.admission import gauge
 from conversations.engine.runs.run import LiveRun
 from conversations.engine.runs.watching import Watch
 from conversations.engine.turns import approvals, lookups, storage
 from conversations.engine.turns.masking import without_cards
-from conversations.engine.turns.turn import Attempt, Turn, key_reused, scoped_key
+from conversations.engine.turns.turn import Attempt, Turn, scoped_key
 from conversations.models import Conversation, Run
 
 RETRY_WINDOW = timedelta(minutes=30)

@@ -5,14 +5,18 @@ from collections import defaultdict
 from hashlib import sha256
 from typing import NamedTuple
 
+from agents.knowledge import gaps
 from agents.knowledge.importing.documents import Document, Unreadable
 from agents.knowledge.importing.notices import SUSPICIOUS_COUNT, Notices
 from agents.models import Article, KnowledgeSource, SourcePage
+from chatsite.lib.article_text import cut_into_passages
 from chatsite.tenants.models import Tenant
 
 Outcome = SourcePage.Outcome
 
 _IS_A_NOTICE = "It looks like a notice that the site is closed. If it is the real page, delete its article and refresh."
+_EDITS_REPLACED = "It has changed, and its new text replaced the edits that were made to its article."
+_EDITS_KEPT = "Its article was edited, and was kept. To have this text in its place, delete the article and refresh."
 
 
 class Ending(NamedTuple):
@@ -52,17 +56,22 @@ class Articles:
         if self._source.is_on_the_web:
             pairs = [(stored[keys[page]], new) for page, new in documents.items() if keys[page] in stored]
             self._notices.learn_from([(old, new) for old, new in pairs if old.imported_digest != _digest(new)])
+        changed = []
         for page, document in documents.items():
             if self._notices.include(document, page.address):
                 page.outcome = Outcome.FAILED
                 page.reason = _IS_A_NOTICE
                 continue
             article = stored.get(keys[page]) or Article(tenant_id=self._source.tenant_id, source=page.address)
-            remarks = list(document.skipped)
-            if article.imported_digest not in ("", _digest(article), _digest(document)):
-                remarks.append("It has changed, and its new text replaced the edits that were made to its article.")
-            page.outcome, page.is_draft = self._write(article, document), document.is_draft
-            page.reason = " ".join(remarks)
+            page.is_draft = document.is_draft
+            page.reason = " ".join(filter(None, [*document.skipped, _fate_of_edits(article, document)]))
+            page.outcome = self._update(article, document)
+            if page.outcome != Outcome.UNCHANGED:
+                is_cut = article.body == document.body
+                changed.append((article, document.passages if is_cut else cut_into_passages(article.body)))
+        if changed:
+            Article.save_imported(changed)
+            gaps.review_soon(self._source.tenant_id)
 
     def _catch_up(self) -> None:
         """Learn of the articles that another source has added meanwhile, since it may list the same pages."""
@@ -70,11 +79,12 @@ class Articles:
         for address, pk in Article.objects.filter(pk__gt=self._latest).exclude(source="").values_list("source", "pk"):
             self._keys[address], self._latest = pk, max(pk, self._latest)
 
-    def _write(self, article: Article, document: Document) -> Outcome:
+    def _update(self, article: Article, document: Document) -> Outcome:
+        """Bring the article in line with the document. Unless it is unchanged, the caller must save it."""
         before = (article.title, article.body, article.is_published)
-        provenance, is_new = (article.origin, article.imported_digest), article.pk is None
-        if article.imported_digest != (digest := _digest(document)):  # Staff's edits last until the page changes.
-            article.title, article.body = document.title, document.body
+        provenance, digest = (article.origin, article.imported_digest), _digest(document)
+        if article.imported_digest != digest and _fate_of_edits(article, document) != _EDITS_KEPT:
+            article.title, article.body, article.is_edited = document.title, document.body, False
         article.origin, article.imported_digest = self._source.origin, digest
         if document.is_draft and article.is_published:
             article.is_published, article.is_held_as_draft = False, True
@@ -82,12 +92,12 @@ class Articles:
             article.is_published = True
         if before == (article.title, article.body, article.is_published):
             if provenance != (article.origin, digest):  # Saving would have its passages embedded again.
-                Article.objects.filter(pk=article.pk).update(origin=article.origin, imported_digest=digest)
+                row = Article.objects.filter(pk=article.pk)
+                row.update(origin=article.origin, imported_digest=digest, is_edited=article.is_edited)
             return Outcome.UNCHANGED
         if self._source.is_on_the_web and not article.url:
             article.url = article.source
-        article.save(passages=document.passages if article.body == document.body else None)
-        return Outcome.ADDED if is_new else Outcome.UPDATED
+        return Outcome.UPDATED if article.pk else Outcome.ADDED
 
     def remove(self, address: str) -> None:
         Article.objects.filter(pk=self._keys[address], source=address).delete()
@@ -124,5 +134,13 @@ class Articles:
         return Ending(sorted(removals), " ".join(shortfalls))
 
 
-def _digest(text: Article | Document) -> str:
+def _fate_of_edits(article: Article, document: Document) -> str:
+    """What becomes of staff's edits, if the report must say. They last until the page is known to have changed."""
+    is_same_page = article.imported_digest == _digest(document)
+    if not article.is_edited or is_same_page or article.reads_as(document.title, document.body):
+        return ""
+    return _EDITS_REPLACED if article.imported_digest else _EDITS_KEPT
+
+
+def _digest(text: Document) -> str:
     return sha256(f"{text.title}\n{text.body}".encode(errors="replace")).hexdigest()[:32]

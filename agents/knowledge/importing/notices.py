@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from agents.knowledge.importing.documents import Document
 from agents.models import Article
 
 SUSPICIOUS_COUNT = 3
 """From this many pages on, the same thing happening to all of them is taken for an outage."""
-LONGEST_WORDED_NOTICE = 600
+LONGEST_LONE_NOTICE = 800
 LONGEST_VARYING_NOTICE = 2000
 
 _CLOSED = re.compile(
@@ -23,7 +23,7 @@ _CLOSED = re.compile(
     r"|(?:in|wegens|gepland) onderhoud|onderhoudsmodus|tijdelijk (?:offline|niet beschikbaar)",
     re.IGNORECASE,
 )
-_WORD = re.compile(r"\w{4,}")
+_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7a3]{2}|[^\W_]{4,}")
 
 
 class Notices:
@@ -37,7 +37,7 @@ class Notices:
         for article, document in changes:
             replaced[document.body].add(article.body)
             reworded[_wording(document.body, article.source)].add(_wording(article.body, article.source))
-            if _says_it_is_closed(article, document):
+            if _is_a_lone_notice(article, document):
                 self._texts.add(document.body)
         for text, before in (*replaced.items(), *reworded.items()):
             if text and len(before) >= SUSPICIOUS_COUNT:
@@ -55,12 +55,21 @@ def _wording(text: str, address: str) -> str:
     return re.sub("[0-9A-Za-z]+", lambda word: word[0] if word[0].isalpha() else "", text)
 
 
-def _says_it_is_closed(article: Article, document: Document) -> bool:
-    """A real page may mention maintenance too, but then it keeps its title or most of its words."""
-    if len(document.body) > LONGEST_WORDED_NOTICE or document.title == article.title:
+def _is_a_lone_notice(article: Article, document: Document) -> bool:
+    """Whether a short page has too little to do with its article. A real change may show one sign, but seldom two."""
+    if len(document.body) > LONGEST_LONE_NOTICE or document.is_draft:
         return False
-    text = f"{document.title}\n{document.body}"
-    if not _CLOSED.search(text):
-        return False
-    words = set(_WORD.findall(f"{article.title}\n{article.body}".lower()))
-    return len(words & set(_WORD.findall(text.lower()))) < len(words) / 2
+    known = set(_WORD.findall(f"{unquote(urlsplit(article.source).path)}\n{article.title}\n{article.body}".lower()))
+    is_retitled = document.title != article.title
+    signs = (
+        len(document.body) < len(article.body) / 2,
+        _is_mostly_new(document.body, known),
+        is_retitled and _is_mostly_new(document.title, known),
+        is_retitled and bool(_CLOSED.search(f"{document.title}\n{document.body}")),
+    )
+    return sum(signs) >= 2
+
+
+def _is_mostly_new(text: str, known: set[str]) -> bool:
+    words = set(_WORD.findall(text.lower()))
+    return not words or len(words & known) < len(words) / 2

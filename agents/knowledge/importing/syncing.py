@@ -28,7 +28,7 @@ Outcome = SourcePage.Outcome
 State = KnowledgeSource.State
 
 AT_ONCE = 4
-BATCH_PAGES = 20
+BATCH_PAGES = 100
 BATCH_CHARACTERS = 200_000
 BATCH_SECONDS = 1
 LONGEST_WAIT_IN_A_BATCH = 10

@@ -38,10 +38,6 @@ def scoped_key(caller: Caller, key: str) -> str:
     return hashlib.sha256(f"{caller.customer.pk} {caller.delegate} {key}".encode()).hexdigest()[:32]
 
 
-def key_reused() -> Problem:
-    return Problem(422, "idempotency_key_reused", "This Idempotency-Key was used for a different request.")
-
-
 class Attempt(NamedTuple):
     """What tells a repeated request from a new one."""
 

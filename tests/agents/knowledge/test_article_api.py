@@ -1,6 +1,9 @@
-import pytest
+from datetime import timedelta
 
-from agents.models import Article, Passage
+import pytest
+from django.utils import timezone
+
+from agents.models import Article, ArticleRequest, Passage
 from tests.support.clients.api import assert_problem, at_once
 from tests.support.clients.commands import found
 
@@ -63,3 +66,30 @@ def test_only_the_shops_own_service_key_reaches_an_article(service, alice, other
     assert_problem(alice.get("/api/articles"), 403)
     assert rival.get("/api/articles").json()["results"] == []
     assert Article.objects.get().title == "Rückgabe"
+
+
+@pytest.mark.postgresql
+def test_a_repeated_idempotency_key_writes_once(service, other_shop):
+    def post(client=service, **changes):
+        fields = {"title": "Returns", "body": "In 30 days."} | changes
+        return client.post("/api/articles", json=fields, headers={"Idempotency-Key": "first"})
+
+    answers = at_once(4, lambda _: post())
+    assert {(answer.status_code, answer.json()["id"]) for answer in answers} == {
+        (201, str(Article.objects.get().public_id))
+    }
+    assert_problem(post(body="In 14 days."), 422)
+    assert post(other_shop.client(None), body="In 14 days.").status_code == 201
+    path = f"/api/articles/{answers[0].json()['id']}"
+    service.patch(path, json={"body": "In 60 days."})
+    assert post().json()["body"] == "In 60 days."
+    service.delete(path)
+    assert_problem(post(), 404)
+    ArticleRequest.objects.update(created_at=timezone.now() - timedelta(days=2))
+    assert post(body="In 14 days.").status_code == 201
+
+
+def test_a_late_repeat_does_not_undo_a_newer_post(service):
+    for key, body in (("first", "Old"), ("second", "New"), ("first", "Old")):
+        service.post("/api/articles", json=RETURNS | {"body": body}, headers={"Idempotency-Key": key})
+    assert Article.objects.get().body == "New"

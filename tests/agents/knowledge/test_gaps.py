@@ -9,6 +9,7 @@ import pytest
 from agents.knowledge import gaps
 from agents.models import Article, KnowledgeGap
 from tests.support.clients.api import eventually
+from tests.support.clients.commands import manage
 from tests.support.clients.staff import admin_client, staff_user
 
 
@@ -42,3 +43,11 @@ def test_any_later_article_closes_the_gaps_that_it_answers(shop, other_shop, sit
     Article.objects.create(tenant=shop.tenant, title="Range", body="We have bicycles and unicycles.")
     eventually(lambda: still_open(shop) == ["Gift wrap?", "helmets"])
     assert still_open(other_shop) == ["Do you have a unicycle?"]
+
+
+def test_an_import_closes_the_gaps_that_it_answers(shop, site, tmp_path, monkeypatch):
+    monkeypatch.setattr(gaps, "SETTLING", timedelta())
+    asked(shop, "Do you have a unicycle?", "Gift wrap?")
+    (tmp_path / "range.md").write_text("We have bicycles and unicycles.")
+    manage("import_knowledge", tmp_path, "--tenant", "demo")
+    eventually(lambda: still_open(shop) == ["Gift wrap?"])

@@ -40,7 +40,7 @@ class Links:
         return link_target(address) if scheme in _SCHEMES else ""
 
     def in_markdown(self, text: str) -> str:
-        return _MARKDOWN_LINK.sub(self._rewritten, text)
+        return _MARKDOWN_LINK.sub(self._rewritten, text) if "]" in text else text
 
     def _rewritten(self, link: re.Match[str]) -> str:
         target = (link["target"] or link["defined"] or "").strip("<>")

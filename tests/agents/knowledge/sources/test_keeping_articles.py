@@ -1,14 +1,22 @@
 from contextlib import suppress
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.core.management import CommandError
-from django.db import transaction
+from django.db import connection, transaction
 
 from agents.knowledge.importing.articles import Articles
 from agents.knowledge.importing.documents import read_document
 from agents.models import Article, KnowledgeSource, SourcePage
 from tests.support.clients.commands import manage
+from tests.support.clients.staff import admin_client, staff_user
 from tests.support.fakes.website import article
+
+POLICY = (
+    "Demo Shop takes back unworn goods within 30 days of delivery. Ask us for a label, pack the goods in their box, "
+    "and hand the parcel in at a post office. We refund your card within a week, and send you a message when we do."
+)
 
 
 def load(source):
@@ -25,6 +33,9 @@ def load(source):
         ("Demo Shop", "Estamos en mantenimiento para mejorar la tienda. Gracias por su paciencia."),
         ("Demo Shop", "Il nostro sito è in manutenzione. Grazie per la vostra pazienza."),
         ("Demo Shop", "Onze webshop is tijdelijk offline wegens onderhoud. Bedankt voor uw geduld."),
+        ("Hang tight", "Our elves are polishing the shelves. Please look in again a bit later."),
+        ("Hetki vain", "Kauppa on hetken suljettu, sillä päivitämme sivustoa. Kiitos kärsivällisyydestäsi."),
+        ("準備中", "ただいまサイトの改装を行っております。しばらくお待ちください。"),
     ],
 )
 def test_a_maintenance_notice_does_not_replace_a_single_page(web, title, text):
@@ -34,6 +45,31 @@ def test_a_maintenance_notice_does_not_replace_a_single_page(web, title, text):
     with pytest.raises(CommandError):
         load(f"{web.url}/returns")
     assert Article.objects.get().title == "Returns"
+
+
+@pytest.mark.parametrize("title", ["Demo Shop", "Returns"])
+def test_a_notice_is_recognised_under_a_familiar_title(web, title):
+    web.pages["/a"] = article("Returns", POLICY)
+    load(f"{web.url}/a")
+    web.pages["/a"] = article(title, "Our elves are polishing the shelves. Please look in again a bit later.")
+    with pytest.raises(CommandError, match="looks like a notice"):
+        load(f"{web.url}/a")
+    assert Article.objects.get().body == POLICY
+
+
+@pytest.mark.parametrize(
+    ("title", "text"),
+    [
+        ("Returns", "We take back unworn goods within 14 days of delivery."),
+        ("Sending things home", POLICY.replace("30", "14")),
+        ("Returns", "Everything is made to measure, which is why nothing can ever be sent back. " * 3),
+    ],
+)
+def test_a_page_may_be_shortened_retitled_or_reworded(web, title, text):
+    web.pages["/a"] = article("Returns", POLICY)
+    load(f"{web.url}/a")
+    web.pages["/a"] = article(title, text)
+    assert "1 updated" in load(f"{web.url}/a")
 
 
 def test_a_page_may_mention_maintenance_or_be_rewritten(web):
@@ -76,6 +112,34 @@ def test_staffs_edits_last_until_the_page_changes(web):
     assert Article.objects.values_list("title", "body").get() == ("Sending things back", "Ask us for a label.")
     web.pages["/returns"] = article("returns", "From now on you can return anything within 14 days of delivery.")
     assert "replaced the edits" in load(sitemap) and "14 days" in Article.objects.get().body
+
+
+@pytest.mark.postgresql
+@pytest.mark.parametrize("is_before_the_upgrade", [True, False])
+def test_edits_to_an_article_of_the_first_release_outlast_its_first_refresh(
+    shop, site, tmp_path, is_before_the_upgrade
+):
+    def write(days):
+        for name in ("edited", "untouched"):
+            (tmp_path / f"{name}.md").write_text(f"Within {days} days.")
+
+    def bodies():
+        return list(Article.objects.order_by("source").values_list("body", flat=True))
+
+    write(30)
+    load(tmp_path)
+    Article.objects.update(imported_digest="")
+    form = {"tenant": shop.tenant.pk, "title": "Edited", "body": "Ask us.", "is_published": "on"}
+    path = f"/admin/agents/article/{Article.objects.get(title='Edited').pk}/change/"
+    assert admin_client(site, staff_user("sam", shop)).post(path, data=form).status_code == 302
+    if is_before_the_upgrade:
+        Article.objects.update(is_edited=False)
+        import_module("agents.migrations.0012_mark_edited_articles").mark_edited(apps, connection.schema_editor())
+    write(21)
+    assert "was edited, and was kept" in load(tmp_path) and bodies() == ["Ask us.", "Within 21 days."]
+    assert "2 unchanged" in load(tmp_path)
+    write(14)
+    assert "replaced the edits" in load(tmp_path) and bodies() == ["Within 14 days."] * 2
 
 
 @pytest.mark.postgresql
