@@ -1,4 +1,4 @@
-"""The `search_help_center` tool, which also records the questions that no article answers."""
+"""The `search_help_center` tool, which also records the questions that no article surely answers."""
 
 import importlib
 from typing import Annotated, Any
@@ -44,18 +44,22 @@ async def search_help_center(context: RunContext, query: Query) -> dict[str, Any
     # Loaded on first use, and off the event loop: numpy takes a while, and much memory.
     search = await database.blocking(importlib.import_module, "agents.knowledge.search.index")
     found = await search.search(context.sandbox_of or context.tenant_id, query, context=context)
-    hits = [hit for hit in found if hit.is_good]
-    if hits:
-        passages = [hit.passage for hit in hits]
-        return {
-            "passages": [{"title": p.article.title, "url": _escaped(p.article.link), "text": p.text} for p in passages]
-        }
-    if context.state.journal and not context.sandbox_of:
+    if context.state.journal and not context.sandbox_of and not any(hit.is_sure for hit in found):
         asker = {"tenant_id": context.tenant_id, "customer_id": context.customer_id}
         context.state.journal.add(
             KnowledgeGap(**asker, question=storable(query), conversation_id=context.conversation_id)
         )
-    raise Refusal("no_article", "I couldn't find anything about that in the help centre.")
+    texts: dict[Article, list[str]] = {}
+    for hit in found:
+        if hit.is_good:
+            texts.setdefault(hit.passage.article, []).append(hit.passage.text)
+    if not texts:
+        raise Refusal("no_article", "I couldn't find anything about that in the help centre.")
+    passages = [
+        {"title": article.title, "url": _escaped(article.link), "text": "\n\n".join(own)}
+        for article, own in texts.items()
+    ]
+    return {"passages": passages}
 
 
 def name_languages() -> str:

@@ -1,6 +1,7 @@
 """Finding passages. Each process keeps an index for a tenant, and builds it anew when the articles change."""
 
 import logging
+from collections import Counter
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +13,7 @@ from django.db.models import Count, Max
 from agents.core import ModelMisconfigured, ProviderError, RunContext
 from agents.knowledge.search import keeping
 from agents.knowledge.search.embeddings import Embedder, current_embedder, embed_missing, forget_other_sizes
-from agents.knowledge.search.words import GOOD_SCORE, Entry, Scores, WordIndex
+from agents.knowledge.search.words import GOOD_SCORE, SURE_SCORE, Entry, Scores, WordIndex
 from agents.models import Article, Passage
 from chatsite.runtime import database
 from chatsite.tenants.scope import tenant_scope
@@ -21,7 +22,12 @@ from chatsite.tenants.storage.memo import Memo
 logger = logging.getLogger(__name__)
 
 GOOD_IN_HYBRID = 0.18
-MEANING_WEIGHT = 0.6
+SURE_IN_HYBRID = 0.28
+MEANING_WEIGHT = 0.5
+RUNNER_UP = 0.5
+"""Once one passage is good, so is any with this share of the best score: the model can tell which of them answers."""
+REPEAT_DISCOUNT = 0.8
+"""For each better passage of the same article, so that a long one does not crowd out the others."""
 QUESTION_SECONDS = 5
 REBUILD_WAIT_SECONDS = 1.5
 REPLACEMENT_WAIT_SECONDS = 10
@@ -30,11 +36,12 @@ MOST_PASSAGES_IN_PROCESS = 200
 
 
 class Hit(NamedTuple):
-    """A passage that a search found. `is_good` says whether it scores well enough to count as an answer."""
+    """A passage that a search found. A good one may answer the question, and a sure one very likely does."""
 
     passage: Passage
     score: float
     is_good: bool
+    is_sure: bool
 
 
 class _Stamp(NamedTuple):
@@ -62,29 +69,31 @@ class _Index:
     def has_other_size_than(self, meaning: Scores) -> bool:
         return self.vectors is not None and self.vectors.shape[1] != len(meaning)
 
-    def rank(self, question: str, meaning: Scores | None, limit: int) -> list[tuple[int, float, bool]]:
-        """Return the id and score of each top article's best passage, and whether that score is good."""
+    def rank(self, question: str, meaning: Scores | None, limit: int) -> list[tuple[int, float, bool, bool]]:
+        """Return the id and score of each of the best passages, and whether it is good and sure."""
         if self.words is None:
             return []
-        scores, has_the_words, _ = self.words.matches(question)
-        good = GOOD_SCORE
+        scores, has_the_words = self.words.matches(question)
+        good, sure = GOOD_SCORE, SURE_SCORE
         vectors = self.vectors  # Another search may drop them meanwhile.
         if meaning is not None and vectors is not None and vectors.shape[1] == len(meaning):
             # Models differ in how alike they find unrelated texts, so likeness counts from the corpus's own average.
             likeness = vectors @ meaning
             floor = min(float(likeness.mean()), 0.9) if len(likeness) >= 10 else 0
-            scores, good = (
-                (likeness - floor) / (1 - floor) * MEANING_WEIGHT + scores * (1 - MEANING_WEIGHT),
-                GOOD_IN_HYBRID,
-            )
+            scores = (likeness - floor) / (1 - floor) * MEANING_WEIGHT + np.minimum(scores, 1) * (1 - MEANING_WEIGHT)
+            good, sure = GOOD_IN_HYBRID, SURE_IN_HYBRID
+        if scores.max() >= good or has_the_words.any():
+            good = min(good, float(scores.max()) * RUNNER_UP)
+        is_good, is_sure = (scores >= good) | has_the_words, (scores >= sure) | has_the_words
         candidates = np.argpartition(-scores, min(limit * 20, len(scores) - 1))[: limit * 20 + 1]
-        best: dict[int, int] = {}
-        for place in sorted(candidates, key=lambda place: (-scores[place], place)):
-            if scores[place] > 0:
-                best.setdefault(self.article_ids[place], place)
+        repeats: Counter[int] = Counter()
+        worth: dict[int, float] = {}
+        for place in sorted(candidates[scores[candidates] > 0], key=lambda place: (-scores[place], place)):
+            worth[place] = scores[place] * REPEAT_DISCOUNT ** repeats[self.article_ids[place]]
+            repeats[self.article_ids[place]] += 1
         return [
-            (self.passage_ids[place], float(scores[place]), bool(scores[place] >= good or has_the_words[place]))
-            for place in list(best.values())[:limit]
+            (self.passage_ids[place], float(scores[place]), bool(is_good[place]), bool(is_sure[place]))
+            for place in sorted(worth, key=worth.__getitem__, reverse=True)[:limit]
         ]
 
 
@@ -105,7 +114,7 @@ _indexes: keeping.Indexes[_Index] = keeping.Indexes("help centre", KEPT_PASSAGES
 async def search(
     tenant_id: int, question: str, limit: int = 3, *, patient: bool = False, context: RunContext | None = None
 ) -> list[Hit]:
-    """The best passage of each of the best articles. Unless `patient`, an outdated index may answer for a moment."""
+    """The best passages. Unless `patient`, an outdated index may answer for a moment."""
     stamp = await _stamps.get(tenant_id)
     wait_seconds = None if patient else REBUILD_WAIT_SECONDS
     index = await _indexes.get(tenant_id, stamp.version, partial(_build, tenant_id, stamp.embedder), wait_seconds)
@@ -137,8 +146,8 @@ def _find(index: _Index, question: str, meaning: Scores | None, limit: int) -> t
     """Return the hits, and whether every passage that the index ranked is still published."""
     ranked = index.rank(question, meaning, limit)
     rows = Passage.objects.filter(article__is_published=True).select_related("article")
-    found = rows.defer("vector", "article__body").in_bulk([pk for pk, _, _ in ranked])
-    return [Hit(found[pk], score, is_good) for pk, score, is_good in ranked if pk in found], len(found) == len(ranked)
+    found = rows.defer("vector", "article__body").in_bulk([pk for pk, *_ in ranked])
+    return [Hit(found[each[0]], *each[1:]) for each in ranked if each[0] in found], len(found) == len(ranked)
 
 
 async def prepare(tenant_id: int) -> None:

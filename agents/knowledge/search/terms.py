@@ -2,8 +2,8 @@
 
 import functools
 import re
-from collections.abc import Collection
-from itertools import islice
+from bisect import bisect_left
+from collections.abc import Collection, Container
 
 from bm25s import stopwords
 
@@ -20,11 +20,14 @@ _LONGEST_COMPOUND = 60
 _SHOP_WORDS = {"waren", "estado", "estados", "stato", "stati", "été"}
 """The lists of stop words have these as forms of "to be". In a shop they are goods, status, states and summer."""
 _ASKING_WORDS = {
-    "de": "bitte hallo danke möchte wann warum wieviel gibt",
-    "fr": "bonjour merci svp comment combien quand quel quelle quels quelles puis peux peut voudrais veux",
-    "es": "hola gracias favor cuánto cuánta cuántos puedo quiero quisiera",
-    "it": "ciao grazie favore quando posso vorrei voglio qual",
-    "nl": "hallo bedankt graag hoeveel wanneer waar welke jullie we wij",
+    "en": "get got see take put make go like need one could may might must also still really ever even much many "
+    "something anything someone anyone thing way ok okay",
+    "de": "bitte hallo danke möchte wann warum wieviel gibt bekomme bekommen darf lange viel geht brauche habt könnt",
+    "fr": "bonjour merci svp comment combien quand quel quelle quels quelles puis peux peut voudrais veux faire faut "
+    "dois où pourquoi quoi si ça",
+    "es": "hola gracias favor cuánto cuánta cuántos puedo quiero quisiera cómo cuándo dónde cuál puede hacer hago",
+    "it": "ciao grazie favore quando posso vorrei voglio qual quali cosa fare devo può",
+    "nl": "hallo bedankt graag hoeveel wanneer waar welke jullie we wij lang krijg mag hebben",
     "ko": "얼마 얼마나 어떻게 언제 어디 무엇 뭐 왜 수 및 좀 싶어요 있나요 있습니다 하나요 되나요 알려주세요 안녕하세요",
     "he": "של את על עם אני אתם אנחנו מה כמה איך מתי איפה האם יש זה הוא היא לא או אם כל לי אפשר רוצה שלום תודה",
     "ar": "في من على إلى عن مع هل ما ماذا كم كيف متى أين هو هي هذا هذه أن أو لا أنا يمكن يمكنني أريد مرحبا شكرا",
@@ -46,6 +49,10 @@ def terms(text: str, language: str, also_stopping: str = "") -> list[str]:
     stopped = _stop_words(language)
     if also_stopping:
         stopped |= _stop_words(also_stopping)
+    return stems_without(stopped, text, language)
+
+
+def stems_without(stopped: Container[str], text: str, language: str) -> list[str]:
     if language == "en":
         text = _OTHER_ENGLISH_FORM.sub("", text)
     if text.isascii():
@@ -77,21 +84,30 @@ def _stop_words(language: str) -> frozenset[str]:
     return frozenset(without_particles(without_accents(word)) for word in plain)
 
 
+def parts_of(term: str, language: str, known: Container[str]) -> set[str]:
+    """The known terms that a compound begins or ends with, in the languages that have compounds."""
+    if language not in _SHORTEST_PART or len(term) > _LONGEST_COMPOUND:
+        return set()
+    sizes = range(_SHORTEST_PART[language], len(term))
+    return {part for size in sizes for part in (term[:size], term[-size:]) if part in known}
+
+
 class Compounds:
-    """Relates a compound to its parts, as "Versandkosten" to "Versand", in the languages that have them."""
+    """Relates a compound to its parts, as "Versandkosten" to "Versand"."""
 
     def __init__(self, known: Collection[str], language: str) -> None:
-        self._known, self._shortest = known, _SHORTEST_PART.get(language, 0)
-        self._lines = "\n".join(["", *filter(str.isalpha, known), ""]) if self._shortest else ""
+        self._known, self._language = known, language
+        self._forwards = sorted(filter(str.isalpha, known)) if language in _SHORTEST_PART else []
+        self._backwards = sorted(term[::-1] for term in self._forwards)
 
     def related(self, term: str) -> set[str]:
         """The known terms that begin or end with this one, and those that it begins or ends with."""
-        if not self._shortest or not self._shortest <= len(term) <= _LONGEST_COMPOUND or not term.isalpha():
+        if not self._forwards or len(term) < _SHORTEST_PART[self._language] or not term.isalpha():
             return set()
-        sizes = range(self._shortest, len(term))
-        found = {part for size in sizes for part in (term[:size], term[-size:]) if part in self._known}
-        for pattern in (f"\n{term}", f"{term}\n"):
-            for match in islice(re.finditer(pattern, self._lines), MOST_COMPOUNDS):
-                start = self._lines.rfind("\n", 0, match.start() + 1) + 1
-                found.add(self._lines[start : self._lines.index("\n", start)])
-        return found
+        endings = (found[::-1] for found in _beginning_with(term[::-1], self._backwards))
+        return {*_beginning_with(term, self._forwards), *endings, *parts_of(term, self._language, self._known)} - {term}
+
+
+def _beginning_with(beginning: str, ordered: list[str]) -> list[str]:
+    start = bisect_left(ordered, beginning)
+    return [term for term in ordered[start : start + MOST_COMPOUNDS] if term.startswith(beginning)]

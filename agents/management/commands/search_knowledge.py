@@ -42,8 +42,9 @@ class Command(SiteCommand):
                         "source": article.source or article.link,
                         "score": round(score, 4),
                         "good": is_good,
+                        "sure": is_sure,
                     }
-                    for passage, score, is_good in hits
+                    for passage, score, is_good, is_sure in hits
                     if (article := passage.article) and (is_good or not options["good_only"])
                 ]
                 lines = [f"{row['score']:.2f} {'' if row['good'] else '(weak) '}{row['title']}\n" for row in rows]

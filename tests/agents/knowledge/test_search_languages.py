@@ -1,7 +1,10 @@
 """Search reads each article by the rules of its own language."""
 
+from pathlib import Path
+
 import pytest
 
+from agents.knowledge.search import subjects
 from agents.knowledge.search.words import GOOD_SCORE, Entry, WordIndex, answering_articles
 from agents.models import Article
 from chatsite.lib.languages import language_of
@@ -155,3 +158,28 @@ def test_the_model_is_told_the_languages_of_its_own_published_articles(shop, oth
         Article.objects.create(tenant=tenant.tenant, title=title, body=body, is_published=is_published)
     assert "The help centre is written in German. " in instructions()
     assert model.tool_result()["passages"][0]["title"] == "Lieferung"
+
+
+@pytest.mark.parametrize(
+    ("language", "question", "place"),
+    [
+        ("en", "Can I swap these for a bigger pair?", 0),
+        ("en", "How do I talk to a human?", 1),
+        ("de", "Wie hoch ist das Porto?", 0),
+        ("de", "Retourenschein", 1),
+        ("fr", "Je veux récupérer mon argent", 1),
+        ("es", "¿Cuándo llega?", 0),
+        ("it", "Rivoglio i miei soldi", 1),
+        ("nl", "verzendkosten", 0),
+        ("nl", "Can I pay with a gift card?", 1),
+        ("it", "Erstattung", 1),
+    ],
+)
+def test_an_article_is_found_by_its_subject_in_other_words_or_another_language(language, question, place):
+    assert ARTICLES[language][place] in answers(ARTICLES[language], question)
+
+
+def test_every_language_has_words_for_the_same_subjects():
+    files = Path(subjects.__file__).with_name("vocabulary").iterdir()
+    [names] = {tuple(line.partition(": ")[0] for line in path.read_text("utf-8").splitlines()) for path in files}
+    assert "refund" in names
