@@ -14,6 +14,8 @@ from chatsite.runtime import database
 from chatsite.tenants.models import Tenant
 from chatsite.tenants.scope import current_tenant, tenant_scope
 
+MOST_TITLES = 40
+
 Query = Annotated[str, Field(min_length=1, max_length=2000, description="The question, in a few words.")]
 
 
@@ -43,7 +45,8 @@ async def search_help_center(context: RunContext, query: Query) -> dict[str, Any
     """Search the shop's articles on its policies, delivery, payment and products. Link to those that you use."""
     # Loaded on first use, and off the event loop: numpy takes a while, and much memory.
     search = await database.blocking(importlib.import_module, "agents.knowledge.search.index")
-    found = await search.search(context.sandbox_of or context.tenant_id, query, context=context)
+    tenant_id = context.sandbox_of or context.tenant_id
+    found = await search.search(tenant_id, query, context=context)
     if context.state.journal and not context.sandbox_of and not any(hit.is_sure for hit in found):
         asker = {"tenant_id": context.tenant_id, "customer_id": context.customer_id}
         context.state.journal.add(
@@ -54,12 +57,22 @@ async def search_help_center(context: RunContext, query: Query) -> dict[str, Any
         if hit.is_good:
             texts.setdefault(hit.passage.article, []).append(hit.passage.text)
     if not texts:
-        raise Refusal("no_article", "I couldn't find anything about that in the help centre.")
+        titles = await database.read(_titles_if_few, tenant_id)
+        advice = {"titles_to_search_for_if_one_fits": titles} if titles else {}
+        raise Refusal("no_article", "I couldn't find anything about that in the help centre.", **advice)
     passages = [
         {"title": article.title, "url": _escaped(article.link), "text": "\n\n".join(own)}
         for article, own in texts.items()
     ]
     return {"passages": passages}
+
+
+def _titles_if_few(tenant_id: int) -> list[str]:
+    """A model can tell that "cruelty free" is under "Animal testing", which a search by words cannot."""
+    with tenant_scope(tenant_id):
+        published = Article.objects.filter(is_published=True)
+        titles = sorted(published.values_list("title", flat=True)[: MOST_TITLES + 1])
+    return titles if len(titles) <= MOST_TITLES else []
 
 
 def name_languages() -> str:

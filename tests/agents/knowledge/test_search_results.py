@@ -50,3 +50,15 @@ def test_a_long_page_gives_each_of_its_passages_that_answers(shop, search):
     Article.objects.create(tenant=shop.tenant, title="FAQ", body=body)
     [passage] = search("kayaks")
     assert [fact in passage["text"] for fact in facts] == [True, False, True]
+
+
+def test_a_search_that_finds_nothing_names_the_shops_few_published_articles(shop, other_shop, search, model):
+    for each, title, is_published in [
+        (shop, "Animal testing", True),
+        (shop, "Draft", False),
+        (other_shop, "Tea", True),
+    ]:
+        Article.objects.create(tenant=each.tenant, title=title, body="Never.", is_published=is_published)
+    assert search("cruelty") == []
+    assert model.tool_result()["titles_to_search_for_if_one_fits"] == ["Animal testing"]
+    assert search("Animal testing")[0]["text"] == "Never."
