@@ -90,8 +90,9 @@ def _figures_by_article() -> dict[int, list[Figure]]:
     ids = list(changed.values_list("pk", flat=True))
     for start in range(0, len(ids), 20):
         rows = Article.objects.filter(pk__in=ids[start : start + 20])
-        for pk, chosen, detected, body in rows.values_list("pk", "language", "detected_language", "body"):
-            figures[pk] = figures_in(without_comments(body), chosen or detected)
+        columns = ("pk", "language", "detected_language", "title", "body")
+        for pk, chosen, detected, title, body in rows.values_list(*columns):
+            figures[pk] = figures_in(without_comments(body), chosen or detected, title)
     figures = {pk: own for pk, own in figures.items() if own}
     _readings[current_tenant()] = _Reading(state, state["latest"], figures)
     return figures

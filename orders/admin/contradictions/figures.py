@@ -13,8 +13,13 @@ from typing import NamedTuple
 
 LANGUAGES = ("en", "de", "fr", "es", "it", "nl")
 LONGEST_SENTENCE = 400
+USUAL_LEAST_DAYS = 14
+"""Few shops allow less for a return, and few waits for a parcel or a refund are longer."""
+LONGEST_SLOGAN = 6
+"""In words, as in "100 days of free returns"."""
 
 _SENTENCE_END = re.compile(r"(?<!\bca)[.!;]\s+|\n\s*\n|\n(?=\s*(?:[-*+#|>]|\d+\.|[A-Z]))|(?<=\?)\s")
+_HEADING = re.compile(r"^(?P<marks>#{1,6}) (?P<text>.*)", re.MULTILINE)
 _MARKUP = re.compile(r"[*_`]|\]\([^)\s]{0,500}\)")
 _NOT_IN_A_RANGE = r"(?<![\w.,])(?<!\d[-–])(?<!\d [-–aà] )(?<!\d to )(?<!\d bis )(?<!\d tot )"
 _CURRENCY = r"[$€£]|(?<![a-z])(?:usd|eur|gbp|chf|cad|aud|euros?|dollars?|pounds?)(?![a-z])"
@@ -43,6 +48,9 @@ class Words(NamedTuple):
     restocking: re.Pattern[str]
     deadline: re.Pattern[str]
     """Grants or demands, and so makes a period the time that a customer has. "Within" alone is said of any wait."""
+    start: re.Pattern[str]
+    """Counts a period from the purchase or its delivery."""
+    limit: re.Pattern[str]
     other_period: re.Pattern[str]
     """Makes it something else, such as the time that a refund takes."""
     refund: re.Pattern[str]
@@ -54,6 +62,7 @@ class Words(NamedTuple):
     exception: re.Pattern[str]
     """Marks a special case, which the rules do not cover."""
     clause_end: re.Pattern[str]
+    conjunction: re.Pattern[str]
     period: re.Pattern[str]
     numbers: dict[str, int]
 
@@ -64,31 +73,55 @@ def _words_of(language: str) -> Words:
     numbers = data.pop("numbers")
     units = "|".join(f"(?P<{unit}>{'|'.join(data.pop(unit))})" for unit in _DAYS_IN)
     period = re.compile(rf"{_NOT_IN_A_RANGE}(?P<count>\d{{1,3}}|{'|'.join(numbers)})\)?[ -](?:{units})\b")
-    clause_end = re.compile(rf", (?:{'|'.join(data.pop('and'))}) ")
+    joining = "|".join(data.pop("and"))
+    clause_end, conjunction = re.compile(f", (?:{joining}) "), re.compile(f"[,&/]| (?:{joining}) ")
     patterns = {name: re.compile(rf"\b(?:{'|'.join(entries)})") for name, entries in data.items()}
-    return Words(**patterns, clause_end=clause_end, period=period, numbers=numbers)
+    return Words(**patterns, clause_end=clause_end, conjunction=conjunction, period=period, numbers=numbers)
 
 
-def figures_in(text: str, language: str) -> list[Figure]:
+def figures_in(text: str, language: str, title: str = "") -> list[Figure]:
     """The figures in a text. If its language is not known, each is tried."""
     lexicons = [_words_of(code) for code in LANGUAGES if language in ("", code)]
     found: list[Figure] = []
-    for piece in _SENTENCE_END.split(_MARKUP.sub("", text)) if lexicons else ():
-        sentence = " ".join(piece.lower().replace("’", "'").split())
-        if len(sentence) > LONGEST_SENTENCE or sentence.endswith("?"):
-            continue
+    for headings, sentence in _sentences(text, title) if lexicons else ():
         for words in lexicons:
-            if _topics(sentence, words, "days") or words.restocking.search(sentence):
-                found += _in_sentence(sentence, words)
+            has_topic = _topics(sentence, words, "days") or words.restocking.search(sentence)
+            heading = "" if has_topic else _heading_with_a_topic(headings[-1], words)
+            if (has_topic or heading) and not any(map(words.exception.search, [*headings, sentence])):
+                found += _in_sentence(sentence, heading, words)
     return list(dict.fromkeys(found))
 
 
-def _in_sentence(sentence: str, words: Words) -> Iterator[Figure]:
-    if not words.exception.search(sentence):
-        for clause in words.clause_end.split(sentence):
-            yield from _periods(clause, words)
-            if not words.other_amount.search(_without_periods(clause, words)):
-                yield from _fees(clause, words)
+def _sentences(text: str, title: str) -> Iterator[tuple[list[str], str]]:
+    """Each statement, with the headings above it. A question heads the sentence that answers it."""
+    parts = _HEADING.split(_MARKUP.sub("", text))
+    headings: list[str] = []
+    for marks, heading, section in zip(["", *parts[1::3]], [title, *parts[2::3]], parts[::3], strict=True):
+        headings = [*(headings + [""] * len(marks))[: len(marks)], _plain(heading)[:LONGEST_SENTENCE]]
+        question = ""
+        for sentence in filter(None, map(_plain, [heading if marks else "", *_SENTENCE_END.split(section)])):
+            if len(sentence) <= LONGEST_SENTENCE and not sentence.endswith("?"):
+                yield [*headings, question] if question else headings, sentence
+            question = sentence[-LONGEST_SENTENCE:] if sentence.endswith("?") else ""
+
+
+def _heading_with_a_topic(heading: str, words: Words) -> str:
+    """Under "Shipping and returns", a sentence may be about either, so such a heading lends it no topic."""
+    parts = words.conjunction.split(heading)
+    is_alone = all(_topics(part, words, "days") or words.refund.search(part) for part in parts)
+    return heading if is_alone and _topics(heading, words, "days") else ""
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.lower().replace("’", "'").split())
+
+
+def _in_sentence(sentence: str, heading: str, words: Words) -> Iterator[Figure]:
+    """`heading` is given if the sentence names no topic of its own."""
+    for clause in words.clause_end.split(sentence):
+        yield from _periods(clause, heading, words)
+        if not heading and not words.other_amount.search(_without_periods(clause, words)):
+            yield from _fees(clause, words)
 
 
 def _without_periods(clause: str, words: Words) -> str:
@@ -104,16 +137,30 @@ def _topics(clause: str, words: Words, ending: str) -> tuple[str, ...]:
     return tuple(f"{topic}_{ending}" for topic, pattern in named.items() if pattern.search(clause))
 
 
-def _periods(clause: str, words: Words) -> Iterator[Figure]:
-    rules = _topics(clause, words, "days")
-    if not rules or not words.deadline.search(clause) or words.other_period.search(clause):
+def _periods(clause: str, heading: str, words: Words) -> Iterator[Figure]:
+    rules = _topics(heading or clause, words, "days")
+    if not rules or words.other_period.search(f"{heading} {clause}"):
         return
     for period in words.period.finditer(clause):
-        # "Return it within 30 days for a refund" is a deadline, and "we refund a return within 5 days" is not.
-        if not words.refund.search(clause, 0, period.start()):
-            count = words.numbers.get(period["count"]) or int(period["count"])
-            least, most = next(days for unit, days in _DAYS_IN.items() if period[unit])
-            yield Figure(rules, count * least, count * most, period[0])
+        count = words.numbers.get(period["count"]) or int(period["count"])
+        least, most = (count * days for days in next(span for unit, span in _DAYS_IN.items() if period[unit]))
+        # "Return it within 30 days for a refund" is a deadline, and "we refund a return within 14 days" is not.
+        is_a_wait = words.refund.search(clause, 0, period.start()) and (heading or least <= USUAL_LEAST_DAYS)
+        if not is_a_wait and _is_a_deadline(period, least, heading, words):
+            yield Figure(rules, least, most, period[0])
+
+
+def _is_a_deadline(period: re.Match[str], days: int, heading: str, words: Words) -> bool:
+    """A period's length is evidence too: the less it is like a time for returns, the more the words must say."""
+    clause = period.string
+    is_granted, has_start, is_a_limit = (bool(cue.search(clause)) for cue in (words.deadline, words.start, words.limit))
+    if days < USUAL_LEAST_DAYS:
+        return is_granted and (has_start or is_a_limit) and not heading
+    if is_granted or has_start:
+        return True
+    if heading:
+        return heading.endswith("?") and len(clause[: period.start()].split()) <= 2  # It opens the answer.
+    return days > USUAL_LEAST_DAYS and bool(period["day"]) and (is_a_limit or len(clause.split()) <= LONGEST_SLOGAN)
 
 
 def _fees(clause: str, words: Words) -> Iterator[Figure]:

@@ -139,3 +139,37 @@ def test_the_demo_shop_agrees_with_itself(shop):
         add_demo_rules()
         add_demo_articles()
     assert told(shop) == []
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "days"),
+    [
+        ("Returns and refunds", "You have 45 days from delivery.", [45]),
+        ("FAQ", "## How long do I have to return something?\n\n45 days.", [45]),
+        ("FAQ", "**Can I return it?** Yes, for 45 days. We have 20 days of sales a year.", [45]),
+        ("Shipping and returns", "You have your parcel within 21 days of purchase.", []),
+        (
+            "Returns",
+            "## Faulty items\n\nYou can return them for 90 days.\n\n## Others\n\nReturn them in 45 days.",
+            [45],
+        ),
+        ("International orders", "## Sending back\n\nYou can return it within 60 days.", []),
+    ],
+)
+def test_a_sentence_is_read_under_its_headings(title, text, days):
+    assert [each.least for each in figures_in(text, "en", title)] == days
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "days"),
+    [
+        ("en", "We refund anything returned within 45 days.", [45]),
+        ("en", "Returns must reach us 21 days after delivery at the latest.", [21]),
+        ("en", "You have 7 days to return it.", [7]),
+        ("fr", "Retours sous 60 jours.", [60]),
+        ("fr", "Votre retour peut mettre 5 jours à nous parvenir.", []),
+        ("de", "Deine Retoure kann 5 Tage unterwegs sein.", []),
+    ],
+)
+def test_a_short_period_needs_clearer_words_than_a_long_one(language, text, days):
+    assert [each.least for each in figures_in(text, language)] == days
