@@ -99,7 +99,8 @@ def suites(data):
 def typed_text(data):
     from django.core.exceptions import ValidationError
 
-    from agents.knowledge.search.terms import terms
+    from agents.knowledge.search.subjects import subjects_in
+    from agents.knowledge.search.terms import Stemmed
     from chatsite.lib.cards import mask_cards
     from chatsite.lib.rates import Rate
     from chatsite.tenants.models.storefront import as_origin
@@ -109,7 +110,8 @@ def typed_text(data):
     text = text_of(data)
     assert mask_cards(masked := mask_cards(text)) == masked
     for language in ("en", "de", "ko"):
-        terms(text, language)
+        subjects_in(stemmed := Stemmed(text, language))
+        stemmed.terms()
     if numbers.is_plausible(text):
         assert numbers.meant(text, [text]) == [text]
     for parse in (hours.parse, Rate.parse):

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from agents.knowledge.search.language import OBJECTS
-from agents.knowledge.search.terms import parts_of, stems_without
+from agents.knowledge.search.terms import Stemmed, has_compounds, parts_of
 
 _FILES = {path.stem: path for path in Path(__file__).with_name("vocabulary").glob("*.txt")}
 LANGUAGES = tuple(_FILES)
@@ -47,7 +47,7 @@ class _Vocabulary:
         for line in _FILES[language].read_text(encoding="utf-8").splitlines():
             name, _, entries = line.partition(": ")
             for entry in entries.split(", "):
-                stems = _stems(entry, language)
+                stems = Stemmed(entry, language).without(OBJECTS)
                 # A compound begins with the whole word, which a stemmer may have changed.
                 for form in (" ".join(stems), entry.lower()):
                     self.subjects.setdefault(form, set()).add(f"#{name}")
@@ -58,11 +58,12 @@ class _Vocabulary:
 _vocabulary_of = functools.cache(_Vocabulary)
 
 
-def subjects_in(text: str, language: str) -> list[str]:
+def subjects_in(text: Stemmed) -> list[str]:
     """A subject for each mention. The longest phrase counts, so that "gift card" says nothing of gift wrapping."""
-    if language not in _FILES:
+    if (language := text.language) not in _FILES:
         return []
-    vocabulary, stems = _vocabulary_of(language), _stems(text, language)
+    vocabulary, stems = _vocabulary_of(language), text.without(OBJECTS)
+    is_compounding = has_compounds(language)
     found: list[str] = []
     end = 0
     for start, stem in enumerate(stems):
@@ -74,10 +75,15 @@ def subjects_in(text: str, language: str) -> list[str]:
             end = start + stem.count(" ") + 1
         if stem in vocabulary.subjects:
             found += vocabulary.subjects[stem]
-        else:
-            for part in parts_of(stem, language, vocabulary.subjects):
-                found += vocabulary.subjects[part]
+        elif is_compounding:
+            found += _subjects_of_parts(stem, language)
     return found
+
+
+@functools.lru_cache(maxsize=20_000)
+def _subjects_of_parts(stem: str, language: str) -> tuple[str, ...]:
+    known = _vocabulary_of(language).subjects
+    return tuple({subject for part in parts_of(stem, language, known) for subject in known[part]})
 
 
 def titled(subjects: Iterable[str]) -> list[str]:
@@ -87,11 +93,7 @@ def titled(subjects: Iterable[str]) -> list[str]:
 
 def subjects_asked_for(question: str, languages: Iterable[str]) -> dict[str, float]:
     """What to look for, and with what weight, if the question is read in each of these languages."""
-    named = {subject for language in languages for subject in subjects_in(question, language)}
+    named = {subject for language in languages for subject in subjects_in(Stemmed(question, language))}
     neighbours = {_ALSO_UNDER[subject] for subject in named & _ALSO_UNDER.keys()} - named
     weights = dict.fromkeys(titled(neighbours), _NEIGHBOUR_WEIGHT) | dict.fromkeys(titled(named), _TITLE_WEIGHT)
     return weights | dict.fromkeys(named, 1)
-
-
-def _stems(text: str, language: str) -> list[str]:
-    return stems_without(OBJECTS, text, language)

@@ -44,31 +44,35 @@ _OTHER_ENGLISH_FORM = re.compile(r"(?<=\be)-(?=mail)|\btele(?=phon)", re.IGNOREC
 """Without it, "e-mail" is "email" and "telephone" is "phone"."""
 
 
-def terms(text: str, language: str, also_stopping: str = "") -> list[str]:
-    """The stems of the text's words, without the stop words of its language or of the language `also_stopping`."""
-    stopped = _stop_words(language)
-    if also_stopping:
-        stopped |= _stop_words(also_stopping)
-    return stems_without(stopped, text, language)
+class Stemmed:
+    """A text's words and their stems."""
 
+    def __init__(self, text: str, language: str) -> None:
+        self.language = language
+        if language == "en":
+            text = _OTHER_ENGLISH_FORM.sub("", text)
+        if text.isascii():
+            self._words = words_of(text)
+            self._stems = _stems(self._words, language)
+            return
+        accented = list(map(without_particles, accented_words_of(with_plain_letters(text))))
+        self._words = list(map(without_accents, accented))
+        # A stemmer knows endings by their accents, so those go only afterwards.
+        self._stems = list(map(without_accents, _stems(accented if language in _STEMMED else self._words, language)))
 
-def stems_without(stopped: Container[str], text: str, language: str) -> list[str]:
-    if language == "en":
-        text = _OTHER_ENGLISH_FORM.sub("", text)
-    if text.isascii():
-        return _stems([word for word in words_of(text) if word not in stopped], language)
-    words = map(without_particles, accented_words_of(with_plain_letters(text)))
-    if language not in _STEMMED:
-        return _stems([word for word in map(without_accents, words) if word not in stopped], language)
-    # A stemmer knows endings by their accents, so those go only afterwards.
-    kept = [word for word in words if without_accents(word) not in stopped]
-    return list(map(without_accents, _stems(kept, language)))
+    def without(self, words: Container[str]) -> list[str]:
+        return [stem for word, stem in zip(self._words, self._stems, strict=True) if word not in words]
+
+    def terms(self, also_stopping: str = "") -> list[str]:
+        """The stems, without the stop words of the text's language or of the language `also_stopping`."""
+        stopped = _stop_words(self.language)
+        return self.without(stopped | _stop_words(also_stopping) if also_stopping else stopped)
 
 
 @functools.cache
 def general_terms(language: str) -> frozenset[str]:
     """Terms that say what is wanted of a subject, as in "phone number". An answer often does without them."""
-    return frozenset(terms(_GENERAL_WORDS.get(language, ""), language))
+    return frozenset(Stemmed(_GENERAL_WORDS.get(language, ""), language).terms())
 
 
 def _stems(words: list[str], language: str) -> list[str]:
@@ -84,9 +88,13 @@ def _stop_words(language: str) -> frozenset[str]:
     return frozenset(without_particles(without_accents(word)) for word in plain)
 
 
+def has_compounds(language: str) -> bool:
+    return language in _SHORTEST_PART
+
+
 def parts_of(term: str, language: str, known: Container[str]) -> set[str]:
     """The known terms that a compound begins or ends with, in the languages that have compounds."""
-    if language not in _SHORTEST_PART or len(term) > _LONGEST_COMPOUND:
+    if not has_compounds(language) or len(term) > _LONGEST_COMPOUND:
         return set()
     sizes = range(_SHORTEST_PART[language], len(term))
     return {part for size in sizes for part in (term[:size], term[-size:]) if part in known}
@@ -97,7 +105,7 @@ class Compounds:
 
     def __init__(self, known: Collection[str], language: str) -> None:
         self._known, self._language = known, language
-        self._forwards = sorted(filter(str.isalpha, known)) if language in _SHORTEST_PART else []
+        self._forwards = sorted(filter(str.isalpha, known)) if has_compounds(language) else []
         self._backwards = sorted(term[::-1] for term in self._forwards)
 
     def related(self, term: str) -> set[str]:

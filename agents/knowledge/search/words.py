@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from agents.knowledge.search.affixes import other_forms
 from agents.knowledge.search.language import Spellings, rarity_of
 from agents.knowledge.search.subjects import LANGUAGES, subjects_asked_for, subjects_in, titled
-from agents.knowledge.search.terms import Compounds, general_terms, terms
+from agents.knowledge.search.terms import Compounds, Stemmed, general_terms
 from chatsite.lib.languages import language_of
 
 Scores = NDArray[np.float32]
@@ -112,20 +112,20 @@ class _LanguageIndex:
         self._compounds = Compounds(ids, language)
 
     def _indexed(self, entry: Entry) -> list[str]:
-        headed = subjects_in(entry.title, self._language)
-        title = terms(entry.title, self._language) + headed
-        text = terms(entry.text, self._language) + subjects_in(entry.text, self._language)
-        return title * TITLE_WEIGHT + text + titled(headed)
+        title, text = Stemmed(entry.title, self._language), Stemmed(entry.text, self._language)
+        headed = subjects_in(title)
+        return (title.terms() + headed) * TITLE_WEIGHT + text.terms() + subjects_in(text) + titled(headed)
 
     def matches(self, question: str, asked_in: str, named: dict[str, float]) -> Matches:
         total, possible = np.zeros(self._size, np.float32), 0.0
         covered, wanted = np.zeros(self._size, np.float32), 0.0
-        for term in list(dict.fromkeys(terms(question, self._language, asked_in)))[:MAX_QUERY_TERMS]:
+        for term in list(dict.fromkeys(Stemmed(question, self._language).terms(asked_in)))[:MAX_QUERY_TERMS]:
             own = self._of_forms(term)
             has_it = own > 0
             having = int(np.count_nonzero(has_it))
             rarity = self._rarity(having)
-            if having or not subjects_in(term, self._language):  # Otherwise its subject is searched for in its place.
+            # A missing word counts against no passage if its subject is searched for in its place.
+            if having or not subjects_in(Stemmed(term, self._language)):
                 possible += rarity
                 if not having and asked_in in ("", self._language):  # Another language's word is not a misspelling.
                     own = self._of(self._spellings.nearest(term)) * SPELLING_WEIGHT
