@@ -90,7 +90,7 @@ class Article(TenantOwned):
         check_write(articles[0].tenant_id)
         fields = [field.name for field in cls._meta.fields if not field.unique]
         with cls._replacing_passages(batch):
-            cls.objects.bulk_create(articles, update_conflicts=True, unique_fields=["pk"], update_fields=fields)
+            Article.objects.bulk_create(articles, update_conflicts=True, unique_fields=["pk"], update_fields=fields)
         changes.announce(cls.topic)
 
     @classmethod

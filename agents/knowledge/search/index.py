@@ -80,7 +80,8 @@ class _Index:
             # Models differ in how alike they find unrelated texts, so likeness counts from the corpus's own average.
             likeness = vectors @ meaning
             floor = min(float(likeness.mean()), 0.9) if len(likeness) >= 10 else 0
-            scores = (likeness - floor) / (1 - floor) * MEANING_WEIGHT + np.minimum(scores, 1) * (1 - MEANING_WEIGHT)
+            by_words: Scores = np.minimum(scores, 1)
+            scores = (likeness - floor) / (1 - floor) * MEANING_WEIGHT + by_words * (1 - MEANING_WEIGHT)
             good, sure = GOOD_IN_HYBRID, SURE_IN_HYBRID
         if scores.max() >= good or has_the_words.any():
             good = min(good, float(scores.max()) * RUNNER_UP)
