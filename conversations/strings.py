@@ -1,12 +1,15 @@
-"""The chat page's texts: which language a request asks for, and a shop's own wording on top."""
+"""The chat page's texts, with a shop's own wording on top."""
+
+from collections import ChainMap
+from collections.abc import Mapping
 
 from django.http import HttpRequest
-from django.utils.translation.trans_real import parse_accept_lang_header
 
 from chatsite.lib.direction import direction_of
 from chatsite.lib.texts import ENGLISH, PLACEHOLDER
 from chatsite.lib.texts import catalogues as catalogues
 from chatsite.tenants.models import Storefront
+from chatsite.web.language import language_of
 
 _ISOLATED = {"ltr": "\u2066{}\u2069", "rtl": "\u2067{}\u2069"}
 
@@ -15,17 +18,21 @@ def english() -> dict[str, str]:
     return catalogues()[ENGLISH]
 
 
+def standard(language: str) -> Mapping[str, str]:
+    """Return the texts in this language, with English for any gaps, and without a shop's wording."""
+    return ChainMap(catalogues().get(language, {}), english())
+
+
 def for_request(request: HttpRequest, storefront: Storefront) -> dict[str, str]:
     return in_language(language_of(request), storefront)
 
 
-def for_page(request: HttpRequest, storefront: Storefront) -> dict[str, str]:
+def for_page(language: str, storefront: Storefront) -> dict[str, str]:
     """Return the texts for a page, with its direction as `dir`.
 
     What runs the other way, such as English in a gap or the shop's name, is isolated so that it keeps its order.
     """
-    language = language_of(request)
-    written = catalogues()[language] | (storefront.wording or {})
+    written = catalogues().get(language, {}) | (storefront.wording or {})
     direction = direction_of(PLACEHOLDER.sub("", " ".join(written.values())))
     texts = {"lang": language, "dir": direction}
     for name, text in _worded(language, storefront).items():
@@ -38,16 +45,6 @@ def for_page(request: HttpRequest, storefront: Storefront) -> dict[str, str]:
 
 def _within(direction: str, text: str, own_direction: str) -> str:
     return text if own_direction == direction else _ISOLATED[own_direction].format(text)
-
-
-def language_of(request: HttpRequest) -> str:
-    return best_language(request.headers.get("Accept-Language", ""), request.GET.get("lang", ""))
-
-
-def best_language(accept_language: str, chosen: str = "") -> str:
-    """Return the first language that has texts, of `chosen` and then the header's, or else English."""
-    wanted = [chosen.lower().replace("_", "-"), *(tag for tag, _ in parse_accept_lang_header(accept_language))]
-    return next((name for tag in wanted for name in (tag, tag.partition("-")[0]) if name in catalogues()), ENGLISH)
 
 
 def in_language(language: str, storefront: Storefront) -> dict[str, str]:

@@ -44,6 +44,7 @@ urlpatterns = [
     path("widget/<slug:tenant>.js", widget.script),
     path("widget/<slug:tenant>.panel.js", widget.panel),
     path("widget/<slug:tenant>.cards.js", widget.cards, name="card_script"),
+    path("widget/<slug:tenant>.texts.json", widget.page_texts),
     path("widget/<slug:tenant>/", widget.frame),
     path("demo/", widget.demo_storefront),
     path("demo/token", widget.demo_token),

@@ -1,9 +1,10 @@
-"""Words for an order's state, items, amounts and dates."""
+"""Words for an order's state, items, amounts and dates. What customers read is a `Text`, and the rest is English."""
 
 from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal
 
+from chatsite.lib.texts import Joined, Text, Wording
 from orders.data import AskedItem, ItemData, OrderData
 from orders.data.items import Replacement
 
@@ -28,8 +29,8 @@ _IN_BRIEF = {
 }
 
 
-def state(order: OrderData) -> str:
-    return f"Order {order.number} {STATUSES[str(order.status)]}"
+def state(order: OrderData) -> Text:
+    return Text(f"orders.state.{order.status}", order=order.number)
 
 
 def state_in_brief(order: OrderData) -> str:
@@ -37,21 +38,25 @@ def state_in_brief(order: OrderData) -> str:
     return _IN_BRIEF.get(str(order.status), f"already {order.status}")
 
 
-def listed(items: Sequence[ItemData | AskedItem]) -> list[str]:
+def listed(items: Sequence[ItemData | AskedItem]) -> list[Wording]:
     return shortened([f"{item.quantity} × {item.label}" for item in items])
 
 
-def shortened(entries: list[str]) -> list[str]:
+def shortened(entries: list[str]) -> list[Wording]:
     more = len(entries) - LISTED_ITEMS
-    return [*entries[:LISTED_ITEMS], f"{more} more"] if more > 0 else entries
+    return [*entries[:LISTED_ITEMS], Text("orders.more", count=more)] if more > 0 else [*entries]
 
 
 def with_sku(item: ItemData | AskedItem | Replacement) -> str:
     return f"{item.label} [{item.sku}]" if item.sku and item.sku not in item.label else item.label
 
 
-def in_brackets(parts: list[str]) -> str:
-    return f" ({', '.join(parts)})" if parts else ""
+def in_brackets(parts: Sequence[Wording]) -> Wording:
+    return Text("orders.in_brackets", parts=Joined(parts, ", ")) if parts else ""
+
+
+def within(days: int) -> Text:
+    return Text("orders.within_days", count=days)
 
 
 def one_line(text: str) -> str:

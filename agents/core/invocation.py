@@ -13,7 +13,7 @@ from pydantic_core import to_json
 
 from agents.core.context import RunContext
 from agents.core.messages import Outcome, ToolCall, ToolResult
-from agents.core.tools import OutcomeUnknown, Refusal, Tool
+from agents.core.tools import OutcomeUnknown, Refusal, Tool, Translatable
 
 logger = logging.getLogger(__name__)
 
@@ -87,7 +87,9 @@ def _contained(step: Callable[..., Awaitable[ToolResult]], *rest: CallNext) -> C
                 raise TypeError(f"{step} must return a ToolResult, such as invocation.result(value).")
             return result
         except Refusal as refusal:
-            return invocation.error("refused", refusal.code, refusal.message, **refusal.details)
+            translated = refusal.translatable.in_language(invocation.context.language) if refusal.translatable else ""
+            refused = invocation.error("refused", refusal.code, refusal.message, **refusal.details)
+            return replace(refused, for_customer=translated)
         except OutcomeUnknown:
             return invocation.error("failed", "outcome_unknown", "It isn't known whether that went through.")
         except Exception:
@@ -120,7 +122,9 @@ async def _run_tool(invocation: Invocation) -> ToolResult:
         context = dataclasses.replace(context, confirmed=invocation.consent.summary)
     if tool.confirm:
         # Here, inside all middleware, so that none can change the arguments after the customer has seen them.
-        proposal = invocation.result({"summary": str(await tool.apply(tool.confirm, context, arguments))}, "pending")
+        summary = await tool.apply(tool.confirm, context, arguments)
+        summary = summary.in_language(context.language) if isinstance(summary, Translatable) else str(summary)
+        proposal = invocation.result({"summary": summary}, "pending")
         if invocation.consent is None:
             return proposal
         if invocation.consent.summary != proposal.value["summary"]:

@@ -50,6 +50,8 @@ class ToolResult(Struct, frozen=True):
     outcome: Outcome = "ok"
     ends_turn: bool = False
     """Set by tool middleware to stop the loop: no further tool runs, and the model is not called again."""
+    for_customer: str = ""
+    """A refusal's message in the customer's language, if its tool can translate it."""
 
     @property
     def value(self) -> Any:

@@ -6,7 +6,7 @@ import re
 import typing
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Annotated, Any, TypedDict, Unpack, overload
+from typing import Annotated, Any, Protocol, TypedDict, Unpack, overload, runtime_checkable
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 from pydantic.json_schema import GenerateJsonSchema
@@ -18,12 +18,23 @@ Function = Callable[..., Any]
 TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
-class Refusal(Exception):
-    """Raised by a tool to say no. The model reads the code and the message, and can explain them."""
+@runtime_checkable
+class Translatable(Protocol):
+    """A text that can be put into the customer's language, such as `chatsite.lib.texts.Text`. `str` gives English."""
 
-    def __init__(self, code: str, message: str = "", /, **details: Any) -> None:
-        super().__init__(message or code)
-        self.code, self.message, self.details = code, message, details
+    def in_language(self, language: str) -> str: ...
+
+
+class Refusal(Exception):
+    """Raised by a tool to say no. The model reads the code and the message, and can explain them.
+
+    If the customer had confirmed the call, the message is also their receipt.
+    """
+
+    def __init__(self, code: str, message: str | Translatable = "", /, **details: Any) -> None:
+        self.code, self.message, self.details = code, str(message), details
+        self.translatable = message if isinstance(message, Translatable) else None
+        super().__init__(self.message or code)
 
 
 class OutcomeUnknown(Exception):
@@ -44,7 +55,7 @@ class Tool:
     read_only: bool = False
     label: str = ""
     """What the customer is told while it runs."""
-    describe: Callable[[Any], str] | None = None
+    describe: Callable[[Any], str | Translatable] | None = None
     """Puts a result into Markdown for the customer, where no model does."""
     confirm: Function | None = field(default=None, repr=False)
     """Makes the tool wait for the customer. Given the tool's arguments, it refuses or says what would happen."""
@@ -90,7 +101,7 @@ class Traits(TypedDict, total=False):
     name: str
     read_only: bool
     label: str
-    describe: Callable[[Any], str]
+    describe: Callable[[Any], str | Translatable]
     confirm: Function
     in_sandbox: bool
     for_guests: bool

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.http import Http404, HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils.cache import get_conditional_response
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 from django.views.decorators.http import require_safe
 
@@ -17,6 +17,7 @@ from agents.models import Article
 from chatsite.lib import article_text
 from chatsite.lib.direction import direction_of, keep_in_order
 from chatsite.lib.rates import Rate
+from chatsite.lib.texts import ENGLISH, catalogues
 from chatsite.runtime import database
 from chatsite.runtime.isolation.parent import Child, Lane, Limits, Refused
 from chatsite.tenants.access.throttle import network_of, throttle
@@ -75,9 +76,9 @@ def article_page(request: HttpRequest, public_id: UUID) -> HttpResponse:
         )
         content, tag = _recent.get(_version(article)) or _render_once(article)
     except Problem as problem:
-        return _try_later(problem.status, problem.headers["Retry-After"])
+        return _try_later(request, problem.status, problem.headers["Retry-After"])
     except Refused:
-        return _try_later(503, "10")
+        return _try_later(request, 503, "10")
     response = HttpResponse(content, headers={"ETag": tag, "Cache-Control": "no-cache"})
     return get_conditional_response(request, etag=tag, response=response) or response
 
@@ -92,7 +93,7 @@ def _published(public_id: UUID, *, with_body: bool) -> Article:
 
 
 def _version(article: Article) -> _Version:
-    return article.public_id, article.updated_at, article.tenant.name
+    return article.public_id, article.updated_at, article.tenant.name, _language_of(article)
 
 
 def _render_once(article: Article) -> tuple[bytes, str]:
@@ -105,12 +106,28 @@ def _render_once(article: Article) -> tuple[bytes, str]:
         direction = direction_of(f"{article.title} {article.body}")
         context = {
             "title": article.title,
-            "shop": article.tenant.name,
+            "language": _language_of(article),
+            "byline": _byline(article),
             "direction": direction,
             "heading": keep_in_order(article.title, direction),
             "body": keep_in_order(_body_as_html(article), direction),
         }
         return _recent.add(_version(article), render_to_string("article.html", context).encode())
+
+
+def _language_of(article: Article) -> str:
+    return article.language or article.detected_language
+
+
+def _byline(article: Article) -> SafeString:
+    """The words that name the help centre, in the article's language if there are any."""
+    language = _language_of(article)
+    if "pages.help_centre" not in catalogues().get(language, {}):
+        language = ENGLISH
+    words = escape(catalogues()[language]["pages.help_centre"])
+    named = SafeString(words.replace("{shop}", format_html("<bdi>{}</bdi>", article.tenant.name)))
+    direction = direction_of(words.replace("{shop}", ""))
+    return format_html('<span lang="{}" dir="{}">{}</span>', language, direction, named)
 
 
 def _body_as_html(article: Article) -> SafeString:
@@ -122,7 +139,7 @@ def _body_as_html(article: Article) -> SafeString:
         return format_html("<pre>{}</pre>", article_text.without_comments(article.body))
 
 
-def _try_later(status: int, seconds: str) -> HttpResponse:
-    response = notice_page("Too many requests", "Please wait a moment, then load this page again.", status)
+def _try_later(request: HttpRequest, status: int, seconds: str) -> HttpResponse:
+    response = notice_page(request, "busy", status)
     response["Retry-After"] = seconds
     return response

@@ -177,7 +177,7 @@ class _Turn:
             if isinstance(value, dict) and "error" in value:
                 texts += [] if value["error"] in _MODELS_OWN_ERRORS else [str(value.get("message", ""))]
             elif describe := describers[message.tool]:
-                texts.append(describe(value))
+                texts.append(str(describe(value)))
         return "\n\n".join(dict.fromkeys(filter(None, texts)))
 
     def record(self, remedy: str) -> None:

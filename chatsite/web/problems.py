@@ -4,6 +4,8 @@ from http import HTTPStatus
 
 from django.http import JsonResponse
 
+from chatsite.lib.texts import catalogues
+
 
 class Problem(Exception):
     """An error with an HTTP status and a code. `detail` is shown to the client, so it holds no exception's text."""
@@ -16,6 +18,14 @@ class Problem(Exception):
             self.headers["Retry-After"] = str(max(retry_after, 1))
         if status == 401:
             self.headers["WWW-Authenticate"] = "Bearer"
+
+    def in_language(self, language: str) -> "Problem":
+        """Return it with the language's text for its code. What only a programmer meets has none, and stays English."""
+        if not (detail := catalogues().get(language, {}).get(f"errors.{self.code}")):
+            return self
+        translated = Problem(self.status, self.code, detail)
+        translated.headers = self.headers
+        return translated
 
     def response(self) -> JsonResponse:
         """The problem as an RFC 9457 JSON response."""

@@ -98,6 +98,7 @@ class MessagePages(Pages):
         paged = super().get_paginated_response_schema(schema)
         paged["properties"]["runningRunId"] = {"type": ["string", "null"], "description": "The turn under way, if any."}
         paged["properties"]["handoff"] = {"type": ["object", "null"], "description": "Set while staff are called."}
+        paged["properties"]["language"] = {"type": "string", "description": "The customer's, or empty if unknown."}
         return paged
 
 
@@ -158,6 +159,7 @@ class MessageList(ConversationsView, generics.ListAPIView[Any]):
             "offersMail": mail.is_available(self.caller.tenant),
         }
         response.data["runningRunId"] = running
+        response.data["language"] = conversation.language
         return response
 
     def get_queryset(self) -> QuerySet[Message]:

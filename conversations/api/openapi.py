@@ -42,6 +42,7 @@ _SCHEMAS = {
     "Answer": _record(
         conversationId=_TEXT,
         runId=_TEXT,
+        language=_TEXT,
         text=_TEXT,
         tools=_list(_TEXT),
         cards=_list(_record(kind=_TEXT, asOf=_TEXT)),

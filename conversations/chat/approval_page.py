@@ -13,11 +13,13 @@ from django.views.decorators.http import require_http_methods
 
 from chatsite.lib.direction import direction_of, keep_in_order
 from chatsite.lib.markdown import render_markdown
+from chatsite.lib.texts import ENGLISH
 from chatsite.tenants.access.callers import Caller, identify
 from chatsite.tenants.access.storefronts import storefronts
 from chatsite.tenants.access.throttle import spend_permit
 from chatsite.tenants.scope import tenant_scope
-from chatsite.web.error_pages import notice_page
+from chatsite.web.error_pages import notice_page, problem_page
+from chatsite.web.language import language_of
 from chatsite.web.problems import Problem
 from conversations import strings
 from conversations.engine.turns import lookups
@@ -38,14 +40,14 @@ async def approval_page(request: HttpRequest, approval_id: UUID) -> HttpResponse
     except Problem:
         caller = None
     if caller is None or caller.credential != "session":
-        return notice_page("Sign in to confirm", "Sign in to the shop's chat, then open this link again.", 401)
+        return notice_page(request, "sign_in_to_confirm", 401)
     try:
         if request.method == "POST" and request.POST.get("decision") in ("approve", "decline"):
             await _decide(Call(request, caller, "page", None), approval_id, request.POST["decision"] == "approve")
             return redirect(request.get_full_path())
         return await _show(request, caller, await _find(caller, approval_id))
     except Problem as problem:
-        return notice_page("That didn't work", problem.detail, problem.status)
+        return problem_page(request, "failed", problem)
 
 
 async def _find(caller: Caller, approval_id: UUID) -> Approval:
@@ -70,7 +72,9 @@ async def _decide(call: Call, approval_id: UUID, approve: bool) -> None:
 
 
 async def _show(request: HttpRequest, caller: Caller, approval: Approval) -> HttpResponse:
-    texts = strings.for_page(request, await storefronts.get(caller.tenant.slug))
+    # As in the chat, a customer who writes English keeps the labels that their browser asks for.
+    language = language_of(request) if approval.language == ENGLISH else approval.language
+    texts = strings.for_page(language, await storefronts.get(caller.tenant.slug))
     running = lookups.runs_of(caller).filter(conversation=approval.conversation_id, status=Run.Status.RUNNING)
     state = approval.state
     if state == Approval.Status.APPROVED:

@@ -19,6 +19,7 @@ from chatsite.tenants.access.storefronts import storefronts
 from chatsite.tenants.models import Storefront
 from chatsite.tenants.scope import tenant_scope
 from chatsite.web.error_pages import notice_page
+from chatsite.web.language import language_of
 from chatsite.web.problems import Problem
 from conversations import strings
 from conversations.chat.product_images import image_policy
@@ -40,7 +41,7 @@ def chat_page(request: HttpRequest) -> HttpResponseBase:
         caller = database.wait_for(identify, request)
         customer = caller.customer
     except Problem:
-        return notice_page("Sign in to chat", "Open the sign-in link that the shop gave you to talk to its assistant.")
+        return notice_page(request, "sign_in")
     context = chat_context(request, database.wait_for(storefronts.get, caller.tenant.slug))
     context["config"] |= {
         "csrfToken": get_token(request),
@@ -57,16 +58,12 @@ def render_chat(request: HttpRequest, context: dict[str, Any], policy: dict[str,
 
 
 def chat_context(request: HttpRequest, storefront: Storefront) -> dict[str, Any]:
-    tenant, texts = storefront.tenant, strings.for_page(request, storefront)
+    tenant, texts = storefront.tenant, strings.for_page(language_of(request), storefront)
     with tenant_scope(tenant.pk):
         agent = AgentConfig.objects.filter(is_default=True).first() or AgentConfig()
     config = {
         "maxLength": agent.max_message_characters,
-        "toolLabels": {
-            name: texts.get(f"tool_{name}", tool.label) for name, tool in registry.tools.items() if tool.label
-        },
-        "strings": {name: text for name, text in texts.items() if not name.startswith(_NOT_FOR_SCRIPTS)},
-        "cardScript": reverse("card_script", args=[tenant.slug], query={"lang": texts["lang"]}),
+        **script_texts(tenant.slug, texts),
         "colour": storefront.colour,
         "textColour": storefront.text_colour,
     }
@@ -75,3 +72,14 @@ def chat_context(request: HttpRequest, storefront: Storefront) -> dict[str, Any]
     suggestions = suggestions or [strings.for_request(request, storefront)["suggestion"]]
     chips = [(suggestion, direction_of(suggestion)) for suggestion in suggestions[:6]]
     return {"shop": tenant.name, "t": texts, "suggestions": chips, "config": config}
+
+
+def script_texts(slug: str, texts: dict[str, str]) -> dict[str, Any]:
+    """The part of the page's settings that depends on its language."""
+    return {
+        "toolLabels": {
+            name: texts.get(f"tool_{name}", tool.label) for name, tool in registry.tools.items() if tool.label
+        },
+        "strings": {name: text for name, text in texts.items() if not name.startswith(_NOT_FOR_SCRIPTS)},
+        "cardScript": reverse("card_script", args=[slug], query={"lang": texts["lang"]}),
+    }

@@ -11,7 +11,7 @@ import jwt
 import rcssmin
 import rjsmin
 from csp.constants import SELF
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import render
 from django.templatetags.static import static
 from django.views.decorators.cache import never_cache
@@ -26,10 +26,11 @@ from chatsite.tenants.access.storefronts import admits_guests, storefronts
 from chatsite.tenants.jobs import mail
 from chatsite.tenants.models import Customer, Storefront, Tenant, TokenIssuer
 from chatsite.tenants.scope import tenant_scope
+from chatsite.web.language import language_of
 from chatsite.web.problems import Problem
 from chatsite.web.site import site_url
 from conversations import strings
-from conversations.chat.pages import CARD_TEXTS, chat_context, render_chat
+from conversations.chat.pages import CARD_TEXTS, chat_context, render_chat, script_texts
 from conversations.chat.product_images import image_policy
 
 SOURCES = Path(__file__).parents[1] / "static/chat"
@@ -68,11 +69,22 @@ def panel(request: HttpRequest, tenant: str) -> HttpResponse:
 @gzip_page
 def cards(request: HttpRequest, tenant: str) -> HttpResponse:
     """The module that draws order and product cards, with its styles and texts, so that one request brings them all."""
-    texts = strings.for_page(request, _storefront(tenant))
+    texts = strings.for_page(language_of(request), _storefront(tenant))
     texts = {name: text for name, text in texts.items() if name.startswith(CARD_TEXTS) or name in ("lang", "dir")}
     helpers = f"import{{directionOf,element,icon}}from{_arguments(static('chat/dom.js'))};"
     given = f"const[texts,styles]=[{_arguments(texts, _styles('data_cards'))}];"
     return _javascript(helpers + given + _joined("data_cards", "formats", "parts", "order", "product", "main"))
+
+
+@require_safe
+@gzip_page
+@vary_on_headers("Accept-Language")
+def page_texts(request: HttpRequest, tenant: str) -> HttpResponse:
+    """What an open chat page needs to change its language."""
+    texts = strings.for_page(language_of(request), _storefront(tenant))
+    labels = {name: text for name, text in texts.items() if not name.startswith(CARD_TEXTS)}
+    document = {"labels": labels, "config": script_texts(tenant, texts)}
+    return JsonResponse(document, headers={"Cache-Control": "private, max-age=300"})
 
 
 @require_safe

@@ -6,10 +6,11 @@ from django.db import IntegrityError
 from django.http import HttpRequest
 
 from agents.assembly import find_agent
+from chatsite.lib.texts import Text
 from chatsite.tenants.access.callers import Caller
 from chatsite.tenants.access.throttle import spend_permit
+from chatsite.web.language import asked_language
 from chatsite.web.problems import Problem, key_reused
-from conversations import strings
 from conversations.engine import takeover
 from conversations.engine.turns import lookups
 from conversations.engine.turns.turn import scoped_key
@@ -49,7 +50,7 @@ async def _ask(request: HttpRequest, caller: Caller, conversation_id: UUID | Non
     if conversation_id:
         named = await lookups.one(lookups.conversations_of(caller), conversation_id, "conversation")
     await spend_shared_permit(request, caller, named)
-    conversation = named or await _unsaved_conversation(caller)
+    conversation = named or await _unsaved_conversation(caller, asked_language(request))
 
     def call_staff() -> None:
         if not named:
@@ -65,6 +66,8 @@ async def _ask(request: HttpRequest, caller: Caller, conversation_id: UUID | Non
     return conversation.pk
 
 
-async def _unsaved_conversation(caller: Caller) -> Conversation:
-    agent, title = (await find_agent(caller.tenant, None)).config, strings.english()["person"]
-    return Conversation(tenant=caller.tenant, customer=caller.customer, agent=agent, title=title, protocol="chat")
+async def _unsaved_conversation(caller: Caller, language: str) -> Conversation:
+    agent, title = (await find_agent(caller.tenant, None)).config, Text("person").in_language(language)
+    return Conversation(
+        tenant=caller.tenant, customer=caller.customer, agent=agent, title=title, protocol="chat", language=language
+    )

@@ -11,6 +11,7 @@ from django.urls import reverse
 
 from chatsite.lib.sealing import UnreadableSecret
 from chatsite.lib.text import entries
+from chatsite.lib.texts import Text
 from chatsite.tenants.jobs import alerts, mail
 from chatsite.tenants.jobs.tasks import task
 from chatsite.tenants.models import Role, Tenant
@@ -39,8 +40,11 @@ def mail_staff(settings: HandoffSettings, subject: str, body: str) -> None:
 def forward_reply(handoff: Handoff, reply: Message) -> None:
     """Mail a staff reply to the customer, if they left an address."""
     if handoff.contact_email:
-        body = f"{reply.text}\n\n{reply.author}, {handoff.tenant}\n\nTo answer, open the chat on our site again.\n"
-        mail.send([handoff.contact_email], f"A reply from {handoff.tenant}", body, handoff.conversation.customer_id)
+        language = handoff.conversation.language
+        subject = Text("handoff.mail_subject", shop=handoff.tenant).in_language(language)
+        closing = Text("request_mail_closing").in_language(language)
+        body = f"{reply.text}\n\n{reply.author}, {handoff.tenant}\n\n{closing}\n"
+        mail.send([handoff.contact_email], subject, body, handoff.conversation.customer_id)
 
 
 @task("post_handoff_webhook", **WEBHOOK_RETRIES)

@@ -7,10 +7,11 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.text import Truncator
 
+from chatsite.lib.texts import ENGLISH, Text
 from chatsite.tenants.models import Membership, Role
 from chatsite.tenants.scope import all_tenants
 from chatsite.web.problems import Problem
-from conversations import figures, strings
+from conversations import figures
 from conversations.handoff import notifications
 from conversations.handoff.tool import transfer_to_human
 from conversations.known_numbers import mask_cards_in
@@ -26,8 +27,8 @@ def current(conversation_id: UUID) -> Handoff | None:
     return next(iter(Handoff.objects.filter(conversation=conversation_id, closed_at=None)), None)
 
 
-def notice_text(code: str, name: str = "") -> str:
-    return strings.english()[f"notice_{code}"].replace("{name}", name)
+def notice_text(code: str, language: str, name: str = "") -> str:
+    return Text(f"notice_{code}", name=name).in_language(language)
 
 
 def request(conversation_id: UUID, reason: str, model: str = "") -> Handoff:
@@ -67,14 +68,15 @@ def claim(conversation_id: UUID, user: User, *, from_colleague: bool = False) ->
         raise _taken(handoff.claimed_by)
     handoff.claimed_by = user
     handoff.save()
-    _notice(handoff.conversation, "joined", public_name(user))
+    _notice(handoff.conversation, "joined", public_name(user, handoff.conversation.language))
 
 
 def reply(conversation_id: UUID, user: User, text: str) -> None:
     conversation, handoff = _locked(conversation_id)
     if handoff is None or handoff.claimed_by_id != user.pk:
         raise Problem(409, "not_claimed", "This conversation is no longer yours. Claim it to reply.")
-    message = _add(conversation, Message.Role.STAFF, mask_cards_in(conversation, text), author=public_name(user))
+    author = public_name(user, conversation.language)
+    message = _add(conversation, Message.Role.STAFF, mask_cards_in(conversation, text), author=author)
     unhide(conversation, message)
     handoff.needs_reply = False
     handoff.save()
@@ -129,9 +131,9 @@ def release_every_claim(instance: User, **signal: object) -> None:
         Handoff.objects.filter(claimed_by=instance, closed_at=None).update(claimed_by=None, needs_reply=True)
 
 
-def public_name(user: User) -> str:
+def public_name(user: User, language: str = ENGLISH) -> str:
     """The name that customers see for a member of staff. It is never the login, which is half of a credential."""
-    return user.first_name or "Support"
+    return user.first_name or Text("handoff.unnamed_staff").in_language(language)
 
 
 def unhide(conversation: Conversation, news: Message) -> None:
@@ -152,7 +154,7 @@ def _locked(conversation_id: UUID) -> tuple[Conversation, Handoff | None]:
 
 def _notice(conversation: Conversation, code: str, name: str = "", *, is_for_model: bool = False) -> Message:
     fields = {"notice": code, "author": name, "hidden_from_model": not is_for_model}
-    return _add(conversation, Message.Role.NOTICE, notice_text(code, name), **fields)
+    return _add(conversation, Message.Role.NOTICE, notice_text(code, conversation.language, name), **fields)
 
 
 def _add(conversation: Conversation, role: str, text: str, **fields: object) -> Message:

@@ -1,5 +1,6 @@
 """The table of actions that wait for a customer's confirmation."""
 
+from collections.abc import Mapping
 from uuid import uuid4
 
 from django.db import models
@@ -7,6 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from agents import core
+from chatsite.lib.texts import ENGLISH
 from chatsite.tenants.models import TenantOwned
 from conversations import strings
 from conversations.models.dialogue import Conversation, Message, Run
@@ -39,6 +41,7 @@ class Approval(TenantOwned):
     tool = models.CharField(max_length=100)
     arguments = models.TextField()
     summary = models.TextField()
+    language = models.CharField(max_length=35, default=ENGLISH, db_default=ENGLISH, help_text="Of the summary.")
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
     reason = models.CharField(max_length=12, choices=Reason, blank=True, default="", db_default="")
     receipt = models.TextField(blank=True)
@@ -65,10 +68,13 @@ class Approval(TenantOwned):
 
     @property
     def outcome_text(self) -> str:
+        return self.outcome_in(strings.standard(self.language))
+
+    def outcome_in(self, texts: Mapping[str, str]) -> str:
         if self.ending:
-            return self.ending.outcome_text
-        fallback = _WITHOUT_RECEIPT.get(self.state, "")
-        return self.receipt or strings.english().get(f"outcome_{self.reason or self.state}", fallback)
+            return self.ending.outcome_in(texts)
+        fallback = texts.get(f"receipt.{self.state}", "")
+        return self.receipt or texts.get(f"outcome_{self.reason or self.state}", fallback)
 
 
 def attach_approvals(messages: list[Message]) -> None:
@@ -84,9 +90,3 @@ def attach_approvals(messages: list[Message]) -> None:
     for message in messages:
         vars(message)["approval"] = found.get(message.call_id) if message.role == Message.Role.APPROVAL else None
         vars(message)["ending"] = by_notice.get(message.pk)
-
-
-_WITHOUT_RECEIPT: dict[str, str] = {
-    Approval.Status.COMPLETED: "Done.",
-    Approval.Status.REFUSED: "This couldn't be done.",
-}

@@ -32,6 +32,7 @@ class Conversation(TenantOwned):
     thread_id = models.CharField(max_length=200, blank=True, help_text="The protocol's own id for this session.")
     delegate = models.CharField(max_length=20, blank=True, help_text="The start of the delegate key that began it.")
     fingerprint = models.CharField(max_length=32, blank=True, help_text="Of the history that its client would resend.")
+    language = models.CharField(max_length=35, blank=True, default="", db_default="", help_text="The customer's.")
     created_at = models.DateTimeField("started", default=timezone.now)
     updated_at = models.DateTimeField("last message", default=timezone.now)
     # The customer has deleted it, but staff still need it. When they have news, the customer sees only what is newer.
@@ -76,6 +77,7 @@ class Run(TenantOwned):
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs")
     protocol = models.CharField(max_length=20)
+    language = models.CharField(max_length=35, blank=True, default="", db_default="")
     status = models.CharField(max_length=12, choices=Status, default=Status.RUNNING)
     finish_reason = models.CharField(max_length=20, blank=True)
     model = models.CharField(max_length=200, blank=True)

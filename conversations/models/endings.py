@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from django.db import models
 
 from chatsite.tenants.models import TenantOwned
-from conversations import strings
 from conversations.models.dialogue import Conversation, Message
 
 
@@ -45,7 +44,3 @@ class RequestEnding(TenantOwned):
     def notice_in(self, texts: Mapping[str, str]) -> str:
         about = f" ({self.about})" if self.about else ""
         return f"{self.name_in(texts)}{about}\n{self.outcome_in(texts)}"
-
-    @property
-    def outcome_text(self) -> str:
-        return self.outcome_in(strings.english())

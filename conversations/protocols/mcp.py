@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from agents.assembly import ServedAgent
 from chatsite import VERSION
+from chatsite.lib.texts import Text
 from chatsite.web.problems import Problem, invalid
 from conversations.engine import Watch
 from conversations.engine.turns import lookups
@@ -24,11 +25,6 @@ HEADER_MISMATCH, UNSUPPORTED_VERSION = -32020, -32022
 _META = "io.modelcontextprotocol/"
 _CAPABILITIES: dict[str, Any] = {"tools": {}}
 _CACHING = {"ttlMs": 60_000, "cacheScope": "private"}
-_DECISION_SCHEMA = {
-    "type": "object",
-    "properties": {"approve": {"type": "boolean", "title": "Yes, go ahead"}},
-    "required": ["approve"],
-}
 
 
 class Question(msgspec.Struct, rename="camel"):
@@ -201,7 +197,9 @@ def _tool(call: Call, served: ServedAgent) -> dict[str, Any]:
 
 
 def _elicitation(approval: ApprovalAsked) -> dict[str, Any]:
-    params = {"mode": "form", "message": approval.summary, "requestedSchema": _DECISION_SCHEMA}
+    approve = {"type": "boolean", "title": Text("confirmation.yes").in_language(approval.language)}
+    schema = {"type": "object", "properties": {"approve": approve}, "required": ["approve"]}
+    params = {"mode": "form", "message": approval.summary, "requestedSchema": schema}
     return {"method": "elicitation/create", "params": params}
 
 

@@ -175,7 +175,7 @@ def _whole(events: Sequence[Event], origin: str) -> dict[str, Any]:
 
 
 def _ids(started: Started) -> dict[str, Any]:
-    return {"conversationId": started.conversation_id, "runId": started.run_id}
+    return {"conversationId": started.conversation_id, "runId": started.run_id, "language": started.language}
 
 
 def _receipt(receipt: Receipt) -> dict[str, Any]:

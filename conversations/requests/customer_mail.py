@@ -30,11 +30,11 @@ def recipient_of(request: OrderRequest) -> Recipient | None:
     return Recipient(address, is_verified=False) if address else None
 
 
-def send(request: OrderRequest, ending: RequestEnding) -> None:
+def send(request: OrderRequest, ending: RequestEnding, language: str) -> None:
     if (recipient := recipient_of(request)) is None:
         return
     with tenant_scope(request.tenant_id):
-        texts = strings.in_language("en", Storefront.objects.first() or Storefront(tenant=request.tenant))
+        texts = strings.in_language(language, Storefront.objects.first() or Storefront(tenant=request.tenant))
         if not recipient.is_verified:
             ending = RequestEnding(state=ending.state, action=ending.action, order_number=ending.order_number)
         subject = texts["request_mail_subject"].replace("{request}", ending.name_in(texts))

@@ -6,6 +6,7 @@ from django.db import transaction
 
 from agents import core
 from agents.models import AgentConfig
+from chatsite.lib.texts import ENGLISH, worded
 from conversations import strings
 from conversations.handoff import records
 from conversations.handoff.pings import ping
@@ -23,13 +24,13 @@ def tell_of_ending(request: OrderRequest, during_turn: bool = False, **signal: o
     if is_replaced and (conversation is None or conversation.is_hidden):
         return
     conversation = conversation or _new_conversation(request)
-    ending = unsaved_ending(request, request.status, request.answer)
+    ending = unsaved_ending(request, request.status, request.answer, conversation.language)
     ending.conversation, ending.approval = conversation, _approval_of(request)
     ending.notice = Message.objects.create(
         tenant_id=request.tenant_id,
         conversation=conversation,
         role=Message.Role.NOTICE,
-        text=ending.notice_in(strings.english()),
+        text=ending.notice_in(strings.standard(conversation.language)),
         notice=request.status,
         author=request.order_number,
         hidden_from_model=True,
@@ -38,18 +39,18 @@ def tell_of_ending(request: OrderRequest, during_turn: bool = False, **signal: o
     _store_for_model(conversation, news_of(request))
     records.unhide(conversation, ending.notice)
     if not is_replaced:
-        customer_mail.send(request, ending)
+        customer_mail.send(request, ending, conversation.language)
     if not during_turn:  # A ping would hold up a thread that every turn's writes share.
         transaction.on_commit(lambda: async_to_sync(ping)(conversation.tenant_id, conversation.pk))
 
 
-def unsaved_ending(request: OrderRequest, state: str, message: str) -> RequestEnding:
+def unsaved_ending(request: OrderRequest, state: str, message: str, language: str = ENGLISH) -> RequestEnding:
     return RequestEnding(
         tenant_id=request.tenant_id,
         state=state,
         action=request.kind,
         order_number=request.order_number,
-        about=action_of(request).subject,
+        about=worded(action_of(request).subject, language),
         message=message,
     )
 
@@ -97,6 +98,7 @@ def _new_conversation(request: OrderRequest) -> Conversation:
         customer_id=request.customer_id,
         agent=AgentConfig.objects.get(tenant=request.tenant_id, is_default=True),
         protocol="chat",
+        language=request.language,
         is_hidden=True,
     )
     OrderRequest.objects.filter(pk=request.pk).update(conversation_id=conversation.pk)

@@ -34,6 +34,8 @@ class OrderRequest(TenantOwned):
     conversation_id = models.UUIDField(null=True)
     call_id = models.CharField(max_length=9, blank=True)
     """The tool call that the customer confirmed."""
+    language = models.CharField(max_length=35, default="en", db_default="en")
+    """The customer's. They are told of its ending in it, if their conversation is gone by then."""
     kind = models.CharField(max_length=30)
     data = models.JSONField(default=dict)
     """The fields of the action that `kind` names. `orders.requests.action.action_of` reads them."""

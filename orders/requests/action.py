@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from agents.core import Refusal
+from chatsite.lib.texts import Joined, Text, Wording
 from orders.calculations.lines import Line
 from orders.calculations.situation import Situation
 from orders.data import OrderData
@@ -21,7 +22,7 @@ class Obstacle(NamedTuple):
     code: str
     in_brief: str
     """A few words, for a look-up."""
-    sentence: str
+    sentence: Wording
     """What the customer is told."""
 
     def refusal(self, order: OrderData, kind: str) -> Refusal:
@@ -33,15 +34,11 @@ class Action(Struct, omit_defaults=True):
     """Something that a customer asks for, with all that is needed to carry it out. A request stores its fields."""
 
     kind: ClassVar[str]
-    """Its name in requests, look-ups and the fact check."""
+    """Its name in requests, look-ups and the fact check, and of its table in `orders/chat_strings`."""
     tool_name: ClassVar[str]
     """The tool that asks for it, and the connector's call."""
     title: ClassVar[str]
     """What staff see it listed as."""
-    noun: ClassVar[str]
-    """Begins a sentence about it, before the order: "A return for"."""
-    when_done: ClassVar[str] = ""
-    """The receipt once it is done, with a place for the order's number."""
     status_when_done: ClassVar[str] = ""
     """The order's status once it is done, if it changes that."""
     statuses_that_suit: ClassVar[tuple[str, ...]] = ()
@@ -58,11 +55,17 @@ class Action(Struct, omit_defaults=True):
     """No connector is asked to do it."""
 
     @classmethod
-    def heading(cls, order_number: str) -> str:
-        return f"{cls.noun} order {order_number}"
+    def text(cls, name: str, /, **values: object) -> Text:
+        """One of the texts in this kind's table."""
+        return Text(f"orders.{cls.kind}.{name}", **values)
 
     @classmethod
-    def rule(cls, rules: ShopRules) -> str:
+    def heading(cls, order_number: str) -> Text:
+        """Begins a sentence about it: "A return for order A-1"."""
+        return cls.text("heading", order=order_number)
+
+    @classmethod
+    def rule(cls, rules: ShopRules) -> Wording:
         """The shop's rule for it, as customers hear it."""
         raise NotImplementedError
 
@@ -89,12 +92,12 @@ class Action(Struct, omit_defaults=True):
         if obstacle := cls.obstacle(situation):
             raise obstacle.refusal(situation.order, cls.kind)
 
-    def proposal(self, order: OrderData) -> str:
+    def proposal(self, order: OrderData) -> Wording:
         """The sentence that the customer is asked to confirm."""
         raise NotImplementedError
 
     @property
-    def terms(self) -> str:
+    def terms(self) -> Wording:
         """What it will cost or give back, shown with the proposal."""
         return ""
 
@@ -104,7 +107,7 @@ class Action(Struct, omit_defaults=True):
         return {}
 
     @property
-    def subject(self) -> str:
+    def subject(self) -> Wording:
         """A few words that tell it from others of its kind. The model reads them."""
         return ""
 
@@ -150,4 +153,4 @@ def action_of(request: OrderRequest) -> Action:
 
 
 def rules_in_words(rules: ShopRules) -> str:
-    return " ".join(filter(None, (kind.rule(rules) for kind in kinds.values())))
+    return str(Joined([kind.rule(rules) for kind in kinds.values()]))

@@ -27,6 +27,7 @@ def record(context: RunContext, action: Action, about: OrderData | None, **field
         customer_id=context.customer_id,
         conversation_id=context.conversation_id,
         call_id=context.call_id,
+        language=context.language,
         order_number=about.number if about else "",
         order_status=(about and about.status) or "",
         kind=action.kind,

@@ -13,6 +13,7 @@ from agents.core import OutcomeUnknown, Refusal, RunContext
 from chatsite.lib import offload
 from chatsite.lib.sealing import UnreadableSecret
 from chatsite.lib.text import storable
+from chatsite.lib.texts import Text
 from chatsite.web.outbound import NotSent
 from chatsite.web.signing import MAX_ANSWER_BYTES, MAX_ANSWER_MEGABYTES, post_signed
 from orders.data import OrderData
@@ -143,7 +144,7 @@ def _place_of(error: Exception) -> str:
 
 
 def unavailable() -> Refusal:
-    return Refusal("shop_unavailable", "The shop's order system isn't answering. Please try again in a moment.")
+    return Refusal("shop_unavailable", Text("orders.shop_unavailable"))
 
 
 def _refusal(response: httpx.Response) -> Refusal:
@@ -153,4 +154,4 @@ def _refusal(response: httpx.Response) -> Refusal:
         message = msgspec.json.decode(response.content, type=_Refused).message
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         message = ""
-    return Refusal("refused_by_shop", storable(message[:500]) or "The shop couldn't do that for this order.")
+    return Refusal("refused_by_shop", storable(message[:500]) or Text("orders.refused_by_shop"))

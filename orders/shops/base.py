@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Lower
 
 from agents.core import Refusal
+from chatsite.lib.texts import Text
 from orders import numbers
 from orders.calculations.situation import Situation
 from orders.data import OrderData
@@ -33,12 +34,12 @@ class Shop(Protocol):
 
 
 def not_found() -> Refusal:
-    return Refusal("order_not_found", "There is no order with that number on this account.")
+    return Refusal("order_not_found", Text("orders.not_found"))
 
 
 def check_number(number: str) -> None:
     if not numbers.is_plausible(number):
-        raise Refusal("invalid_order_number", "That doesn't look like an order number.")
+        raise Refusal("invalid_order_number", Text("orders.invalid_number"))
 
 
 def variants_in_any_case() -> QuerySet[Variant]:

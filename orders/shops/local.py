@@ -6,6 +6,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Lower
 
 from agents.core import Refusal, RunContext
+from chatsite.lib.texts import Joined, Text
 from chatsite.runtime import database
 from chatsite.tenants.storage import prepared
 from orders import numbers
@@ -88,7 +89,7 @@ class LocalShop:
         rows = _rows_with_digits(customer=context.customer_id, email=context.email, digits=numbers.digits(number))
         meant = numbers.meant(number, dict.fromkeys(row["number"] for row in rows))
         if len(meant) > 1:
-            raise Refusal("several_orders", f"That could be {' or '.join(meant[:5])}. Which one is meant?")
+            raise Refusal("several_orders", Text("orders.several_orders", orders=Joined(meant[:5], "or")))
         if not meant:
             raise not_found()
         return [row for row in rows if row["number"] == meant[0]]

@@ -1,12 +1,13 @@
 """A guest who has verified an address reaches only the orders that were placed without an account."""
 
-from agents.core import CallNext, Invocation, ToolResult
+from agents.core import CallNext, Invocation, Refusal, ToolResult
+from chatsite.lib.texts import Joined, Text
 from chatsite.tenants.models import Customer
 from orders.models import Order
 from orders.shops.base import not_found
 from orders.tools.lookups import list_my_orders
 
-SIGN_IN_HINT = "An order that was placed with an account shows only after you sign in to the shop."
+SIGN_IN_HINT = Text("orders.sign_in_hint")
 
 
 async def hint_at_signing_in(invocation: Invocation, call_next: CallNext) -> ToolResult:
@@ -16,10 +17,10 @@ async def hint_at_signing_in(invocation: Invocation, call_next: CallNext) -> Too
     """
     result = await call_next(invocation)
     if result.outcome == "ok" and result.call.name == list_my_orders.name:
-        return invocation.result({**result.value, "note": SIGN_IN_HINT})
+        return invocation.result({**result.value, "note": str(SIGN_IN_HINT)})
     missing = not_found()
     if result.outcome == "refused" and result.value.get("error") == missing.code:
-        return invocation.error("refused", missing.code, f"{missing.message} {SIGN_IN_HINT}")
+        raise Refusal(missing.code, Joined([missing.translatable, SIGN_IN_HINT]))
     return result
 
 

@@ -28,7 +28,8 @@ OrderNumber = Annotated[str, "The order's number as the customer gave it."]
 async def get_order_status(context: RunContext, order_number: OrderNumber) -> dict[str, Any]:
     """Get one of the customer's orders: status, parcels, amounts, items, refunds, requests and what can be done."""
     situation = await (await shop_for(context)).find(order_number)
-    return await offload.if_long(context.tenant_id, situation.characters, order_result, situation, context.time_zone)
+    local = (context.time_zone, context.language)
+    return await offload.if_long(context.tenant_id, situation.characters, order_result, situation, *local)
 
 
 @tool(

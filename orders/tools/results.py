@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
+from chatsite.lib.texts import ENGLISH, worded
 from orders import rules
 from orders.calculations.lines import Line, has_left
 from orders.calculations.matching import Matcher
@@ -28,7 +29,7 @@ _STATES = {"open": "waiting", "accepted": "waiting"}
 _COUNTED_FROM = {"estimated_delivery": "estimated delivery", "shipped_at": "shipping", "placed_at": "the order date"}
 
 
-def order_result(situation: Situation, time_zone: str) -> Result:
+def order_result(situation: Situation, time_zone: str, language: str = ENGLISH) -> Result:
     """The one-line address and the delivery note are left out: they are the customer's own, unchecked text."""
     order, lines = situation.order, situation.lines
     result = {"order_number": order.number, **filled(order, "status", *DATE_FIELDS)}
@@ -42,12 +43,12 @@ def order_result(situation: Situation, time_zone: str) -> Result:
     if order.refunds:
         result["refunded"] = sum(refund.amount for refund in order.refunds)
         result |= _refunds(order)
-    return result | requests_result(situation.requests, time_zone) if situation.requests else result
+    return result | requests_result(situation.requests, time_zone, language) if situation.requests else result
 
 
-def requests_result(requests: Sequence[OrderRequest], time_zone: str) -> Result:
-    """The latest requests, newest first."""
-    latest = (_request(request, ZoneInfo(time_zone)) for request in requests[: -LISTED_REQUESTS - 1 : -1])
+def requests_result(requests: Sequence[OrderRequest], time_zone: str, language: str = ENGLISH) -> Result:
+    """The latest requests, newest first. An order's card shows their `about` and `terms`, hence the language."""
+    latest = (_request(request, ZoneInfo(time_zone), language) for request in requests[: -LISTED_REQUESTS - 1 : -1])
     return _listed("requests", latest, len(requests))
 
 
@@ -192,15 +193,15 @@ def _note(entry: Result, tool_name: str, obstacle: Obstacle | None) -> None:
         entry.setdefault("can", []).append(tool_name)
 
 
-def _request(request: OrderRequest, zone: ZoneInfo) -> Result:
+def _request(request: OrderRequest, zone: ZoneInfo, language: str) -> Result:
     action = action_of(request)
     entry = {
         "action": request.kind,
-        "about": action.subject,
+        "about": worded(action.subject, language),
         "state": _STATES.get(request.status, request.status),
         "asked_on": request.created_at.astimezone(zone).date(),
         "closed_on": request.closed_at and request.closed_at.astimezone(zone).date(),
-        "terms": action.terms if request.status not in ("rejected", "replaced") else "",
+        "terms": worded(action.terms, language) if request.status not in ("rejected", "replaced") else "",
         "answer": request.answer,
     }
     return {name: value for name, value in entry.items() if value}

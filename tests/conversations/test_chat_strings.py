@@ -8,6 +8,7 @@ from agents import registry
 from conversations import strings
 
 TRANSLATED = ["de", "es", "fr", "it", "nl"]
+ERRORS = ("error_", "errors.")
 
 
 def placeholders(text):
@@ -22,7 +23,7 @@ def test_no_language_is_left_unchecked():
 def test_a_language_has_every_text_with_the_same_placeholders(language):
     # A tool and an error bring their own English.
     labels = {f"tool_{name}": tool.label for name, tool in registry.tools.items() if tool.label}
-    errors = {name: "" for texts in strings.catalogues().values() for name in texts if name.startswith("error_")}
+    errors = {name: "" for texts in strings.catalogues().values() for name in texts if name.startswith(ERRORS)}
     english, texts = labels | errors | strings.english(), strings.catalogues()[language]
     assert {name: placeholders(text) for name, text in texts.items()} == {
         name: placeholders(text) for name, text in english.items()

@@ -69,7 +69,7 @@ def look_up(ann):
 
 
 def described(name, value):
-    return registry.tools[name].describe(value)
+    return str(registry.tools[name].describe(value))
 
 
 def test_the_whole_order(ann):

@@ -42,6 +42,7 @@ ROUTES = {
             "widget/<tenant>.js",
             "widget/<tenant>.panel.js",
             "widget/<tenant>.cards.js",
+            "widget/<tenant>.texts.json",
             "widget/<tenant>/",
             "demo/",
             "help/<public_id>",

@@ -12,7 +12,7 @@ def in_words(result: Any, tool: Tool | None) -> str:
     if isinstance(result, dict) and "error" in result:
         return str(result.get("message") or f"That didn't work: {_words(result['error'])}.")
     if tool and tool.describe:
-        return tool.describe(result)
+        return str(tool.describe(result))
     lines = []
     for key, item in islice((result if isinstance(result, dict) else {"result": result}).items(), MOST_ENTRIES):
         if isinstance(item, list):

@@ -34,7 +34,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
         with all_tenants():
             customer = Customer.objects.get(pk=pk, created_at=created_at, is_active=True)
     except (signing.BadSignature, Customer.DoesNotExist):
-        return notice_page("This link no longer works", "It has expired or is incomplete. Ask for a new one.", 403)
+        return notice_page(request, "old_link", 403)
     request.session.cycle_key()
     request.session[SESSION_CUSTOMER] = customer.pk
     rotate_token(request)

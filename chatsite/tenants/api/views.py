@@ -15,6 +15,7 @@ from chatsite.runtime import database
 from chatsite.tenants.access.callers import Caller, identify
 from chatsite.tenants.access.throttle import spend_permit
 from chatsite.tenants.scope import tenant_scope
+from chatsite.web.language import language_of
 from chatsite.web.problems import Problem, deleted_meanwhile, invalid, not_found, unavailable
 
 
@@ -101,21 +102,26 @@ class ServiceView(TenantView):
 
 
 def answer_with_problem(error: Exception, context: dict[str, Any]) -> HttpResponseBase | None:
+    problem = _as_problem(error)
+    return problem.in_language(language_of(context["request"])).response() if problem else None
+
+
+def _as_problem(error: Exception) -> Problem | None:
     match error:
         case Problem():
-            return error.response()
+            return error
         case OperationalError() | InterfaceError():
-            return unavailable().response()
+            return unavailable()
         case IntegrityError() if database.lost_to_a_deletion(error):
-            return deleted_meanwhile().response()
+            return deleted_meanwhile()
         case Http404():
-            return not_found("resource").response()
+            return not_found("resource")
         case exceptions.ValidationError():
-            return invalid(" ".join(_faults(error.detail))[:1000]).response()
+            return invalid(" ".join(_faults(error.detail))[:1000])
         case exceptions.ParseError() | RecursionError():
-            return invalid("The body is not valid JSON.").response()
+            return invalid("The body is not valid JSON.")
         case exceptions.APIException():
-            return Problem(error.status_code, error.default_code, str(error.detail)).response()
+            return Problem(error.status_code, error.default_code, str(error.detail))
     return None
 
 

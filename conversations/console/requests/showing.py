@@ -25,7 +25,7 @@ _TONES = {"open": "warning", "sending": "info", "accepted": "info", "unknown": "
 
 
 def title_of(row: OrderRequest) -> str:
-    return kinds[row.kind].heading(row.order_number) if row.kind in kinds else str(row)
+    return str(kinds[row.kind].heading(row.order_number)) if row.kind in kinds else str(row)
 
 
 def label_of(row: OrderRequest) -> SafeString:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from django.db import Error as DatabaseError
 
+from chatsite.lib.texts import Text
 from chatsite.runtime import database
 from chatsite.tenants.storage.journal import Journal
 from chatsite.web.problems import Problem
@@ -16,8 +17,6 @@ from conversations.handoff.pings import ping
 from conversations.models import Handoff, Message, Run
 
 logger = logging.getLogger(__name__)
-
-AT_THE_CAP = "Sorry, I can't answer any more questions at the moment."
 
 
 class Escalation:
@@ -35,7 +34,7 @@ class Escalation:
             yield TextDelta(f"{speaker}{message.text}\n\n")
         if opening.handoff:
             self._handoff = opening.handoff
-            yield self._notice(opening.handoff, "Your message has gone to our team.")
+            yield self._notice(opening.handoff, Text("handoff.passed_on").in_language(self._run.language))
 
     async def conclude(self, ending: Done | Failed, model: str, journal: Journal) -> list[Event]:
         """Hand off to staff if the run calls for it, and return the run's last events.
@@ -49,8 +48,8 @@ class Escalation:
             self._handoff = await database.write(records.request, self._run.conversation_id, reason, model)
         except (DatabaseError, Problem, storage.LeaseLost) as error:
             logger.error("Run %s could not be handed off: %r", self._run.id, error)
-            return [failure("storage_error") if self.reason else ending]
-        text = records.notice_text(self._handoff.status)
+            return [failure("storage_error", self._run.language) if self.reason else ending]
+        text = records.notice_text(self._handoff.status, self._run.language)
         if isinstance(ending, Failed) and not self._turn.shows_handoffs:
             return [Failed(ending.code, f"{ending.message} {text}")]
         return [self._notice(self._handoff, text, " " * (reason != Handoff.Reason.AGENT)), ending]

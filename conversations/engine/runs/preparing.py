@@ -3,7 +3,7 @@
 from opentelemetry import context as trace_context
 
 from agents.core.context import Journal, RunContext, RunState
-from conversations import strings
+from chatsite.lib.texts import ENGLISH
 from conversations.engine.turns.turn import Turn
 from conversations.models import Run, new_id
 
@@ -13,6 +13,7 @@ def unsaved_row(turn: Turn) -> Run:
         tenant_id=turn.caller.tenant.pk,
         conversation_id=turn.conversation.pk if turn.conversation else new_id(),
         protocol=turn.protocol,
+        language=turn.language,
         idempotency_key=turn.idempotency_key,
         request_digest=turn.attempt.digest,
         task_id=turn.task_id,
@@ -31,7 +32,7 @@ def run_context(turn: Turn, row: Run, journal: Journal) -> RunContext:
         customer_id=customer.pk,
         customer=customer.external_id,
         email=customer.email,
-        language=strings.best_language(turn.accept_language),
+        language=row.language or ENGLISH,
         agent=turn.served.config.slug,
         conversation_id=row.conversation_id,
         run_id=row.id,

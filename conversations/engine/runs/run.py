@@ -4,6 +4,7 @@ A run is its own task, and connections only watch it, so a turn is saved whateve
 """
 
 import asyncio
+import dataclasses
 import logging
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
@@ -17,6 +18,7 @@ from agents import core
 from agents.middleware import cache
 from agents.usage.caps import CapReached
 from chatsite.lib.markdown import plain_text
+from chatsite.lib.texts import Text
 from chatsite.runtime import database, logs
 from chatsite.tenants.access.storefronts import storefronts
 from chatsite.tenants.models import Storefront
@@ -24,7 +26,7 @@ from chatsite.tenants.scope import tenant_scope
 from chatsite.tenants.storage.journal import Journal
 from conversations import strings
 from conversations.engine.runs import preparing, tally
-from conversations.engine.runs.escalation import AT_THE_CAP, Escalation
+from conversations.engine.runs.escalation import Escalation
 from conversations.engine.runs.feed import Feed
 from conversations.engine.runs.transcript import Transcript
 from conversations.engine.turns import approvals, events, storage
@@ -91,7 +93,7 @@ class LiveRun:
             self.opening_ended.set()
             if opening is None:
                 return
-            last_events: list[Event] = [failure("interrupted")]
+            last_events: list[Event] = [self._failure("interrupted")]
             try:
                 ending = await self._respond(opening)
                 last_events = await self._close(ending, opening.settled)
@@ -109,7 +111,7 @@ class LiveRun:
             self._refusal = refusal
             return None
         self._history = opening.history
-        self.feed.publish(Started(self.row.conversation_id, self.row.id))
+        self.feed.publish(Started(self.row.conversation_id, self.row.id, self.row.language))
         return opening
 
     async def _respond(self, opening: storage.Opening) -> Done | Failed:
@@ -126,25 +128,30 @@ class LiveRun:
             history.append(result.message())
         if settled.waiting:
             if self.turn.text is not None:
-                self._transcript.add_aside(await self._in_customers_language("use_button"))
+                self._transcript.add_aside(await self._in_shops_wording("use_button"))
             return Done(core.Usage(), "approval_required")
         ending = await self._answer(history)
         if isinstance(ending, Failed) and settled.approved:
             # Not every protocol shows receipts, and the customer must not think that the action failed.
             receipts = " ".join(plain_text(approval.outcome_text) for approval in settled.approved)
-            return Failed(ending.code, f"{receipts} The assistant couldn't add its reply.")
+            return Failed(ending.code, f"{receipts} {Text('no_reply').in_language(self._context.language)}")
         return ending
 
-    async def _in_customers_language(self, name: str) -> str:
+    async def _in_shops_wording(self, name: str) -> str:
         tenant = self.turn.caller.tenant
         storefront = Storefront(tenant=tenant) if tenant.is_sandbox else await storefronts.get(tenant.slug)
-        return strings.in_language(strings.best_language(self.turn.accept_language), storefront)[name]
+        return strings.in_language(self._context.language, storefront)[name]
+
+    def _failure(self, code: str) -> Failed:
+        return failure(code, self._context.language)
 
     async def _carry_out(self, approval: Approval) -> core.ToolResult:
         """Run a call that the customer approved. Neither Stop nor a deadline can interrupt this."""
         agent, consent = self.turn.agent, core.Consent(approval.summary, approval.decided_by)
         self.feed.publish(ToolCalled(approval.call_id, approval.tool, approval.arguments, confirmed=True))
-        result = await agent.run_confirmed(approval.call, consent, self._context)
+        # The summary is worded again and compared, so a change of language must not pass for a change of details.
+        context = dataclasses.replace(self._context, language=approval.language)
+        result = await agent.run_confirmed(approval.call, consent, context)
         approvals.record_outcome(approval, result, agent.tool_named(approval.tool), self._journal)
         self._transcript.add_result(result)
         with suppress(DatabaseError, storage.LeaseLost):  # It stays queued for the closing transaction.
@@ -174,25 +181,25 @@ class LiveRun:
             self.task.uncancel()
         except CapReached:
             self._escalation.reason = Handoff.Reason.BUDGET
-            self._transcript.add_text(TextDelta(AT_THE_CAP))
+            self._transcript.add_text(TextDelta(Text("turn.at_the_cap").in_language(self._context.language)))
             return Done(self._state.usage, "handoff")
         except core.ProviderError as error:
             logger.warning("Run %s failed with %s: %s", self.row.id, error.code, error)
-            return failure(error.code)
+            return self._failure(error.code)
         except storage.LeaseLost:
-            return failure("interrupted")
+            return self._failure("interrupted")
         except (OperationalError, InterfaceError) as error:
             logger.error("The database is unavailable: %s", error)
-            return failure("storage_error")
+            return self._failure("storage_error")
         except Exception:
             logger.exception("Run %s failed.", self.row.id)
-            return failure("internal_error")
+            return self._failure("internal_error")
         finally:
             self._interruptible = False
             deadline.cancel()
         if self._stop_reason == "stopped":
             return Done(self._state.usage, "stopped")
-        return failure(self._stop_reason or "interrupted")
+        return self._failure(self._stop_reason or "interrupted")
 
     async def _relay(self, stream: AsyncGenerator[core.AgentUpdate, None]) -> str | None:
         """Pass the agent's updates to the transcript. Return the finish reason, or `None` if the run was stopped."""
@@ -254,10 +261,10 @@ class LiveRun:
         try:
             await self._save()
         except storage.LeaseLost:
-            return [failure("interrupted")]
+            return [self._failure("interrupted")]
         except Exception:
             logger.exception("Run %s could not be saved.", self.row.id)
-            return [failure("storage_error")]
+            return [self._failure("storage_error")]
         if reason == "stop":
             await cache.store_delivered(self._state.replies_to_cache, self._transcript.texts)
         return last_events

@@ -66,9 +66,9 @@ async def stop_run(run: Run) -> list[Event]:
 
 def stored_events(run: Run) -> list[Event]:
     """Return the events in a run's row. If its process died before it ended, a failure is added."""
-    log = events.load(run.events) or [Started(run.conversation_id, run.id)]
+    log = events.load(run.events) or [Started(run.conversation_id, run.id, run.language)]
     if run.state != Run.Status.RUNNING and not isinstance(log[-1], (Done, Failed)):
-        log.append(failure("interrupted"))
+        log.append(failure("interrupted", run.language))
     return log
 
 
@@ -89,7 +89,7 @@ async def _poll(run: Run) -> AsyncGenerator[list[Event], None]:
         with tenant_scope(run.tenant_id):
             latest = await database.read(Run.objects.filter(pk=run.pk).first)
         if latest is None:
-            yield [failure("interrupted")]
+            yield [failure("interrupted", run.language)]
             return
         run = latest
 

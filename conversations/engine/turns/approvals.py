@@ -16,8 +16,10 @@ from agents import core
 from agents.middleware.audit import MAX_ARGUMENT_CHARACTERS
 from agents.models import ToolAudit
 from chatsite.lib.text import storable
+from chatsite.lib.texts import ENGLISH, worded
 from chatsite.tenants.storage.journal import Journal
 from chatsite.web.problems import Problem, not_found
+from conversations import strings
 from conversations.engine.turns.assent import is_plain_yes
 from conversations.engine.turns.events import ApprovalAsked
 from conversations.engine.turns.turn import Turn
@@ -47,6 +49,7 @@ def ask(run: Run, proposal: core.ToolResult, minutes: int, journal: Journal, car
         tool=call.name,
         arguments=call.arguments,
         summary=proposal.value["summary"],
+        language=run.language or ENGLISH,
         expires_at=timezone.now() + timedelta(minutes=minutes),
     )
     journal.add(approval)
@@ -58,7 +61,7 @@ def ask(run: Run, proposal: core.ToolResult, minutes: int, journal: Journal, car
 def asked(approval: Approval) -> ApprovalAsked:
     """Return the event that asks the customer about this approval."""
     call = (approval.call_id, approval.tool, approval.arguments)
-    return ApprovalAsked(approval.pk, *call, approval.summary, approval.expires_at)
+    return ApprovalAsked(approval.pk, *call, approval.summary, approval.expires_at, approval.language)
 
 
 def pending_in(conversation_id: UUID) -> list[Approval]:
@@ -132,7 +135,8 @@ def withdraw(conversation: Conversation, by: str, reason: str = Reason.WITHDRAWN
 
 def closing_result(approval: Approval) -> core.ToolResult:
     """Return the tool result that tells the model that a call was declined or has expired."""
-    return core.ToolResult(approval.call, json.dumps({"error": approval.status, "message": approval.outcome_text}))
+    message = approval.outcome_in(strings.english())
+    return core.ToolResult(approval.call, json.dumps({"error": approval.status, "message": message}))
 
 
 def results_of(closed: list[Approval], run: Run) -> list[Message]:
@@ -143,19 +147,24 @@ def results_of(closed: list[Approval], run: Run) -> list[Message]:
 def record_outcome(approval: Approval, result: core.ToolResult, tool: core.Tool | None, journal: Journal) -> None:
     """Set an approved call's status and receipt from its result, and queue the change."""
     if result.outcome == "ok":
-        approval.status, approval.receipt = Status.COMPLETED, _described(result, tool)
+        approval.status, approval.receipt = Status.COMPLETED, _described(result, tool, approval.language)
     elif result.outcome != "failed":  # A tool that crashed may have done its work first.
         approval.status = Status.REFUSED
         if result.outcome == "refused" and isinstance(value := result.value, dict):
-            approval.receipt = str(value.get("message", ""))
+            approval.receipt = storable(result.for_customer) or _refusal_in(approval.language, value)
     journal.add(
         partial(Approval.objects.filter(pk=approval.pk).update, status=approval.status, receipt=approval.receipt)
     )
 
 
-def _described(result: core.ToolResult, tool: core.Tool | None) -> str:
+def _refusal_in(language: str, refusal: dict[str, object]) -> str:
+    """A message that its tool could not translate is replaced by its code, if there is a text for that."""
+    return strings.standard(language).get(f"receipt.refusal.{refusal.get('error')}", str(refusal.get("message", "")))
+
+
+def _described(result: core.ToolResult, tool: core.Tool | None, language: str) -> str:
     try:
-        return storable(tool.describe(result.value)) if tool and tool.describe else ""
+        return storable(worded(tool.describe(result.value) or "", language)) if tool and tool.describe else ""
     except Exception:
         logger.exception("The result of %s could not be described.", result.call.name)
         return ""

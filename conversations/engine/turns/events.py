@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from agents.core import TextDelta as TextDelta
 from agents.core import Usage
+from chatsite.lib.texts import ENGLISH, Text
 
 
 class Started(Struct, frozen=True, tag="started"):
@@ -16,6 +17,8 @@ class Started(Struct, frozen=True, tag="started"):
 
     conversation_id: UUID
     run_id: UUID
+    language: str = ""
+    """The customer's, if it is known."""
 
 
 class ToolCalled(Struct, frozen=True, tag="tool_called"):
@@ -58,6 +61,7 @@ class ApprovalAsked(Struct, frozen=True, tag="approval_asked"):
     arguments: str
     summary: str
     expires_at: datetime
+    language: str = ENGLISH
 
 
 class Receipt(Struct, frozen=True, tag="receipt"):
@@ -96,15 +100,10 @@ _Notice = Started | ToolCalled | ToolReturned | Card | ClientCall | ApprovalAske
 Event = TextDelta | _Notice
 """`Started` comes first, and exactly one `Done` or `Failed` last."""
 
-_MESSAGES = {
-    "timeout": "The assistant took too long to answer. Please try again.",
-    "content_filter": "The model's content filter refused that message. Please put it another way.",
-    "interrupted": "The answer was interrupted. Please try again.",
-}
 
-
-def failure(code: str) -> Failed:
-    return Failed(code, _MESSAGES.get(code, "The assistant couldn't finish this answer. Please try again."))
+def failure(code: str, language: str) -> Failed:
+    name = code if code in ("timeout", "content_filter", "interrupted") else "failed"
+    return Failed(code, Text(f"turn.{name}").in_language(language))
 
 
 _log_decoder = msgspec.json.Decoder(list[str | _Notice])

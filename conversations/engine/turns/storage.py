@@ -91,6 +91,8 @@ def _open(turn: Turn, run: Run) -> Opening:
     if turn.conversation:
         approvals.refuse_second_decisions(turn)
         claim(turn.conversation)
+        if run.language != turn.conversation.language:
+            Conversation.objects.filter(pk=run.conversation_id).update(language=run.language)
         handoff = _with_staff(turn.conversation)
         earlier = _latest_messages(turn, turn.conversation)
         settled = approvals.settle(turn, run)
@@ -222,6 +224,7 @@ def _new_conversation(turn: Turn, run: Run) -> Conversation:
         agent_id=turn.served.config.pk,
         protocol=turn.protocol,
         thread_id=turn.thread_id,
+        language=run.language,
         delegate=turn.caller.delegate,
         title=title if len(title) <= TITLE_CHARACTERS else f"{title[: TITLE_CHARACTERS - 1]}…",
     )

@@ -21,6 +21,7 @@ from chatsite.tenants.access.callers import Caller
 from chatsite.web.problems import Problem, invalid, not_found
 from conversations.engine.turns import guests
 from conversations.engine.turns.events import Event
+from conversations.engine.turns.language import language_after
 from conversations.engine.turns.lookups import not_the_delegates
 from conversations.models import Conversation
 
@@ -63,8 +64,8 @@ class Turn:
     thread_id: str = ""
 
     text: str | None = None
-    accept_language: str = ""
-    """The request's header, for what code says in place of the model."""
+    asked_language: str = ""
+    """The one that the request asks for, if it has texts."""
     client_id: str = ""
     hearsay: str = ""
     decisions: Mapping[UUID, bool] = field(default_factory=dict)
@@ -83,6 +84,12 @@ class Turn:
     @property
     def idempotency_key(self) -> str:
         return self.attempt.key and scoped_key(self.caller, self.attempt.key)
+
+    @cached_property
+    def language(self) -> str:
+        """The customer's language from this turn on. It is empty while nothing points away from English."""
+        stored = self.conversation.language if self.conversation else ""
+        return language_after(self.text or "", stored, self.asked_language)
 
     @cached_property
     def agent(self) -> Agent:

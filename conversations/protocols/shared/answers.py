@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from chatsite.lib.texts import Text
 from chatsite.web.problems import Problem
 from conversations.engine.turns.events import ApprovalAsked, Card, Done, Event, Failed, TextDelta
 
@@ -41,8 +42,8 @@ def approval_url(approval: ApprovalAsked, origin: str) -> str:
 
 
 def approval_text(approval: ApprovalAsked, origin: str) -> str:
-    link = approval_url(approval, origin)
-    return f"Please confirm: {approval.summary}\nNothing is changed until you do. Confirm or decline at {link}\n\n"
+    request = Text("confirmation.request", summary=approval.summary, link=approval_url(approval, origin))
+    return f"{request.in_language(approval.language)}\n\n"
 
 
 def approval_data(approval: ApprovalAsked, origin: str) -> dict[str, Any]:

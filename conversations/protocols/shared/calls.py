@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from agents.assembly import ServedAgent, find_agent
 from chatsite.tenants.access.callers import Caller, identify
 from chatsite.tenants.access.throttle import spend_permit
+from chatsite.web.language import asked_language
 from chatsite.web.problems import Problem, not_found
 from chatsite.web.site import site_url
 from conversations.engine import Turn, Watch, earlier_run, start_turn
@@ -50,9 +51,13 @@ class Call:
     async def start(self, served: ServedAgent, **fields: Any) -> Watch:
         """Start a turn with these fields of `Turn`, and return a watch that the caller must release."""
         fields.setdefault("attempt", self.attempt)
-        fields["accept_language"] = self.request.META.get("HTTP_ACCEPT_LANGUAGE", "")
-        await spend_shared_permit(self.request, self.caller, fields.get("conversation"))
-        return await start_turn(Turn(caller=self.caller, served=served, protocol=self.protocol, **fields))
+        fields["asked_language"] = asked_language(self.request)
+        turn = Turn(caller=self.caller, served=served, protocol=self.protocol, **fields)
+        try:
+            await spend_shared_permit(self.request, self.caller, turn.conversation)
+            return await start_turn(turn)
+        except Problem as problem:
+            raise problem.in_language(turn.language) from None
 
 
 async def authenticate(request: HttpRequest, protocol: str, route: dict[str, Any]) -> Call:

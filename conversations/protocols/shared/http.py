@@ -13,6 +13,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from chatsite.lib.text import has_more_values
 from chatsite.runtime import database
+from chatsite.web.language import asked_language
 from chatsite.web.problems import Problem, internal_error, invalid, unavailable
 from chatsite.web.streams import EventStreamResponse, streaming_route
 from conversations.engine import Watch
@@ -49,14 +50,15 @@ def endpoint(*methods: str, refuse: Callable[[Problem], HttpResponse] = Problem.
                         f"The body holds over {MAX_JSON_VALUES:,} JSON values: too many, or nested too deeply."
                     )
                 return await view(request, **route)
-            except Problem as problem:
-                return refuse(problem)
+            except Problem as raised:
+                problem = raised
             except (OperationalError, InterfaceError) as error:
                 logger.error("The database is unavailable: %s", error)
-                return refuse(unavailable())
+                problem = unavailable()
             except Exception:
                 logger.exception("Unhandled error in %s", view.__name__)
-                return refuse(internal_error())
+                problem = internal_error()
+            return refuse(problem.in_language(asked_language(request)))
 
         return streaming_route(guarded, refuse)
 
@@ -97,6 +99,6 @@ async def frames(watch: Watch, translate: Translate) -> AsyncGenerator[bytes, No
                     yield data
     except Exception:
         logger.exception("A stream could not be translated.")
-        yield translate(failure("internal_error"))
+        yield translate(failure("internal_error", watch.run.language))
     finally:
         watch.release()

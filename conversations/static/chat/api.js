@@ -27,7 +27,7 @@ async function send(path, { body, headers, ...options }) {
   const response = await fetch(path, {
     method: body ? "POST" : "GET",
     body: body && JSON.stringify(body),
-    headers: { "Content-Type": "application/json", ...credentials, ...headers },
+    headers: { "Content-Type": "application/json", "Accept-Language": t("lang"), ...credentials, ...headers },
     ...options,
   });
   return { response, credentials };

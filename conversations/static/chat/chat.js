@@ -19,6 +19,7 @@ import { forget, hold, keep, leftOver } from "./unsent.js";
 
 const composer = new Composer({ maxLength: config.maxLength, onSend: send, onStop: () => current?.stop() });
 
+const ownLanguage = t("lang");
 let conversationId = null;
 let current = null;
 let handoff = null;
@@ -36,6 +37,13 @@ function setCurrent(run) {
 // While something may still come, the shop's next page loads the widget even if it is closed.
 function keepState() {
   identity.save({ conversationId, active: !!(current || handoff) });
+}
+
+// The labels follow the conversation. Many write English who would rather read their own language, so it replaces none.
+function speak(language) {
+  const wanted = language === "en" ? ownLanguage : language;
+  // If the texts cannot be had, the chat goes on with those that it has.
+  if (wanted && wanted !== t("lang")) return import("./relabelling.js").then(({ relabel }) => relabel(wanted)).catch(() => {});
 }
 
 function send(message) {
@@ -56,7 +64,8 @@ async function play(run) {
   thread.appendLive(...turn.nodes);
   setCurrent(run);
 
-  function show(event) {
+  async function show(event) {
+    if (event.type === "conversation") await speak(event.data.language);
     if (current !== run) return lookAgain();
     turn.show(event);
     if (event.type === "conversation") remember(event.data.conversationId);
@@ -151,6 +160,7 @@ async function catchUp() {
     if (error.status !== 404) throw error;
     if (asking === view) location.replace("#");
   });
+  if (page && asking === view) await speak(page.language);
   if (!page || asking !== view) return;
   // Skip a page that predates this tab's own turn, or cannot be matched to it yet. It is fetched again when that ends.
   if (view.newest && (turns !== view.turns || (current && !current.id))) return;

@@ -4,7 +4,9 @@ import { config } from "./config.js";
 import { element } from "./dom.js";
 import { arrange } from "./thread.js";
 
-const drawing = onDemand(config.cardScript);
+// Each language has its own module.
+const drawings = {};
+const drawing = () => (drawings[config.cardScript] ??= onDemand(config.cardScript))();
 
 // Their place is taken at once, so the answer's text need not wait for them.
 export async function addDataCards(answer, cards, runId) {

@@ -2,7 +2,7 @@
 import { card, cardOf, settle } from "./cards.js";
 import { config, t } from "./config.js";
 import { addDataCards } from "./data_cards.js";
-import { NOTES, conclude } from "./stored.js";
+import { conclude, noteOn } from "./stored.js";
 import * as thread from "./thread.js";
 
 export class LiveTurn {
@@ -29,7 +29,7 @@ export class LiveTurn {
     else if (type === "receipt") {
       this.#hasActed ||= !data.reason && data.status !== "expired";
       settle(data);
-    } else if (type === "done") this.#ending = { ...data, note: NOTES[data.finishReason] };
+    } else if (type === "done") this.#ending = { ...data, note: noteOn(data.finishReason) };
     // The card says what was done. Only the words after it are missing, which must not look as if the action failed.
     else if (type === "error" && this.#hasActed) this.#ending = { note: t("no_reply") };
     else if (type === "error") this.#ending = { note: t(`error_${data.code}`) ?? data.message, error: true };

@@ -27,7 +27,7 @@ export class Run {
         if (signal.aborted) break;
         this.#lastId = event.id ?? this.#lastId;
         if (event.type === "conversation") this.#accept(event.data.runId);
-        onEvent(event);
+        await onEvent(event);
         if (this.#isLeft || ["done", "error"].includes(event.type)) return;
       }
       throw new Error("The stream was cut.");
@@ -72,7 +72,7 @@ export class Run {
     if (this.id) return request(`/api/runs/${this.id}/events`, { signal, headers: { "Last-Event-ID": this.#lastId } });
     const { message, conversationId, approvalId, approve } = this.asked;
     const [path, fields] = approvalId ? [`/api/approvals/${approvalId}`, { approve }] : ["/api/chat", { message, conversationId, clientId: this.key }];
-    const headers = { "Idempotency-Key": this.key, "Accept-Language": t("lang") };
+    const headers = { "Idempotency-Key": this.key };
     return request(path, { signal, headers, body: { ...fields, background: true } });
   }
 }

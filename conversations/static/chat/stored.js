@@ -8,12 +8,8 @@ import { ratingButtons } from "./rating.js";
 import * as thread from "./thread.js";
 import { leftOver } from "./unsent.js";
 
-export const NOTES = {
-  length: t("cut_short"),
-  unconfirmed: t("unconfirmed"),
-  content_filter: t("unconfirmed"),
-  stopped: t("stopped"),
-};
+const NOTES = { length: "cut_short", unconfirmed: "unconfirmed", content_filter: "unconfirmed", stopped: "stopped" };
+export const noteOn = (finishReason) => t(NOTES[finishReason]);
 
 // The keys of messages, and the ids of closed cards, that the server is known to have.
 export const arrived = new Set();
@@ -87,7 +83,7 @@ function storedAnswer({ role, text, approval, cards, runId }, isRunning, onDecid
 function concludeStored(answer, message, asked, onRetry) {
   const error = ["failed", "interrupted"].includes(message.runStatus);
   if (error && !asked) return answer.addNote(t("no_reply"));
-  const ending = { ...message, error, note: error ? t("failed") : NOTES[message.finishReason] };
+  const ending = { ...message, error, note: error ? t("failed") : noteOn(message.finishReason) };
   conclude(answer, message.runId, ending, asked && (() => onRetry(asked.text)));
 }
 

@@ -55,7 +55,7 @@ export function notice(text) {
 
 export function staffReply({ author, text }) {
   const body = directed(element("div", { className: "markdown" }, renderMarkdown(text)), directionOf(text));
-  return element("li", { className: "staff" }, element("p", { className: "author" }, t("staff", { name: author })), body);
+  return element("li", { className: "staff" }, element("p", { className: "author" }, t("staff", { name: author })), " ", body);
 }
 
 // An item has a key, so that it is shown once, and an order, which follows the server's message ids.

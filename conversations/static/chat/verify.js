@@ -5,7 +5,7 @@ import { element } from "./dom.js";
 import { identity } from "./identity.js";
 import { forms, link, show } from "./prompts.js";
 
-export const CODE_PATH = `/api/guests/code?lang=${t("lang")}`;
+export const CODE_PATH = "/api/guests/code";
 
 // The address to which a code has gone that can still be entered. Only the server knows.
 export async function awaitedAddress() {

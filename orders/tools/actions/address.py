@@ -6,6 +6,7 @@ import msgspec
 from pydantic import BaseModel, ConfigDict, Field
 
 from agents.core import Refusal, RunContext
+from chatsite.lib.texts import Wording
 from orders import wording
 from orders.calculations.situation import Situation
 from orders.data import AddressData, OrderData, countries
@@ -37,8 +38,6 @@ class AddressChange(Action):
     kind = "address"
     tool_name = "change_shipping_address"
     title = "Change the address"
-    noun = "A new address for"
-    when_done = "The address of order **{}** has been changed."
     statuses_that_suit = obstacles.UNSENT
     replaces_earlier = True
     every_connector_knows = True
@@ -46,17 +45,15 @@ class AddressChange(Action):
     address: AddressData
 
     @classmethod
-    def rule(cls, rules: ShopRules) -> str:
-        until = obstacles.until_in_words(rules.change_address_until)
-        return f"An order's address can be changed {until}." if until else "Addresses can't be changed in this chat."
+    def rule(cls, rules: ShopRules) -> Wording:
+        return cls.text(f"rule.{rules.change_address_until}")
 
     @classmethod
     def obstacle(cls, situation: Situation) -> Obstacle | None:
-        consequence = f"its address can't be changed. {cls.rule(situation.rules)}"
-        return obstacles.too_late(situation, situation.rules.change_address_until, "address_locked", consequence)
+        return obstacles.too_late(cls, situation, situation.rules.change_address_until, "address_locked")
 
-    def proposal(self, order: OrderData) -> str:
-        return f"Send order {order.number} to this address instead: {self.details}"
+    def proposal(self, order: OrderData) -> Wording:
+        return self.text("proposal", order=order.number, address=self.details)
 
     @property
     def subject(self) -> str:

@@ -6,6 +6,7 @@ from django.utils.text import Truncator
 from pydantic import Field
 
 from agents.core import Refusal, RunContext, tool
+from chatsite.lib.texts import Text, Wording
 from chatsite.runtime import database
 from chatsite.tenants.storage import locks
 from orders import wording
@@ -32,22 +33,23 @@ class StaffRequest(Action):
     kind = "ask_staff"
     tool_name = "ask_staff"
     title = "Other"
-    noun = "Help with"
     is_in_look_ups = False
     is_only_for_staff = True
 
     summary: str
 
     @classmethod
-    def rule(cls, rules: ShopRules) -> str:
-        return "" if rules.takes_requests else "Other requests can't be passed to staff in this chat."
+    def rule(cls, rules: ShopRules) -> Wording:
+        return "" if rules.takes_requests else cls.text("rule.never")
 
     @classmethod
-    def heading(cls, order_number: str) -> str:
-        return super().heading(order_number) if order_number else "Help"
+    def heading(cls, order_number: str) -> Text:
+        return super().heading(order_number) if order_number else cls.text("heading_without_order")
 
-    def proposal(self, order: OrderData | None) -> str:
-        return f"Send this to the shop's staff{f', about order {order.number}' if order else ''}: {self.summary}"
+    def proposal(self, order: OrderData | None) -> Wording:
+        if order is None:
+            return self.text("proposal_without_order", summary=self.summary)
+        return self.text("proposal", order=order.number, summary=self.summary)
 
     @property
     def subject(self) -> str:
@@ -70,11 +72,9 @@ def _checked(context: RunContext, summary: str, order_number: str) -> StaffReque
     action = StaffRequest(summary)
     waiting = list(records.made_by(context).filter(kind=action.kind, closed_at=None)[:MOST_OPEN])
     if any(request.order_number == order_number and action_of(request) == action for request in waiting):
-        raise Refusal("already_requested", "That had already been requested, and is waiting for the shop's staff.")
+        raise Refusal("already_requested", action.text("repeated"))
     if len(waiting) >= MOST_OPEN:
-        raise Refusal(
-            "too_many_requests", f"{MOST_OPEN} requests are waiting for staff already. Please wait for those."
-        )
+        raise Refusal("too_many_requests", action.text("too_many", most=MOST_OPEN))
     return action
 
 
@@ -91,7 +91,7 @@ def _record_without_order(context: RunContext, summary: str) -> Action:
     return action
 
 
-async def _propose(context: RunContext, summary: str, order_number: str | None) -> str:
+async def _propose(context: RunContext, summary: str, order_number: str | None) -> Wording:
     if order_number:
         return await running.propose(context, order_number, _plan(context, summary))
     return (await database.read(_checked, context, summary, "")).proposal(None)

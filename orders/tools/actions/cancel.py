@@ -1,6 +1,7 @@
 """Cancelling an order."""
 
 from agents.core import RunContext
+from chatsite.lib.texts import Amount, Wording
 from orders import wording
 from orders.calculations.situation import Situation
 from orders.data import OrderData
@@ -17,29 +18,26 @@ class Cancellation(Action):
     kind = "cancel"
     tool_name = "cancel_order"
     title = "Cancel"
-    noun = "Cancellation of"
-    when_done = "Order **{}** has been cancelled."
     status_when_done = "cancelled"
     statuses_that_suit = obstacles.UNSENT
     every_connector_knows = True
 
     @classmethod
-    def rule(cls, rules: ShopRules) -> str:
-        until = obstacles.until_in_words(rules.cancel_until)
-        return f"An order can be cancelled {until}." if until else "Orders can't be cancelled in this chat."
+    def rule(cls, rules: ShopRules) -> Wording:
+        return cls.text(f"rule.{rules.cancel_until}")
 
     @classmethod
     def obstacle(cls, situation: Situation) -> Obstacle | None:
-        consequence = f"it can't be cancelled. {cls.rule(situation.rules)}"
-        if obstacle := obstacles.too_late(situation, situation.rules.cancel_until, "not_cancellable", consequence):
+        if obstacle := obstacles.too_late(cls, situation, situation.rules.cancel_until, "not_cancellable"):
             return obstacle
         earlier = situation.under_way_of(cls.kind)
         return obstacles.repeat(cls, situation, earlier) if earlier else None
 
-    def proposal(self, order: OrderData) -> str:
-        total = [] if order.total is None else [f"total {wording.amount(order.total, order.currency)}"]
-        items = wording.listed([item for item in order.items if item.quantity])
-        return f"Cancel order {order.number}{wording.in_brackets(items + total)}."
+    def proposal(self, order: OrderData) -> Wording:
+        contents = wording.listed([item for item in order.items if item.quantity])
+        if order.total is not None:
+            contents.append(self.text("total", amount=Amount(order.total, order.currency)))
+        return self.text("proposal", order=order.number, contents=wording.in_brackets(contents))
 
     def apply(self, order: Order, situation: Situation) -> None:
         order.status = Order.Status.CANCELLED

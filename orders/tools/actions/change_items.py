@@ -5,6 +5,7 @@ from collections import Counter
 from msgspec import field
 
 from agents.core import RunContext
+from chatsite.lib.texts import Wording
 from orders.calculations import variant_names
 from orders.calculations.amounts import price_difference
 from orders.calculations.lines import Line
@@ -26,42 +27,33 @@ class ItemChange(Swap):
     kind = "change_items"
     tool_name = "change_order_items"
     title = "Change items"
-    noun = "A change of items in"
-    when_done = "The items of order **{}** have been changed."
     statuses_that_suit = (*obstacles.UNSENT, "partially_shipped")
 
     counts_before: dict[str, int] = field(default_factory=dict)
     """How many units of each old and new SKU the order had when this was asked."""
 
     @classmethod
-    def rule(cls, rules: ShopRules) -> str:
-        until = obstacles.until_in_words(rules.change_items_until)
-        if not until:
-            return "An order's items can't be changed in this chat."
-        return f"An item can be changed to another variant {until}."
+    def rule(cls, rules: ShopRules) -> Wording:
+        return cls.text(f"rule.{rules.change_items_until}")
 
     @classmethod
     def obstacle(cls, situation: Situation) -> Obstacle | None:
         until = situation.rules.change_items_until
         if until == ShopRules.Until.SHIPPED and situation.order.status == "partially_shipped":
             return cls.no_items(situation)
-        consequence = f"its items can't be changed. {cls.rule(situation.rules)}"
-        return obstacles.too_late(situation, until, "items_locked", consequence) or cls.no_items(situation)
+        return obstacles.too_late(cls, situation, until, "items_locked") or cls.no_items(situation)
 
     @classmethod
     def item_obstacle(cls, situation: Situation, line: Line) -> Obstacle | None:
         name = line.item.label
         if line.shipped is None:
-            return Obstacle("items_locked", "may have shipped", f"{name} may have shipped, so it can't be changed.")
+            return Obstacle("items_locked", "may have shipped", cls.text("may_have_shipped", item=name))
         if line.unsent:
             return cls.no_other_variant(situation, line)
         if line.being_changed:
             return obstacles.repeat(cls, situation, situation.under_way_of(cls.kind))
         gone = "shipped" if line.shipped else "refunded"
-        return Obstacle("items_locked", f"already {gone}", f"{name} has been {gone}, so it can't be changed.")
-
-    def proposal(self, order: OrderData) -> str:
-        return f"Change the items of order {order.number}: {self.subject}."
+        return Obstacle("items_locked", f"already {gone}", cls.text(gone, item=name))
 
     @property
     def on_own_order(self) -> OwnOrderEffect:

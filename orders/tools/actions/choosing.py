@@ -9,6 +9,7 @@ from typing import Annotated, Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from chatsite.lib.texts import Text
 from orders import wording
 from orders.calculations.lines import Line
 from orders.calculations.matching import folded
@@ -119,8 +120,7 @@ def asked_item(line: Line, quantity: int, *, is_sent_back: bool, new: Replacemen
 
 
 def _too_many(line: Line, most: int) -> Obstacle:
-    sentence = f"That is possible for at most {most} × {line.item.label}."
-    return Obstacle("too_many", "", sentence)
+    return Obstacle("too_many", "", Text("orders.items.too_many", most=most, item=line.item.label))
 
 
 def _named(
@@ -141,8 +141,8 @@ def _named(
     if len({(line.item.label, line.item.sku) for line in found}) == 1 or (found and may_be_several):
         return found
     choices = dict.fromkeys(wording.with_sku(line.item) for line in found or lines)
-    sentence = (
-        f"Say which items of order {situation.order.number} are meant: {', '.join(list(choices)[:NAMED_CHOICES])}."
+    sentence = Text(
+        "orders.items.unclear", order=situation.order.number, items=", ".join(list(choices)[:NAMED_CHOICES])
     )
     raise Obstacle("item_unclear", "", sentence).refusal(situation.order, action.kind)
 

@@ -3,11 +3,11 @@
 from decimal import Decimal
 
 from agents.core import RunContext
+from chatsite.lib.texts import Amount, Joined, Wording
 from orders import wording
 from orders.calculations import amounts
 from orders.calculations.lines import Line
 from orders.calculations.situation import Situation
-from orders.data import OrderData
 from orders.models import Order, ShopRules
 from orders.requests.action import Action, Obstacle, OwnOrderEffect, register
 from orders.rules import exchange_days
@@ -24,18 +24,15 @@ class Exchange(Swap):
     kind = "exchange"
     tool_name = "exchange_items"
     title = "Exchange"
-    noun = "An exchange for"
-    when_done = "An exchange for order **{}** has been started. The shop will send you the next steps."
     statuses_that_suit = obstacles.SENT
 
     @classmethod
-    def rule(cls, rules: ShopRules) -> str:
+    def rule(cls, rules: ShopRules) -> Wording:
         if not (days := exchange_days(rules)):
-            return "Exchanges can't be started in this chat."
-        fee = wording.amount(Decimal(rules.exchange_fee), rules.fee_currency)
-        return (
-            f"A delivered item can be exchanged for another variant within {wording.counted(days, 'day')}"
-            f"{f', for a fee of {fee}' if rules.exchange_fee else ''}."
+            return cls.text("rule.never")
+        fee = Amount(Decimal(rules.exchange_fee), rules.fee_currency)
+        return cls.text(
+            "rule.days_and_fee" if rules.exchange_fee else "rule.days", within=wording.within(days), fee=fee
         )
 
     @classmethod
@@ -44,22 +41,18 @@ class Exchange(Swap):
         if not exchange_days(situation.rules):
             return Obstacle("no_exchanges", "not offered in this chat", cls.rule(situation.rules))
         if order.status not in obstacles.SENT:
-            sentence = f"{wording.state(order)}, so no exchange can be started. {cls.rule(situation.rules)}"
+            sentence = Joined([cls.text("not_sent", state=wording.state(order)), cls.rule(situation.rules)])
             return Obstacle("not_exchangeable", wording.state_in_brief(order), sentence)
         return cls.no_items(situation)
 
     @classmethod
     def item_obstacle(cls, situation: Situation, line: Line) -> Obstacle | None:
-        if obstacle := obstacles.cannot_go_back(cls, situation, line, "exchanged"):
+        if obstacle := obstacles.cannot_go_back(cls, situation, line):
             return obstacle
         if not situation.has_arrived(line):
-            sentence = f"No delivery of {line.item.label} is recorded yet. It can be exchanged once it has arrived."
-            return Obstacle("not_exchangeable", "not delivered yet", sentence)
-        closed = obstacles.window_closed(cls, situation, line, exchange_days(situation.rules), "exchange")
+            return Obstacle("not_exchangeable", "not delivered yet", cls.text("not_delivered", item=line.item.label))
+        closed = obstacles.window_closed(cls, situation, line, exchange_days(situation.rules))
         return closed or cls.no_other_variant(situation, line)
-
-    def proposal(self, order: OrderData) -> str:
-        return f"Start an exchange for order {order.number}: {self.subject}."
 
     @property
     def on_own_order(self) -> OwnOrderEffect:

@@ -7,6 +7,7 @@ from msgspec import field
 from pydantic import Field
 
 from agents.core import RunContext
+from chatsite.lib.texts import Amount, Joined, Text, Wording
 from orders import wording
 from orders.calculations import amounts
 from orders.calculations.amounts import ExpectedRefund, Fee
@@ -31,8 +32,6 @@ class Return(Action):
     kind = "return"
     tool_name = "start_return"
     title = "Return"
-    noun = "A return for"
-    when_done = "A return for order **{}** has been started. The shop will send you the next steps."
     statuses_that_suit = obstacles.SENT
     is_for_items = True
     every_connector_knows = True
@@ -45,15 +44,12 @@ class Return(Action):
     currency: str | None = None
 
     @classmethod
-    def rule(cls, rules: ShopRules) -> str:
+    def rule(cls, rules: ShopRules) -> Wording:
         if not rules.return_days:
-            return "Returns can't be started in this chat."
-        start = ShopRules.Start(rules.return_days_from).label.lower()
+            return cls.text("rule.never")
+        within, start = wording.within(rules.return_days), cls.text(f"start.{rules.return_days_from}")
         fee = Fee(Decimal(rules.return_fee), rules.fee_currency) if rules.return_fee else None
-        return (
-            f"A return can be started within {wording.counted(rules.return_days, 'day')} of delivery, or of {start} if "
-            f"delivery is not recorded. Final-sale items can't be returned.{_fees(fee, rules.restocking_percent, None)}"
-        )
+        return Joined([cls.text("rule.days", within=within, start=start), _fees(fee, rules.restocking_percent, None)])
 
     @classmethod
     def obstacle(cls, situation: Situation) -> Obstacle | None:
@@ -61,7 +57,7 @@ class Return(Action):
         if not situation.rules.return_days:
             return Obstacle("no_returns", "not offered in this chat", cls.rule(situation.rules))
         if order.status not in obstacles.SENT:
-            sentence = f"{wording.state(order)}, so no return can be started."
+            sentence = cls.text("not_sent", state=wording.state(order))
             return Obstacle("not_returnable", wording.state_in_brief(order), sentence)
         # A return of an order whose items are not known is for all of it.
         earlier = [each for each in situation.standing if each.kind == cls.kind and not (each.items and order.items)]
@@ -71,40 +67,41 @@ class Return(Action):
 
     @classmethod
     def item_obstacle(cls, situation: Situation, line: Line) -> Obstacle | None:
-        return obstacles.cannot_go_back(cls, situation, line, "returned") or cls._window_closed(situation, line)
+        return obstacles.cannot_go_back(cls, situation, line) or cls._window_closed(situation, line)
 
     @classmethod
     def _window_closed(cls, situation: Situation, line: Line | None) -> Obstacle | None:
-        return obstacles.window_closed(cls, situation, line, situation.rules.return_days, "return")
+        return obstacles.window_closed(cls, situation, line, situation.rules.return_days)
 
-    def proposal(self, order: OrderData) -> str:
-        return f"Start a return for order {order.number}{wording.in_brackets(wording.listed(self.items))}."
+    def proposal(self, order: OrderData) -> Wording:
+        return self.text("proposal", order=order.number, contents=wording.in_brackets(wording.listed(self.items)))
 
     @property
-    def terms(self) -> str:
+    def terms(self) -> Wording:
         if (refund := self.refund) is None:
-            return f"The shop will work out the refund.{_fees(self.fee, self.restocking_percent, self.currency)}"
+            return Joined([Text("orders.refund.unknown"), _fees(self.fee, self.restocking_percent, self.currency)])
         fee_apart = self.fee if self.fee and self.fee.currency else None
-        steps = [
-            ("less {} of discount", refund.discount),
-            ("plus {} of tax", refund.tax),
-            ("plus {} for shipping", refund.shipping),
-            ("less a restocking fee of {}", refund.restocking_fee),
-            ("less a return fee of {}", self.fee.amount if self.fee and not fee_apart else 0),
-        ]
-        parts = [words.format(amount) for words, amount in steps if amount]
+        steps = {
+            "discount": refund.discount,
+            "tax": refund.tax,
+            "shipping": refund.shipping,
+            "less_restocking_fee": refund.restocking_fee,
+            "less_return_fee": self.fee.amount if self.fee and not fee_apart else 0,
+        }
+        parts = [Text(f"orders.refund.{name}", amount=amount) for name, amount in steps.items() if amount]
         if refund.is_capped:
-            parts.append("limited to what is left of the payment")
-        sum_ = wording.in_brackets([f"{refund.items} for the items", *parts]) if parts else ""
-        return f"Expected refund: {wording.amount(refund.amount, self.currency)}{sum_}.{_fees(fee_apart, 0, None)}"
+            parts.append(Text("orders.refund.capped"))
+        sum_ = wording.in_brackets([Text("orders.refund.items", amount=refund.items), *parts]) if parts else ""
+        expected = Text("orders.refund.expected", amount=Amount(refund.amount, self.currency), sum=sum_)
+        return Joined([expected, _fees(fee_apart, 0, None)])
 
     @property
     def figures(self) -> dict[str, Decimal]:
         return {"refund": self.refund.amount} if self.refund else {}
 
     @property
-    def subject(self) -> str:
-        return ", ".join(wording.listed(self.items))
+    def subject(self) -> Wording:
+        return Joined(wording.listed(self.items), ", ")
 
     @property
     def details(self) -> str:
@@ -136,11 +133,11 @@ class Return(Action):
         )
 
 
-def _fees(fee: Fee | None, percent: int, currency: str | None) -> str:
-    fees = [f"a return fee of {wording.amount(fee.amount, fee.currency or currency)}"] if fee else []
+def _fees(fee: Fee | None, percent: int, currency: str | None) -> Wording:
+    fees = [Text("orders.refund.return_fee", amount=Amount(fee.amount, fee.currency or currency))] if fee else []
     if percent:
-        fees.append(f"a restocking fee of {percent}%")
-    return f" The shop takes {' and '.join(fees)} off the refund." if fees else ""
+        fees.append(Text("orders.refund.restocking_fee", percent=percent))
+    return Text("orders.refund.fees", fees=Joined(fees, "and")) if fees else ""
 
 
 @action_tool("Starting your return")
@@ -184,6 +181,6 @@ def _all_that_can_go_back(situation: Situation) -> list[tuple[Line, int]]:
     if chosen := [(line, line.with_customer) for line, obstacle in found if not obstacle]:
         return chosen
     if reasons := [obstacle for _, obstacle in found if obstacle]:
-        sentences = list(dict.fromkeys(reason.sentence for reason in reasons))[:5]
-        raise reasons[0]._replace(sentence=" ".join(sentences)).refusal(situation.order, Return.kind)
+        sentences = list({str(reason.sentence): reason.sentence for reason in reasons}.values())[:5]
+        raise reasons[0]._replace(sentence=Joined(sentences)).refusal(situation.order, Return.kind)
     return []

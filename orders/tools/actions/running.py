@@ -6,6 +6,7 @@ from typing import Any
 
 from agents.core import RunContext, Tool, tool
 from agents.core.invocation import details_changed
+from chatsite.lib.texts import worded
 from chatsite.runtime import database
 from orders.calculations.situation import Situation
 from orders.data import OrderData
@@ -55,8 +56,8 @@ async def carry_out(context: RunContext, number: str, plan: Plan) -> dict[str, A
 
 
 def result_of(action: Action, outcome: Outcome) -> dict[str, Any]:
-    result: dict[str, Any] = {"action": action.kind, "outcome": outcome, "about": action.subject}
-    result["terms"] = action.terms
+    result: dict[str, Any] = {"action": action.kind, "outcome": outcome, "about": str(action.subject)}
+    result["terms"] = str(action.terms)
     result["amounts"] = action.figures
     if outcome == "requested":
         result["message"] = "Not done yet: the shop's staff have been asked to do it. Say that it was requested."
@@ -64,6 +65,6 @@ def result_of(action: Action, outcome: Outcome) -> dict[str, Any]:
 
 
 def _summary(context: RunContext, action: Action, order: OrderData) -> str:
-    proposal = action.proposal(order)
+    proposal, terms = worded(action.proposal(order), context.language), worded(action.terms, context.language)
     # A confirmation that was stored without terms has none that could have changed.
-    return proposal if context.confirmed == proposal else f"{proposal}\n{action.terms}".strip()
+    return proposal if context.confirmed == proposal else f"{proposal}\n{terms}".strip()

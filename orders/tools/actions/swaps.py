@@ -6,12 +6,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field
 
+from chatsite.lib.texts import Amount, Joined, Text, Wording
 from orders import wording
 from orders.calculations import amounts
 from orders.calculations.amounts import Fee
 from orders.calculations.lines import Line
 from orders.calculations.situation import Situation
-from orders.data import AskedItem
+from orders.data import AskedItem, OrderData
 from orders.data.items import Replacement
 from orders.models import Variant
 from orders.requests.action import Action, Obstacle
@@ -67,40 +68,45 @@ class Swap(Action):
 
     @classmethod
     def no_items(cls, situation: Situation) -> Obstacle | None:
-        sentence = f"The items of order {situation.order.number} are not known here, so none can be swapped."
+        sentence = Text("orders.swap.no_items", order=situation.order.number)
         return None if situation.order.items else Obstacle("items_unknown", "its items are not known", sentence)
 
     @classmethod
     def no_other_variant(cls, situation: Situation, line: Line) -> Obstacle | None:
         if situation.is_swappable(line.item):
             return None
-        sentence = f"The catalogue has no other variant of {line.item.label} available."
+        sentence = Text("orders.swap.no_other_variant", item=line.item.label)
         return Obstacle("no_other_variant", "no other variant available", sentence)
 
+    def proposal(self, order: OrderData) -> Wording:
+        return self.text("proposal", order=order.number, swaps=self.subject)
+
     @property
-    def terms(self) -> str:
-        fee = self.fee and wording.amount(self.fee.amount, self.fee.currency or self.currency)
+    def terms(self) -> Wording:
+        fee = self.fee and Amount(self.fee.amount, self.fee.currency or self.currency)
         if self.difference is None:
-            sentence = "The shop will work out any price difference."
+            sentence = Text("orders.swap.difference_unknown")
         elif not self.difference:
-            sentence = "There is no price difference."
+            sentence = Text("orders.swap.no_difference")
         else:
-            sentence = f"Price difference{', before tax' * self.is_before_tax}: {self._balance(self.difference)}."
+            name = "orders.swap.difference_before_tax" if self.is_before_tax else "orders.swap.difference"
+            sentence = Text(name, balance=self._balance(self.difference))
             if self.fee and not self.fee.currency:
-                return f"{sentence} With the shop's fee of {fee}: {self._balance(self.difference + self.fee.amount)}."
-        return f"{sentence} The shop's fee is {fee}." if fee else sentence
+                balance = self._balance(self.difference + self.fee.amount)
+                return Joined([sentence, Text("orders.swap.with_fee", fee=fee, balance=balance)])
+        return Joined([sentence, Text("orders.swap.fee", fee=fee)]) if fee else sentence
 
     @property
     def figures(self) -> dict[str, Decimal]:
         return {} if self.difference is None else {"price_difference": self.difference}
 
-    def _balance(self, amount: Decimal) -> str:
-        less = "less to pay" if self.is_unpaid else "back to you"
-        return f"{wording.amount(abs(amount), self.currency)} {less if amount < 0 else 'to pay'}"
+    def _balance(self, amount: Decimal) -> Text:
+        less = "orders.swap.less_to_pay" if self.is_unpaid else "orders.swap.back"
+        return Text(less if amount < 0 else "orders.swap.to_pay", amount=Amount(abs(amount), self.currency))
 
     @property
-    def subject(self) -> str:
-        return "; ".join(wording.shortened(self._pairs(lambda item: item.label)))
+    def subject(self) -> Wording:
+        return Joined(wording.shortened(self._pairs(lambda item: item.label)), "; ")
 
     @property
     def details(self) -> str:
@@ -126,14 +132,12 @@ def _replacement(
     item, currency = choice.line.item, situation.order.currency
     old, new = variants.get(situation.sku_of(item)), variants.get(choice.wanted.new_sku.strip())
     if not (old and new and new.is_listed and new.product_id == old.product_id):
-        sentence = f"That is not a variant of {item.label}. It can be swapped only for one of the same product."
-        return Obstacle("not_a_variant", "", sentence)
+        return Obstacle("not_a_variant", "", Text("orders.swap.not_a_variant", item=item.label))
     if new == old:
-        sentence = f"{item.label} is that variant already. For a replacement, the shop's staff must be asked."
-        return Obstacle("same_variant", "", sentence)
+        return Obstacle("same_variant", "", Text("orders.swap.same_variant", item=item.label))
     is_same_currency = not (new.currency and currency) or new.currency == currency
     is_comparable = is_same_currency and not amounts.is_price_with_tax(situation, old.price, choice.line)
     replacement = Replacement(new.sku, new.product.name, new.options, money(new.price) if is_comparable else None)
     if not new.available:
-        return Obstacle("out_of_stock", "", f"{replacement.label} is not available at the moment.")
+        return Obstacle("out_of_stock", "", Text("orders.swap.out_of_stock", item=replacement.label))
     return replacement

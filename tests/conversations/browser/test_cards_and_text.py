@@ -23,17 +23,12 @@ def chat(page, shop):
     return page
 
 
-def say_in_any_language(page, text):
-    page.locator("#message[style]").fill(text)
-    page.locator("#message").press("Enter")
-
-
 def test_a_yes_leads_back_to_the_button(chat):
     chat.goto("/?lang=de")
-    say_in_any_language(chat, "Cancel ORD-1002")
+    say(chat, "Cancel ORD-1002")
     expect(chat.locator(".card")).to_contain_text("Eine weitere Nachricht schließt sie.")
     expect(chat.locator("#send")).to_be_visible()
-    say_in_any_language(chat, "Ja, bitte!")
+    say(chat, "Ja, bitte!")
     expect(chat.locator(".card.pending")).to_be_focused()
     for _ in ("live", "stored"):
         expect(chat.locator(".answer").last).to_contain_text("Bitte drücken Sie auf „Bestätigen“.")
@@ -56,10 +51,10 @@ def test_a_closed_card_says_why(chat, shop, site, model, cause, why):
     chat.clock.install()
     chat.goto("/?lang=fr")
     model.will(CANCEL, says("Bien."))
-    say_in_any_language(chat, "Cancel ORD-1002")
+    say(chat, "Cancel ORD-1002")
     expect(decline := chat.get_by_role("button", name="Refuser")).to_be_enabled()
     if cause == "message":
-        say_in_any_language(chat, "Oui, mais où est ORD-1001 ?")
+        say(chat, "Oui, mais où est ORD-1001 ?")
     elif cause == "staff":
         act(admin_client(site, staff_user("sam", shop)), Approval.objects.get().conversation_id, "claim")
     elif cause == "time":

@@ -19,9 +19,8 @@ def start_chat(page, store, text="Where is ORD-1001?"):
 
 
 def say(page, text):
-    page.locator("#message[style]").wait_for()  # The scripts have started.
-    page.get_by_label("Your message").fill(text)
-    page.get_by_label("Your message").press("Enter")
+    page.locator("#message[style]").fill(text)  # It has a style once the scripts have started.
+    page.locator("#message").press("Enter")
 
 
 @contextmanager

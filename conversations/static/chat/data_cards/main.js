@@ -5,7 +5,8 @@ const MOST_OPEN_ORDERS = 2;
 export const sheet = new CSSStyleSheet();
 sheet.replaceSync(styles);
 
-const sources = new WeakMap();
+// Shared by every language's copy of this module, so that a card is folded when one in another language follows it.
+const sources = (window.cardSources ??= new WeakMap());
 
 // Kinds that are not known here are for other clients. One faulty card must not keep the others from showing.
 export function draw(group, cards, options) {
