@@ -42,7 +42,7 @@ def listed(items: Sequence[ItemData | AskedItem]) -> list[Wording]:
     return shortened([f"{item.quantity} × {item.label}" for item in items])
 
 
-def shortened(entries: list[str]) -> list[Wording]:
+def shortened(entries: Sequence[Wording]) -> list[Wording]:
     more = len(entries) - LISTED_ITEMS
     return [*entries[:LISTED_ITEMS], Text("orders.more", count=more)] if more > 0 else [*entries]
 

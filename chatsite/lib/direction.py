@@ -16,7 +16,9 @@ _PHRASE = re.compile(f"(?P<run>[{_LETTERS}](?:[{_LETTERS}0-9 .,/%-]*[{_LETTERS}]
 # Entities, plain numbers and whatever follows a Latin letter are in order already, and are only passed over.
 _CODE = re.compile(
     r"(?P<run>https?://(?:[!-%'-~]|&amp;)*[\w/]"
-    r"|[#+$€£]?\d[A-Za-z\d]*(?:[-./:,_@][A-Za-z\d]+| [A-Z\d]+\b)+%?|[#+$€£]\d\w*)"
+    r"|[#+$€£]?\d[A-Za-z\d]*(?:[-./:,_@][A-Za-z\d]+| [A-Z\d]+\b)+%?|[#+$€£]\d\w*"
+    # In a list of items, a Latin name or order number would take the next item's quantity with it.
+    rf"|[A-Za-z](?:&#?\w+;|[^{_LETTERS}×&])*?(?=(?:[,;:] | \()\d+ × \D))"
     rf"|&#?\w+;|\d+|[A-Za-z][^{_LETTERS}]*",
     re.ASCII,
 )

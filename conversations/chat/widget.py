@@ -71,8 +71,8 @@ def cards(request: HttpRequest, tenant: str) -> HttpResponse:
     """The module that draws order and product cards, with its styles and texts, so that one request brings them all."""
     texts = strings.for_page(language_of(request), _storefront(tenant))
     texts = {name: text for name, text in texts.items() if name.startswith(CARD_TEXTS) or name in ("lang", "dir")}
-    helpers = f"import{{directionOf,element,icon}}from{_arguments(static('chat/dom.js'))};"
-    given = f"const[texts,styles]=[{_arguments(texts, _styles('data_cards'))}];"
+    helpers = f"import{{RIGHT_TO_LEFT,directionOf,element,icon}}from{_arguments(static('chat/dom.js'))};"
+    given = f"const[texts,styles,isolating]=[{_arguments(texts, _styles('data_cards'), static('chat/isolating.js'))}];"
     return _javascript(helpers + given + _joined("data_cards", "formats", "parts", "order", "product", "main"))
 
 

@@ -14,7 +14,7 @@ const focusField = () => byId("verify").querySelector("input")?.focus();
 
 // One field and its button. What `submit` throws is shown beneath them.
 function ask(label, properties, action, submit) {
-  const input = element("input", { required: true, ...properties });
+  const input = element("input", { required: true, dir: "ltr", ...properties });
   const button = element("button", { className: "button primary" }, action);
   const fault = element("p", { className: "fault", role: "alert" });
   async function onsubmit(event) {

@@ -6,8 +6,10 @@ import { RIGHT_TO_LEFT, element } from "./dom.js";
 const LETTERS = RIGHT_TO_LEFT.source.slice(1, -1);
 const PHRASE = new RegExp(`([${LETTERS}](?:[${LETTERS}0-9 .,/%-]*[${LETTERS}])?)`, "g");
 // Plain numbers and whatever follows a Latin letter are in order already, and are only passed over.
-const CODES = /(https?:\/\/[!-~]*[\w/]|[#+$€£]?\d[A-Za-z\d]*(?:[-./:,_@][A-Za-z\d]+| [A-Z\d]+\b)+%?|[#+$€£]\d\w*)/;
-const CODE = new RegExp(`${CODES.source}|\\d+|[A-Za-z][^${LETTERS}]*`, "g");
+const CODES = /https?:\/\/[!-~]*[\w/]|[#+$€£]?\d[A-Za-z\d]*(?:[-./:,_@][A-Za-z\d]+| [A-Z\d]+\b)+%?|[#+$€£]\d\w*/;
+// In a list of items, a Latin name or order number would take the next item's quantity with it.
+const LISTED_NAME = `[A-Za-z][^${LETTERS}×]*?(?=(?:[,;:] | \\()\\d+ × \\D)`;
+const CODE = new RegExp(`(${CODES.source}|${LISTED_NAME})|\\d+|[A-Za-z][^${LETTERS}]*`, "g");
 
 // Elements are used, since marks in the text would be copied along with an order's number.
 export function keepInOrder(parent, direction = parent.dir) {

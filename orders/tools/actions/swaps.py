@@ -110,13 +110,17 @@ class Swap(Action):
 
     @property
     def details(self) -> str:
-        return "\n".join(self._pairs(wording.with_sku))
+        return str(Joined(self._pairs(wording.with_sku), "\n"))
 
     def call_fields(self) -> dict[str, Any]:
         return {"items": [item.for_connector() for item in self.items]}
 
-    def _pairs(self, name: Callable[[AskedItem | Replacement], str]) -> list[str]:
-        return [f"{item.quantity} × {name(item)} → {name(item.new)}" for item in self.items if item.new]
+    def _pairs(self, name: Callable[[AskedItem | Replacement], str]) -> list[Text]:
+        return [
+            Text("orders.swap.pair", quantity=item.quantity, old=name(item), new=name(item.new))
+            for item in self.items
+            if item.new
+        ]
 
 
 def _variants(skus: set[str]) -> dict[str, Variant]:

@@ -99,3 +99,28 @@ def test_names_do_not_turn_an_english_confirmation_round(chat, shop, model, arab
         expect(summary.locator("bdi")).to_have_text(names)
         assert not out_of_order(summary, ", 2 ×")
         chat.goto(f"/approvals/{Approval.objects.get().pk}?lang={language}")
+
+
+def test_a_quantity_stays_with_its_item_in_an_arabic_confirmation(chat, shop, model, arabic, monkeypatch):
+    monkeypatch.setitem(ARABIC, "orders.cancel.proposal", "إلغاء الطلب {order}{contents}.")
+    monkeypatch.setitem(ARABIC, "orders.in_brackets", " ({parts})")
+    add_order(shop.tenant, {"name": "M&M"}, {"name": "كوب", "quantity": 7}, customer_id="alice", status="processing")
+    chat.set_viewport_size({"width": 1200, "height": 700})
+    model.will(calls("cancel_order", order_number="A-1"))
+    say(chat, "أريد إلغاء الطلب")
+    expect(chat.locator("html")).to_have_attribute("dir", "rtl")
+    for _ in ("in the chat", "on its own page"):
+        expect((summary := chat.locator(".card > p").first).locator("bdi")).to_have_text(["A-1", "M&M"])
+        assert summary.evaluate(POSITIONS, "7") < summary.evaluate(POSITIONS, "M&M")
+        chat.goto(f"/approvals/{Approval.objects.get().pk}")
+
+
+def test_a_typed_address_and_a_code_in_a_card_keep_their_order(chat, shop, model, arabic):
+    add_order(shop.tenant, {"name": f"كوب الشاي {NUMBER}"}, customer_id="alice")
+    chat.goto("/?lang=ar")
+    model.will(calls("get_order_status", order_number="A-1"), calls("transfer_to_human"))
+    say(chat, "أين طلبي؟")
+    chat.get_by_role("button", name="Get the reply by e-mail").click()
+    expect(chat.locator("#handoff input")).to_have_css("direction", "ltr")
+    expect(chat.locator(".order .name bdi bdi")).to_have_text(NUMBER)
+    assert not out_of_order(chat.locator(".order"), NUMBER)

@@ -2,7 +2,11 @@
 const part = (tag, className, ...children) => element(tag, className ? { className } : {}, ...children.flat().filter(Boolean));
 
 // What a shop wrote may run in the other direction, and must not turn its neighbours round.
-const written = (text) => text && element("bdi", { dir: directionOf(`${text}`) }, text);
+function written(text) {
+  const node = text && element("bdi", { dir: directionOf(`${text}`) }, text);
+  if (RIGHT_TO_LEFT.test(text)) import(isolating).then((module) => module.keepInOrder(node), () => {});
+  return node;
+}
 
 // A text with a value that someone else wrote, such as an order's number.
 function naming(name, placeholder, value) {
