@@ -172,7 +172,7 @@ class Evidence:
             tool, value = self._tools.get(result.tool), msgspec.json.decode(result.text)
             if tool and tool.describe and not (isinstance(value, dict) and "error" in value):
                 try:
-                    lines += tool.describe(value).splitlines()
+                    lines += str(tool.describe(value)).splitlines()
                 except Exception:
                     logger.exception("The result of %s could not be described.", tool.name)
         return lines

@@ -5,7 +5,11 @@ import re
 import pytest
 
 from agents import registry
+from chatsite.lib.texts import Text
 from conversations import strings
+from orders.models import Order, ShopRules
+from orders.requests.action import kinds
+from tests.support.processes.site import ROOT
 
 TRANSLATED = ["de", "es", "fr", "it", "nl"]
 ERRORS = ("error_", "errors.")
@@ -29,6 +33,26 @@ def test_a_language_has_every_text_with_the_same_placeholders(language):
         name: placeholders(text) for name, text in english.items()
     }
     assert all(text.strip() for text in texts.values())
+
+
+def test_every_text_that_the_code_names_is_there():
+    sources = [
+        path.read_text()
+        for app in ("chatsite", "agents", "orders", "conversations")
+        for path in (ROOT / app).rglob("*.py")
+    ]
+    names = set(re.findall(r'\bText\(\s*"(\w+\.[\w.]+)"', "".join(sources)))
+    names |= {f"orders.state.{status}" for status in Order.Status.values}
+    names |= {f"orders.return.start.{start}" for start in ShopRules.Start.values}
+    assert len(names) > 50 and all(str(Text(name, count=1)) for name in names)
+
+
+@pytest.mark.parametrize("until", ShopRules.Until.values)
+def test_every_action_words_its_rule_and_heading(until):
+    untils = dict.fromkeys(["cancel_until", "change_address_until", "change_items_until"], until)
+    rules = ShopRules(**untils, return_days=0 if until == "never" else 1, exchange_fee=2, takes_requests=False)
+    texts = [text for kind in kinds.values() for text in (kind.rule(rules), kind.heading("A-1"), kind.heading(""))]
+    assert all("{" not in text.in_language("de") and text.in_language("de") != str(text) for text in texts)
 
 
 @pytest.mark.parametrize("language", ["en", *TRANSLATED])

@@ -46,7 +46,7 @@ def _written_in(sample: str, present: str, least: int) -> str:
         # Portuguese, say, has enough words in common with Spanish to pass for it.
         by_all = languages.language_of(sample)
         return best if not by_all or by_all in map(_base, found) else ""
-    if len(words) < least or own:
+    if own or len(words) < least and sample.isascii():  # Some scripts have no spaces between words.
         return ""
     # The general detector also counts the articles that names have. So it is asked only at the start, of a whole
     # sentence, and about a language that a shop has added without listing its words.

@@ -255,6 +255,7 @@ def test_a_reply_that_came_while_the_customer_was_away_is_marked_until_read(page
     chat.get_by_role("button", name="Talk to a person").click()
     expect(chat.get_by_text("Waiting for a person.")).to_be_visible()
     chat.get_by_role("button", name="Close the chat").click()
+    expect(page.get_by_role("button", name="Chat with us")).to_be_visible()
     visit()  # A page that failed to get its token.
     expect(chat.locator("#verify")).to_contain_text("Verify")
     act(admin_client(site, staff_user("sam", shop)), Handoff.objects.get().conversation_id, "reply", "Here I am")

@@ -54,6 +54,8 @@ def test_a_shops_own_language_is_recognised_with_or_without_its_words(monkeypatc
     monkeypatch.setitem(catalogues(), "cs", {"language.words": "kde moje objednávka"})
     monkeypatch.setitem(catalogues(), "de-ch", {})
     assert language_after("أين طلبي من فضلك؟", "en", "en") == "ar"
+    monkeypatch.setitem(catalogues(), "zh", {})
+    assert language_after("我的订单在哪里", "en", "en") == "zh"
     assert language_after("Kde je moje objednavka?", "en", "en") == "cs"
     assert language_after(GERMAN, "de-ch", "") == language_after(GERMAN, "en", "de-ch") == "de-ch"
 
