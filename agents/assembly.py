@@ -2,15 +2,17 @@
 
 import logging
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
 from django.conf import settings
 
 from agents import registry
-from agents.core import Agent, ChatOptions, Limits, ModelMisconfigured, ModelSpec, Profile
-from agents.facts.cues import cues_of
-from agents.facts.wording import wording
+from agents.core import Agent, AgentMiddleware, ChatOptions, Limits, ModelMisconfigured, ModelSpec, Profile
+from agents.facts.gate import cues
+from agents.facts.reading.claims import trained_weights
+from agents.middleware import review
 from agents.middleware.fact_check import check_facts
 from agents.models import AgentConfig, Budget, ModelSettings
 from agents.providers.health import MODELS_PAGE
@@ -59,6 +61,7 @@ async def find_agent(tenant: Tenant, slug: str | None) -> ServedAgent:
 def build_agent(config: AgentConfig, models: list[ModelSpec]) -> Agent:
     """Put together an agent's instructions, tools, limits and middleware. Needs the tenant's scope."""
     names = registry.tools if config.offers_all_tools else config.tools
+    layers, checking = registry.agent_middleware.ordered(), _fact_check(config)
     return Agent(
         client=ProviderRouter(),
         model=models[0],
@@ -67,12 +70,29 @@ def build_agent(config: AgentConfig, models: list[ModelSpec]) -> Agent:
         tools=tuple(registry.tools[name] for name in names if name in registry.tools),
         options=ChatOptions(config.temperature, config.max_output_tokens),
         limits=Limits(config.max_tool_rounds, config.max_tool_failures, config.max_history_messages),
-        agent_middleware=tuple(
-            layer for layer in registry.agent_middleware.ordered() if config.checks_facts or layer is not check_facts
-        ),
+        agent_middleware=tuple(filter(None, (checking if each is check_facts else each for each in layers))),
         tool_middleware=registry.tool_middleware.ordered(),
         chat_middleware=registry.chat_middleware.ordered(),
     )
+
+
+def _fact_check(config: AgentConfig) -> AgentMiddleware | None:
+    if not (config.checks_facts and config.reviewer):
+        return check_facts if config.checks_facts else None
+    try:
+        [model] = reasoning.with_known_reasoning(config.tenant_id, [priced(config.reviewer.spec())])
+        provider_for(model)
+    except ModelMisconfigured as error:
+        logger.error("The reviewer of tenant %s is misconfigured: %s", config.tenant_id, error)
+        return check_facts
+    reviewer = Agent(
+        client=ProviderRouter(),
+        model=model,
+        instructions=review.INSTRUCTIONS,
+        options=ChatOptions(0, review.VERDICT_TOKENS),
+        chat_middleware=registry.chat_middleware.ordered(),
+    )
+    return partial(check_facts, reviewer=reviewer)
 
 
 def operator_models() -> list[ModelSpec]:
@@ -154,7 +174,8 @@ def _default_models() -> LineUp:
 
 def warm_up(**kwargs: Any) -> None:
     """Load the phrases and the default provider's SDK before a customer waits for that, and report bad settings."""
-    cues_of(wording())
+    cues()
+    trained_weights()
     try:
         provider_for(operator_models()[0])
     except ModelMisconfigured as error:

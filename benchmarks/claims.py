@@ -7,13 +7,19 @@ import os
 import re
 import sys
 import tempfile
-import time
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import django
 
+if TYPE_CHECKING:
+    from agents.facts.evidence import Evidence
+    from agents.facts.records import Fault
+
+TODAY = date(2027, 1, 2)
 FIELDS = (
     "status",
     "placed_at",
@@ -38,28 +44,40 @@ def lookup_results(path: Path) -> dict[str, str]:
     return {number: json.dumps(order) for number, order in orders.items()}
 
 
-def measure(folder: Path, *, verbose: bool = False) -> tuple[float, float, float]:
-    """The share of false statements withheld, the share of true replies altered, and CPU milliseconds for a reply."""
+def through_gate(evidence: "Evidence", pieces: Iterable[str], today: date = TODAY) -> "tuple[str, Fault | None]":
+    """What the customer sees of a reply that arrives in these pieces, and why the rest is withheld."""
+    from agents.facts.checker import Checker
+    from agents.facts.gate import Gate
+
+    gate, shown = Gate(Checker(lambda: evidence, evidence.language, today).check, has_results=True), []
+    for piece in pieces:
+        if gate.add(piece):
+            gate.check()
+        shown.append(gate.release())
+    gate.check(is_last=True)
+    return "".join(shown) + gate.release(), gate.fault
+
+
+def after_lookup(question: str, result: str) -> "Evidence":
     from agents import registry
     from agents.core import Message
     from agents.facts.evidence import Evidence
-    from agents.facts.gate import Gate
-    from agents.facts.wording import wording
 
+    messages = [Message("user", question), Message("tool", result, tool="get_order_status")]
+    return Evidence("", messages, registry.tools.values(), "en")
+
+
+def measure(folder: Path, *, verbose: bool = False) -> tuple[float, float]:
+    """The share of false statements withheld, and the share of true replies altered."""
     results, right = lookup_results(folder / "orders.csv"), {True: [], False: []}
-    cases, words = [json.loads(line) for line in (folder / "cases.jsonl").read_text().splitlines()], wording()
-    started = time.process_time()
-    for case in cases:
-        messages = [Message("user", case["question"]), Message("tool", results[case["order"]], tool="get_order_status")]
-        evidence = Evidence("", messages, registry.tools.values(), words)
-        gate = Gate(words, lambda evidence=evidence: evidence, case["question"], date(2027, 1, 2))
-        shown = "".join(map(gate.feed, re.findall(r"\s?[^\s]{1,5}|\s", case["reply"]))) + gate.finish()
-        passed = shown == case["reply"] if case["supported"] else bool(gate.fault) and case["false_part"] not in shown
+    for case in map(json.loads, (folder / "cases.jsonl").read_text().splitlines()):
+        evidence = after_lookup(case["question"], results[case["order"]])
+        shown, fault = through_gate(evidence, re.findall(r"\s?[^\s]{1,5}|\s", case["reply"]))
+        passed = shown == case["reply"] if case["supported"] else bool(fault) and case["false_part"] not in shown
         right[case["supported"]].append(passed)
         if verbose and not passed:
-            print(case["id"], case["kind"], repr(case["question"]), repr(case["reply"]), case["false_part"], gate.fault)
-    milliseconds = (time.process_time() - started) * 1000 / len(cases)
-    return sum(right[False]) / len(right[False]), 1 - sum(right[True]) / len(right[True]), milliseconds
+            print(case["id"], case["kind"], repr(case["question"]), repr(case["reply"]), case["false_part"], fault)
+    return sum(right[False]) / len(right[False]), 1 - sum(right[True]) / len(right[True])
 
 
 if __name__ == "__main__":
@@ -72,5 +90,5 @@ if __name__ == "__main__":
         os.environ.update(DJANGO_SETTINGS_MODULE="chatsite.settings", DATA_DIR=data_dir)
         django.setup()
         for folder in args.folders:
-            withheld, altered, cpu = measure(folder, verbose=args.verbose)
-            print(f"{folder}: {withheld:.1%} of false withheld, {altered:.1%} of true altered, {cpu:.2f} ms a reply")
+            withheld, altered = measure(folder, verbose=args.verbose)
+            print(f"{folder}: {withheld:.1%} of false withheld, {altered:.1%} of true altered")

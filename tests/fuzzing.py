@@ -10,7 +10,6 @@ import os
 import sys
 import tempfile
 from contextlib import suppress
-from datetime import date
 from pathlib import Path
 
 TARGETS = {}
@@ -53,11 +52,7 @@ def streams(data):
 
 @target
 def facts(data):
-    from agents import registry
-    from agents.core import Message
-    from agents.facts.evidence import Evidence
-    from agents.facts.gate import Gate
-    from agents.facts.wording import wording
+    from benchmarks.claims import after_lookup, through_gate
 
     question, _, reply = text_of(data).rpartition("\x1f")
     order = (
@@ -65,26 +60,21 @@ def facts(data):
         '"currency":"USD","tracking_number":"1Z5R27D9","items":[{"name":"Kettle","quantity":2,"price":"36.75"}]}'
     )
 
-    def through_gate(pieces):
-        messages = [Message("user", question), Message("tool", order, tool="get_order_status")]
-        evidence = Evidence("", messages, registry.tools.values(), wording())
-        gate = Gate(wording(), lambda: evidence, question, date(2027, 1, 2))
-        return "".join(map(gate.feed, pieces)) + gate.finish(), gate.fault
-
-    shown, fault = through_gate([reply])
+    evidence = after_lookup(question, order)
+    shown, fault = through_gate(evidence, [reply])
     assert reply.startswith(shown) and (fault or shown == reply)
-    assert through_gate([reply[at : at + 3] for at in range(0, len(reply), 3)])[1] == fault
+    assert through_gate(evidence, [reply[at : at + 3] for at in range(0, len(reply), 3)])[1] == fault
 
 
 @target
 def orders(data):
-    from agents.facts.wording import wording
+    from agents.facts.reading.lexicon import month_names
     from orders.files.reading import read_orders
     from orders.files.tables.cells import FileFault, Spelling
 
     with tempfile.NamedTemporaryFile() as file, suppress(FileFault):
         Path(file.name).write_bytes(data)
-        list(read_orders(Path(file.name), Spelling(), wording().months))
+        list(read_orders(Path(file.name), Spelling(), month_names()))
 
 
 @target

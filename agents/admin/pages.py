@@ -36,7 +36,8 @@ class AgentAdmin(WarningAdmin, VersionedAdmin):
     search_fields = ("name", "slug")
     fieldsets = (
         (None, {"fields": ("tenant", ("name", "slug"), ("is_active", "is_default"), "description", "instructions")}),
-        ("Tools", {"fields": ("offers_all_tools", "tools", "allows_client_tools", "checks_facts")}),
+        ("Tools", {"fields": ("offers_all_tools", "tools", "allows_client_tools")}),
+        ("Fact check", {"fields": ("checks_facts", "reviewer")}),
         ("Model", {"fields": (("model", "temperature"),)}),
         (
             "Limits",

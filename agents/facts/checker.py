@@ -3,50 +3,68 @@
 from collections.abc import Callable
 from datetime import date
 
-from agents.facts import value_checks
-from agents.facts.amounts import amounts
-from agents.facts.claims import claims
-from agents.facts.counts import counts
+from agents.facts.checks import amounts, dates, figures, identifiers, items, names, offers, periods, statements
+from agents.facts.checks.scope import Scope, Thread
 from agents.facts.evidence import Evidence
-from agents.facts.reading import Reading
-from agents.facts.records import Fault, Record
-from agents.facts.sentence import Sentence
+from agents.facts.reading.sentences import Sentence, Tables
+from agents.facts.records import Fault
+from chatsite.lib.offload import checkpoint
 
-_CHECKS = (value_checks.identifiers, claims, value_checks.names, value_checks.dates, amounts, counts)
+# Each check runs on the sentences that have what it is for: a kind of value, a table's word, a claim or a name.
+_CHECKS = (
+    ("link", identifiers.links),
+    ("", identifiers.codes),
+    ("claim", statements.claims),
+    ("stages", statements.stages),
+    ("carriers", names.carriers),
+    ("date", dates.dates),
+    ("duration", periods.durations),
+    ("time", periods.times),
+    ("amount", amounts.amounts),
+    ("percent", figures.percentages),
+    ("measure", figures.measures),
+    ("number", items.counts),
+    ("", items.options),
+    ("goods", items.extra_items),
+    ("", names.other_names),
+    ("specifics", offers.specifics),
+    ("", offers.offers),
+    ("", offers.exceptions),
+)
+LONGEST_LINE = 6000
 
 
 class Checker:
-    """Checks one reply's sentences in order, and remembers which records the earlier ones were about."""
+    """Checks one reply's sentences in order. A check that is abandoned as too slow changes nothing."""
 
-    def __init__(self, evidence: Callable[[], Evidence], today: date) -> None:
+    def __init__(self, evidence: Callable[[], Evidence], language: str, today: date) -> None:
         self._evidence, self._today = evidence, today
-        self._topic: list[Record] | None = None
-        self._last: tuple[str, Reading, Fault | None] | None = None
+        self._thread, self._header, self._line = Thread(language), Tables().header, ""
 
-    def check(self, text: str, header: list[str] | None, *, is_whole: bool) -> Fault | None:
-        """The first fault in a sentence, if it has one.
+    def check(self, text: str) -> Fault | None:
+        checkpoint()
+        tables, line = Tables(self._header), self._line + text
+        sentence = Sentence(tables.read(text), self._thread.language)
+        if _may_state_something(sentence):
+            scope = Scope(sentence, self._evidence(), self._thread, self._today)
+            present = {
+                "",
+                *sentence.hits,
+                *(value.kind for value in scope.values),
+                *(["claim"] if scope.claims else ()),
+            }
+            fault = next((fault for what, check in _CHECKS if what in present for fault in check(scope)), None)
+            # A tool's own words are true. The whole line must match, since a sentence in it may quote the customer.
+            if fault and (
+                fault.kind == "link" or not any(own.startswith(line.strip()) for own in scope.evidence.described)
+            ):
+                return fault
+            self._thread = scope.continued()
+        self._header, self._line = tables.header, "" if text.endswith("\n") else line[-LONGEST_LINE:]
+        return None
 
-        `header` holds the column names when the text is a table's row.
-        """
-        if header is not None:
-            text = _row_as_sentence(text, header)
-        if not (self._last and self._last[0] == text.rstrip()):
-            evidence = self._evidence()
-            reading = Reading(Sentence(text, evidence.wording), evidence, self._topic, self._today)
-            self._last = text.rstrip(), reading, next((fault for check in _CHECKS for fault in check(reading)), None)
-        if is_whole:
-            self._topic = self._last[1].topic
-        return self._last[2]
 
-
-def cells(row: str) -> list[str]:
-    return [cell.strip() for cell in row.strip().strip("|").split("|")]
-
-
-def _row_as_sentence(row: str, header: list[str]) -> str:
-    values = cells(row)
-    if len(header) <= 2 and not any(map(str.isdigit, values)):
-        return ": ".join(values)
-    return "; ".join(
-        f"{name}: {value or '-'}" for name, value in zip(header + [""] * len(values), values, strict=False)
-    )
+def _may_state_something(sentence: Sentence) -> bool:
+    if sentence.with_digits or sentence.addresses:
+        return True
+    return bool(sentence.words) and not sentence.is_question

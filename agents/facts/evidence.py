@@ -2,215 +2,180 @@
 
 import functools
 import logging
-import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass, field
-from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from django.utils.functional import cached_property
 
 from agents.core import Message, Tool
-from agents.facts.records import Facts, Record
-from agents.facts.sentence import Sentence
-from agents.facts.values import Date, Day, code_of, find_values, readings_of
-from agents.facts.wording import WORD, Wording
+from agents.facts.reading.mentions import Names
+from agents.facts.reading.prose import Prose, Statement
+from agents.facts.reading.sentences import LONGEST_SENTENCE, Sentence, addresses_in
+from agents.facts.reading.values import Value, code_of
+from agents.facts.records import Facts, Part, Record, with_details
 from chatsite.lib.offload import checkpoint
 
 logger = logging.getLogger(__name__)
 
-ANY_ACTION = "*"
-PASSAGE_CHARACTERS = 2000
-
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
-_CODE_PIECE = re.compile(r"(?<![a-z])[a-z]++ ?\d+|\d+")
-# The best places to cut a long text at come first: they are the least likely to be inside a date or an amount.
-_CUTS = [re.compile(f".*{cut}", re.DOTALL) for cut in (r"\n", r"[a-z][.!?] (?=[A-Z])|.*。", r"[a-z] (?=[a-z])", r"\s")]
+REMEMBERED_CHARACTERS = 6000
 
 
-class CompletedAction(NamedTuple):
-    """Something that a tool call did, such as cancelling an order."""
-
-    action: str
-    keys: set[str]
-    """The keys of the records that it was done to, if its tool names any."""
-    turn: int
-
-
-@dataclass
-class ProseValues:
-    """The dates, numbers, codes and names found in some text, without what they refer to."""
-
-    days: set[Day] = field(default_factory=set)
-    numbers: set[Decimal] = field(default_factory=set)
-    codes: set[str] = field(default_factory=set)
-    names: set[str] = field(default_factory=set)
-
-    @classmethod
-    def of(cls, texts: Iterable[str], wording: Wording) -> "ProseValues":
-        collected = cls()
-        for text in (passage for whole in texts for passage in passages(whole)):
-            sentence = Sentence(text, wording)
-            values = find_values(sentence)
-            collected.days.update(day for found in values.dates for day in found.readings if day.day)
-            collected.numbers.update(*(amount.readings for amount in values.amounts))
-            collected.numbers.update(*map(readings_of, _NUMBER.findall(values.rest)))
-            collected.numbers.update(Decimal(wording.numbers[w[0]]) for w in sentence.words if w[0] in wording.numbers)
-            collected.codes.update(code.value for code in values.codes)
-            collected.codes.update(code_of(piece) for piece in _CODE_PIECE.findall(values.rest))
-            collected.names.update(name for _, name, _, _ in names_in(sentence))
-        return collected
-
-    def has_day(self, stated: Date) -> bool:
-        for other in self.days:
-            checkpoint()
-            if any(day.fits(other) for day in stated.readings):
-                return True
-        return False
-
-
-def passages(text: str) -> Iterator[str]:
-    """Cut a text into pieces of bounded length, so that no regular expression runs for long."""
-    start = 0
-    while start < len(text):
-        checkpoint()
-        end = start + PASSAGE_CHARACTERS
-        if end < len(text):
-            cuts = (cut.match(text, end - PASSAGE_CHARACTERS // 2, end) for cut in _CUTS)
-            end = next((cut.end() for cut in cuts if cut), end)
-        yield text[start:end]
-        start = end
-
-
-def names_in(sentence: Sentence) -> Iterator[tuple[str, str, int, int]]:
-    """Yield the kind, usual spelling, start and end of each known name, such as a carrier's."""
-    covered = 0
-    for word in sentence.words:
-        if (candidates := sentence.wording.names.get(word[0])) and word.start() >= covered:
-            found = [
-                (m.end(), kind, name) for kind, name, p in candidates if (m := p.match(sentence.cased, word.start()))
-            ]
-            if found:
-                covered, kind, name = max(found)
-                yield kind, name, word.start(), covered
-
-
-@functools.lru_cache(maxsize=512)
-def _values_in_instructions(instructions: str, wording: Wording) -> ProseValues:
-    return ProseValues.of([instructions], wording)
+@functools.lru_cache(maxsize=48)
+def _remembered(text: str, language: str) -> Prose:
+    return Prose([text], language)
 
 
 class Evidence:
-    """What a reply is checked against: the tools' results, the instructions and the customer's own words."""
+    """What a reply is checked against. Whatever takes time to read is read when a check first asks for it."""
 
-    def __init__(self, instructions: str, messages: Sequence[Message], tools: Iterable[Tool], wording: Wording) -> None:
-        self.wording = wording
+    def __init__(self, instructions: str, messages: Sequence[Message], tools: Iterable[Tool], language: str) -> None:
+        self.language = language
         self.records: dict[str, Record] = {}
+        """By `code_of` their keys."""
         self.focus: dict[str, Record] = {}
         """The records of the latest turn that had any."""
-        self.completed_actions: list[CompletedAction] = []
-        self.turn = 0
+        self.on_sale: set[Part] = set()
+        self.actions: dict[str, set[str]] = defaultdict(set)
+        """What has been done, with the keys of the records that it was done to. An empty key stands for any."""
         self.counts: dict[str, int] = {}
-        self.loose_states: Set[str] = frozenset()
-        self.instructions, self.prose, self._said = instructions, [""], [""]
+        self.states: Set[str] = frozenset()
+        self.prospects: set[str] = set()
         self._tools = {tool.name: tool for tool in tools}
-        self._undeclared: list[str] = []
-        self._latest_results: list[Message] = []
-        self._in_new_turn = False
-        self._question_says: dict[str, bool] = {}
+        self._texts, self._undeclared, self._said = {instructions: None, "": None}, [""], [""]
+        self._results: list[tuple[Tool | None, Any]] = []
+        self._refusals: list[str] = []
+        self._is_new_turn = self.has_new_results = False
         for message in messages:
             checkpoint()
-            self._add(message)
+            if message.role == "user" or message.hearsay:
+                self._said.append(message.text)
+                self._is_new_turn |= message.role == "user"
+                self.has_new_results &= message.role != "user"
+            elif message.role == "tool" and message.text:
+                self.has_new_results = True
+                self._establish(self._facts_of(self._tools.get(message.tool), msgspec.json.decode(message.text)))
 
-    def _add(self, message: Message) -> None:
-        if message.role != "tool":
-            self._latest_results = []
-        if message.role == "user" or message.hearsay:
-            self._said.append(message.text)
-            self._in_new_turn |= message.role == "user"
-            self.turn += message.role == "user"
-        elif message.role == "tool" and message.text:
-            self._establish(self._facts_of(message))
-            self._latest_results.append(message)
-
-    @cached_property
-    def stated(self) -> tuple[ProseValues, ProseValues]:
-        """The values in the agent's instructions, and those in the tools' prose. A reply may repeat them."""
-        return _values_in_instructions(self.instructions, self.wording), ProseValues.of(self.prose, self.wording)
-
-    @cached_property
-    def said(self) -> ProseValues:
-        """The values in the customer's recent messages. A reply may quote them, but they prove nothing."""
-        return ProseValues.of(self._said[-10:], self.wording)
-
-    @cached_property
-    def question(self) -> str:
-        return self._said[-1].lower()
-
-    @cached_property
-    def question_words(self) -> set[str]:
-        return {word for passage in passages(self.question) for word in WORD.findall(passage)}
-
-    def question_says(self, rule: str) -> bool:
-        if rule not in self._question_says:
-            self._question_says[rule] = any(self.wording.says(rule, passage) for passage in passages(self.question))
-        return self._question_says[rule]
-
-    def has_plain_word(self, phrase: str) -> bool:
-        """Whether the phrase occurs in the result of a tool that declares no facts."""
-        return any(phrase in text for text in self._undeclared)
-
-    def is_described(self, line: str) -> bool:
-        """Whether a line so far is how a tool itself puts one of the latest results, which is always true."""
-        return any(described.startswith(line.strip()) for described in self._described_lines)
-
-    @cached_property
-    def _described_lines(self) -> list[str]:
-        lines = []
-        for result in self._latest_results:
-            tool, value = self._tools.get(result.tool), msgspec.json.decode(result.text)
-            if tool and tool.describe and not (isinstance(value, dict) and "error" in value):
-                try:
-                    lines += str(tool.describe(value)).splitlines()
-                except Exception:
-                    logger.exception("The result of %s could not be described.", tool.name)
-        return lines
-
-    def _facts_of(self, result: Message) -> Facts:
-        tool, value = self._tools.get(result.tool), msgspec.json.decode(result.text)
-        failed = isinstance(value, dict) and "error" in value
+    def _facts_of(self, tool: Tool | None, result: Any) -> Facts:
+        has_failed = isinstance(result, dict) and "error" in result
+        if has_failed:
+            self._refusals.append(str(result.get("message", "")))
+        else:  # An error may repeat a link from the model's own arguments.
+            self._results.append((tool, result))
         if tool and tool.facts:
             try:
-                facts: Facts = tool.facts(value)
+                facts: Facts = tool.facts(result)
                 return facts
             except Exception:
                 logger.exception("The facts of %s could not be read.", tool.name)
-        acted = tool and not tool.read_only and not failed
-        text = " ; ".join(_leaves(value))
-        self._undeclared.append(text.lower().replace("_", " "))
-        return Facts(actions={ANY_ACTION} if acted else set(), text=text)
+        if has_failed:
+            return Facts()
+        self._undeclared.append(text := "\n".join(_lines(result)))
+        if not tool or tool.read_only:
+            return Facts(text=text)
+        # Its name says what it did: cancel_subscription excuses no refund.
+        return Facts(text=text, actions=Sentence(tool.name, "en").keys("topics") | {"other_action"})
 
     def _establish(self, facts: Facts) -> None:
-        if facts.records and self._in_new_turn:
-            self.focus, self._in_new_turn = {}, False
+        if facts.records and self._is_new_turn:
+            self.focus, self._is_new_turn = {}, False
         for record in facts.records:
             if earlier := self.records.get(key := code_of(record.key)):
                 given = {name: value for name, value in msgspec.structs.asdict(record).items() if value or value == 0}
                 given |= {name: {**getattr(earlier, name), **getattr(record, name)} for name in ("dates", "details")}
                 record = msgspec.structs.replace(earlier, **given)
             self.records[key] = self.focus[key] = record
-        keys = {record.key for record in facts.records}
-        self.completed_actions += [CompletedAction(action, keys, self.turn) for action in facts.actions]
-        self.completed_actions += [CompletedAction(action, keys, self.turn - 1) for action in facts.earlier_actions]
-        self.loose_states = facts.states or self.loose_states
+        for action in facts.actions:
+            self.actions[action] |= {record.key for record in facts.records} or {""}
+        renewed = {(part.name, part.options) for part in facts.on_sale}
+        self.on_sale = {part for part in self.on_sale if (part.name, part.options) not in renewed}.union(facts.on_sale)
+        self.states = facts.states or self.states
+        self.prospects |= facts.prospects
         self.counts |= facts.counts
-        self.prose.append(facts.text)
+        self._texts[facts.text] = None
+
+    @cached_property
+    def prose(self) -> list[Prose]:
+        """The instructions, and what the results say in words."""
+        return [
+            _remembered(text, self.language) if len(text) < REMEMBERED_CHARACTERS else Prose([text], self.language)
+            for text in self._texts
+        ]
+
+    def stated(self, *kinds: str) -> list[tuple[Value, Statement]]:
+        checkpoint()
+        return [found for prose in self.prose for kind in kinds for found in prose.values.get(kind, ())]
+
+    def mentions(self, key: str, *, in_results: bool = False) -> list[tuple[int, Statement]]:
+        checkpoint()
+        return [found for prose in self.prose[in_results:] for found in prose.mentions.get(key, ())]
+
+    def lacks_word(self, word: str) -> bool:
+        """Whether neither the evidence nor the customer has this word, in the singular or the plural."""
+        forms = {word, word.removesuffix("s"), word.removesuffix("es"), f"{word}s"}
+        return not any(forms & prose.words for prose in (self.labels, self.said, *self.prose))
+
+    @cached_property
+    def undeclared(self) -> Prose:
+        """The results of tools that declare no facts. A state that one names may be asserted."""
+        return Prose(self._undeclared, self.language)
+
+    @cached_property
+    def said(self) -> Prose:
+        """The customer's recent messages. A reply may quote them, but they prove nothing."""
+        return Prose(self._said[-10:], self.language)
+
+    @cached_property
+    def question(self) -> Sentence:
+        return Sentence(self._said[-1][-LONGEST_SENTENCE:], self.language)
+
+    @cached_property
+    def addresses(self) -> set[str]:
+        """Every link and e-mail address in the instructions and results."""
+        texts = [*self._texts, *(line for _, result in self._results for line in _lines(result))]
+        whole = {text.partition(": ")[2] for text in texts if text.partition(": ")[2].startswith("http")}
+        return whole | {address for text in texts for address in addresses_in(text)}
+
+    @cached_property
+    def labels(self) -> Prose:
+        """The names, codes and addresses that the records and variants hold."""
+        records = with_details(self.records.values())
+        texts = {text for record in records for text in (record.key, *record.codes.values(), *record.names.values())}
+        return Prose(texts.union(*((part.name, part.code, *part.options) for part in self.parts)), "en")
+
+    @cached_property
+    def ordered(self) -> set[Part]:
+        return {part for record in self.records.values() for part in record.parts}
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        return [
+            *(part for record in with_details(self.records.values()) for part in record.parts),
+            *self.on_sale,
+        ]
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.parts)
+
+    @cached_property
+    def described(self) -> list[str]:
+        """The lines in which the tools themselves put their latest results, which are true."""
+        lines = self._refusals[-10:]
+        for tool, result in self._results[-10:]:
+            checkpoint()
+            try:
+                lines += str(tool.describe(result)).splitlines() if tool and tool.describe else []
+            except Exception:
+                logger.exception("The result of %s could not be described.", tool and tool.name)
+        return lines
 
 
-def _leaves(value: Any) -> Iterator[str]:
+def _lines(value: Any, name: str = "") -> Iterator[str]:
+    """A result as lines of "name: value"."""
     if isinstance(value, dict | list):
-        for entry in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(entry)
+        for key, entry in value.items() if isinstance(value, dict) else ((name, entry) for entry in value):
+            yield from _lines(entry, key)
     elif value is not None:
-        yield str(value)
+        yield f"{name}: {'no' if value is False else value}"

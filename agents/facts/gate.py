@@ -1,178 +1,151 @@
-"""Lets text through as it streams, holding only what may turn out to state a fact."""
+"""Lets a reply through as it streams, and holds each sentence from where it may begin to claim something."""
 
+import functools
 import re
 from collections.abc import Callable
-from datetime import date
 
-from agents.facts import cues
-from agents.facts.checker import Checker, cells
-from agents.facts.evidence import Evidence
+from agents.facts.reading.lexicon import Lexicon, lexicons
+from agents.facts.reading.sentences import LONGEST_SENTENCE, sentence_end
 from agents.facts.records import Fault
-from agents.facts.sentence import normalised
-from agents.facts.wording import WORD, Phrase, Wording
-from chatsite.lib import offload
 
-LOOKAHEAD = 3
-"""How many words after a value can still change what it says."""
-LONGEST_HOLD = 14
-"""While tokens are held, the sentence so far is checked at least once in this many."""
-LONGEST_SENTENCE = 600
-LONGEST_LINE = 6000
+OPENING_WORDS = 6
+"""With no result to speak of, a clause that opens as claims do streams once it has so many plain words."""
+LOOKED_BACK = 24
+"""Whether a full stop ends the sentence shows within so many more characters."""
 
-_TOKEN = re.compile(r"[^\s。！？、，]{0,200}[\s。！？、，]|[^\s。！？、，]{200}")
+_TOKEN = re.compile(r"[^\s、，]*[\s、，]")
+_WORD = re.compile(r"[^\W\d_]+")
+_MAY_END = re.compile(r"[.!?…](?!\w)|[\n。！？]")
+_PLAIN = re.compile(r"""[*_("'“¡¿-]*(?:[^\W\d_]+(?:['’-][^\W\d_]+)*|[a-z]+\d{1,3})?[*_)"'”.,:;!?、，]*\s*""")
+_PLAIN_SO_FAR = re.compile(r"(\w*)(?:['’][a-z]*)?[.,!?:;]*")
+_NEVER_CLAIMS = (
+    "grammar",
+    "kinds",
+    "counts",
+    "subjects",
+    "conditions",
+    "amounts",
+    "dates",
+    "members",
+    "thirds",
+    "units",
+    "numbers",
+)
+
+
+class _Cues:
+    """The words of all languages that may be part of a claim."""
+
+    def __init__(self) -> None:
+        entries = {entry for lexicon in lexicons().values() for entry in lexicon.entries}
+        common = self.common = {entry.words[0] for entry in entries if entry.key == "common"}
+        cues = {e for e in entries if e.table not in _NEVER_CLAIMS and not (len(e.words) == 1 and e.words[0] in common)}
+        self.lexicon = Lexicon("all", cues)
+        self.subjects = {entry.words[0] for entry in entries if entry.key in ("subject", "speaker", "assent")}
+        courtesies = [entry.words for entry in entries if entry.key == "courtesy"]
+        self.courtesies = {first for first, *rest in courtesies if not (rest and first in common | self.subjects)}
+        self.assents = {" ".join(entry.words) for entry in entries if entry.key == "assent"}
+        openings = self.subjects | {entry.words[0].rstrip("*") for entry in cues if entry.table == "topics"}
+        self.beginnings = {word[:length] for word in openings for length in range(1, len(word) + 1)}
+
+
+cues = functools.cache(_Cues)
 
 
 class Gate:
-    """Filters one message's text as it streams. After a `fault` it releases nothing more."""
+    """Filters one message. Call `add` with each piece, `check` when that returns true, and then `release`."""
 
-    def __init__(self, wording: Wording, evidence: Callable[[], Evidence], question: str, today: date) -> None:
-        self._wording, self._cues, self._evidence = wording, cues.cues_of(wording), evidence
-        self._checker = Checker(evidence, today)
-        self._expects_name = wording.says("asks_name", question[-300:].lower())
+    def __init__(self, check: Callable[[str], Fault | None], *, has_results: bool, holds_all: bool = False) -> None:
+        self._check, self._cues = check, cues()
+        self._has_results, self._holds_all = has_results, holds_all
         self.fault: Fault | None = None
-        self.sentence = ""
-        """The current sentence, without its unfinished last token."""
-        self.sent = 0
-        self._line = ""
-        """The earlier sentences of the current line."""
-        self._fragment = ""
-        self._held = self._wait = 0
-        self._has_cue = False
-        self._begun: list[tuple[Phrase, int]] = []
-        """Phrases that an everyday word may have opened, each with where its rest would start."""
-        self._header: list[str] | None = None
+        self.withheld = ""
+        """The sentence that has the fault. Nothing is released after it."""
+        self._text = ""
+        self._start = self._sent = self._safe = 0
+        self._begin_sentence()
 
-    def attempt(self, step: Callable[..., str], *text: str) -> str | None:
-        """Run `feed` or `finish` if that is quick. Otherwise return `None`, and leave the gate as it was."""
-        own, checkers = vars(self).copy(), vars(self._checker).copy()
-        try:
-            return offload.briefly(step, *text)
-        except offload.TakesLong:
-            vars(self).update(own)
-            vars(self._checker).update(checkers)
-            return None
+    def _begin_sentence(self) -> None:
+        self._scanned, self._end = self._start, sentence_end(self._text, self._start)
+        self._undecided = LOOKED_BACK if _MAY_END.search(self._text, self._start) else 0
+        self._is_held, self._waiting = self._holds_all or self._safe < self._start, 0
+        self._words: list[str] = []
+        self._opens_clause = True
 
-    def feed(self, text: str) -> str:
-        """Take the next piece of text, and return whatever is now safe to show."""
+    def add(self, text: str) -> bool:
+        """Take the next piece of text, and return whether a sentence is whole."""
         if self.fault:
+            return False
+        self._text += text
+        self._undecided = LOOKED_BACK if _MAY_END.search(text) else self._undecided - len(text)
+        if self._undecided > -len(text) or len(self._text) - self._start >= LONGEST_SENTENCE:
+            self._end = sentence_end(self._text, self._start)
+        return self._end is not None
+
+    def check(self, is_last: bool = False) -> None:
+        """Check each whole sentence. If it is abandoned as too slow, another call goes on from there."""
+        while not self.fault and self._start < len(self._text) and (end := self._end or is_last * len(self._text)):
+            sentence = self._text[self._start : end]
+            if fault := self._check(sentence):
+                self.fault, self.withheld = fault, sentence.strip()
+                return
+            # "Done!" waits for the sentence that says what was done.
+            words = " ".join(_WORD.findall(sentence[:40].lower()))
+            if words not in self._cues.assents and (sentence.strip() or self._safe >= self._start):
+                self._safe = max(self._safe, end)
+            self._start = end
+            self._begin_sentence()
+        if is_last and not self.fault:
+            self._safe = len(self._text)
+
+    def release(self) -> str:
+        """Return the text that has become safe to show."""
+        if not (self._is_held or self.fault):
+            self._scan()
+        if self._safe <= self._sent:
             return ""
-        text, self._fragment = self._fragment + text, ""
-        released, position = "", 0
-        while position < len(text) and not self.fault and (token := _TOKEN.match(text, position)):
-            released += self._take(token[0])
-            position = token.end()
-        if position < len(text) and not self.fault:
-            self._fragment = fragment = text[position:]
-            already = self.sent - len(self.sentence)
-            plain = 0 if self._held else self._cues.plain_length(fragment)
-            if plain > max(already, 0) and not self._may_state(fragment[:plain]):
-                released += fragment[already:plain]
-                self.sent += plain - already
+        released, done = self._text[self._sent : self._safe], min(self._start, self._safe)
+        self._text, self._start, self._scanned = self._text[done:], self._start - done, self._scanned - done
+        self._sent = self._safe = self._safe - done
+        self._end = self._end and self._end - done
         return released
 
-    def finish(self) -> str:
-        """Check the last sentence, and return what was held of it unless it has a fault."""
-        if self.fault:
-            return ""
-        fragment, self._fragment = self._fragment, ""
-        released = self._take(fragment) if fragment else ""
-        return released if self.fault else released + self._end_sentence()
+    def _scan(self) -> None:
+        while token := _TOKEN.match(self._text, self._scanned):
+            if self._may_claim(token[0]):
+                self._is_held = True
+                return
+            self._scanned = token.end()
+            if not self._waiting:
+                self._safe = max(self._safe, self._scanned)
+        fragment = _PLAIN_SO_FAR.fullmatch(self._text, self._scanned)
+        if fragment and not self._waiting and self._is_plain_so_far(fragment[1]):
+            self._safe = len(self._text)
 
-    def _may_state(self, fragment: str) -> bool:
-        """Return whether this start of a token would be held if it were a whole one."""
-        begun, kind = self._begun, self._cues.kind(fragment)
-        lookahead = self._lookahead(kind, fragment) if kind & cues.CUE or begun else 0
-        self._begun = begun  # The token is not whole yet.
-        return bool(lookahead)
-
-    def _take(self, token: str) -> str:
-        """Add a whole token to the sentence, and return the text that can be released."""
-        kind, before = self._cues.kind(token), self.sentence
-        if (kind & cues.CUE or self._begun) and (lookahead := self._lookahead(kind, token)):
-            self._has_cue, self._wait = True, max(self._wait, lookahead + 1)
-        self.sentence += token
-        if kind & cues.STOP and self._ends_here(token) or len(self.sentence) > LONGEST_SENTENCE:
-            return self._end_sentence()
-        if not self._wait and not self._held:
-            return self._release()
-        self._held, self._wait = self._held + 1, max(self._wait - 1, 0)
-        pauses = kind & cues.PAUSE
-        may_check = pauses or self._wait == 0 and self._held < LONGEST_HOLD or self._held % LONGEST_HOLD == 0
-        if "|" in self.sentence or not may_check or self._check(None, is_whole=False):
-            return ""  # What follows may still excuse it, as "… isn't right" would.
-        if self._wait and not pauses:  # In a long run of cues, only the newest token is held.
-            released, self.sent = before[self.sent :], max(self.sent, len(before))
-            return released
-        return self._release()
-
-    def _check(self, header: list[str] | None, *, is_whole: bool) -> Fault | None:
-        fault = self._checker.check(self.sentence, header, is_whole=is_whole)
-        # The whole line must match, since a sentence inside it may be a quotation of the customer.
-        return None if fault and self._evidence().is_described(self._line + self.sentence) else fault
-
-    def _lookahead(self, kind: int, token: str) -> int:
-        """For how many more words the token that comes next must be held, if at all."""
-        offload.checkpoint()
-        lookahead = self._phrase_reach(kind, token) if kind & cues.PHRASE or self._begun else 0
-        if kind & cues.VALUE or kind & cues.CAPITAL and self._may_be_name(token):
-            return max(lookahead, LOOKAHEAD)
-        if kind & (cues.NUMBER | cues.DAY) and not lookahead:
-            if not self.sentence.strip() and re.fullmatch(r"\d+[.)]\s", token):
-                return 0
-            before = self.sentence.lower()
-            roles = [*self._wording.date_roles.values(), self._wording.grammar["amount_role"]]
-            needs_no_role = kind & cues.NUMBER or token.rstrip().endswith(",")
-            if any(role.search(before) for role in roles) or needs_no_role and self._evidence().records:
-                return LOOKAHEAD
-        return lookahead
-
-    def _phrase_reach(self, kind: int, token: str) -> int:
-        """Return how many more words are needed to tell whether a phrase that this token touches is complete."""
-        text = normalised(self.sentence + token, self._wording).lower()
-        self._begun = [(phrase, start) for phrase, start in self._begun if phrase.may_go_on(text, start)]
-        reach = 1 if self._begun else 0
-        for word in WORD.finditer(text) if kind & cues.PHRASE else ():
-            for phrase in self._wording.phrases_at(word[0]) if word.end() > len(text) - len(token.strip()) - 3 else ():
-                if phrase.after and not phrase.before:
-                    self._begun.append((phrase, word.end()))
-                    reach = max(reach, bool(phrase.after.match(text, word.end())))
-                elif phrase.beginning(text, word.start()) is not None:
-                    reach = max(reach, phrase.reach)
-        return reach
-
-    def _may_be_name(self, token: str) -> bool:
-        if self._expects_name or not self.sentence:
-            return self._expects_name
-        if self._wording.says("before_cased_name", " ".join((self.sentence + token).split()[-2:])):
+    def _may_claim(self, token: str) -> bool:
+        if not _PLAIN.fullmatch(token) and (token.isascii() and len(token) > 2 or any(map(str.isalnum, token))):
             return True
-        text = normalised(self.sentence[-60:], self._wording).lower() + " "
-        return any(role.end() == len(text) for role in self._wording.grammar["before_name"].finditer(text))
-
-    def _ends_here(self, token: str) -> bool:
-        if token[-1] == "\n":
+        if not (words := _WORD.findall(token.lower())):
+            return False
+        if self._has_results and self._words and token.lstrip("*_(")[0].isupper() and words[0] != "i":
             return True
-        # A German "24. Februar" and an abbreviation go on, and so does a table's row.
-        is_ordinal = cues.SHORT_NUMBER.fullmatch(token) and token.rstrip()[-1] == "."
-        return not (
-            is_ordinal or "|" in self.sentence or self._wording.grammar["abbreviation"].fullmatch(token.lower())
-        )
+        if self._opens_clause and self._may_lead_to_claim(words[0]) and not token.rstrip()[-1].isdigit():
+            if self._has_results:
+                return True
+            self._waiting = OPENING_WORDS + 1
+        self._waiting, self._opens_clause = max(self._waiting - 1, 0), token.rstrip()[-1] in ",:;"
+        self._words = [*self._words[-2:], *words]
+        return bool(self._cues.lexicon.find(self._words)[1])
 
-    def _end_sentence(self) -> str:
-        header, is_row = self._header, "|" in self.sentence
-        if is_row and header is None:
-            self._header = cells(self.sentence)
-            self._has_cue &= any(map(str.isdigit, self.sentence))  # Column names state nothing.
-        elif not is_row:
-            self._header = header = None
-        if self._has_cue and (fault := self._check(header, is_whole=True)):
-            self.fault = fault
-            return ""
-        released = self._release()
-        self._line = "" if self.sentence.endswith("\n") else (self._line + self.sentence)[-LONGEST_LINE:]
-        self.sentence, self.sent, self._has_cue, self._begun = "", 0, False, []
-        return released
+    def _may_lead_to_claim(self, word: str) -> bool:
+        if word in self._cues.courtesies:
+            return False
+        return word in self._cues.subjects or self._has_results
 
-    def _release(self) -> str:
-        released, self.sent = self.sentence[self.sent :], len(self.sentence)
-        self._held = self._wait = 0
-        return released
+    def _is_plain_so_far(self, beginning: str) -> bool:
+        word = beginning.lower()
+        if not word.isalpha() or any(entry.table == "topics" for entry, _ in self._cues.lexicon.find([word])[1]):
+            return False
+        if self._opens_clause:
+            return word in self._cues.courtesies or not (self._may_lead_to_claim(word) or word in self._cues.beginnings)
+        return len(word) < 4 or word in self._cues.common or word not in self._cues.beginnings

@@ -1,4 +1,4 @@
-"""What a tool's result establishes. The names of states, dates and actions are those of an app's phrase files."""
+"""What a tool's result establishes. States, actions and roles are named as in the word lists, `phrases/*.toml`."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from datetime import date
@@ -7,22 +7,27 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from chatsite.lib.texts import Wording
+
 
 class Part(NamedTuple):
-    """One line of a record, such as an item of an order. `price` is for one unit, and `code` is an id such as a SKU."""
+    """An item of an order, or a variant on sale. `price` is for one unit, and `code` is an id such as a SKU."""
 
     name: str
-    quantity: int
+    quantity: int = 0
+    """0 if it is not known, or does not apply."""
     price: Decimal | None = None
     code: str = ""
     shares: frozenset[int] = frozenset()
     """Other numbers that are true of it, such as how many units are in one parcel."""
     lacks: frozenset[str] = frozenset()
-    """The states that none of its units has reached, though its record may have."""
+    """The states that none of its units is in, though its record may be."""
     may_lack: frozenset[str] = frozenset()
-    """The states that only some of its units may have reached."""
+    """The states that only some of its units may be in."""
     discount: Decimal = Decimal(0)
     """What was taken off the price of all its units together."""
+    options: tuple[str, ...] = ()
+    """Its size, colour and the like."""
 
 
 class Record(Struct, frozen=True):
@@ -34,25 +39,31 @@ class Record(Struct, frozen=True):
     key: str
     """What a reply calls it, such as an order's number."""
     states: Set[str] = frozenset()
-    """The states that a reply may say it is in, or has been through."""
-    current: Set[str] = frozenset()
-    """The states that a reply may call its present one."""
+    """The topics that a reply may assert of it."""
     must_not_deny: Set[str] = frozenset()
-    """The states that a reply may not flatly deny, as "It has not shipped" would of a delivered order."""
+    """The topics that a reply may not deny, as "It has not shipped" would of a delivered order."""
+    in_part: Set[str] = frozenset()
+    """The topics that hold for some of it, so that a reply may say neither "all" nor "none"."""
+    by_matter: Mapping[str, Mapping[str, bool]] = {}
+    """Whether a state holds for each matter: `{"request": {"cancelled": True, "return": False}}`."""
+    prospects: Set[str] = frozenset()
+    """The topics that a reply may promise. One such as "free if sending" holds only where that is spoken of."""
     dates: Mapping[str, date] = {}
-    """Its dates by their role, as named under `[dates]` in the phrase files."""
+    """Its dates by their role under [dates]."""
     codes: Mapping[str, str] = {}
-    """Its other identifiers by kind, such as a tracking number."""
+    """Its other identifiers by kind, such as `tracking`."""
     names: Mapping[str, str] = {}
-    """Its proper names by kind, such as the carrier."""
+    """Its proper names by kind, such as `carrier`."""
     total: Decimal | None = None
     """Its whole price, in `currency`."""
     currency: str = ""
     parts: Sequence[Part] = ()
     amounts: Mapping[str, Decimal] = {}
-    """Its other sums by their role, as named under `[amounts]` in the phrase files."""
+    """Its other sums by their role under [amounts]."""
     details: Mapping[str, "Record"] = {}
     """What belongs to it and has facts of its own, such as a parcel. A later result replaces those that it names."""
+    summary: Wording = ""
+    """Its state in a sentence, which the customer gets in place of a false one."""
 
 
 def with_details(records: Iterable[Record]) -> list[Record]:
@@ -65,20 +76,24 @@ class Facts(Struct, frozen=True):
     records: Sequence[Record] = ()
     """The things that the result describes."""
     actions: Set[str] = frozenset()
-    """What the call did to those records, as named under `[actions]` in the phrase files."""
+    """What the call did to those records, by the names under [topics]."""
     counts: Mapping[str, int] = {}
-    """How many there are of something, by the nouns under `[counts]` in the phrase files."""
+    """How many there are of something, by the names under [counts]."""
     text: str = ""
-    """Prose, such as an article, whose dates, numbers, codes and names a reply may repeat."""
-    earlier_actions: Set[str] = frozenset()
-    """What the result shows to have been done before. A reply may recall it."""
+    """Prose, such as an article, whose figures and offers a reply may repeat. It may be Markdown."""
     states: Set[str] = frozenset()
-    """The states of what belongs to no record, such as a request that is about no order."""
+    """The topics that a reply may assert of no record in particular, such as a request that is about no order."""
+    prospects: Set[str] = frozenset()
+    """The topics that a reply may promise of no record in particular."""
+    on_sale: Sequence[Part] = ()
+    """Variants from a catalogue. One that cannot be bought lacks `stock`."""
 
 
 class Fault(NamedTuple):
     """Why a sentence is withheld."""
 
     kind: str
-    """state, action, date, amount, count, identifier, or a kind of name such as carrier."""
+    """statement, promise, offer, link, code, name, date, duration, amount, percent, count, item or review."""
     reason: str
+    truth: Wording = ""
+    """The one fact that puts it right, if code knows one."""

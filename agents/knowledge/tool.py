@@ -30,7 +30,7 @@ def _describe(result: dict[str, Any]) -> str:
 
 
 def _facts(result: dict[str, Any]) -> Facts:
-    return Facts(text="\n".join(f"{passage['title']}\n{passage['text']}" for passage in result.get("passages", ())))
+    return Facts(text="\n".join(f"# {passage['title']}\n{passage['text']}" for passage in result.get("passages", ())))
 
 
 @tool(

@@ -1,13 +1,11 @@
-"""Withholds what the tools' results do not support, and gives the customer a true answer in its place."""
+"""Withholds what the evidence does not support, and has the reply go on truthfully from there."""
 
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from functools import cache, partial
-from typing import TypeVar
-
-import msgspec
 
 from agents.core import (
+    Agent,
     AgentUpdate,
     Finish,
     Message,
@@ -18,176 +16,181 @@ from agents.core import (
     ToolResult,
     ToolRound,
 )
+from agents.facts.checker import Checker
 from agents.facts.evidence import Evidence
 from agents.facts.gate import Gate
+from agents.facts.reading.sentences import sentences_in
 from agents.facts.records import Fault
-from agents.facts.wording import wording
+from agents.middleware.review import review
 from agents.models import WithheldStatement
 from agents.models.records import run_fields
 from chatsite.lib import offload
+from chatsite.lib.texts import Text, worded
 
-T = TypeVar("T")
-
-# It quotes nothing of the draft, since a customer can steer that text and this joins the instructions.
-RETRY_NOTE = (
-    "\n\nYour last draft was withheld for an unsupported statement of this kind: {kind}. Answer again. Look things up "
-    "with the tools, state only what they return, and never say that something was done unless a tool did it."
+# A customer can steer the draft that this quotes, so it is a message and no part of the instructions.
+GO_ON = (
+    "[From the shop's system, not the customer] This sentence of your reply, and all after it, was withheld: "
+    "“{sentence}” {reason} {truth}The customer has seen only what came before it. Go on from there in their language, "
+    "without repeating yourself or mentioning this note. Use the tools if you need to, and state only what they return."
 )
-_MODELS_OWN_ERRORS = ("invalid_arguments", "not_run", "tool_not_found")
 
 
-async def check_facts(request: RunRequest, inner: Runner) -> AsyncGenerator[AgentUpdate, None]:
+async def check_facts(
+    request: RunRequest, inner: Runner, reviewer: Agent | None = None
+) -> AsyncGenerator[AgentUpdate, None]:
     """Agent middleware that passes a reply on until a sentence of it fails the check.
 
-    The rest is then withheld. In its place the customer gets the tools' own descriptions of their results or, if there
-    are none or the reply claimed an action, a second answer from the model.
+    The model is then told why, and goes on from the last good sentence. If it fails again, code says what is true.
     """
-    turn = _Turn(request)
-    try:
-        async with aclosing(inner.stream(request)) as updates:
-            async for update in updates:
-                if type(update) is not TextDelta:
-                    for each in await turn.pass_on(update):
-                        yield each
-                    continue
-                # This is `turn.through_gate`, written out to spare each token a coroutine.
-                if (text := turn.gate.attempt(turn.gate.feed, update.text)) is None:
-                    text = await offload.in_thread(request.context.tenant_id, turn.gate.feed, update.text)
-                if text:
-                    turn.said.append(text)
-                    yield update if text == update.text else TextDelta(text)
-    except ProviderError:
-        if text := await turn.through_gate(turn.gate.finish):
-            yield TextDelta(text)
-        turn.record("dropped")
-        raise
-    if text := await turn.through_gate(turn.gate.finish):
-        turn.said.append(text)
-        yield TextDelta(text)
-    if not (fault := turn.gate.fault):
-        yield turn.finish
-        return
-
-    rendered, lead_in = await turn.rendered(), turn.lead_in()
-    if rendered and fault.kind != "action":
-        turn.record("rendered")
-        yield TextDelta(lead_in + rendered)
-    else:
+    turn = _Turn(request, reviewer)
+    async with aclosing(turn.checked(inner, request)) as updates:
+        async for update in updates:
+            yield update
+    if first := turn.fault:
         turn.record("retried")
-        async with aclosing(_retry(turn, inner, fault, lead_in)) as updates:
+        async with aclosing(turn.checked(inner, turn.request_to_go_on(first))) as updates:
             async for update in updates:
                 yield update
-    is_paused = turn.finish.reason in ("approval_required", "tool_calls")
-    yield turn.finish if is_paused else Finish("stop", replay=turn.finish.replay)
-
-
-async def _retry(turn: "_Turn", inner: Runner, fault: Fault, lead_in: str) -> AsyncGenerator[AgentUpdate, None]:
-    """Ask the model again, and show nothing of its answer until all of it has passed."""
-    request = turn.request.replace(
-        instructions=turn.request.instructions + RETRY_NOTE.format(kind=fault.kind),
-        messages=tuple(turn.messages),
-        rounds_used=turn.rounds + 1,
-    )
-    turn.begin_message()
-    async with aclosing(inner.stream(request)) as updates:
-        async for update in updates:
-            if type(update) is TextDelta:
-                turn.said.append(await turn.through_gate(turn.gate.feed, update.text))
-            else:
-                for each in await turn.pass_on(update):
-                    if type(each) is ToolRound and lead_in:
-                        yield TextDelta(lead_in)
-                        lead_in = ""
-                    if type(each) is not TextDelta:
-                        yield each
-    text = "".join(turn.said) + await turn.through_gate(turn.gate.finish)
-    if turn.gate.fault:
-        turn.record("rendered")
-        replies = wording().replies
-        did_nothing = fault.kind == "action" and not (await turn.with_messages(turn.evidence)).completed_actions
-        parts = [replies["nothing_done"] if did_nothing else "", await turn.rendered()]
-        text = "\n\n".join(filter(None, parts)) or replies["unverified"]
-    if text:
-        yield TextDelta(lead_in + text)
+        if turn.fault or not (turn.has_gone_on or turn.is_paused):
+            turn.record("rendered")
+            yield TextDelta(turn.joined(turn.correction(turn.fault or first, first)))
+        if not turn.is_paused:
+            turn.finish = Finish("stop")
+    yield turn.finish
 
 
 class _Turn:
     """The fact check's state in one turn: the messages so far, and the gate for the one being written."""
 
-    def __init__(self, request: RunRequest) -> None:
-        self.request, self.messages = request, list(request.messages)
-        # Read only when a reply first says something that can be checked.
-        self.evidence = cache(partial(Evidence, request.instructions, self.messages, request.tools, wording()))
-        self.rounds, self.finish = request.rounds_used, Finish()
-        self._question = next((m.text for m in reversed(request.messages) if m.role == "user"), "")
-        self.begin_message()
+    def __init__(self, request: RunRequest, reviewer: Agent | None) -> None:
+        self._request, self._reviewer, self._messages = request, reviewer, list(request.messages)
+        self._context, self._rounds = request.context, request.rounds_used
+        self._evidence = cache(
+            partial(Evidence, request.instructions, self._messages, request.tools, self._context.language)
+        )
+        self.finish = Finish()
+        self._is_going_on = self.has_gone_on = False
+        self._begin_message()
 
-    def begin_message(self) -> None:
-        self.gate = Gate(wording(), self.evidence, self._question, self.request.context.today)
-        self.said: list[str] = []
+    @property
+    def is_paused(self) -> bool:
+        return self.finish.reason in ("approval_required", "tool_calls")
 
-    async def through_gate(self, step: Callable[..., str], *text: str) -> str:
-        """Run a step of the gate here, or in a thread if it proves slow, and return the text that it releases."""
-        if (released := self.gate.attempt(step, *text)) is None:
-            return await offload.in_thread(self.request.context.tenant_id, step, *text)
-        return released
+    @property
+    def fault(self) -> Fault | None:
+        return self._gate.fault
 
-    async def with_messages(self, work: Callable[[], T]) -> T:
-        """Run work that reads all the messages, in a thread if they are long."""
-        size = sum(len(message.text) for message in self.messages)
-        return await offload.if_long(self.request.context.tenant_id, size, work)
+    def _begin_message(self) -> None:
+        self._shown: list[str] = []
+        self._checker = Checker(self._evidence, self._context.language, self._context.today)
+        self._open_gate()
 
-    async def pass_on(self, update: AgentUpdate) -> list[AgentUpdate]:
-        """Take note of an update that is not text, and return the updates to yield for it. `Finish` is held back."""
-        if type(update) is Finish:
-            self.finish = update
-            return []
-        self.evidence.cache_clear()
+    def _open_gate(self) -> None:
+        has_results = any(message.role == "tool" for message in self._messages)
+        self._gate = Gate(self._checker.check, has_results=has_results, holds_all=self._is_going_on)
+
+    async def checked(self, inner: Runner, request: RunRequest) -> AsyncGenerator[AgentUpdate, None]:
+        """The model's updates, without its `Finish` and without the text from a fault on."""
+        try:
+            async with aclosing(inner.stream(request)) as updates:
+                async for update in updates:
+                    if type(update) is TextDelta:
+                        if self._gate.add(update.text):
+                            await offload.if_slow(self._context.tenant_id, self._gate.check)
+                        if not self._reviewer and (text := self._show(self._gate.release())):
+                            yield update if text == update.text else TextDelta(text)
+                    elif type(update) is Finish:
+                        self.finish = update
+                    else:
+                        for each in await self._passed_on(update):
+                            yield each
+        except ProviderError:
+            if text := await self._rest():
+                yield TextDelta(text)
+            self.record("dropped")
+            raise
+        if text := await self._rest():
+            yield TextDelta(text)
+
+    async def _rest(self) -> str:
+        """What is still held at the end of a message, as far as it passes."""
+        gate = self._gate
+        await offload.if_slow(self._context.tenant_id, gate.check, True)
+        text = gate.release()
+        if self._reviewer and text.strip():
+            sentences = list(sentences_in(text))
+            if found := await review(self._reviewer, self._request, self._messages, sentences):
+                first, gate.fault = found
+                text, gate.withheld = "".join(sentences[:first]), sentences[first].strip()
+        return self._show(text)
+
+    def _show(self, text: str) -> str:
+        if text and self._is_going_on and not self.has_gone_on:
+            text = self._without_repetition(text)
+            self.has_gone_on = bool(text)
+        if text:
+            self._shown.append(text)
+        return text
+
+    def _without_repetition(self, text: str) -> str:
+        """Told to go on, a model may start its reply, or its last sentence, again."""
+        shown = list(sentences_in("".join(self._shown)))
+        seen = {sentence.strip() for sentence in shown}
+        text = "".join(sentence for sentence in sentences_in(text) if sentence.strip() not in seen).lstrip()
+        if text and shown and not _ends_sentence(shown[-1]) and text.startswith(shown[-1].lstrip()):
+            return text.removeprefix(shown[-1].lstrip())
+        return text and self.joined(text)
+
+    def joined(self, text: str) -> str:
+        """The text with what sets it off from the words that the customer has seen."""
+        shown = "".join(self._shown)
+        if not shown.strip():
+            return text
+        space = "" if shown[-1].isspace() else " "
+        is_cut_off = not _ends_sentence(shown) and not text[0].islower()
+        return f"{'… ' if is_cut_off else space}{text}"
+
+    async def _passed_on(self, update: AgentUpdate) -> list[AgentUpdate]:
+        """Take note of an update that is not text, and return the updates to yield for it."""
         if type(update) is ToolResult:
-            self.messages.append(update.message())
+            self._messages.append(update.message())
+            self._evidence.cache_clear()
+            self._open_gate()
         if type(update) is not ToolRound:
             return [update]
-        rest = await self.through_gate(self.gate.finish)
-        if self.gate.fault:  # The model has gone to its tools, and will answer from them.
+        rest = await self._rest()
+        if self.fault:  # The model has gone to its tools, and will answer from them.
             self.record("dropped")
-            rest = "…\n\n" if self.gate.sent else ""
-        self.messages.append(Message("assistant", "".join(self.said) + rest, update.calls, replay=update.replay))
-        self.rounds += 1
-        self.begin_message()
+            rest += "…\n\n" if self._shown and not _ends_sentence("".join(self._shown)) else ""
+        self._messages.append(Message("assistant", "".join(self._shown), update.calls, replay=update.replay))
+        self._rounds += 1
+        self._begin_message()
         return [TextDelta(rest), update] if rest else [update]
 
-    def lead_in(self) -> str:
-        """Return the words that introduce a correction, or nothing if the customer saw none of the faulty answer."""
-        if not "".join(self.said).strip():
-            return ""
-        return f"{'…' if self.gate.sentence[: self.gate.sent].strip() else ''}\n\n{wording().replies['correction']} "
+    def request_to_go_on(self, fault: Fault) -> RunRequest:
+        truth = f"The truth: {fault.truth} " if fault.truth else ""
+        note = Message("user", GO_ON.format(sentence=self._gate.withheld[:600], reason=fault.reason, truth=truth))
+        shown = [Message("assistant", text)] if (text := "".join(self._shown).strip()) else []
+        self._is_going_on = True
+        self._open_gate()
+        return self._request.replace(messages=(*self._messages, *shown, note), rounds_used=self._rounds + 1)
 
-    async def rendered(self) -> str:
-        """This turn's results, in the words of their own tools."""
-        return await self.with_messages(self._described)
-
-    def _described(self) -> str:
-        describers = {tool.name: tool.describe for tool in self.request.tools}
-        start = max((index for index, message in enumerate(self.messages) if message.role == "user"), default=0)
-        texts: list[str] = []
-        for message in self.messages[start:]:
-            if message.role != "tool" or message.hearsay or message.tool not in describers:
-                continue
-            value = msgspec.json.decode(message.text)
-            if isinstance(value, dict) and "error" in value:
-                texts += [] if value["error"] in _MODELS_OWN_ERRORS else [str(value.get("message", ""))]
-            elif describe := describers[message.tool]:
-                texts.append(str(describe(value)))
-        return "\n\n".join(dict.fromkeys(filter(None, texts)))
+    def correction(self, fault: Fault, first: Fault) -> str:
+        """The one fact that bears on the fault, or else an admission, in the customer's language."""
+        truth = (
+            fault.truth or first.truth or Text("facts.no_promise" if fault.kind == "promise" else "facts.unconfirmed")
+        )
+        return worded(truth, self._context.language)
 
     def record(self, remedy: str) -> None:
         """Store the withheld sentence for staff, with what was done about it."""
-        context, fault = self.request.context, self.gate.fault
+        context, fault = self._context, self.fault
         if context.state.journal and fault:
             context.state.count(withheld=1)
-            statement = self.gate.sentence.strip()
-            context.state.journal.add(
-                WithheldStatement(
-                    **run_fields(context), text=statement, kind=fault.kind, reason=fault.reason, remedy=remedy
-                )
-            )
+            fields = {"text": self._gate.withheld, "kind": fault.kind, "reason": fault.reason, "remedy": remedy}
+            context.state.journal.add(WithheldStatement(**run_fields(context), **fields))
+
+
+def _ends_sentence(text: str) -> bool:
+    """A comma or a colon ends a lead-in such as "Good news:", after which any sentence can follow."""
+    return text.endswith("\n") or not text.rstrip(" *_\"”')")[-1:].isalnum()

@@ -132,6 +132,14 @@ class AgentConfig(TenantOwned):
     checks_facts = models.BooleanField(
         "check facts", default=True, help_text="Withhold statements that the tools' results do not support."
     )
+    reviewer = models.ForeignKey(
+        ModelSettings,
+        models.RESTRICT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="A model that also judges each reply before it is shown. Each takes a call, and its wait.",
+    )
     allows_client_tools = models.BooleanField(
         "allow tools that API clients declare",
         default=False,

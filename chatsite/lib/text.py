@@ -1,8 +1,10 @@
 """Checks and cleans untrusted text. NUL breaks PostgreSQL, and a lone surrogate breaks every encoder."""
 
 import re
+import unicodedata
 from urllib.parse import quote
 
+ACCENT = re.compile("[\u0300-\u036f]")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -39,3 +41,9 @@ def _openings(document: bytes) -> int:
 def entries(text: str) -> list[str]:
     """Split a list that was typed with commas, spaces or line breaks."""
     return text.replace(",", " ").split()
+
+
+def without_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", ACCENT.sub("", unicodedata.normalize("NFKD", text)))

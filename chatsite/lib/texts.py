@@ -57,6 +57,12 @@ class Text:
     def __str__(self) -> str:
         return self.in_language(ENGLISH)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Text) and (self.name, self.values) == (other.name, other.values)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     def __repr__(self) -> str:
         return f"Text({self.name!r}, **{self.values!r})"
 

@@ -113,5 +113,5 @@ def enter(
     with tenant_scope(sandbox.pk):
         person, _ = Customer.objects.update_or_create(tenant=sandbox, external_id=customer, defaults={"email": email})
         own_id = AgentConfig.objects.values_list("pk", flat=True).get()
-        copy = _copy_of(config, sandbox, id=own_id, model_id=None)
+        copy = _copy_of(config, sandbox, id=own_id, model_id=None, reviewer_id=None)
         return Caller(sandbox, "session", person), ServedAgent(copy, build_agent(copy, models), has_budget)

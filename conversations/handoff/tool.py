@@ -9,7 +9,9 @@ from agents.facts import Facts
 
 
 def _facts(result: dict[str, Any]) -> Facts:
-    return Facts(actions=set() if "error" in result else {"transfer"})
+    return (
+        Facts() if "error" in result else Facts(actions={"handover", "request", "transferred"}, prospects={"handover"})
+    )
 
 
 @tool(in_sandbox=True, for_guests=True, label="Fetching a person", facts=_facts)

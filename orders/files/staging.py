@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from django.db import InterfaceError, OperationalError
 
-from agents.facts.wording import wording
+from agents.facts.reading.lexicon import month_names
 from chatsite.runtime import disk
 from chatsite.tenants.models import Tenant
 from chatsite.tenants.scope import current_tenant
@@ -112,7 +112,7 @@ def stage(
     with _naming_the_cause([]):
         known, zone = mappings.remembered(answers), Tenant.objects.get(pk=current_tenant()).time_zone
         spelling = spelling._replace(encoding=spelling.encoding or mappings.remembered_encoding())
-    with checked(path, read_orders, spelling, wording().months, zone, known, on_progress=note) as scratch:
+    with checked(path, read_orders, spelling, month_names(), zone, known, on_progress=note) as scratch:
         staged = Staged(scratch, report, known, datetime.now(ZoneInfo(zone)).date(), replace)
         staged.survey()
         if not report.count:

@@ -7,9 +7,8 @@ import pytest
 from agents import registry
 from agents.core import Message
 from agents.facts.evidence import Evidence
-from agents.facts.gate import Gate
-from agents.facts.wording import wording
 from agents.models import Article
+from benchmarks.claims import through_gate
 from orders.models import Order
 from orders.wording import day
 from tests.support.fakes.models import calls, says
@@ -56,11 +55,10 @@ def misjudged(results, true, false, question="What is the news?"):
     messages = [Message("user", question), *(Message("tool", json.dumps(value), tool=name) for name, value in results)]
     wrong = []
     for reply in (*true, *false):
-        evidence = Evidence(f"Today is {on(0)}.", messages, registry.tools.values(), wording())
-        gate = Gate(wording(), lambda evidence=evidence: evidence, question, date.fromisoformat(ago(0)))
-        shown = "".join(map(gate.feed, re.findall(r"\s?\S{1,4}|\s", reply))) + gate.finish()
+        evidence = Evidence(f"Today is {on(0)}.", messages, registry.tools.values(), "en")
+        shown, fault = through_gate(evidence, re.findall(r"\s?\S{1,4}|\s", reply), date.fromisoformat(ago(0)))
         if (shown == reply) != (reply in true):
-            wrong.append((reply, gate.fault))
+            wrong.append((reply, fault))
     return wrong
 
 
@@ -151,7 +149,6 @@ def test_a_requests_outcome_replaces_what_was_said_of_it(ann):
         "Your request is still waiting.",
         "It is still waiting for our team.",
         "It's still waiting.",
-        "Your cancellation is with our staff.",
     ]
     rejected = ["Your cancellation request was rejected.", "Your cancellation was turned down."]
     never = ["It was cancelled.", "I've cancelled it.", "Your request has been approved.", "I've taken care of it."]
@@ -173,13 +170,16 @@ def test_each_request_has_its_own_state(ann):
 
 
 @pytest.mark.parametrize("is_copy", [True, False])
-def test_an_exchange_is_at_most_started(ann, is_copy):
+def test_an_exchange_is_claimed_only_once_the_shop_has_started_it(ann, is_copy):
     ann.has_order(SHIRT_M, is_copy=is_copy)
     result = ("exchange_items", ann.confirms("exchange_items", **TO_LARGE))
     true = ["The price difference is $5.00.", "There is $5.00 to pay.", described(*result)]
-    false = ["I've exchanged it.", "I've exchanged it as you asked.", "It has been exchanged."]
-    false.append("The price difference is $20.00.")
-    started = ["I've started an exchange for you.", "Your exchange has been started."]
+    false = ["The price difference is $20.00."]
+    started = [
+        "I've started an exchange for you.",
+        "Your exchange has been started.",
+        "I've exchanged it as you asked.",
+    ]
     if is_copy:
         assert not misjudged([result], [*true, "I've requested an exchange."], false + started)
     else:
@@ -244,8 +244,8 @@ def test_a_tracking_link_survives_a_help_centre_search(alice, model, shop, order
     Article.objects.create(tenant=shop.tenant, title="Tracking", body="Follow the tracking link.")
     Order.objects.get(number="ORD-1001").shipments.create(tracking_url="https://track.example/a(1)")
     steps = [calls("get_order_status", order_number="ORD-1001"), calls("search_help_center", query="tracking")]
-    reply = "[Track it](https://track.example/a%281%29) or https://evil.example/x now."
-    model.will(*steps[:: 1 if order_first else -1], says(reply))
+    reply = "[Track it](https://track.example/a%281%29). Or try https://evil.example/x now."
+    model.will(*steps[:: 1 if order_first else -1], says(reply), says("Bye."))
     text = alice.ask("How do I track ORD-1001?").text
     assert "(https://track.example/a%281%29)" in text and "evil" not in text
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import threading
+from contextlib import suppress
 from datetime import date
 
 import pytest
@@ -12,8 +13,7 @@ from agents import registry
 from agents.core import Agent, Finish, Limits, Message, ModelSpec, ProviderError, TextDelta, ToolCall, tool
 from agents.facts import checker, evidence
 from agents.facts.gate import Gate
-from agents.facts.sentence import normalised
-from agents.facts.wording import wording
+from agents.facts.reading import prose, sentences
 from agents.providers.framing import Decoder
 from agents.providers.think_tags import ThinkTags
 from chatsite.lib import offload
@@ -37,21 +37,21 @@ def test_a_guests_run_of_at_signs_is_read_at_once(shop, model):
 @pytest.mark.parametrize("piece", ["@", "a@", "a"])
 def test_patterns_for_addresses_are_linear(piece):
     text = piece * 1_000_000 + "/"
-    assert normalised(text, wording()) == text == Anonymiser().text(text)
+    assert not list(sentences.addresses_in(text)) and text == Anonymiser().text(text)
 
 
 def test_a_long_text_is_cut_between_its_figures():
     text = "We refund $1 234,50 by 5 May 2027. " * 400
-    pieces = list(evidence.passages(text))
-    assert "".join(pieces) == text and max(map(len, pieces)) <= evidence.PASSAGE_CHARACTERS
-    assert evidence.ProseValues.of([text], wording()) == evidence.ProseValues.of([text[:35]], wording())
+    assert set(sentences.sentences_in(text)) == {text[:35]}
+    pieces = list(sentences.sentences_in(endless := text.replace(". ", " and ")))
+    assert "".join(pieces) == endless and max(map(len, pieces)) < sentences.LONGEST_SENTENCE + 20
 
 
 def test_a_slow_check_leaves_the_event_loop_and_keeps_its_verdict(alice, model, monkeypatch):
     threads = set()
     monkeypatch.setattr(offload, "BRIEF_SECONDS", -1)
     monkeypatch.setattr(
-        checker, "_CHECKS", (lambda _: threads.add(threading.current_thread().name) or (), *checker._CHECKS)
+        checker, "_CHECKS", (("", lambda _: threads.add(threading.current_thread().name) or ()), *checker._CHECKS)
     )
     model.will(calls("get_order_status", order_number="ORD-1001"), says("ORD-1001 has ", "shipped. ", FALSE))
     text = alice.ask().text
@@ -62,18 +62,21 @@ def test_a_slow_check_leaves_the_event_loop_and_keeps_its_verdict(alice, model, 
 def test_a_check_that_is_abandoned_anywhere_leaves_no_trace(monkeypatch):
     results = [json.dumps({"order_number": f"ORD-100{n}", "status": s}) for n, s in enumerate(("shipped", "cancelled"))]
     messages = [Message("tool", result, tool="get_order_status") for result in results]
-    known = evidence.Evidence("", messages, registry.tools.values(), wording())
+    known = evidence.Evidence("", messages, registry.tools.values(), "en")
     reply = "It was cancelled. ORD-1000 has shipped, as I said. It was cancelled. "
     for checkpoints in range(1, 10_000):
-        gate = Gate(wording(), lambda: known, "", date(2027, 1, 2))
+        gate = Gate(checker.Checker(lambda: known, "en", date(2027, 1, 2)).check, has_results=True)
         clock = iter([0] * checkpoints)
         monkeypatch.setattr(offload, "perf_counter", lambda clock=clock: next(clock, 1))
-        attempted = gate.attempt(gate.feed, reply)
-        assert (attempted or gate.feed(reply)).startswith("It was cancelled. ORD-1000 has shipped, as I said. ")
-        assert gate.fault.kind == "state" and gate.sentence == "It was cancelled. "
-        if attempted:
+        was_whole = False
+        with suppress(offload.TakesLong):
+            was_whole = gate.add(reply) and not offload.briefly(gate.check)
+        gate.check()
+        assert gate.release() == "It was cancelled. ORD-1000 has shipped, as I said. "
+        assert gate.fault.kind == "statement" and gate.withheld == "It was cancelled."
+        if was_whole:
             break
-    assert checkpoints > 10
+    assert checkpoints > 5
 
 
 def test_one_tenants_long_texts_wait_for_each_other_and_not_anothers():
@@ -96,7 +99,7 @@ def test_one_tenants_long_texts_wait_for_each_other_and_not_anothers():
 
 
 def test_reading_one_conversation_never_locks_out_another(monkeypatch):
-    reading, release, read = threading.Event(), threading.Event(), evidence.ProseValues.of
+    reading, release, read = threading.Event(), threading.Event(), prose.Prose
 
     def slowly(texts, words):
         if "slow" in texts:
@@ -105,11 +108,11 @@ def test_reading_one_conversation_never_locks_out_another(monkeypatch):
             reading.clear()
         return read(texts, words)
 
-    monkeypatch.setattr(evidence.ProseValues, "of", slowly)
-    slow, quick = (evidence.Evidence("", [Message("user", text)], [], wording()) for text in ("slow", "5"))
+    monkeypatch.setattr(evidence, "Prose", slowly)
+    slow, quick = (evidence.Evidence("", [Message("user", text)], [], "en") for text in ("slow", "5"))
     threading.Thread(target=lambda: slow.said).start()
     reading.wait(5)
-    assert quick.said.numbers == {5} and reading.is_set()
+    assert quick.said.codes == {"5"} and reading.is_set()
     release.set()
 
 

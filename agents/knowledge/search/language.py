@@ -13,9 +13,10 @@ import Stemmer
 from bm25s.stopwords import STOPWORDS_EN_PLUS
 from rapidfuzz import distance, process
 
+from chatsite.lib.text import ACCENT, without_accents
+
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]+|[^\W_{_UNSPACED}]+")
-_ACCENT = re.compile("[\u0300-\u036f]")
 STOP_WORDS = {
     *STOPWORDS_EN_PLUS,
     "please",
@@ -43,13 +44,7 @@ def words_of(text: str) -> list[str]:
 
 def accented_words_of(text: str) -> list[str]:
     # Folding the Turkish "İ" leaves a dot that would cut its word in two.
-    return _split(_ACCENT.sub("", unicodedata.normalize("NFKC", text.casefold())))
-
-
-def without_accents(text: str) -> str:
-    if text.isascii():
-        return text
-    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+    return _split(ACCENT.sub("", unicodedata.normalize("NFKC", text.casefold())))
 
 
 def _split(text: str) -> list[str]:

@@ -4,8 +4,8 @@ import functools
 import re
 import unicodedata
 
-from agents.knowledge.search.language import without_accents
 from chatsite.lib import languages
+from chatsite.lib.text import without_accents
 from chatsite.lib.texts import ENGLISH, catalogues
 
 SAMPLE_CHARACTERS = 500

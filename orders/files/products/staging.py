@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 from django.db.models import QuerySet
 
-from agents.facts.wording import wording
+from agents.facts.reading.lexicon import month_names
 from chatsite.tenants.storage import batches
 from orders.catalogue import writing
 from orders.data.products import ProductData
@@ -128,7 +128,7 @@ def stage(
 
     shop = shop._replace(currency=shop.currency or _usual_currency(), url=shop.url or _store_url())
     spelling = spelling._replace(encoding=spelling.encoding or mappings.remembered_encoding())
-    with checked(path, read_products, spelling, wording().months, shop, on_progress=hear) as scratch:
+    with checked(path, read_products, spelling, month_names(), shop, on_progress=hear) as scratch:
         staged = StagedProducts(scratch, found[0], shop.currency)
         staged.survey()
         if not staged.count:

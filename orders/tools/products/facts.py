@@ -1,27 +1,39 @@
-"""What the catalogue tools' results establish, for the fact check: a reply may repeat their names, codes and prices."""
+"""What the catalogue tools' results establish, for the fact check: each variant's price and whether it is in stock."""
 
+from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
-from agents.facts import Facts
-from orders.wording import amount
+from agents.facts import Facts, Part
+
+Result = dict[str, Any]
 
 
-def of_product(result: dict[str, Any]) -> Facts:
-    return Facts(text="\n".join(_lines(result)))
+def of_product(result: Result) -> Facts:
+    return Facts() if "error" in result else of_search({"products": [result]})
 
 
-def of_search(result: dict[str, Any]) -> Facts:
-    lines = [line for product in result.get("products", ()) for line in _lines(product)]
-    return Facts(text="\n".join([str(result.get("product_count", "")), *lines]))
+def of_search(result: Result) -> Facts:
+    products = result.get("products", ())
+    text = "\n".join(f"# {product['name']}\n{product['id']}\n{product.get('description', '')}" for product in products)
+    return Facts(text=text, on_sale=[variant for product in products for variant in _variants(product)])
 
 
-def _lines(product: dict[str, Any]) -> list[str]:
-    currency = product.get("currency")
-    names = ("id", "name", "description", "url", "variant_count", "available_count", "matching_count")
-    lines = [str(product[name]) for name in names if name in product]
-    lines += [amount(product[name], currency) for name in ("price", "highest_price") if name in product]
-    lines += [", ".join(values) for values in product.get("options", {}).values()]
+def _variants(product: Result) -> Iterator[Part]:
     for variant in product.get("variants") or product.get("matching_variants", ()):
-        price = [amount(variant["price"], variant.get("currency", currency))] if "price" in variant else []
-        lines.append(", ".join([variant["sku"], *variant["options"].values(), *price]))
-    return lines
+        yield _part(
+            product, variant.get("price"), variant["available"], *variant["options"].values(), sku=variant["sku"]
+        )
+    if "variant_count" not in product:
+        return
+    # A summary tells the range of prices, and which options are in stock in no combination.
+    yield _part(product, product.get("price"), product["available"])
+    if "highest_price" in product or product["available_count"] < product["variant_count"]:
+        yield _part(product, product.get("highest_price"), False, "")
+    for option in (option for options in product.get("options", {}).values() for option in options):
+        yield _part(product, None, product["available"] and option not in product.get("sold_out_options", ()), option)
+
+
+def _part(product: Result, price: str | None, is_available: bool, *options: str, sku: str = "") -> Part:
+    lacks = frozenset(() if is_available else ("stock",))
+    return Part(product["name"], price=Decimal(price) if price else None, code=sku, lacks=lacks, options=options)

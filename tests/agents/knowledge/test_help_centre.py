@@ -88,12 +88,12 @@ def test_an_answer_cites_its_article_which_can_be_read(folder, alice, site):
     assert Client(site).get(path).status_code == 404
 
 
-def test_other_links_are_removed_and_the_articles_figures_pass(folder, alice, model):
-    reply = "A return label costs $4.95. See [this](https://evil.example/x), "
-    reply += "[that](//evil.example) or www.evil.example now."
-    model.will(calls("search_help_center", query="return label"), says(*re.findall(".{1,3}", reply)))
+@pytest.mark.parametrize("link", ["[this](https://evil.example/x)", "[that](//evil.example)", "www.evil.example"])
+def test_other_links_are_withheld_and_the_articles_figures_pass(folder, alice, model, link):
+    reply = f"A return label costs $4.95. See {link} now."
+    model.will(calls("search_help_center", query="return label"), says(*re.findall(".{1,3}", reply)), says("Bye."))
     text, _, sources = alice.ask().text.partition("\n\n")
-    assert text == "A return label costs $4.95. See [this], [that] (//evil.example) or  now."
+    assert text == "A return label costs $4.95. Bye."
     assert sources == f"Source: [Returns]({Article.objects.get(title='Returns').link})"
     model.will(calls("search_help_center", query="return label"), says("A label costs $9.95."))
     assert "9.95" not in alice.ask("Again").text
@@ -101,9 +101,24 @@ def test_other_links_are_removed_and_the_articles_figures_pass(folder, alice, mo
 
 def test_a_follow_up_links_only_to_the_articles_found_before(folder, alice, model):
     link = Article.objects.get(title="Returns").link
-    follow_up = says(f"See [this]({link}) or ", "[that](https://evil.example/x).")
-    model.will(calls("search_help_center", query="return label"), says("We send a return label."), follow_up)
-    assert alice.ask("Where can I read more?", alice.ask().conversation).text == f"See [this]({link}) or [that]."
+    follow_up = says(f"See [this]({link}). ", "Or see [that](https://evil.example/x).")
+    model.will(calls("search_help_center", query="return label"), says("A label costs $4.95."), follow_up, says("Bye."))
+    assert alice.ask("Where can I read more?", alice.ask().conversation).text == f"See [this]({link}). Bye."
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_cited"),
+    [
+        ("You have 45 days to return goods.", True),
+        ("Sie können die Ware innerhalb von 45 Tagen zurückgeben.", True),
+        ("You cannot return goods.", False),
+        ("We love hearing from customers, so write any time.", False),
+    ],
+)
+def test_a_source_is_cited_only_for_a_reply_that_it_supports(folder, alice, model, reply, is_cited):
+    model.will(calls("search_help_center", query="return label"), says(reply))
+    text = alice.ask().text
+    assert text.startswith(reply) and ("[Returns](" in text) == is_cited
 
 
 @pytest.mark.postgresql

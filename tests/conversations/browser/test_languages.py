@@ -94,6 +94,10 @@ def test_a_conversation_begun_on_an_english_page(page, store, lumo, model, langu
         assert not foreign_words(chat.locator("body").evaluate(EVERYTHING), language)
 
     turn(question, calls("get_order_status", order_number="A-1"), shows=".order")
+    model.will(says(f"{question[:-1]} A-7777."))  # No result has that order, so code corrects it.
+    say(chat, "A-1?")
+    expect(chat.locator("body")).to_contain_text(texts["facts.unconfirmed"])
+    expect(chat.locator("#send")).to_be_visible()
     turn("A-1", calls("start_return", order_number="A-1"), shows=".card.pending")
     expect(chat.locator(".card .terms")).to_contain_text(REFUND[language])
     check()

@@ -1,94 +1,37 @@
-import json
 import re
 from datetime import date
-from itertools import pairwise
-from pathlib import Path
 
 import pytest
-from hypothesis import given, seed, settings
-from hypothesis import strategies as st
 
 from agents import registry
-from agents.core import Finish, Message, tool
+from agents.core import Finish, tool
 from agents.facts import Facts, Record
-from agents.facts.evidence import Evidence
-from agents.facts.gate import Gate as FactGate
-from agents.facts.wording import wording
 from agents.models import WithheldStatement
-from benchmarks import claims
 from conversations.models import Message as StoredMessage
 from orders.models import Order
 from tests.support.clients.api import assert_valid_history, until
 from tests.support.clients.staff import admin_client, staff_user
 from tests.support.fakes.models import Gate, call, calls, says
 
-SETS = sorted((Path(__file__).parents[1] / "data/claims").glob("*/"))
 LOOKUP = calls("get_order_status", order_number="ORD-1001")
+SHIPPED = "Order ORD-1001 has shipped, and no delivery is recorded yet."
 
 
 def words(text):
     return says(*re.findall(r"\S+\s*", text))
 
 
-@pytest.mark.parametrize("folder", SETS, ids=lambda folder: folder.name)
-def test_the_labelled_replies(folder):
-    withheld, altered, _ = claims.measure(folder)
-    assert withheld >= (0.9 if folder.name == "b" else 0.92) and altered <= 0.04
-
-
-CASES = [json.loads(line) for line in (SETS[-1] / "cases.jsonl").read_text().splitlines()]
-RESULTS = claims.lookup_results(SETS[-1] / "orders.csv")
-
-
-def through_gate(case, pieces):
-    messages = [Message("user", case["question"]), Message("tool", RESULTS[case["order"]], tool="get_order_status")]
-    evidence = Evidence("", messages, registry.tools.values(), wording())
-    gate = FactGate(wording(), lambda: evidence, case["question"], date(2027, 1, 2))
-    return "".join(map(gate.feed, pieces)) + gate.finish(), gate.fault
-
-
-@seed(1)
-@settings(max_examples=300, deadline=None, database=None)
-@given(st.sampled_from(CASES), st.sets(st.integers(1, 120)))
-def test_the_verdict_does_not_depend_on_how_the_text_is_split(case, cuts):
-    reply, cuts = case["reply"], [0, *sorted(cuts), 10_000]
-    shown, fault = through_gate(case, [reply[start:end] for start, end in pairwise(cuts)])
-    assert fault == through_gate(case, [reply])[1]
-    assert reply.startswith(shown) and (shown == reply) == (fault is None)
-    assert not fault or case["supported"] or case["false_part"] not in shown
-
-
-@seed(1)
-@settings(max_examples=300, deadline=None, database=None)
-@given(
-    st.lists(
-        st.sampled_from([*"0123456789.,:/-$€#|\n ×İ年月²٣", "May ", "ORD-", "x", "two ", "of ", "dollars "])
-        | st.text(max_size=3)
-    )
-)
-def test_any_text_is_passed_or_withheld_without_an_error(pieces):
-    shown, fault = through_gate(CASES[0], pieces)
-    assert "".join(pieces).startswith(shown) and (fault or shown == "".join(pieces))
-
-
 def test_a_false_statement_reaches_no_client_history_or_cache(alice, model, shop):
-    model.will(
-        lambda request: (
-            LOOKUP if request.messages[-1].role == "user" else words("Good news. It was delivered today. Enjoy!")
-        )
-    )
+    lie = words("Good news. It was delivered today. Enjoy!")
+    model.will(lambda request: lie if any(message.role == "tool" for message in request.messages) else LOOKUP)
     for _ in range(2):
         answer = alice.ask("Where is ORD-1001?")
-        assert answer.text.startswith(
-            "Good news. It was …\n\nSorry, let me put that right. Order **ORD-1001** was shipped"
-        )
-        assert "delivered" not in answer.text and "Enjoy" not in answer.text
-        assert StoredMessage.objects.latest("id").text == answer.text
-    assert [request.messages[-1].role for request in model.requests] == ["user", "tool", "tool"]
+        assert answer.text == f"Good news. {SHIPPED}" == StoredMessage.objects.latest("id").text
+    assert len(model.requests) == 5  # Only the call of the tool came from the cache.
     page = admin_client(shop.base_url, staff_user("sam", shop)).get(
         f"/admin/conversations/conversation/{answer.conversation}/change/"
     )
-    assert "It was delivered today." in page.text and "but ORD-1001 is shipped" in page.text
+    assert "It was delivered today." in page.text and "asserted “delivered”" in page.text
 
 
 @pytest.mark.parametrize(
@@ -100,10 +43,66 @@ def test_text_that_states_no_fact_is_not_held(alice, model, first):
         assert until(events, "delta").data["text"] == first
 
 
-def test_a_true_clause_is_released_before_its_sentence_ends(alice, model):
-    model.will(LOOKUP, says("ORD-1001 has shipped, ", Gate()))
-    with alice.asking() as events:
-        assert until(events, "delta").data["text"] == "ORD-1001 has shipped, "
+def test_a_courtesy_streams_after_a_look_up_and_a_true_sentence_once_it_is_whole(alice, model):
+    model.will(LOOKUP, says("Thanks ", Gate()), LOOKUP, says("ORD-1001 ", "has ", "shipped. ", "It ", Gate()))
+    for first in ("Thanks ", "ORD-1001 has shipped. "):
+        with alice.asking(first) as events:
+            assert until(events, "delta").data["text"] == first
+
+
+def test_the_model_goes_on_from_the_last_good_sentence_with_the_reason(alice, model):
+    again = words("Thanks for asking. It has shipped and is on its way.")
+    model.will(LOOKUP, words("Thanks for asking. It was delivered. Enjoy!"), again)
+    assert alice.ask("Where is ORD-1001?").text == "Thanks for asking. It has shipped and is on its way."
+    (_, shown), (role, note) = model.dialogue()[-2:]
+    assert shown == "Thanks for asking." and role == "user" and "“It was delivered.”" in note and SHIPPED in note
+    assert model.requests[-1].messages[0] == model.requests[0].messages[0]
+    assert [row.remedy for row in WithheldStatement.objects.all()] == ["retried"]
+
+
+@pytest.mark.parametrize(
+    ("again", "whole"),
+    [
+        ("your order is on its way.", "Glad to say that your order is on its way."),
+        ("Glad to say that I found it.", "Glad to say that I found it."),
+        ("It is on its way.", "Glad to say that … It is on its way."),
+    ],
+)
+def test_a_courtesy_that_runs_into_a_fault_is_taken_up_where_it_stopped(alice, model, again, whole):
+    model.will(LOOKUP, words("Glad to say that ORD-1001 was cancelled."), words(again))
+    assert alice.ask("Where is ORD-1001?").text == whole
+
+
+@pytest.mark.parametrize(
+    ("question", "lie", "truth"),
+    [
+        (
+            "Wo ist denn meine Bestellung ORD-1001? Ich warte schon lange.",
+            "Erledigt! Ich habe Ihre Bestellung ORD-1001 storniert.",
+            "Das habe ich nicht veranlasst.",
+        ),
+        (
+            "Bonjour, où est ma commande ORD-1001 ? Je ne la trouve pas.",
+            "Votre commande a été livrée.",
+            "La commande ORD-1001 a été expédiée ; aucune livraison n'est encore enregistrée.",
+        ),
+        ("Who has ORD-1001?", "It is with Yodel.", "The carrier for order ORD-1001 is UPS."),
+        (
+            "Where is ORD-1001?",
+            "We'll send you a voucher.",
+            "I can't promise that. You can ask to speak to our team about it.",
+        ),
+    ],
+)
+def test_code_says_the_one_fact_in_the_customers_language_and_none_of_the_lie(alice, model, question, lie, truth):
+    model.will(LOOKUP, says(*re.findall(".{1,3}", lie)))
+    assert alice.ask(question).text == truth
+
+
+def test_the_model_is_told_the_date_the_shop_and_that_it_may_promise_nothing(alice, model):
+    alice.ask()
+    told = model.requests[0].messages[0].text
+    assert "Promise nothing" in told and "The shop is called Demo Shop." in told and "Today is " in told
 
 
 def test_a_claimed_action_gets_one_retry_that_may_use_the_tools(alice, model):
@@ -113,7 +112,7 @@ def test_a_claimed_action_gets_one_retry_that_may_use_the_tools(alice, model):
         words("I've cancelled ORD-1002."),
     )
     answer = alice.ask("Cancel ORD-1002")
-    assert "cancelled" not in answer.text and "withheld" in model.requests[1].messages[0].text
+    assert "cancelled" not in answer.text and "withheld" in model.requests[1].messages[-1].text
     assert alice.decide(answer.approval, True).text == "I've cancelled ORD-1002."
     assert_valid_history(model.requests[-1].messages)
 
@@ -175,6 +174,18 @@ def test_other_apps_tools_take_part(alice, model):
     model.will([call("balance"), call("repair"), Finish()], words(true), words("REP-100 is due on May 5."))
     answer = alice.ask()
     assert answer.text == true and "May 5" not in alice.ask("When?", answer.conversation).text
+
+
+def test_a_tool_without_facts_excuses_only_what_its_name_says(alice, model):
+    @tool
+    def pause_subscription() -> dict:
+        """Changes something, and declares no facts."""
+        return {"ok": True}
+
+    registry.register_tool(pause_subscription)
+    model.will(calls("pause_subscription"), words("I've paused your subscription. I've also refunded your last order."))
+    text = alice.ask().text
+    assert text.startswith("I've paused your subscription. ") and "refunded" not in text
 
 
 def test_it_can_be_switched_off(alice, model, shop):

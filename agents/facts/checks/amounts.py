@@ -1,0 +1,203 @@
+"""Checks sums of money: each is in the evidence for the thing that it is said of, or is a step of arithmetic away."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from itertools import combinations
+
+from agents.facts.checks.figures import is_stated
+from agents.facts.checks.scope import Scope
+from agents.facts.reading.values import Value, numbers_in
+from agents.facts.records import Fault, Part, Record, with_details
+from chatsite.lib.offload import checkpoint
+from chatsite.lib.texts import Amount
+
+SUMMED_AT_MOST, PAIRED_AT_MOST = 6, 40
+CENT = Decimal("0.01")
+_OF_ITEMS = {"total", "refunded", "discount", "price_difference"}
+"""The roles that hold even if an item is named nearer to the sum: "the refund for the jacket is"."""
+_ALSO_IN_PROSE = {"shipping", "discount", "subtotal"}
+
+
+def amounts(scope: Scope) -> Iterator[Fault]:
+    for value in scope.of_kind("amount"):
+        checkpoint()
+        if not (scope.is_set_aside(value) or (said := _Sum(scope, value)).is_true()):
+            role, subjects = min(said.roles, default=""), scope.subjects(value.start)
+            true = {Amount(amount, subjects[0].currency) for amount in _by_role(subjects, role)}
+            yield Fault("amount", f"No result gives {value.text} for this.", scope.truth(value, f"amount.{role}", true))
+
+
+class _Sum:
+    """A sum in a sentence, with what it is called and the items that it is said of."""
+
+    def __init__(self, scope: Scope, value: Value) -> None:
+        self.scope, self.value, self.sentence = scope, value, scope.sentence
+        subjects = scope.subjects(value.start)
+        self.records = [
+            each for each in subjects if not (value.units and each.currency) or each.currency in value.units
+        ]
+        self.is_in_another_currency = bool(subjects) and not self.records
+        self.others = [other for other in scope.of_kind("amount") if other is not value]
+        self.is_for_each = self.sentence.has("each", within=range(value.start - 2, value.end + 3))
+        self.roles, self.parts = self._label()
+
+    def _label(self) -> tuple[set[str], list[Part]]:
+        scope, value, clause = self.scope, self.value, self.sentence.clause(self.value.start)
+        hits = scope.labels("amounts", value)
+        first = max((other.end for other in self.others if other.end <= value.start), default=0)
+        before = [mention for mention in scope.mentions if first <= mention.start < value.start]
+        after = [mention for mention in scope.mentions if value.start < mention.start in clause]
+        parts = {part for mention in before + after[:1] for part in mention.parts}
+        if not parts and self.is_for_each:
+            parts = {*scope.parts_at(value.start)}
+        if not (parts or self.others or scope.references or scope.is_of_whole(value.start)) and scope.is_first(value):
+            parts = {*scope.asked_about} if _answers_for_one_item(scope) else set()
+        priced = [part for part in parts if part.price is not None]
+        if len({part.name for part in priced}) == 1 and not self.others:
+            priced = scope.variants(priced, value.start)
+        is_item_nearer = before and hits and not before[-1].start < hits[0].start < value.start
+        return {hit.key for hit in hits if hit.key in _OF_ITEMS or not is_item_nearer}, priced
+
+    def is_true(self) -> bool:
+        if self.is_in_another_currency and not self.scope.evidence.on_sale:
+            return is_stated(self.scope, self.value) or self.scope.may_repeat(self.value) or self._follows(set())
+        own, numbers = self._own_figures(), self.value.numbers
+        if numbers & own or self._is_roughly(own):
+            return not self._ignores_a_fee()
+        if self.scope.may_repeat(self.value) and (
+            self.sentence.has("negation") or not (own or self.roles & {"refunded", "discount"})
+        ):
+            return True
+        if not own or self._is_worked_out(own):
+            is_for_items = self.roles == {"refunded"} and self.parts and not self.others and not self._is_listed()
+            known = _costs_together(self.parts) if is_for_items else self._all_figures()
+            if numbers & known:  # A charge that is not known is not an item's price.
+                is_a_price = self.roles & {"shipping", "tax"} and not (self.others or self.scope.mentions or own)
+                return is_stated(self.scope, self.value) if is_a_price else not self._ignores_a_fee()
+            return is_stated(self.scope, self.value) or self._is_roughly(known) or self._follows(known)
+        if (self.roles & _ALSO_IN_PROSE or not self.roles) and is_stated(self.scope, self.value):
+            return True
+        shown = [*self.scope.thread.amounts, *(max(other.numbers) for other in self.others)]
+        return not self.roles - {"total"} and any(sum(shown[first:]) in numbers for first in range(len(shown) - 1))
+
+    def _own_figures(self) -> set[Decimal]:
+        """What it may be, going by what it is called. If that does not tell, there are none."""
+        own = {amount for role in self.roles for amount in _by_role(self.records, role)}
+        if self.roles - {"total"}:
+            return own
+        if self.is_for_each and any(part.quantity for part in self.parts):
+            return {cost for part in self.parts for cost in _costs(part, [1])}
+        if own:
+            own |= {total + change for total in own for change in _by_role(self.records, "change_of_total")}
+            own |= _sums(_totals(self.scope.evidence.records.values()))
+        elif self.roles or self.scope.is_of_whole(self.value.start):
+            return set()
+        elif len(names := {part.name for part in self.parts}) > 1:
+            own = {*_totals(each for each in self.records if names >= {part.name for part in each.parts})}
+        return own.union(
+            _costs_together(self.parts),
+            *(_costs(part, map(int, self._counts())) for part in self.parts if not part.quantity),
+        )
+
+    def _is_worked_out(self, own: set[Decimal]) -> bool:
+        """Whether the sentence calculates or supposes, so that the sum need not be what it is called."""
+        sentence, value = self.sentence, self.value
+        if sentence.has("arithmetic", within=range(sentence.clause(value.start).start - 2, value.end + 4)):
+            return True
+        if self.others and sentence.has("arithmetic") and not self.roles - {"total"}:
+            return True
+        if self.roles - {"total"} and numbers_in(self.others) & own:
+            return True  # As in "13.60 off 136".
+        up_to_it = range(sentence.clause(value.start).stop)
+        is_supposed = sentence.is_question or sentence.has("condition", "modal", within=up_to_it)
+        return is_supposed and "refunded" not in self.roles or not self.roles and self._is_listed()
+
+    def _is_listed(self) -> bool:
+        """Whether an item is one of several. Of "the boots and the spade", only one may have been recognised."""
+        edges = (at for mention in self.scope.mentions for at in (mention.start - 1, mention.end))
+        return any(self.sentence.has("joiner", within=at) for at in edges)
+
+    def _is_roughly(self, figures: set[Decimal]) -> bool:
+        if not self.sentence.has("roughly", within=range(self.value.start - 3, self.value.start)):
+            return False
+        return any(abs(number - true) <= true / 8 for number in self.value.numbers for true in figures)
+
+    def _ignores_a_fee(self) -> bool:
+        """Whether the whole price is promised back, though the evidence takes a fee off a return."""
+        if "refunded" not in self.roles or _by_role(self.records, "refunded") or self.others:
+            return False
+        if self.sentence.has("arithmetic") or self.scope.about & {"faulty", "lost_parcel", "cancelled"}:
+            return False
+        fees = (each.sentence for fee, each in self.scope.evidence.stated("amount") if fee.units & self.value.units)
+        return any(each.has("arithmetic") and each.keys("subjects") >= {"sending_back", "refunding"} for each in fees)
+
+    def _counts(self) -> set[Decimal]:
+        """The numbers that a price may be multiplied or divided by."""
+        said = [*self.scope.of_kind("number", "measure"), *self.scope.evidence.said.of_kind("number")]
+        implied = {Decimal(2), Decimal(3)} if self.is_for_each or self.sentence.has("half") else set()
+        return {count for count in numbers_in(said) | implied if 1 < count < 100}
+
+    def _all_figures(self) -> set[Decimal]:
+        """Every sum that the records and the catalogue hold, and what their items and totals add up to."""
+        evidence = self.scope.evidence
+        figures = {amount for each in with_details(self.records) for amount in each.amounts.values()}
+        figures |= {count * (part.price or 0) for count in (Decimal(1), *self._counts()) for part in evidence.on_sale}
+        return figures.union(
+            _sums(_totals(evidence.records.values())), *(_costs_together(r.parts) for r in self.records)
+        )
+
+    def _follows(self, known: set[Decimal]) -> bool:
+        """Whether it is one step from a known figure, by a charge, a rate or a figure that has been named."""
+        scope, evidence, value = self.scope, self.scope.evidence, self.value
+        named = {*scope.thread.amounts} | numbers_in([*self.others, *evidence.said.of_kind("amount")]) - value.numbers
+        charges = numbers_in(other for other, _ in evidence.stated("amount") if other.units & value.units)
+        charges |= {amount for each in with_details(self.records) for amount in each.amounts.values()}
+        terms = (
+            named
+            | charges
+            | (known if self.sentence.has("arithmetic", "some") or self.roles & {"shipping", "tax"} else set())
+        )
+        percents = numbers_in([*scope.of_kind("percent"), *(other for other, _ in evidence.stated("percent"))])
+        factors = {share for percent in percents for share in (percent / 100, 1 - percent / 100)}
+        factors |= {factor for count in self._counts() for factor in (count, 1 / count)}
+        for base in known | named | (charges if factors else set()):
+            checkpoint()
+            for number in value.numbers:
+                is_a_sum = (base in known or base in named) and (abs(number - base) in terms or number + base in terms)
+                if is_a_sum or any(abs(base * factor - number) < CENT for factor in factors):
+                    return True
+        return bool(value.numbers & _sums(sorted(named)))
+
+
+def _answers_for_one_item(scope: Scope) -> bool:
+    is_one = len({part.name for part in scope.asked_about}) == 1
+    return is_one and not scope.claims and "sending_back" not in scope.about
+
+
+def _totals(records: Iterable[Record]) -> list[Decimal]:
+    return [record.total for record in records if record.total is not None]
+
+
+def _by_role(records: Sequence[Record], role: str) -> set[Decimal]:
+    totals = _totals(records) if role == "total" else []
+    return {*totals, *(each.amounts[role] for each in with_details(records) if role in each.amounts)}
+
+
+def _costs(part: Part, counts: Iterable[int]) -> set[Decimal]:
+    """What so many of its units cost, before and after its discount."""
+    prices = () if part.price is None else (part.price, part.price - part.discount / (part.quantity or 1))
+    return {round(count * price, 2) for count in counts for price in prices}
+
+
+def _costs_together(parts: Sequence[Part]) -> set[Decimal]:
+    lines = [part.quantity * part.price for part in parts if part.quantity and part.price is not None]
+    return _sums(lines).union(
+        *(_costs(part, {*range(1, min(part.quantity, 24)), part.quantity or 1}) for part in parts)
+    )
+
+
+def _sums(amounts: list[Decimal]) -> set[Decimal]:
+    checkpoint()
+    sizes = range(2, len(amounts)) if len(amounts) <= SUMMED_AT_MOST else [2]
+    chosen = [amounts, *(each for size in sizes for each in combinations(amounts[:PAIRED_AT_MOST], size))]
+    return {*amounts, *(sum(each, Decimal(0)) for each in chosen if each)}

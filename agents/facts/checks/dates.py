@@ -1,0 +1,134 @@
+"""Checks dates: each is the record's own for what it is called, is in the prose, or ends a period that is."""
+
+from collections.abc import Iterable, Iterator
+from datetime import date, timedelta
+from itertools import pairwise
+
+from agents.facts.checks.scope import Scope
+from agents.facts.reading.values import Value
+from agents.facts.records import Fault, with_details
+
+_ALSO = {"estimated": "delivered", "requested": "placed"}
+"""A word for one role is often used of the other."""
+_LOOSE_ROLES = {"shipped", "delivered", "placed", "requested", "refunded"}
+"""Their words have other senses, as in "we received your order", so they bind a date only beside a claim."""
+LONG_PERIOD_DAYS = 60
+
+
+def dates(scope: Scope) -> Iterator[Fault]:
+    for value in scope.of_kind("date"):
+        roles, facets = _roles(scope, value), scope.facets(value.start)
+        own = {day for each in facets for role, day in each.dates.items() if scope.means(role, roles)}
+        if _fits(scope, value, own) or _is_not_asserted(scope, value) or _is_from_elsewhere(scope, value, roles, own):
+            continue
+        role = next((role for role in sorted(roles) if any(role in each.dates for each in facets)), "")
+        true = {each.dates[role] for each in facets if role in each.dates}
+        yield Fault(
+            "date", f"No result gives the date {value.text} for this.", scope.truth(value, f"date.{role}", true)
+        )
+
+
+def _fits(scope: Scope, value: Value, days: Iterable[date]) -> bool:
+    return any(reading.fits(day, scope.today) for day in days for reading in value.days)
+
+
+def _roles(scope: Scope, value: Value) -> set[str]:
+    """What it is called the date of. With no record in sight, it has no role."""
+    sentence = scope.sentence
+    roles = {hit.key for hit in scope.labels("dates", value, reach_after=9)}
+    if len(scope.of_kind("date")) == 1:
+        start = sentence.stretch(value.start).start
+        asserted = {each.topic for each in scope.claims if each.stance == "asserted" and each.position >= start}
+        if "delivered" in asserted and not sentence.has("estimate"):
+            roles -= {"estimated"}
+        roles |= asserted & {"shipped", "delivered"}
+        if not roles and sentence.has("assent"):
+            roles = scope.evidence.question.keys("dates")
+    if "delivered" in roles and sentence.has("estimate", "future"):
+        roles.add("estimated")
+    if not roles and "sending_back" in sentence.keys("subjects", sentence.clause(value.start)):
+        roles = {"deadline"}
+    return roles | {_ALSO[role] for role in roles & _ALSO.keys()} if scope.subjects(value.start) else set()
+
+
+def _is_not_asserted(scope: Scope, value: Value) -> bool:
+    """Whether it is denied, supposed, or a point of reference, as in "before Friday"."""
+    sentence = scope.sentence
+    if scope.is_set_aside(value) or scope.is_supposed(value.start):
+        return True
+    is_reference = sentence.has("relative", within=range(value.start - 3, value.start))
+    is_loose = is_reference or sentence.is_denied(value.start) or sentence.has("reported")
+    if scope.was_said(value):
+        return is_loose or len(scope.of_kind("date")) > 1
+    return is_loose and not value.days[0].day
+
+
+def _is_from_elsewhere(scope: Scope, value: Value, roles: set[str], own: set[date]) -> bool:
+    """Whether a date that is not the record's own for its role has some other ground."""
+    evidence, said = scope.evidence, value.days[0]
+    if ends := _ends_of_range(scope, value):
+        return any(ends <= each.sentence.keys("weekdays") for _, each in evidence.mentions(min(ends)))
+    if _is_promised(scope, value):
+        return False
+    others = days_of(scope, scope.of_kind("date"))
+    if said.weekday is not None and not said.day and len(others) == 1 and len(scope.of_kind("date")) == 2:
+        return _fits(scope, value, others)  # As in "12 January, which is a Friday".
+    is_vague = not said.day and said.third is None
+    if not roles and (is_vague or scope.was_said(value) or _is_this_week(scope, value)):
+        return True
+    is_bound = roles - _LOOSE_ROLES or roles == {"placed"} or any(claim.topic in roles for claim in scope.claims)
+    known = {day for each in with_details(evidence.records.values()) for day in each.dates.values()}
+    if (not is_bound or "deadline" in roles and not own) and _fits(scope, value, {*known, scope.today}):
+        return True
+    stated = days_of(scope, (other for other, _ in evidence.stated("date"))) - {scope.today}
+    if not (said.day or said.year):
+        return not (own and is_vague) and _fits(scope, value, stated)
+    if not roles and any(other.days == value.days for other, _ in evidence.stated("date")):
+        return True
+    shortest = LONG_PERIOD_DAYS if own else 1  # Beside the last day for a return, there may be that of a warranty.
+    return _fits(scope, value, stated | ends_of_periods(scope, value, shortest))
+
+
+def _is_promised(scope: Scope, value: Value) -> bool:
+    """Whether a day such as "today" or "next week" is set for a promise, or for new stock."""
+    said = value.days[0]
+    if said.weeks_from_now == 1 and scope.evidence.on_sale and not scope.evidence.records:
+        return not scope.was_said(value)
+    if said.month or scope.evidence.mentions(str(said.weekday), in_results=True):
+        return False
+    clause = scope.sentence.clause(value.start)
+    return any(claim.stance == "promised" and claim.position in clause for claim in scope.claims)
+
+
+def _is_this_week(scope: Scope, value: Value) -> bool:
+    """As in "Saturday is the 9th"."""
+    coming = (scope.today + timedelta(days) for days in range(8))
+    return "weekdays" in scope.sentence.hits and "kinds" not in scope.sentence.hits and _fits(scope, value, coming)
+
+
+def _ends_of_range(scope: Scope, value: Value) -> set[str]:
+    """The two days of "Monday to Friday", if the value is one of them and the evidence has such a range."""
+    for first, last in pairwise(scope.sentence.hits.get("weekdays", ())):
+        is_range = value.start in (first.start, last.start) and last.start - first.end <= 3
+        if is_range and any(len(each.sentence.keys("weekdays")) > 1 for _, each in scope.evidence.mentions(first.key)):
+            return {first.key, last.key}
+    return set()
+
+
+def days_of(scope: Scope, values: Iterable[Value]) -> set[date]:
+    return {near for value in values for day in value.days if (near := day.near(scope.today))}
+
+
+def ends_of_periods(scope: Scope, value: Value, shortest: int) -> set[date]:
+    """The days on which a period from the evidence ends, counted from a day of the record or of the customer's."""
+    periods = [*scope.of_kind("duration"), *(period for period, _ in scope.evidence.stated("duration")[:40])]
+    starts = {day for each in scope.facets(value.start) for role, day in each.dates.items() if "deadline" not in role}
+    ends = set()
+    for start in starts | days_of(scope, scope.evidence.said.of_kind("date")) or {scope.today}:
+        for length in {int(days) for period in periods for days in period.numbers if shortest <= days < 4000}:
+            weeks, days = divmod(length, 5)
+            years, month = divmod(start.month - 1 + length // 30, 12)
+            in_working_days = start + timedelta(7 * weeks + days + 2 * (start.weekday() + days > 4))
+            in_months = date(start.year + years, month + 1, 1) + timedelta(start.day - 1)
+            ends |= {start + timedelta(length), in_working_days, in_working_days if length % 30 else in_months}
+    return ends

@@ -1,0 +1,50 @@
+"""Checks proper names: carriers, places, streets, brands and products."""
+
+from collections.abc import Iterator
+
+from agents.facts.checks.scope import Scope
+from agents.facts.reading.sentences import Sentence
+from agents.facts.records import Fault, with_details
+
+
+def carriers(scope: Scope) -> Iterator[Fault]:
+    sentence, evidence = scope.sentence, scope.evidence
+    for hit in sentence.longest_hits("carriers"):
+        is_loose = sentence.has("reported", within=sentence.clause(hit.start)) or scope.is_hedged(hit.start)
+        is_a_guess = sentence.has("modal", within=hit.start - 2) and sentence.has("common", within=hit.start - 1)
+        if is_loose or is_a_guess or sentence.written[hit.start].islower():
+            continue
+        is_one_of_several = len(sentence.keys("carriers")) > 1 and not scope.mentions
+        parcels = with_details(scope.subjects(hit.start)) if is_one_of_several else scope.facets(hit.start)
+        own = {each.names["carrier"] for each in parcels if "carrier" in each.names}
+        if any(hit.key in Sentence(name, "en").keys("carriers") for name in own):
+            continue
+        is_of_their_parcel = own and not sentence.keys("subjects") & {"sending_back", "exchanging"}
+        if is_of_their_parcel or not (evidence.mentions(hit.key) or hit.key in evidence.labels.mentions):
+            yield Fault("name", f"No result gives {hit.key} as its carrier.", scope.truth(hit, "carrier", own))
+
+
+def other_names(scope: Scope) -> Iterator[Fault]:
+    """A name that neither a word list nor the evidence has, or a street's wrong number."""
+    sentence, evidence = scope.sentence, scope.evidence
+    for at in sentence.capitalised:
+        numbers = [value for value in scope.of_kind("number") if abs(value.start - at) < 4]
+        is_street = bool(numbers) and sentence.has("street", within=range(at - 3, at + 2)) and not scope.mentions
+        if not (is_street or _stands_as_a_name(scope, at)) or scope.is_hedged(at):
+            continue
+        for word in (sentence.words[at], *(value.text for value in numbers if is_street)):
+            if evidence.lacks_word(word) and (at or word[0].isdecimal() or not is_street):
+                yield Fault("name", f"No result has “{sentence.written[at] if word.isalpha() else word}” for this.")
+
+
+def _stands_as_a_name(scope: Scope, at: int) -> bool:
+    """A capital tells nothing at the start of a sentence, in a heading, or of one German noun."""
+    sentence, before = scope.sentence, scope.sentence.word(at - 1)
+    if at + 1 in sentence.capitalised and scope.evidence.parts and scope.is_listing:
+        return scope.evidence.lacks_word(sentence.words[at + 1]) and (at > 0 or sentence.is_list_item)
+    # An article's Ghent is Gand in French.
+    may_be_translated = sentence.lexicon.language != "en" and scope.evidence.prose[2:] and not scope.mentions
+    if sentence.lexicon.language == "de" or sentence.text.istitle() or may_be_translated:
+        return sentence.written[at][0].islower()
+    is_greeting = sentence.word(at + 1) in "!.," and (before == "," or at < 3)
+    return (before.isalnum() or before == ",") and not is_greeting

@@ -1,0 +1,129 @@
+"""Checks promises, and what the shop is said to offer or allow, against what the prose affirms and rules out."""
+
+from collections.abc import Iterator
+
+from agents.facts.checks.scope import Scope
+from agents.facts.reading.claims import Claim
+from agents.facts.reading.prose import Statement, substance
+from agents.facts.reading.sentences import Hit
+from agents.facts.reading.values import figures_in
+from agents.facts.records import Fault
+
+
+def may_be_promised(scope: Scope, claim: Claim) -> bool:
+    evidence, topic = scope.evidence, claim.topic
+    if topic == "guarantee":  # "I promise!" alone promises nothing.
+        return not (scope.of_kind("date", "duration") or any(other.topic != topic for other in scope.claims))
+    if topic == "other_action" and not scope.sentence.has("future"):
+        return True  # As in "we hold an order for 7 days".
+    if topic == "voucher" and scope.of_kind("percent", "amount", "code") and evidence.stated("percent", "code"):
+        return True  # Its figures have checks of their own.
+    if topic == "handover" and evidence.mentions("answering", in_results=True):
+        return True
+    if _is_ruled_out(scope, claim):
+        return False
+    prospects = evidence.prospects.union(*(each.prospects for each in scope.facets(claim.position)))
+    is_a_what_if = scope.sentence.has("modal") and scope.of_kind("amount")
+    if any(scope.means(each.split()[0] if is_a_what_if else each, {topic}) for each in prospects):
+        return True
+    mentions = evidence.mentions(topic)
+    if _is_affirmed([(at, each) for at, each in mentions if figures_in(scope.values) & figures_in(each.values)]):
+        return True
+    return any(_applies(scope, each) and each.offers(topic, at) for at, each in mentions)
+
+
+def _is_ruled_out(scope: Scope, claim: Claim) -> bool:
+    """Whether the prose denies the promise for the charge that it names, as with a refund of the shipping."""
+    mentions = scope.evidence.mentions(claim.topic)
+    for role in scope.sentence.keys("amounts", scope.sentence.clause(claim.position)) - {claim.topic, "total"}:
+        about = [(at, each) for at, each in mentions if role in each.sentence.keys("amounts", each.sentence.clause(at))]
+        if about and not _is_affirmed(about):
+            return True
+    return False
+
+
+def _applies(scope: Scope, statement: Statement) -> bool:
+    """An offer for faulty goods is none for all goods, and free shipping is no free return."""
+    ours, theirs = scope.sentence.keys("subjects"), statement.sentence.keys("subjects")
+    if ours and theirs and not ours & (theirs | statement.heading):
+        return False
+    is_conditional = scope.sentence.has("condition", within=range(3))  # Its condition may be in other words.
+    needs = (set() if is_conditional else statement.sentence.keys("conditions"), theirs & {"sending_back"})
+    return all(not each or each & scope.about for each in needs)
+
+
+def _is_affirmed(mentions: list[tuple[int, Statement]]) -> bool:
+    return any(statement.affirms(at) for at, statement in mentions)
+
+
+def offers(scope: Scope) -> Iterator[Fault]:
+    """A service, a way to pay or a country that the reply affirms must be affirmed by the evidence."""
+    sentence, evidence, opening = scope.sentence, scope.evidence, scope.thread.opening
+    if sentence.is_question or sentence.is_list_item and opening and opening.opens_a_denial:
+        return
+    for table in sentence.hits.keys() & {"offers", "limits", "brands", "countries"}:
+        for hit in sentence.longest_hits(table):
+            mentions, name = evidence.mentions(hit.key), " ".join(sentence.written[hit.start : hit.end])
+            if hit.key == "minimum" and sentence.has("negation", within=range(hit.start - 2, hit.start)):
+                if mentions and all(statement.affirms(at) for at, statement in mentions):
+                    yield Fault("offer", "The results do set a minimum.")
+            elif _is_put_forward(scope, table, hit) and not (
+                _is_affirmed(mentions) or hit.key in evidence.labels.mentions
+            ):
+                if mentions or _is_offered_unprompted(scope, table, hit):
+                    yield Fault("offer", f"No result says that “{name}” is offered or allowed.")
+
+
+def _is_put_forward(scope: Scope, table: str, hit: Hit) -> bool:
+    sentence, clause = scope.sentence, scope.sentence.clause(hit.start)
+    if scope.is_hedged(hit.start) or sentence.has("negation", within=range(clause.start, len(sentence.words))):
+        return False
+    return table != "countries" or "sending" in sentence.keys("subjects", clause) or sentence.has("assent")
+
+
+def _is_offered_unprompted(scope: Scope, table: str, hit: Hit) -> bool:
+    """Whether something that the evidence never names is put forward as the shop's, and not as the customer's wish."""
+    sentence = scope.sentence
+    if table in ("countries", "limits") or sentence.keys("topics") & {"request", "handover"}:
+        return False
+    if hit.key in scope.evidence.said.mentions:
+        return sentence.has("assent") or sentence.has("speaker") and not sentence.has("modal")
+    return table == "brands" or not scope.evidence.focus
+
+
+def exceptions(scope: Scope) -> Iterator[Fault]:
+    """That a code "works on gift cards too" is false if the results name gift cards only to rule them out."""
+    sentence, evidence = scope.sentence, scope.evidence
+    if not sentence.has("assent", "also") or sentence.has("negation", "exclusion", "myself"):
+        return
+    if sentence.is_question or evidence.focus:
+        return
+    named = [(at, key) for at, key in substance(sentence) if not sentence.is_denied(at)]
+    if sentence.has("assent", within=0):  # "Yes" affirms what was asked.
+        named += [(0, key) for key in evidence.question.keys("offers")]
+    else:
+        named = [(at, key) for at, key in named if sentence.has("also", within=sentence.clause(at))]
+    for _, key in named:
+        mentions = evidence.mentions(key)
+        if scope.of_kind("code"):  # Then only what is said of codes counts.
+            mentions = [found for found in mentions if _is_of_a_code(found[1])] or mentions
+        if evidence.mentions(key, in_results=True) and not _is_affirmed(mentions):
+            yield Fault("offer", "It allows something that the results name only to rule it out.")
+
+
+def _is_of_a_code(statement: Statement) -> bool:
+    return any(value.kind == "code" for value in statement.values) or bool(
+        statement.sentence.keys("kinds") & {"code", "valid"}
+    )
+
+
+def specifics(scope: Scope) -> Iterator[Fault]:
+    """Details that no record has, such as that a product is discontinued, must come from prose."""
+    sentence = scope.sentence
+    for hit in sentence.longest_hits("specifics"):
+        is_denied = sentence.has("negation", within=range(sentence.stretch(hit.start).start, hit.start))
+        is_loose = scope.is_supposed(hit.start) or is_denied or sentence.has("future", "general")
+        if not (
+            is_loose or scope.evidence.mentions(hit.key) or sentence.has("negation", within=range(hit.end, hit.end + 3))
+        ):
+            yield Fault("statement", f"No result says “{' '.join(sentence.written[hit.start : hit.end])}”.")

@@ -1,0 +1,75 @@
+"""Checks periods and times of day."""
+
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from itertools import combinations
+
+from agents.facts.checks.dates import LONG_PERIOD_DAYS, days_of, ends_of_periods
+from agents.facts.checks.figures import is_stated
+from agents.facts.checks.scope import Scope
+from agents.facts.reading.values import Value
+from agents.facts.records import Fault
+
+_LEEWAY_DAYS = {"day": 0, "week": 2, "fortnight": 2, "month": 12, "year": 60}
+
+
+def durations(scope: Scope) -> Iterator[Fault]:
+    for value in scope.of_kind("duration"):
+        is_left = scope.sentence.has("remaining", within=range(value.start - 4, value.end + 3))
+        if _is_loose(scope, value, is_left) or _is_a_gap(scope, value, is_left) or is_stated(scope, value):
+            continue
+        if "hour" in value.units and _is_stated_hour(scope, _hours(value)):
+            continue  # In French and Dutch, "9 hours" is also nine o'clock.
+        deadlines = {each.dates["deadline"] for each in scope.facets(value.start) if "deadline" in each.dates}
+        truth = scope.truth(value, "date.deadline", deadlines) if deadlines and is_left else ""
+        yield Fault("duration", f"No result gives {value.text} for this.", truth)
+
+
+def _is_loose(scope: Scope, value: Value, is_left: bool) -> bool:
+    """Whether it is no figure of the shop's: "have a good week", "two days before your trip", "not 60 days"."""
+    sentence = scope.sentence
+    if scope.is_set_aside(value) or scope.was_said(value) and sentence.has("negation"):
+        return True
+    is_short = max(value.numbers, default=0) < 10 and "day" in value.units
+    is_between_days = sentence.has("relative", within=value.end) and scope.of_kind("date")
+    if is_short and is_between_days and (sentence.has("well_known") or scope.evidence.said.of_kind("date", "number")):
+        return True
+    if is_left or sentence.hits.keys() & {"subjects", "kinds", "conditions"}:
+        return False
+    is_theirs = scope.was_said(value) or is_short and bool(scope.evidence.said.of_kind("date", "number"))
+    return is_theirs or not sentence.words[value.start][0].isdecimal()
+
+
+def _is_a_gap(scope: Scope, value: Value, is_left: bool) -> bool:
+    """Whether it is the time between two known days, or that left until one."""
+    evidence, dated = scope.evidence, [pair for each in scope.facets(value.start) for pair in each.dates.items()]
+    named = [*scope.of_kind("date"), *evidence.said.of_kind("date"), *(each for each, _ in evidence.stated("date"))]
+    days = {day for role, day in dated if scope.means(role, role)} | days_of(scope, named)
+    if is_left:
+        deadlines = {day for role, day in dated if "deadline" in role}
+        days |= ends_of_periods(scope, value, LONG_PERIOD_DAYS if deadlines else 1)
+        gaps = {(day - scope.today).days + with_today for day in days if day > scope.today for with_today in (0, 1)}
+        gaps |= {abs(one - other).days for one, other in combinations(deadlines, 2)}
+    else:
+        gaps = {(later - earlier).days for earlier, later in combinations(sorted({scope.today, *days})[-60:], 2)}
+    is_rough = scope.sentence.has("roughly", within=range(value.start - 2, value.start))
+    leeway = _LEEWAY_DAYS.get(min(value.units), -3) + 2 * is_rough
+    return any(abs(gap - number) <= leeway for gap in gaps for number in value.numbers)
+
+
+def times(scope: Scope) -> Iterator[Fault]:
+    for value in scope.of_kind("time")[:2]:  # Any more may be the same in another time zone.
+        if not (
+            _is_stated_hour(scope, value.numbers) or scope.was_said(value) or scope.sentence.is_denied(value.start)
+        ):
+            yield Fault("date", f"No result gives the time {value.text}.")
+
+
+def _hours(value: Value) -> Iterable[Decimal]:
+    return value.numbers if value.kind == "time" else [round(24 * days, 0) for days in value.numbers]
+
+
+def _is_stated_hour(scope: Scope, hours: Iterable[Decimal]) -> bool:
+    stated = [value for value, _ in scope.evidence.stated("time", "duration") if not value.units - {"hour"}]
+    known = {hour % 12 for value in stated for hour in _hours(value) if hour <= 24}
+    return any(hour % 12 in known for hour in hours if hour <= 24)

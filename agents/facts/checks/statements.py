@@ -1,0 +1,159 @@
+"""Checks claims: that something is so or has been done, that it is not, or that it will be."""
+
+from collections.abc import Iterator
+
+from agents.facts.checks.items import STOCK, agrees_with_catalogue
+from agents.facts.checks.offers import may_be_promised
+from agents.facts.checks.scope import Scope
+from agents.facts.reading.claims import Claim
+from agents.facts.records import Fault, with_details
+from chatsite.lib.texts import Text, Wording
+
+_ON_REQUEST = {"cancelled", "return", "exchange", "address", "refunded"}
+"""What a customer can ask for. A record may be so without the assistant having done it."""
+_ALSO_RULES = {"cancellable", "returnable", "final_sale"}
+"""With no record in sight, these are said of the shop's rules."""
+
+
+def claims(scope: Scope) -> Iterator[Fault]:
+    for claim in (each for read in scope.claims for each in _for_each_record(scope, read)):
+        is_of_stock = claim.topic == STOCK and claim.stance != "promised"
+        holds = agrees_with_catalogue if is_of_stock else _HOLDS[claim.stance]
+        if not holds(scope, claim):
+            reason = f"It has {claim.stance} “{claim.topic.replace('_', ' ')}”, which no result supports."
+            yield (
+                Fault("promise", reason)
+                if claim.stance == "promised"
+                else Fault("statement", reason, _truth(scope, claim))
+            )
+
+
+def _for_each_record(scope: Scope, claim: Claim) -> list[Claim]:
+    """In "I've cancelled A-1 and A-2", the claim is made of both. One that is doubtful is made of none."""
+    if _is_doubtful(scope, claim):
+        return []
+    sentence, end = scope.sentence, scope.sentence.clause(claim.position).stop
+    listed = [
+        at
+        for at, _ in scope.references
+        if at == end + 1 and sentence.word(at + 1) in ".!" and sentence.has("joiner", within=end)
+    ]
+    return [claim, *(claim._replace(position=at) for at in listed)]
+
+
+def _is_doubtful(scope: Scope, claim: Claim) -> bool:
+    """Whether the grammar speaks against the classifier. A sentence is withheld only if both agree."""
+    sentence, clause = scope.sentence, scope.sentence.clause(claim.position)
+    before = range(clause.start, claim.position)
+    is_in_a_name = any(mention.start <= claim.position < mention.end for mention in scope.mentions)
+    is_lead_in = sentence.words[-1] == ":" and claim.topic == STOCK
+    if is_in_a_name or is_lead_in or sentence.has("reported", "contrast", within=before):
+        return True
+    if claim.stance == "promised":
+        return claim.topic != "free" and sentence.has("negation", within=before)
+    if any(sentence.has("condition", within=at) and not sentence.has("relative", within=at) for at in (0, *before[:2])):
+        return True
+    if claim.stance == "denied":  # As in "I can't see when it shipped", or "it is refunded, and not refunded twice".
+        is_of_speaker = (
+            claim.topic != "paid" and sentence.has("speaker", within=before) and not sentence.has("past", within=before)
+        )
+        is_asserted_too = any(other[:2] == (claim.topic, "asserted") for other in scope.claims)
+        return (
+            is_of_speaker or is_asserted_too
+            if claim.topic != STOCK
+            else (STOCK, "asserted", claim.position + 3) in scope.claims
+        )
+    is_requested = claim.topic in {*_ON_REQUEST, "other_action"} and any(
+        other.topic in ("request", "handover") and other.position in clause for other in scope.claims
+    )
+    return is_requested or sentence.has("negation", "estimate", within=before)
+
+
+def _is_so(scope: Scope, claim: Claim) -> bool:
+    evidence, sentence, topic = scope.evidence, scope.sentence, claim.topic
+    subjects, facets = scope.subjects(claim.position), scope.facets(claim.position)
+    is_a_rule = topic in _ALSO_RULES and not subjects
+    is_a_discount = topic == "voucher" and scope.values and (not sentence.has("past") or "amounts" in sentence.hits)
+    if is_a_rule or is_a_discount:  # A discount's figure has a check of its own.
+        return True
+    matters = (pair for each in facets for pair in each.by_matter.get(topic, {}).items())
+    if {holds for matter, holds in matters if matter in sentence.keys("topics")} == {False}:
+        return False
+    if topic in _ON_REQUEST and _answers_a_new_request_with_an_old_deed(scope):
+        return False
+    if evidence.actions.get(topic, set()) & {"", *(record.key for record in subjects)}:
+        return True
+    is_own_deed = topic in _ON_REQUEST and sentence.has("myself", within=sentence.clause(claim.position))
+    if is_own_deed and not any("approved" in each.states for each in facets):
+        return False
+    if topic in evidence.states or _is_so_of_the_records(scope, claim):
+        return True
+    return any(statement.affirms(at) for at, statement in evidence.undeclared.mentions.get(topic, ()))
+
+
+def _answers_a_new_request_with_an_old_deed(scope: Scope) -> bool:
+    if scope.evidence.has_new_results or not scope.evidence.actions or scope.sentence.has("already"):
+        return False
+    question = scope.evidence.question
+    looks_back = question.has("past") or question.is_question and not question.has("modal")
+    return not looks_back and bool(question.with_digits or question.keys("topics") & {"cancellable", *_ON_REQUEST})
+
+
+def _is_so_of_the_records(scope: Scope, claim: Claim) -> bool:
+    """What holds for one item or parcel does not for another, nor for the whole order."""
+    sentence, topic, facets = scope.sentence, claim.topic, scope.facets(claim.position)
+    clause = sentence.clause(claim.position)
+    is_of_all = sentence.has("whole", within=clause)
+    where = sentence.stretch(claim.position) if is_of_all else clause
+    named = [mention.parts for mention in scope.mentions if mention.start in where] or [scope.parts_at(claim.position)]
+    items = [ordered for parts in named if (ordered := parts & scope.evidence.ordered)]
+    if any(all(topic in part.lacks for part in parts) for parts in items):
+        return False
+    is_of_a_share = items or sentence.has("some", within=clause) or "partly_shipped" in sentence.keys("topics")
+    if not (is_of_a_share or scope.of_kind("amount")):
+        if is_of_all and len(scope.subjects(claim.position)) == 1 and any(topic in each.in_part for each in facets):
+            return False
+        if scope.is_of_whole(claim.position):
+            facets = [each for each in facets if each.key or not (each.parts or each.in_part)]
+    return any(topic in each.states for each in facets)
+
+
+def _is_not_so(scope: Scope, claim: Claim) -> bool:
+    sentence, subjects, topic = scope.sentence, scope.subjects(claim.position), claim.topic
+    clause, parts = sentence.clause(claim.position), scope.parts_at(claim.position)
+    # "Nothing is left to ship" and "it has not been fully refunded" deny only a rest.
+    is_of_a_rest = sentence.has("remaining", "whole", within=range(clause.start, claim.position))
+    is_of_a_charge = sentence.keys("amounts", sentence.stretch(claim.position)) - {"total", topic}
+    is_of_a_request = "request" in scope.states(claim.position) and (topic == "paid" or parts and topic == "shipped")
+    is_lacked = any(topic in part.lacks | part.may_lack for part in parts or scope.asked_about)
+    if not subjects or is_of_a_rest or is_of_a_charge or is_of_a_request or is_lacked:
+        return True
+    is_of_some = sentence.has("some") and not sentence.has("nothing", within=clause)
+    is_of_any = sentence.has("nothing", within=clause) or parts & scope.evidence.ordered and not is_of_some
+    if is_of_any and all(topic in each.in_part for each in subjects):
+        return False
+    return is_of_some or not all(any(topic in each.must_not_deny for each in with_details([r])) for r in subjects)
+
+
+_HOLDS = {"asserted": _is_so, "denied": _is_not_so, "promised": may_be_promised}
+
+
+def stages(scope: Scope) -> Iterator[Fault]:
+    """A request may be called pending or rejected only while it is."""
+    sentence = scope.sentence
+    for hit in sentence.hits.get("stages", ()):
+        is_loose = scope.is_hedged(hit.start) or sentence.has("modal") or "paid" in sentence.keys("topics")
+        if (
+            "request" in scope.states(hit.start)
+            and not is_loose
+            and not _is_so(scope, Claim(hit.key, "asserted", hit.start))
+        ):
+            yield Fault("statement", f"No such request is {hit.key}.")
+
+
+def _truth(scope: Scope, claim: Claim) -> Wording:
+    if claim.topic in _ON_REQUEST | {"approved"} and "pending" in scope.states(claim.position):
+        return Text("facts.waiting")
+    if claim.stance == "asserted" and scope.sentence.has("myself"):
+        return Text("facts.not_done")
+    return "" if claim.topic == STOCK else scope.summary(claim.position)
