@@ -25,6 +25,7 @@ def test_line_breaks_and_numbers_are_kept():
 
 
 def test_the_transcript_follows_the_dominant_script(alice, shop, site, model):
+    shop.configure(checks_facts=False)  # No result holds these links and names.
     conversation = None
     for text, _ in DIRECTIONS:
         model.will(says(text))
@@ -40,13 +41,13 @@ def test_the_transcript_follows_the_dominant_script(alice, shop, site, model):
     [
         ("返品はhttps://shop.example.com/returnsから申請できます。到着後にお願いします。", None),
         ("[返品](https://shop.example.com/pages/返品)をご覧ください。", None),
-        ("返品はhttps://evil.example/xから申請できます。", "返品はから申請できます。"),
-        ("[返品](https://shop.example.com。悪.example)です", "[返品]です"),
-        ("https://shop.example.com。悪.example", "https://shop.example.com 。悪.example"),
+        ("返品はhttps://evil.example/xから申請できます。", "Bye."),
+        ("[返品](https://shop.example.com。悪.example)です", "Bye."),
+        ("https://shop.example.com。悪.example", "Bye."),
     ],
 )
 def test_an_address_ends_where_unspaced_text_begins(alice, shop, model, reply, shown):
     body = "返品の申請はhttps://shop.example.com/returnsから。 https://shop.example.com/pages/返品 https://shop.example.com"
     Article.objects.create(tenant=shop.tenant, title="返品について", body=body)
-    model.will(calls("search_help_center", query="返品の申請"), says(*re.findall(".{1,3}", reply)))
+    model.will(calls("search_help_center", query="返品の申請"), says(*re.findall(".{1,3}", reply)), says("Bye."))
     assert alice.ask().text.partition("\n\n")[0] == (shown or reply)

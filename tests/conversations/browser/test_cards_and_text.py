@@ -91,7 +91,8 @@ def test_text_shows_as_written(chat, alice, model):
     assert chat.locator(".markdown li").evaluate_all("items => items.map(item => item.value)") == [3, 7]
 
 
-def test_a_link_ends_where_unspaced_text_begins(chat, model):
+def test_a_link_ends_where_unspaced_text_begins(chat, model, shop):
+    shop.configure(checks_facts=False)  # No result holds these links and names.
     chat.goto("/")
     reply = "返品はhttps://shop.example.com/returnsから申請できます。 https://shop.example.com/pages/返品 へ"
     model.will(says(reply))
@@ -101,7 +102,8 @@ def test_a_link_ends_where_unspaced_text_begins(chat, model):
     assert chat.locator(".markdown a").all_text_contents() == links
 
 
-def test_direction_follows_the_dominant_script(chat, model):
+def test_direction_follows_the_dominant_script(chat, model, shop):
+    shop.configure(checks_facts=False)  # No result holds these links and names.
     chat.goto("/")
     for count, (text, direction) in enumerate(DIRECTIONS, 1):
         model.will(says(text))

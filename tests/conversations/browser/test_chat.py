@@ -145,7 +145,8 @@ def test_a_cut_reply_says_so(chat, model):
     expect(chat.locator(".note").first).to_contain_text("length limit")
 
 
-def test_markdown_is_rendered_and_loads_nothing(chat, model):
+def test_markdown_is_rendered_and_loads_nothing(chat, model, shop):
+    shop.configure(checks_facts=False)  # No result holds these links and names.
     remote = "http://127.0.0.1:9/leak"
     model.will(
         says(

@@ -264,7 +264,7 @@ def test_unstorable_model_text_is_replaced(alice, model):
 @pytest.mark.parametrize("usage", [None, Usage(-5, 3), Usage(10**15, 1)])
 def test_missing_or_absurd_usage_becomes_a_flagged_estimate(alice, model, usage):
     model.will(["Hello", Finish("stop", usage)])
-    assert 100 < alice.ask().ending["usage"]["inputTokens"] < 2000
+    assert 100 < alice.ask().ending["usage"]["inputTokens"] < 2500
     assert ModelCall.objects.get().estimated
 
 

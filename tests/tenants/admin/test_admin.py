@@ -105,7 +105,8 @@ def test_the_audit_log_is_searchable_and_read_only_even_for_the_operator(shop, a
     assert_problem(operator.get(f"{url(ToolAudit)}?q=%00"), 400)
 
 
-def test_a_transcript_keeps_everyones_text_as_text(staff, alice, model):
+def test_a_transcript_keeps_everyones_text_as_text(staff, alice, model, shop):
+    shop.configure(checks_facts=False)  # No result holds these links and names.
     attack = '<script>alert(1)</script> <img src="//evil.example/a"> ![x](//evil.example/b) **bold**'
     model.will(calls("<i>tool</i>", text=attack), says(attack))
     page = staff.get(url(Conversation, alice.ask(attack).conversation, "change")).text
