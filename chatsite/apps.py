@@ -10,9 +10,10 @@ class SiteConfig(AppConfig):
     name = "chatsite"
 
     def ready(self) -> None:
-        from chatsite.checks import check_demo_is_gone, check_skipped_middleware, check_streaming_setup
+        from chatsite.checks import check_demo_is_gone, check_skipped_middleware, check_streaming_setup, check_texts
 
         checks.register(check_streaming_setup)
         checks.register(check_skipped_middleware)
+        checks.register(check_texts)
         checks.register(check_demo_is_gone, checks.Tags.security, deploy=True)
         telemetry.configure()

@@ -1,12 +1,14 @@
-"""System checks: settings that break streaming, middleware that chats skip, and a demo left on a published site."""
+"""System checks: settings that break streaming, middleware that chats skip, broken texts, and a demo left behind."""
 
 from itertools import takewhile
 from typing import Any
 
 from django.conf import settings
 from django.core.checks import CheckMessage, Error, Warning
+from django.core.exceptions import ImproperlyConfigured
 from django.db import Error as DatabaseError
 
+from chatsite.lib.texts import catalogues
 from chatsite.server.streaming import NON_BLOCKING_MIDDLEWARE
 from chatsite.tenants.models import Tenant
 from chatsite.tenants.scope import all_tenants
@@ -47,6 +49,14 @@ def check_skipped_middleware(**kwargs: Any) -> list[CheckMessage]:
         for path in settings.MIDDLEWARE
         if path not in PAGE_MIDDLEWARE and not path.startswith(NON_BLOCKING_MIDDLEWARE)
     ]
+
+
+def check_texts(**kwargs: Any) -> list[CheckMessage]:
+    try:
+        catalogues()
+    except ImproperlyConfigured as error:
+        return [Error(str(error), id="chatsite.E003")]
+    return []
 
 
 def check_demo_is_gone(**kwargs: Any) -> list[CheckMessage]:

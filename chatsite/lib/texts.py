@@ -15,6 +15,7 @@ from typing import Any, Literal
 
 from babel import Locale, UnknownLocaleError, dates, lists, numbers
 from django.apps import apps
+from django.core.exceptions import ImproperlyConfigured
 
 ENGLISH = "en"
 PLACEHOLDER = re.compile(r"{(\w+)}")
@@ -25,13 +26,48 @@ _ENGLISH_DAY, _ENGLISH_AMOUNT = "d MMMM y", "0.00 ¤¤"
 
 @functools.cache
 def catalogues() -> dict[str, dict[str, str]]:
-    """Return the texts by language and then by name, merged from every installed app."""
+    """Return the texts by language and then by name, merged from every installed app.
+
+    Raises `ImproperlyConfigured` for a broken file, which a system check reports before any customer meets it.
+    """
+    folders = [Path(app.path, "chat_strings") for app in apps.get_app_configs()]
+    files = {file: _read(file) for folder in folders for file in sorted(folder.glob("*.toml"))}
     found: dict[str, dict[str, str]] = {}
-    for app in apps.get_app_configs():
-        for file in sorted(Path(app.path, "chat_strings").glob("*.toml")):
-            table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-            found.setdefault(file.stem.lower(), {}).update(_flattened(table))
+    for file, texts in files.items():
+        found.setdefault(file.stem.lower().replace("_", "-"), {}).update(texts)
+    for file, texts in files.items():
+        if file.stem != ENGLISH:
+            _check_placeholders(file, texts, found[ENGLISH])
+    for language, texts in found.items():
+        # A region's file, such as de-ch.toml, need hold only what differs. English fills every gap anyway.
+        if (base := language.partition("-")[0]) != ENGLISH:
+            found[language] = found.get(base, {}) | texts
     return found
+
+
+def _read(file: Path) -> dict[str, str]:
+    try:
+        texts = dict(_flattened(tomllib.loads(file.read_text(encoding="utf-8-sig"))))
+    except (OSError, ValueError) as error:
+        raise ImproperlyConfigured(f"{file} cannot be read: {error}") from error
+    for name, text in texts.items():
+        if not isinstance(text, str):
+            raise ImproperlyConfigured(f"In {file}, {name} must be one text in quotation marks.")
+    # A shop may blank a label to hide it, but a blank confirmation is only one that has not been translated yet.
+    return {name: text for name, text in texts.items() if text.strip() or "." not in name}
+
+
+def _check_placeholders(file: Path, texts: Mapping[str, str], english: Mapping[str, str]) -> None:
+    """A misspelt placeholder would have a customer confirm a sentence that lacks its order or its amount."""
+    for name, text in texts.items():
+        table = name.rpartition(".")[0]
+        original = english.get(name) or english.get(f"{table}.other") or english.get(f"{name}.other")
+        if (
+            table
+            and original
+            and (unknown := set(PLACEHOLDER.findall(text)) - {*PLACEHOLDER.findall(original), "count"})
+        ):
+            raise ImproperlyConfigured(f"In {file}, {name} has {{{min(unknown)}}}, but the English is: {original}")
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
