@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString
 from agents.models import WithheldStatement
 from chatsite.lib.direction import direction_of, keep_in_order
 from chatsite.lib.markdown import render_markdown
+from conversations import strings
 from conversations.models import Conversation, Message
 from conversations.models.approvals import attach_approvals
 
@@ -30,10 +31,19 @@ def transcript_of(conversation: Conversation, most: int = 1000) -> dict[str, Any
 
 
 def _shown(message: Message) -> dict[str, Any]:
-    body: str | SafeString = message.text
+    text = _notice_in_english(message) if message.role == Message.Role.NOTICE else message.text
+    body: str | SafeString = text
     if message.role in (Message.Role.ASSISTANT, Message.Role.STAFF):
         body = render_markdown(message.text)
     elif message.role == Message.Role.TOOL:
         body = json.dumps(json.loads(message.text), indent=2, ensure_ascii=False)
-    direction = direction_of(message.text)
+    direction = direction_of(text)
     return {"row": message, "body": keep_in_order(body, direction), "direction": direction}
+
+
+def _notice_in_english(notice: Message) -> str:
+    """It is stored in the customer's language, which staff may not read."""
+    texts = strings.english()
+    if ending := vars(notice)["ending"]:
+        return str(ending.notice_in(texts))
+    return texts.get(f"notice_{notice.notice}", notice.text).replace("{name}", notice.author)
