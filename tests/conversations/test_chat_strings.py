@@ -29,6 +29,7 @@ def test_a_language_has_every_text_with_the_same_placeholders(language):
     labels = {f"tool_{name}": tool.label for name, tool in registry.tools.items() if tool.label}
     errors = {name: "" for texts in strings.catalogues().values() for name in texts if name.startswith(ERRORS)}
     english, texts = labels | errors | strings.english(), strings.catalogues()[language]
+    del english["language.lookalikes"]  # One list serves every language.
     assert {name: placeholders(text) for name, text in texts.items()} == {
         name: placeholders(text) for name, text in english.items()
     }

@@ -89,7 +89,7 @@ class Turn:
     def language(self) -> str:
         """The customer's language from this turn on. It is empty while nothing points away from English."""
         stored = self.conversation.language if self.conversation else ""
-        return language_after(self.text or "", stored, self.asked_language)
+        return language_after(self.text or "", stored, self.asked_language, is_first=not self.conversation)
 
     @cached_property
     def agent(self) -> Agent:

@@ -8,7 +8,7 @@ from chatsite.lib.texts import catalogues
 from conversations.engine.turns.language import language_after
 from conversations.models import Approval, Conversation
 from orders.models import Order, OrderRequest
-from tests.support.clients.handoffs import ask_for_person, support_client
+from tests.support.clients.handoffs import INBOX, ask_for_person, support_client
 from tests.support.clients.pages import Page
 from tests.support.fakes.models import calls, says
 from tests.support.records.orders import mails_to, page_of
@@ -43,6 +43,27 @@ CANCEL = calls("cancel_order", order_number="ORD-1002")
         ("I paid $15 per notebook?", "", "en", "en"),
         ("Olá, onde está o meu pedido? Não chegou.", "", "en", "en"),
         ("أين طلبي من فضلك؟", "", "en", "en"),
+        ("Hay fever tablets", "", "en", "en"),
+        ("Non-stick pans in stock?", "", "en", "en"),
+        ("Son needs a new bike", "", "en", "en"),
+        ("J. Crew jacket", "", "en", "en"),
+        ("Ben Smith", "", "en", "en"),
+        ("Baratza Encore grinder", "", "en", "en"),
+        ("El Paso, Las Cruces, Los Alamos", "", "en", "en"),
+        ("Zur Alten Mühle 4, bei Müller, 50667 Köln", "en", "en", "en"),
+        ("Auf der Heide 12, Bei der Kirche, Hamburg", "en", "en", "en"),
+        ("Das Shirt Just Do It in M", "de", "de", "de"),
+        ("Where The Wild Things Are", "de", "de", "de"),
+        ("DHL says 'Ihre Sendung ist nicht zustellbar und wird zurück geschickt'", "en", "en", "en"),
+        ("My tracking shows ‘Votre colis est en cours de livraison’", "en", "en", "en"),
+        ("Tracking says: Die Sendung wurde bearbeitet und ist nicht zustellbar", "en", "en", "en"),
+        ("Da steht: Your parcel has been delivered to a neighbour", "de", "de", "de"),
+        ("Non funziona, non è arrivato", "en", "en", "it"),
+        ("Stornieren Sie Bestellung ORD-1002", "en", "en", "de"),
+        ("WO IST MEINE BESTELLUNG", "en", "en", "de"),
+        ("Hallo. Wo bleibt das?", "en", "en", "de"),
+        ("Frage: Wo ist meine Bestellung?", "en", "en", "de"),
+        ("J'ai besoin d'aide, je n'ai pas l'adresse", "en", "en", "fr"),
     ],
 )
 def test_only_a_clear_message_changes_the_language(message, stored, asked, expected):
@@ -71,6 +92,12 @@ def test_a_client_without_a_header_gets_the_customers_language(alice, model):
     )
     assert alice.ask("ok", asked.conversation).ending["message"].startswith("Der Assistent konnte")
     assert alice.get(f"/api/conversations/{asked.conversation}/messages").json()["language"] == "de"
+
+
+def test_one_word_changes_the_language_only_at_the_start_for_a_client_without_a_header(alice):
+    conversation = alice.ask("Where is my order?").conversation
+    assert alice.ask("merci", conversation).events[0].data["language"] == ""
+    assert alice.ask(GERMAN, conversation).events[0].data["language"] == "de"
 
 
 def test_a_text_only_client_is_asked_to_confirm_in_it(alice, model):
@@ -118,6 +145,17 @@ def test_asking_for_a_person_begins_a_conversation_in_the_clients_language(alice
     alice.headers["Accept-Language"] = "nl-BE"
     (notice,) = alice.get(f"/api/conversations/{ask_for_person(alice)}/messages").json()["results"]
     assert notice["text"].startswith("Dit gesprek is doorgezet")
+
+
+def test_staff_read_the_notices_of_a_german_conversation_in_english(shop, alice, model):
+    Order.objects.update(is_copy=True)
+    model.will(CANCEL, says("Gern."))
+    asked, staff = alice.ask(GERMAN), support_client(shop)
+    alice.decide(asked.approval, True)
+    Page(staff, page_of(OrderRequest.objects.get())).send(decision="done", confirmed="yes")
+    page = staff.get(f"{INBOX}?open={ask_for_person(alice, asked.conversation)}").text
+    assert "Our team has carried out this request." in page
+    assert "This conversation has been passed to our team." in page
 
 
 def test_an_error_keeps_its_code_and_a_programmers_error_its_english(shop, alice):
