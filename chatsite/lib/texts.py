@@ -6,6 +6,7 @@ A text at the top of a file is also sent to the chat page. One in a table is nam
 import functools
 import re
 import tomllib
+from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -35,9 +36,10 @@ def catalogues() -> dict[str, dict[str, str]]:
     found: dict[str, dict[str, str]] = {}
     for file, texts in files.items():
         found.setdefault(file.stem.lower().replace("_", "-"), {}).update(texts)
+    # The app that first gave a text knows its placeholders. A later one may have left some out.
+    originals = ChainMap(*(texts for file, texts in files.items() if file.stem == ENGLISH))
     for file, texts in files.items():
-        if file.stem != ENGLISH:
-            _check_placeholders(file, texts, found[ENGLISH])
+        _check_placeholders(file, texts, originals)
     for language, texts in found.items():
         # A region's file, such as de-ch.toml, need hold only what differs. English fills every gap anyway.
         if (base := language.partition("-")[0]) != ENGLISH:

@@ -59,3 +59,10 @@ def test_a_regions_file_needs_only_what_differs_from_its_language(write, name):
     write(name, 'close = "Chat schliessen"')
     assert catalogues()["de-ch"]["close"] == "Chat schliessen"
     assert proposal("de-ch") == proposal("de")
+
+
+def test_a_shops_english_is_checked_against_the_original(write):
+    write("en.toml", '[orders.cancel]\nproposal = "Call off {order}."')
+    assert proposal("en") == "Call off A-1."
+    write("en.toml", '[orders.cancel]\nproposal = "Call off {number}."')
+    assert [message.id for message in checks.run_checks() if message.is_serious()] == ["chatsite.E003"]
