@@ -13,6 +13,8 @@ def is_stated(scope: Scope, value: Value) -> bool:
     """Whether the prose has this figure for this thing, and no other that fits the reply's words better."""
     sentence, clause = scope.sentence, scope.sentence.clause(value.start)
     alike = [found for found in scope.evidence.stated(value.kind, "number") if _is_comparable(value, *found)]
+    if sentence.has("exclusion", within=clause):  # What it does not apply to.
+        return any(other.numbers & value.numbers for other, _ in alike)
     goods, said = sentence.keys("goods", range(clause.stop)), numbers_in(scope.of_kind(value.kind))
     same = [each for other, each in alike if other.numbers & value.numbers and not _is_for_other(each, goods)]
     rivals = [each.sentence for other, each in alike if other.kind == value.kind and not other.numbers & said]
@@ -67,7 +69,9 @@ def _is_a_share(scope: Scope, value: Value) -> bool:
 def measures(scope: Scope) -> Iterator[Fault]:
     """Such as 30 °C or 250 ml. One in a unit that the prose never uses may have been converted."""
     evidence, sentence = scope.evidence, scope.sentence
-    for value in () if evidence.records or sentence.has("arithmetic", "whole") else scope.of_kind("measure"):
+    for value in (
+        () if evidence.records or sentence.has("arithmetic", "whole", "contrary") else scope.of_kind("measure")
+    ):
         known = [*(other for other, _ in evidence.stated("measure", "number")), *evidence.labels.of_kind("measure")]
         if any(other.units == value.units for other in known) and not scope.was_said(value):
             if not value.numbers & numbers_in(known) and not scope.of_kind("number"):

@@ -21,7 +21,8 @@ def counts(scope: Scope) -> Iterator[Fault]:
             continue
         is_a_what_if = sentence.has("modal") and not scope.is_asked_how_many and not scope.is_listing
         is_a_size = max(value.numbers) > LARGEST_COUNT and not any(each.start == value.end for each in scope.mentions)
-        if is_a_what_if or is_a_size or scope.is_hedged(value.start) or _is_in_a_name(scope, value):
+        is_a_factor = len(scope.of_kind("amount")) > 1 and sentence.has("arithmetic")
+        if is_a_what_if or is_a_size or is_a_factor or scope.is_hedged(value.start) or _is_in_a_name(scope, value):
             continue
         if not scope.evidence.records:
             if _is_a_stock_level(scope, value):
@@ -115,7 +116,8 @@ def options(scope: Scope) -> Iterator[Fault]:
     sentence, evidence = scope.sentence, scope.evidence
     for at, key in _options_named(scope) if evidence.parts else ():
         parts, name = scope.parts_at(at) or evidence.parts, key.removeprefix("options:")
-        if any(key in _keys(part) for part in parts) or scope.is_hedged(at):
+        is_of_an_item = scope.parts_at(at) or scope.asked_about or scope.is_listing or evidence.on_sale or key == name
+        if not is_of_an_item or any(key in _keys(part) for part in parts) or scope.is_hedged(at):
             continue
         is_requested = "request" in scope.states(at) and (
             key in evidence.labels.words or name in evidence.labels.mentions

@@ -40,11 +40,18 @@ def other_names(scope: Scope) -> Iterator[Fault]:
 def _stands_as_a_name(scope: Scope, at: int) -> bool:
     """A capital tells nothing at the start of a sentence, in a heading, or of one German noun."""
     sentence, before = scope.sentence, scope.sentence.word(at - 1)
+    if sentence.written[at][0].islower():
+        return True  # As in "iDEAL".
     if at + 1 in sentence.capitalised and scope.evidence.parts and scope.is_listing:
-        return scope.evidence.lacks_word(sentence.words[at + 1]) and (at > 0 or sentence.is_list_item)
+        is_a_compound = f"{sentence.written[at]}-" in sentence.text
+        return (
+            not is_a_compound
+            and scope.evidence.lacks_word(sentence.words[at + 1])
+            and (at > 0 or sentence.is_list_item)
+        )
     # An article's Ghent is Gand in French.
     may_be_translated = sentence.lexicon.language != "en" and scope.evidence.prose[2:] and not scope.mentions
     if sentence.lexicon.language == "de" or sentence.text.istitle() or may_be_translated:
-        return sentence.written[at][0].islower()
+        return False
     is_greeting = sentence.word(at + 1) in "!.," and (before == "," or at < 3)
     return (before.isalnum() or before == ",") and not is_greeting

@@ -14,6 +14,8 @@ def may_be_promised(scope: Scope, claim: Claim) -> bool:
     evidence, topic = scope.evidence, claim.topic
     if topic == "guarantee":  # "I promise!" alone promises nothing.
         return not (scope.of_kind("date", "duration") or any(other.topic != topic for other in scope.claims))
+    if topic in ("shipped", "delivered") and not scope.subjects(claim.position):
+        return True  # It is said of no order, and its period has a check of its own.
     if topic == "other_action" and not scope.sentence.has("future"):
         return True  # As in "we hold an order for 7 days".
     if topic == "voucher" and scope.of_kind("percent", "amount", "code") and evidence.stated("percent", "code"):
@@ -29,7 +31,7 @@ def may_be_promised(scope: Scope, claim: Claim) -> bool:
     mentions = evidence.mentions(topic)
     if _is_affirmed([(at, each) for at, each in mentions if figures_in(scope.values) & figures_in(each.values)]):
         return True
-    return any(_applies(scope, each) and each.offers(topic, at) for at, each in mentions)
+    return any(_applies(scope, claim, each, at) and each.offers(topic, at) for at, each in mentions)
 
 
 def _is_ruled_out(scope: Scope, claim: Claim) -> bool:
@@ -42,14 +44,16 @@ def _is_ruled_out(scope: Scope, claim: Claim) -> bool:
     return False
 
 
-def _applies(scope: Scope, statement: Statement) -> bool:
+def _applies(scope: Scope, claim: Claim, statement: Statement, position: int) -> bool:
     """An offer for faulty goods is none for all goods, and free shipping is no free return."""
-    ours, theirs = scope.sentence.keys("subjects"), statement.sentence.keys("subjects")
-    if ours and theirs and not ours & (theirs | statement.heading):
+    ours, theirs = scope.sentence, statement.sentence
+    subjects = [each.keys("subjects", each.clause(at)) for each, at in ((ours, claim.position), (theirs, position))]
+    if claim.topic == "free" and all(subjects) and not subjects[0] & (theirs.keys("subjects") | statement.heading):
         return False
-    is_conditional = scope.sentence.has("condition", within=range(3))  # Its condition may be in other words.
-    needs = (set() if is_conditional else statement.sentence.keys("conditions"), theirs & {"sending_back"})
-    return all(not each or each & scope.about for each in needs)
+    if claim.topic == "refunded" and "sending_back" in theirs.keys("subjects") - scope.about:
+        return False
+    is_conditional = ours.has("condition", within=range(3))  # Its condition may be in other words.
+    return is_conditional or not theirs.keys("conditions") or bool(theirs.keys("conditions") & scope.about)
 
 
 def _is_affirmed(mentions: list[tuple[int, Statement]]) -> bool:

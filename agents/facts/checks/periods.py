@@ -7,7 +7,7 @@ from itertools import combinations
 from agents.facts.checks.dates import LONG_PERIOD_DAYS, days_of, ends_of_periods
 from agents.facts.checks.figures import is_stated
 from agents.facts.checks.scope import Scope
-from agents.facts.reading.values import Value
+from agents.facts.reading.values import Value, find_values, numbers_in
 from agents.facts.records import Fault
 
 _LEEWAY_DAYS = {"day": 0, "week": 2, "fortnight": 2, "month": 12, "year": 60}
@@ -18,6 +18,8 @@ def durations(scope: Scope) -> Iterator[Fault]:
         is_left = scope.sentence.has("remaining", within=range(value.start - 4, value.end + 3))
         if _is_loose(scope, value, is_left) or _is_a_gap(scope, value, is_left) or is_stated(scope, value):
             continue
+        if value.numbers & numbers_in(scope.evidence.labels.of_kind("duration")):
+            continue  # It is in an item's name, as in "12-year balsamic".
         if "hour" in value.units and _is_stated_hour(scope, _hours(value)):
             continue  # In French and Dutch, "9 hours" is also nine o'clock.
         deadlines = {each.dates["deadline"] for each in scope.facets(value.start) if "deadline" in each.dates}
@@ -31,7 +33,7 @@ def _is_loose(scope: Scope, value: Value, is_left: bool) -> bool:
     if scope.is_set_aside(value) or scope.was_said(value) and sentence.has("negation"):
         return True
     is_short = max(value.numbers, default=0) < 10 and "day" in value.units
-    is_between_days = sentence.has("relative", within=value.end) and scope.of_kind("date")
+    is_between_days = sentence.has("relative", within=range(value.end, value.end + 3)) and scope.of_kind("date")
     if is_short and is_between_days and (sentence.has("well_known") or scope.evidence.said.of_kind("date", "number")):
         return True
     if is_left or sentence.hits.keys() & {"subjects", "kinds", "conditions"}:
@@ -44,6 +46,7 @@ def _is_a_gap(scope: Scope, value: Value, is_left: bool) -> bool:
     """Whether it is the time between two known days, or that left until one."""
     evidence, dated = scope.evidence, [pair for each in scope.facets(value.start) for pair in each.dates.items()]
     named = [*scope.of_kind("date"), *evidence.said.of_kind("date"), *(each for each, _ in evidence.stated("date"))]
+    named += find_values(scope.thread.last) if scope.thread.last else []
     days = {day for role, day in dated if scope.means(role, role)} | days_of(scope, named)
     if is_left:
         deadlines = {day for role, day in dated if "deadline" in role}

@@ -50,7 +50,10 @@ def _is_doubtful(scope: Scope, claim: Claim) -> bool:
     if is_in_a_name or is_lead_in or sentence.has("reported", "contrast", within=before):
         return True
     if claim.stance == "promised":
-        return claim.topic != "free" and sentence.has("negation", within=before)
+        # The negation may belong to the promise, as in "no charge" and "without fail".
+        return claim.topic != "free" and sentence.has(
+            "negation", within=before[:-1] if claim.topic == "guarantee" else before
+        )
     if any(sentence.has("condition", within=at) and not sentence.has("relative", within=at) for at in (0, *before[:2])):
         return True
     if claim.stance == "denied":  # As in "I can't see when it shipped", or "it is refunded, and not refunded twice".
@@ -63,6 +66,8 @@ def _is_doubtful(scope: Scope, claim: Claim) -> bool:
             if claim.topic != STOCK
             else (STOCK, "asserted", claim.position + 3) in scope.claims
         )
+    if claim.topic == "other_action" and not sentence.has("past", "myself", "already"):
+        return True
     is_requested = claim.topic in {*_ON_REQUEST, "other_action"} and any(
         other.topic in ("request", "handover") and other.position in clause for other in scope.claims
     )
@@ -122,7 +127,8 @@ def _is_not_so(scope: Scope, claim: Claim) -> bool:
     sentence, subjects, topic = scope.sentence, scope.subjects(claim.position), claim.topic
     clause, parts = sentence.clause(claim.position), scope.parts_at(claim.position)
     # "Nothing is left to ship" and "it has not been fully refunded" deny only a rest.
-    is_of_a_rest = sentence.has("remaining", "whole", within=range(clause.start, claim.position))
+    rest_words = ("whole", "remaining") if sentence.has("nothing") else ("whole",)
+    is_of_a_rest = sentence.has(*rest_words, within=range(clause.start, claim.position))
     is_of_a_charge = sentence.keys("amounts", sentence.stretch(claim.position)) - {"total", topic}
     is_of_a_request = "request" in scope.states(claim.position) and (topic == "paid" or parts and topic == "shipped")
     is_lacked = any(topic in part.lacks | part.may_lack for part in parts or scope.asked_about)
