@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from agents.facts.checks.scope import Scope
 from agents.facts.reading.claims import Claim
 from agents.facts.reading.mentions import keys_of, option_keys, options_said
-from agents.facts.reading.values import Value
+from agents.facts.reading.values import Value, numbers_in
 from agents.facts.records import Fault, Part, Record
 
 LARGEST_COUNT = 30
@@ -21,7 +21,8 @@ def counts(scope: Scope) -> Iterator[Fault]:
             continue
         is_a_what_if = sentence.has("modal") and not scope.is_asked_how_many and not scope.is_listing
         is_a_size = max(value.numbers) > LARGEST_COUNT and not any(each.start == value.end for each in scope.mentions)
-        is_a_factor = len(scope.of_kind("amount")) > 1 and sentence.has("arithmetic")
+        sums = numbers_in(scope.of_kind("amount"))
+        is_a_factor = any(min(value.numbers) * each in sums - {each} for each in sums) and not scope.mentions
         if is_a_what_if or is_a_size or is_a_factor or scope.is_hedged(value.start) or _is_in_a_name(scope, value):
             continue
         if not scope.evidence.records:

@@ -98,7 +98,7 @@ class Scope:
         """Whether the sentence gives an order's contents."""
         if self.sentence.is_list_item and self.thread.is_listing or "contents" in self.sentence.keys("kinds"):
             return True
-        return not self.thread.last and self.is_asked_how_many
+        return not self.thread.last and (self.is_asked_how_many or "contents" in self.evidence.question.keys("kinds"))
 
     def is_of_whole(self, position: int) -> bool:
         """Whether the clause speaks of an order itself."""

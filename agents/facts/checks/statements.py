@@ -66,7 +66,7 @@ def _is_doubtful(scope: Scope, claim: Claim) -> bool:
             if claim.topic != STOCK
             else (STOCK, "asserted", claim.position + 3) in scope.claims
         )
-    if claim.topic == "other_action" and not sentence.has("past", "myself", "already"):
+    if claim.topic == "other_action" and not sentence.has("past", "myself", "speaker"):
         return True
     is_requested = claim.topic in {*_ON_REQUEST, "other_action"} and any(
         other.topic in ("request", "handover") and other.position in clause for other in scope.claims
