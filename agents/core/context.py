@@ -36,6 +36,8 @@ class RunState:
     """The tokens that the run's chat calls have used so far."""
     counts_by_model: dict[str, Counter[str]] = field(default_factory=dict)
     """What the run adds to the dashboard, such as calls and tokens. See `count`."""
+    answering_model: str = ""
+    """The name of the last model that the run turned to for its answer, which is credited with the turn."""
     replies_to_cache: dict[str, Reply] = field(default_factory=dict)
     """The model's new replies by cache key. They are cached only once the customer has received them."""
     reasoning_models: set[str] = field(default_factory=set)

@@ -9,6 +9,7 @@ import msgspec
 
 from agents.core import Agent, Message, ProviderError, RunRequest, TextDelta
 from agents.facts.records import Fault
+from agents.usage.caps import CapReached
 
 logger = logging.getLogger(__name__)
 
@@ -45,15 +46,18 @@ async def review(
         "sentences": numbered,
     }
     context, answer = dataclasses.replace(request.context, use_cache=False), ""
+    answering_model = context.state.answering_model
     try:
         async with aclosing(reviewer.run([Message("user", msgspec.json.encode(case).decode())], context)) as updates:
             async for update in updates:
                 answer += update.text if type(update) is TextDelta else ""
         # Models like to wrap JSON in a code block.
         verdict = msgspec.json.decode(answer[answer.find("{") : answer.rfind("}") + 1], type=_Verdict, strict=False)
-    except (ProviderError, msgspec.DecodeError) as error:
+    except (ProviderError, CapReached, msgspec.DecodeError) as error:
         logger.warning("The reviewer gave no verdict: %s", type(error).__name__)
         return None
+    finally:
+        context.state.answering_model = answering_model
     if verdict.unsupported not in numbered:
         return None
     return verdict.unsupported - 1, Fault(

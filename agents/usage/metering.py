@@ -91,13 +91,14 @@ class Meter:
         context, state = self._context, self._context.state
         if self._is_reply:
             state.usage += usage
+            state.answering_model = self._model.model[:200]
         if not state.journal:
             return
         call = self._ledger_row(usage, outcome)
         call.reasoning_tokens = usage.reasoning_tokens or estimated_reasoning
         call.duration_ms = round((time.perf_counter() - self._started) * 1000)
         unpriced = {"unpriced_calls": int(usage.total > 0)} if call.microdollars is None else {}
-        # A turn is credited to the last model that it names, which must be the one that answered.
+        # A turn's embeddings are counted for the model that answers it.
         name = call.model if self._is_reply or not context.conversation_id else ""
         state.count(name, model_calls=1, tokens=usage.total, microdollars=call.microdollars or 0, **unpriced)
         if self._reservation:

@@ -228,7 +228,7 @@ class LiveRun:
         """Save the outcome, cache the replies and return the last events. Only a saved turn ends in `Done`."""
         reason = ending.finish_reason if isinstance(ending, Done) else ""
         requests = self._transcript.end(reason, self.turn.served.config.approval_minutes)
-        model = tally.answering_model(self._context)
+        model = self._state.answering_model
         if not model and reason != "handoff":
             model = self.turn.agent.model.model[:200]
         closing = await self._escalation.conclude(ending, model, self._journal)

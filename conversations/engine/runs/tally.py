@@ -11,12 +11,6 @@ from chatsite.tenants.scope import tenant_scope
 from conversations import figures
 
 
-def answering_model(context: RunContext) -> str:
-    """Return the name of the last model that the run turned to, or an empty string if it called none."""
-    called = [name for name in context.state.counts_by_model if name]
-    return called[-1] if called else ""
-
-
 def turn_counts(*, is_first: bool, has_failed: bool, first_token_ms: int | None) -> Counter[str]:
     """Return what the turn itself counts for, apart from its model and tool calls."""
     counts = Counter(turns=1, conversations=int(is_first), errors=int(has_failed))

@@ -5,6 +5,7 @@ import pytest
 from agents import registry
 from agents.core import ProviderError
 from agents.models import Budget, ModelCall, ModelSettings, WithheldStatement
+from conversations.models import Run
 from tests.support.fakes.models import FakeModel, calls, says
 
 REPLY = "It has shipped. Our mugs are made by monks. Enjoy!"
@@ -44,6 +45,12 @@ def test_without_an_objection_the_codes_verdict_stands(alice, model, reviewer, a
 
 def test_it_is_not_called_past_a_cap(alice, model, reviewer, shop):
     ModelSettings.objects.filter(model="fake-1").update(profile={"price": {"input": 1, "output": 1}})
-    ModelSettings.objects.filter(model="judge-1").update(profile={"price": {"input": 100_000, "output": 1}})
-    shop.set(Budget, shop_month_dollars=5)
+    ModelSettings.objects.filter(model="judge-1").update(profile={"price": {"input": 1000, "output": 1000}})
+    shop.set(Budget, shop_month_dollars="0.10")
     assert alice.ask("Where is ORD-1001?").text == REPLY and not reviewer.requests
+
+
+def test_the_turn_is_credited_to_the_model_that_answered(alice, reviewer):
+    reviewer.will(says('{"unsupported": null}'))
+    assert alice.ask("Where is ORD-1001?").text == REPLY and reviewer.requests
+    assert Run.objects.get().model == "fake-1"
