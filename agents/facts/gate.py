@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Callable
 
+from agents.facts.reading.claims import is_telling
 from agents.facts.reading.lexicon import Lexicon, lexicons
 from agents.facts.reading.sentences import LONGEST_SENTENCE, sentence_end
 from agents.facts.records import Fault
@@ -13,11 +14,11 @@ OPENING_WORDS = 6
 LOOKED_BACK = 24
 """Whether a full stop ends the sentence shows within so many more characters."""
 
-_TOKEN = re.compile(r"[^\s、，]*[\s、，]")
+_TOKEN = re.compile(r"[^\s、，]*+[\s、，]")
 _WORD = re.compile(r"[^\W\d_]+")
 _MAY_END = re.compile(r"[.!?…](?!\w)|[\n。！？]")
 _PLAIN = re.compile(r"""[*_("'“¡¿-]*(?:[^\W\d_]+(?:['’-][^\W\d_]+)*|[a-z]+\d{1,3})?[*_)"'”.,:;!?、，]*\s*""")
-_PLAIN_SO_FAR = re.compile(r"(\w*)(?:['’][a-z]*)?[.,!?:;]*")
+_PLAIN_SO_FAR = re.compile(r"(\w{0,60}+)(?:['’][a-z]*)?[.,!?:;]*")
 _NEVER_CLAIMS = (
     "grammar",
     "kinds",
@@ -45,8 +46,8 @@ class _Cues:
         courtesies = [entry.words for entry in entries if entry.key == "courtesy"]
         self.courtesies = {first for first, *rest in courtesies if not (rest and first in common | self.subjects)}
         self.assents = {" ".join(entry.words) for entry in entries if entry.key == "assent"}
-        openings = self.subjects | {entry.words[0].rstrip("*") for entry in cues if entry.table == "topics"}
-        self.beginnings = {word[:length] for word in openings for length in range(1, len(word) + 1)}
+        openings = self.subjects | {entry.words[0] for entry in cues if entry.table == "topics"}
+        self.beginnings = self.subjects | {word[:length] for word in openings for length in range(1, len(word))}
 
 
 cues = functools.cache(_Cues)
@@ -70,7 +71,7 @@ class Gate:
         self._undecided = LOOKED_BACK if _MAY_END.search(self._text, self._start) else 0
         self._is_held, self._waiting = self._holds_all or self._safe < self._start, 0
         self._words: list[str] = []
-        self._opens_clause = True
+        self._opens_clause, self._has_subject = True, self._has_results
 
     def add(self, text: str) -> bool:
         """Take the next piece of text, and return whether a sentence is whole."""
@@ -116,7 +117,7 @@ class Gate:
                 self._is_held = True
                 return
             self._scanned = token.end()
-            if not self._waiting:
+            if self._words and not self._waiting:  # A bullet waits for its words.
                 self._safe = max(self._safe, self._scanned)
         fragment = _PLAIN_SO_FAR.fullmatch(self._text, self._scanned)
         if fragment and not self._waiting and self._is_plain_so_far(fragment[1]):
@@ -127,15 +128,26 @@ class Gate:
             return True
         if not (words := _WORD.findall(token.lower())):
             return False
+        if token.isupper() and len(words[0]) > 5:  # As in "the code FRESHSTART".
+            return True
         if self._has_results and self._words and token.lstrip("*_(")[0].isupper() and words[0] != "i":
             return True
         if self._opens_clause and self._may_lead_to_claim(words[0]) and not token.rstrip()[-1].isdigit():
             if self._has_results:
                 return True
-            self._waiting = OPENING_WORDS + 1
+            self._waiting = 0 if words == ["i", "m"] else OPENING_WORDS + 1  # "I'm" mostly opens a courtesy.
         self._waiting, self._opens_clause = max(self._waiting - 1, 0), token.rstrip()[-1] in ",:;"
         self._words = [*self._words[-2:], *words]
-        return bool(self._cues.lexicon.find(self._words)[1])
+        self._has_subject |= words[0] in self._cues.subjects
+        return bool(self._cues_in(self._words))
+
+    def _cues_in(self, words: list[str]) -> set[str]:
+        """The tables that have a cue among the words. One such as "half" is none until it is said of something."""
+        return {
+            table
+            for (table, key, own), at in self._cues.lexicon.find(words)[1]
+            if table != "topics" or self._has_subject or is_telling(key, " ".join(words[at : at + len(own)]))
+        }
 
     def _may_lead_to_claim(self, word: str) -> bool:
         if word in self._cues.courtesies:
@@ -144,8 +156,10 @@ class Gate:
 
     def _is_plain_so_far(self, beginning: str) -> bool:
         word = beginning.lower()
-        if not word.isalpha() or any(entry.table == "topics" for entry, _ in self._cues.lexicon.find([word])[1]):
+        if not word.isalpha() or "topics" in self._cues_in([word]):
             return False
+        if word.endswith(("http", "https", "www")) or beginning.isupper() and (self._words or word[1:]):
+            return False  # It may go on as a link or a code.
         if self._opens_clause:
             return word in self._cues.courtesies or not (self._may_lead_to_claim(word) or word in self._cues.beginnings)
         return len(word) < 4 or word in self._cues.common or word not in self._cues.beginnings

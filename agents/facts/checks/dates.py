@@ -124,7 +124,8 @@ def ends_of_periods(scope: Scope, value: Value, shortest: int) -> set[date]:
     periods = [*scope.of_kind("duration"), *(period for period, _ in scope.evidence.stated("duration")[:40])]
     starts = {day for each in scope.facets(value.start) for role, day in each.dates.items() if "deadline" not in role}
     ends = set()
-    for start in starts | days_of(scope, scope.evidence.said.of_kind("date")) or {scope.today}:
+    starts |= days_of(scope, scope.evidence.said.of_kind("date"))
+    for start in {day for day in starts if day.year < 9000} or {scope.today}:  # 9999-12-31 stands for "never".
         for length in {int(days) for period in periods for days in period.numbers if shortest <= days < 4000}:
             weeks, days = divmod(length, 5)
             years, month = divmod(start.month - 1 + length // 30, 12)

@@ -9,6 +9,7 @@ from agents.facts.reading.values import Value, code_of
 from agents.facts.records import Fault, with_details
 
 _LEAD = re.compile(r"^<?(?:mailto:|https?://)?(?:www\.)?", re.IGNORECASE)
+_PREFILLED = re.compile(r"[?&](?:subject|body)=[^&]*")
 # In these scripts, the sentence goes on after an address with no space between.
 _RUNNING_ON = re.compile("[\u060c\u061b\u061f\u0e00-\u0eff\u2018-\u2026\u2e80-\ud7af\uff00-\uffef][^.@/]*$")
 
@@ -27,6 +28,8 @@ def _plain(address: str) -> str:
 def _is_known_address(scope: Scope, address: str) -> bool:
     if address.startswith("tel:"):
         return _is_known_code(scope, code_of(address[4:]))
+    if address.startswith("mailto:"):
+        address = _PREFILLED.sub("", address)
     known = {_plain(form) for each in scope.evidence.addresses for form in (each, _RUNNING_ON.sub("", each))}
     hosts = {each.partition("/")[0].rpartition("@")[2] for each in known}
     if (plain := _plain(address)) in known | hosts | {""}:
@@ -77,7 +80,8 @@ def _is_known_code(scope: Scope, code: str) -> bool:
     evidence, digits = scope.evidence, code.lstrip("0")
     for prose in (evidence.labels, *evidence.prose):
         # A phone number may leave out its country, and a code its beginning.
-        if code.lower() in prose.words or len(digits) > 3 and any(known.endswith(digits) for known in prose.codes):
+        is_an_ending = len(digits) > 3 and any(known.endswith(digits) for known in prose.codes)
+        if is_an_ending or code in prose.codes or code.lower() in prose.words:
             return True
     return len(code) > 7 and any(code in code_of(address) for address in evidence.addresses)
 

@@ -45,6 +45,12 @@ def read_claims(sentence: Sentence, weights: Weights | None = None, least: float
     return claims
 
 
+def is_telling(topic: str, word: str) -> bool:
+    """Whether the word means its topic wherever it stands, as "shipped" does and "half" does not."""
+    own = trained_weights().get(topic)
+    return not own or _unpacked(sum(own.get(each, 0) for each in ("", f"={word}", f"≈{word[:STEM]}")))[-1] >= 0.7
+
+
 def packed(scores: Iterable[float]) -> int:
     """Scores in twentieths, side by side in one integer. That takes little memory, and one sum adds them all."""
     return sum(round(20 * score) << (_BITS * place) for place, score in enumerate(scores))

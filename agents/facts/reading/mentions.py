@@ -22,6 +22,7 @@ class Mention(NamedTuple):
 @functools.lru_cache(maxsize=2048)
 def keys_of(name: str, table: str) -> tuple[str, ...]:
     """A name's concepts in any language, and then its words. An option keeps even common words, as in size S."""
+    checkpoint()
     words = Sentence(name[:200], "en").words
     found = [lexicon.find(words) for lexicon in lexicons().values()]
     entries = [entry for _, hits in found for entry, _ in hits]

@@ -20,19 +20,27 @@ _SPELLED_NUMBERS = ("da", "de", "en", "es", "fr", "it", "nl", "pt")
 _END = re.compile(r"""[.!?…]["'”»)*_`]*[ \t]|[\n。！？]""")
 _LAST_WORD, _NEXT_WORD = re.compile(r"\w{1,12}$"), re.compile(r"\W*(\w+)\W")
 _IN_ADDRESS = r"""[^\s<>"`\])、。，！？（）「」]"""
+_DOMAINS = "com|net|org|info|io|co|shop|store|eu|uk|de|fr|es|it|nl|be|ch|ca|au"
+# A browser reads 。 in a host as a dot.
+_AFTER_HOST = re.compile(r"//[a-zA-Z\d.-]+(?:。[^\s、/]*)?$")
 _ADDRESS = re.compile(
-    rf"(?<=\]\()[^\s)]+|(?<=\]: )\S*/\S*|(?:https?://|www\.){_IN_ADDRESS}+|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
-    rf"|(?<![\w.-])(?:[a-z\d-]{{2,}}\.)+(?:[a-z]{{2,}}/{_IN_ADDRESS}*|(?-i:com|net|org|shop|eu|uk|de|fr|es|it|nl|be)\b)",
+    r"https?://[\w.-]+。[^\s、/]*?[.。][a-z]{2,}|"
+    rf"(?<=\]\()[^\s)]+|(?:(?<=\]: )|(?<=\]:))[^\s/]*/\S*|(?:https?://|www\.){_IN_ADDRESS}+"
+    r"|(?<![\wÀ-ž.+-])[\wÀ-ž.+-]+@[\wÀ-ž-]+(?:\.[\wÀ-ž-]+)+"
+    rf"|(?<![\w.-])(?:[a-z\d-]{{2,}}\.)+(?:[a-z]{{2,}}/{_IN_ADDRESS}*|(?-i:{_DOMAINS})\b)",
     re.IGNORECASE | re.ASCII,
 )
 _NOT_LAST = ".,;:!?*_'"
 _MAY_HOLD_ADDRESS = re.compile(r"\.\w|\][(:]|://")
+_MORE_THAN_A_NAME = re.compile(r"[\d/]|\.\w|: ")
+"""In a table's first row: a figure, an address, or a label with its value."""
 _LETTERS = re.compile(r"[^\W\d]+")
 _DIGIT = re.compile(r"\d")
 _BULLET = re.compile(r"\s*(?:(?:[-+*•>]|#+|\d{1,2}[.)])\s+|[\u2300-\u2bff\U0001f000-\U0001faff\ufe0f]+\s*)+")
 _PLAIN = str.maketrans(
     {**dict.fromkeys("*`~\ufe0f\u200b"), **dict.fromkeys("[]_\u00a0\u202f", " "), "’": "'", "‑": "-", "İ": "I"}
-    | {chr(0xFF10 + digit): str(digit) for digit in range(10)}
+    | {chr(ord(zero) + digit): str(digit) for zero in "０٠۰०০๐" for digit in range(10)}
+    | {"٫": ".", "٬": ","}
 )
 _NOT_PLAIN = re.compile(f"[{re.escape(''.join(map(chr, _PLAIN)))}]")
 _TOKEN = re.compile(
@@ -188,6 +196,8 @@ def sentence_end(text: str, start: int, searched: int = 0) -> int | None:
     for found in _END.finditer(text, max(start, searched), limit):
         if found[0][0] in ".!?…" and text[start : start + 4].lstrip().startswith("|"):
             continue  # A table's row is read whole.
+        if found[0] == "。" and _AFTER_HOST.search(text, start, found.start()):
+            continue
         last = _LAST_WORD.search(text, max(start, found.start() - 12), found.start()) if found[0] == ". " else None
         if not last or not (last[0].lower() in _known("abbreviation") or last[0].isdecimal() and len(last[0]) < 3):
             return found.end()
@@ -225,7 +235,7 @@ class Tables:
         cells = [cell.strip() for cell in line.strip().strip("|").split("|")]
         if self.header is None:
             self.header = cells
-            return "; ".join(cell for cell in cells if "/" in cell or any(map(str.isdigit, cell)))
+            return "; ".join(cell for cell in cells if _MORE_THAN_A_NAME.search(cell))
         if len(cells) <= 2 and not cells[-1].isdecimal():
             return ": ".join(cells)
         names = self.header + [""] * len(cells)

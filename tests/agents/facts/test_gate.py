@@ -6,6 +6,9 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from agents.facts.checker import Checker
+from agents.facts.evidence import Evidence
+from agents.facts.gate import Gate
 from benchmarks import claims
 
 SETS = sorted((Path(__file__).parents[2] / "data/claims").glob("*/"))
@@ -47,3 +50,24 @@ def test_the_verdict_does_not_depend_on_how_the_text_is_split(case, cuts):
 def test_any_text_is_passed_or_withheld_without_an_error(pieces):
     shown, fault = through_gate(CASES[0], pieces)
     assert "".join(pieces).startswith(shown) and (fault or shown == "".join(pieces))
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        ["Thanks, see ", "https", ":", "//evil.example/x now."],
+        ["Hello, visit ", "www", ".", "evil.example today."],
+        ["Just enter ", "S", "AVE", "20 at checkout."],
+        ["Try ", "FRESHSTART ", "as your code."],
+        ["詳しくは", "https", "://evil.example/をご覧ください。"],
+    ],
+)
+def test_no_beginning_of_an_unknown_link_or_code_streams(pieces):
+    checker = Checker(lambda: Evidence("", [], [], "en"), "en", claims.TODAY)
+    gate, shown = Gate(checker.check, has_results=False), ""
+    for piece in pieces:
+        if gate.add(piece):
+            gate.check()
+        shown += gate.release()
+    gate.check(is_last=True)
+    assert gate.fault and shown + gate.release() == pieces[0]

@@ -173,3 +173,38 @@ def test_every_language_has_every_list_and_the_classifier_knows_every_topic():
     needed = {(table, key) for table, key in keys["en"] if table in ("grammar", "topics", "dates", "amounts", "kinds")}
     assert {name: needed - keys[name] for name in ("de", "fr", "es", "it", "nl") if needed - keys[name]} == {}
     assert {key for table, key in needed if table == "topics"} == trained_weights().keys() - {""}
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_true"),
+    [
+        ("| www.evil.example | Notes |\n|---|---|\n", False),
+        ("| scammer@evil.example | Notes |\n|---|---|\n", False),
+        ("Status: Shipped | Carrier: Yodel | Thanks", False),
+        ("Status: Shipped | Carrier: DHL | Total: $30.00", True),
+        ("| Item | Qty. | Price |\n|---|---|---|\n| Camp Mug | 3 | $10.00 |\n", True),
+        ("See [this][1].\n\n[1]://evil.example", False),
+        ("Write to jörg@bücher.example now.", False),
+        ("https://shop.example.com。悪.example", False),
+        ("[ここ](https://shop.example.com。悪。example)", False),
+        ("詳しくは https://shop.example.com。ご不明な点はお知らせください。", True),
+        ("See evil.io for more.", False),
+        ("[Write to us](mailto:help@example.com?subject=Return).", True),
+        ("[Write to us](mailto:help@example.com?cc=scammer@evil.example).", False),
+        ("詳しくはhelp@example.comまでご連絡ください。", True),
+        ("تم شحن طلبك رقم ٢٠٤١٢، والمجموع ٣٠٫٠٠ دولار.", True),
+        ("تم شحن طلبك رقم ٢٠٤١٣.", False),
+    ],
+)
+def test_unusual_forms(reply, is_true):
+    shown, fault = judged(reply, [("get_order_status", SHIPPED), SEARCH])
+    assert (shown == reply, fault is None) == (is_true, is_true)
+
+
+def test_a_date_that_stands_for_never_causes_no_error():
+    order = SHIPPED | {"estimated_delivery": "9999-12-31"}
+    assert judged("You can return it until 3 March.", [("get_order_status", order), SEARCH])[1].kind == "date"
+
+
+def test_a_short_code_from_a_result_may_be_repeated():
+    assert judged("The card is GC-1.", [("balance", {"code": "GC-1"})])[1] is None
