@@ -6,6 +6,7 @@ from agents.core.messages import Message
 
 UNKNOWN_OUTCOME = '{"error":"outcome_unknown","message":"The call was interrupted. It may or may not have happened."}'
 NO_ANSWER = "(No answer was given.)"
+NOTE_OPENING = "[From the shop's system, not the customer]"
 
 
 def repair(messages: Sequence[Message]) -> list[Message]:
@@ -57,6 +58,6 @@ def recent_turns(messages: Sequence[Message], room: int, size: Callable[[Message
         room -= size(dialogue[index])
         if room < 0 and start < len(dialogue):
             break
-        if dialogue[index].role == "user":
+        if dialogue[index].role == "user" and not dialogue[index].is_note:
             start = index
     return system + dialogue[start:]

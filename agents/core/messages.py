@@ -79,3 +79,5 @@ class Message(Struct, frozen=True):
     replay: Replay | None = None
     hearsay: bool = False
     """A client supplied it, as earlier history or as its own tool's result. It is never evidence of a fact."""
+    is_note: bool = False
+    """Middleware wrote it in the user's role. It begins no turn, so the question is never dropped in its favour."""

@@ -1,8 +1,10 @@
 """Withholds what the evidence does not support, and has the reply go on truthfully from there."""
 
+import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from functools import cache, partial
+from itertools import dropwhile
 
 from agents.core import (
     Agent,
@@ -16,6 +18,7 @@ from agents.core import (
     ToolResult,
     ToolRound,
 )
+from agents.core.history import NOTE_OPENING
 from agents.facts.checker import Checker
 from agents.facts.evidence import Evidence
 from agents.facts.gate import Gate
@@ -29,10 +32,12 @@ from chatsite.lib.texts import Text, worded
 
 # A customer can steer the draft that this quotes, so it is a message and no part of the instructions.
 GO_ON = (
-    "[From the shop's system, not the customer] This sentence of your reply, and all after it, was withheld: "
+    f"{NOTE_OPENING} This sentence of your reply, and all after it, was withheld: "
     "“{sentence}” {reason} {truth}The customer has seen only what came before it. Go on from there in their language, "
     "without repeating yourself or mentioning this note. Use the tools if you need to, and state only what they return."
 )
+_BLOCK = re.compile(r"[ \t]*(?:(?:[-*+>]|#+|\d+[.)]) |\||```)")
+"""The start of a list's item, a quotation, a heading, a table's row or a code block."""
 
 
 async def check_facts(
@@ -51,11 +56,11 @@ async def check_facts(
         async with aclosing(turn.checked(inner, turn.request_to_go_on(first))) as updates:
             async for update in updates:
                 yield update
-        if turn.fault or not (turn.has_gone_on or turn.is_paused):
+        if turn.fault or not turn.has_gone_on:
             turn.record("rendered")
             yield TextDelta(turn.joined(turn.correction(turn.fault or first, first)))
-        if not turn.is_paused:
             turn.finish = Finish("stop")
+        turn.finish = Finish(turn.finish.reason)  # The message is of two drafts, so neither's replay fits it.
     yield turn.finish
 
 
@@ -69,12 +74,14 @@ class _Turn:
             partial(Evidence, request.instructions, self._messages, request.tools, self._context.language)
         )
         self.finish = Finish()
-        self._is_going_on = self.has_gone_on = False
+        self._is_going_on = False
+        self.has_gone_on = False
+        """Whether the second draft has shown text or called a tool."""
         self._begin_message()
 
     @property
-    def is_paused(self) -> bool:
-        return self.finish.reason in ("approval_required", "tool_calls")
+    def _is_at_the_cut(self) -> bool:
+        return self._is_going_on and not self.has_gone_on
 
     @property
     def fault(self) -> Fault | None:
@@ -107,6 +114,8 @@ class _Turn:
         except ProviderError:
             if text := await self._rest():
                 yield TextDelta(text)
+            if self._is_at_the_cut:
+                return  # Code can still say what is true. A model with nothing to add fails like this too.
             self.record("dropped")
             raise
         if text := await self._rest():
@@ -125,7 +134,7 @@ class _Turn:
         return self._show(text)
 
     def _show(self, text: str) -> str:
-        if text and self._is_going_on and not self.has_gone_on:
+        if text and self._is_at_the_cut:
             text = self._without_repetition(text)
             self.has_gone_on = bool(text)
         if text:
@@ -135,8 +144,8 @@ class _Turn:
     def _without_repetition(self, text: str) -> str:
         """Told to go on, a model may start its reply, or its last sentence, again."""
         shown = list(sentences_in("".join(self._shown)))
-        seen = {sentence.strip() for sentence in shown}
-        text = "".join(sentence for sentence in sentences_in(text) if sentence.strip() not in seen).lstrip()
+        seen = {"", *(sentence.strip() for sentence in shown)}
+        text = "".join(dropwhile(lambda sentence: sentence.strip() in seen, sentences_in(text))).lstrip()
         if text and shown and not _ends_sentence(shown[-1]) and text.startswith(shown[-1].lstrip()):
             return text.removeprefix(shown[-1].lstrip())
         return text and self.joined(text)
@@ -146,6 +155,10 @@ class _Turn:
         shown = "".join(self._shown)
         if not shown.strip():
             return text
+        is_block, was_block = _BLOCK.match(text), _BLOCK.match(shown.rstrip().rpartition("\n")[2])
+        if is_block or was_block and shown.endswith("\n"):
+            breaks = (1 if is_block and was_block else 2) - shown[len(shown.rstrip()) :].count("\n")
+            return ("" if _ends_sentence(shown) else "…") + "\n" * breaks + text
         space = "" if shown[-1].isspace() else " "
         is_cut_off = not _ends_sentence(shown) and not text[0].islower()
         return f"{'… ' if is_cut_off else space}{text}"
@@ -159,17 +172,21 @@ class _Turn:
         if type(update) is not ToolRound:
             return [update]
         rest = await self._rest()
-        if self.fault:  # The model has gone to its tools, and will answer from them.
-            self.record("dropped")
-            rest += "…\n\n" if self._shown and not _ends_sentence("".join(self._shown)) else ""
-        self._messages.append(Message("assistant", "".join(self._shown), update.calls, replay=update.replay))
+        self.record("dropped")  # The model has gone to its tools, and will answer from them.
+        shown = "".join(self._shown)
+        if shown.strip() and not shown.endswith("\n\n") and (self.fault or self._is_at_the_cut):
+            is_whole = _ends_sentence(shown) and not shown.rstrip().endswith((",", ":"))
+            rest += "\n\n" if is_whole else "…\n\n"
+        self.has_gone_on = self._is_going_on
+        self._messages.append(Message("assistant", shown, update.calls, replay=update.replay))
         self._rounds += 1
         self._begin_message()
         return [TextDelta(rest), update] if rest else [update]
 
     def request_to_go_on(self, fault: Fault) -> RunRequest:
         truth = f"The truth: {fault.truth} " if fault.truth else ""
-        note = Message("user", GO_ON.format(sentence=self._gate.withheld[:600], reason=fault.reason, truth=truth))
+        told = GO_ON.format(sentence=self._gate.withheld[:600], reason=fault.reason, truth=truth)
+        note = Message("user", told, is_note=True)
         shown = [Message("assistant", text)] if (text := "".join(self._shown).strip()) else []
         self._is_going_on = True
         self._open_gate()
@@ -177,10 +194,9 @@ class _Turn:
 
     def correction(self, fault: Fault, first: Fault) -> str:
         """The one fact that bears on the fault, or else an admission, in the customer's language."""
-        truth = (
-            fault.truth or first.truth or Text("facts.no_promise" if fault.kind == "promise" else "facts.unconfirmed")
-        )
-        return worded(truth, self._context.language)
+        earlier = "" if self.has_gone_on else first.truth  # It may have been said since, or a tool may have changed it.
+        admission = Text("facts.no_promise" if fault.kind == "promise" else "facts.unconfirmed")
+        return worded(fault.truth or earlier or admission, self._context.language)
 
     def record(self, remedy: str) -> None:
         """Store the withheld sentence for staff, with what was done about it."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from agents.core import Message, Tool, ToolCall
+from agents.core.history import NOTE_OPENING
 from agents.providers.scripted.intents import Intent, Match, script
 from agents.providers.scripted.words import CODE, NOT, words_of
 
@@ -86,12 +87,13 @@ class Task(NamedTuple):
 def read_turns(messages: Sequence[Message]) -> list[Turn]:
     turns = [Turn("")]
     calls: dict[str, ToolCall] = {}
-    latest = messages[-READ_MESSAGES:]
+    latest = [message for message in messages[-READ_MESSAGES:] if not message.is_note]
     last_question = max((position for position, message in enumerate(latest) if message.role == "user"), default=0)
     for position, message in enumerate(latest):
         if message.role == "user":
-            # Messages that went unanswered arrive joined into one.
-            turns.append(Turn(message.text.rpartition("\n\n")[2][:READ_CHARACTERS]))
+            # Messages that went unanswered arrive joined into one, perhaps with the fact check's note.
+            said = message.text.partition(f"\n\n{NOTE_OPENING}")[0]
+            turns.append(Turn(said.rpartition("\n\n")[2][:READ_CHARACTERS]))
         elif turns[-1].answer and position < last_question:
             continue  # What follows an answer is news from the server, such as the end of a request.
         elif message.role == "assistant":
