@@ -37,8 +37,12 @@ def _roles(scope: Scope, value: Value) -> set[str]:
     sentence = scope.sentence
     roles = {hit.key for hit in scope.labels("dates", value, reach_after=9)}
     if len(scope.of_kind("date")) == 1:
-        start = sentence.stretch(value.start).start
-        asserted = {each.topic for each in scope.claims if each.stance == "asserted" and each.position >= start}
+        near = [
+            each
+            for each in scope.claims
+            if sentence.stretch(each.position).start == sentence.stretch(value.start).start
+        ]
+        asserted = {each.topic for each in near if each.stance == "asserted"}
         if "delivered" in asserted and not sentence.has("estimate"):
             roles -= {"estimated"}
         roles |= asserted & {"shipped", "delivered"}
@@ -56,7 +60,7 @@ def _is_not_asserted(scope: Scope, value: Value) -> bool:
     sentence = scope.sentence
     if scope.is_set_aside(value) or scope.is_supposed(value.start):
         return True
-    is_reference = sentence.has("relative", within=range(value.start - 3, value.start))
+    is_reference = sentence.has("relative", within=range(value.start - 3, value.end + 1))
     is_loose = is_reference or sentence.is_denied(value.start) or sentence.has("reported")
     if scope.was_said(value):
         return is_loose or len(scope.of_kind("date")) > 1
@@ -74,10 +78,12 @@ def _is_from_elsewhere(scope: Scope, value: Value, roles: set[str], own: set[dat
     if said.weekday is not None and not said.day and len(others) == 1 and len(scope.of_kind("date")) == 2:
         return _fits(scope, value, others)  # As in "12 January, which is a Friday".
     is_vague = not said.day and said.third is None
+    known = {day for each in with_details(evidence.records.values()) for day in each.dates.values()}
+    if not roles and _names_the_day_asked_for(scope, value):
+        return _fits(scope, value, {day for day in known if day >= scope.today} or known)
     if not roles and (is_vague or scope.was_said(value) or _is_this_week(scope, value)):
         return True
     is_bound = roles - _LOOSE_ROLES or roles == {"placed"} or any(claim.topic in roles for claim in scope.claims)
-    known = {day for each in with_details(evidence.records.values()) for day in each.dates.values()}
     if (not is_bound or "deadline" in roles and not own) and _fits(scope, value, {*known, scope.today}):
         return True
     stated = days_of(scope, (other for other, _ in evidence.stated("date"))) - {scope.today}
@@ -98,6 +104,13 @@ def _is_promised(scope: Scope, value: Value) -> bool:
         return False
     clause = scope.sentence.clause(value.start)
     return any(claim.stance == "promised" and claim.position in clause for claim in scope.claims)
+
+
+def _names_the_day_asked_for(scope: Scope, value: Value) -> bool:
+    """Whether a weekday is the whole answer about a record, as in "That's this Wednesday"."""
+    is_bare = len(scope.values) == 1 and len(scope.sentence.words) < 8 and not scope.thread.last
+    is_of_a_record = bool(scope.evidence.focus) and not scope.evidence.prose[2:]
+    return is_bare and is_of_a_record and value.days[0].weekday is not None and not scope.was_said(value)
 
 
 def _is_this_week(scope: Scope, value: Value) -> bool:

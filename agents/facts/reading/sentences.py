@@ -122,6 +122,8 @@ class Sentence:
         start = position
         while start and self.words[start] not in _STRONG_BREAKS and "contrary" not in self.marks[start]:
             start -= 1
+        if self.has("condition", within=start):  # "If it is not found," ends there.
+            start = max(start, min(self.clause(position).start, self.clause(start).stop))
         return range(start, self.clause(position).stop)
 
     def word(self, position: int) -> str:
