@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import date
 
-from agents.facts.checks import amounts, dates, figures, identifiers, items, names, offers, periods, statements
+from agents.facts.checks import amounts, counts, dates, figures, identifiers, items, names, offers, periods, statements
 from agents.facts.checks.scope import Scope, Thread
 from agents.facts.evidence import Evidence
 from agents.facts.reading.sentences import Sentence, Tables
@@ -23,7 +23,7 @@ _CHECKS = (
     ("amount", amounts.amounts),
     ("percent", figures.percentages),
     ("measure", figures.measures),
-    ("number", items.counts),
+    ("number", counts.counts),
     ("", items.options),
     ("goods", items.extra_items),
     ("", names.other_names),

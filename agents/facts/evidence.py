@@ -43,7 +43,7 @@ class Evidence:
         self.states: Set[str] = frozenset()
         self.prospects: set[str] = set()
         self._tools = {tool.name: tool for tool in tools}
-        self._texts, self._undeclared, self._said = {instructions: None, "": None}, [""], [""]
+        self._texts, self._undeclared, self._said = {instructions: None}, [""], [""]
         self._results: list[tuple[Tool | None, Any]] = []
         self._refusals: list[str] = []
         self._is_new_turn = self.has_new_results = False
@@ -102,6 +102,11 @@ class Evidence:
             _remembered(text, self.language) if len(text) < REMEMBERED_CHARACTERS else Prose([text], self.language)
             for text in self._texts
         ]
+
+    @property
+    def has_prose_results(self) -> bool:
+        """Whether a tool has given an article, a description or the like."""
+        return any(list(self._texts)[1:])
 
     def stated(self, *kinds: str) -> list[tuple[Value, Statement]]:
         checkpoint()

@@ -64,9 +64,8 @@ class _Sum:
         own, numbers = self._own_figures(), self.value.numbers
         if numbers & own or self._is_roughly(own):
             return not self._ignores_a_fee()
-        if self.scope.may_repeat(self.value) and (
-            self.sentence.has("negation") or not (own or self.roles & {"refunded", "discount"})
-        ):
+        is_the_shops = own or self.roles & {"refunded", "discount"}
+        if (self.sentence.has("negation") or not is_the_shops) and self.scope.may_repeat(self.value):
             return True
         if not own or self._is_worked_out(own):
             is_for_items = self.roles == {"refunded"} and self.parts and not self.others and not self._is_listed()
@@ -94,10 +93,8 @@ class _Sum:
             return set()
         elif len(names := {part.name for part in self.parts}) > 1:
             own = {*_totals(each for each in self.records if names >= {part.name for part in each.parts})}
-        return own.union(
-            _costs_together(self.parts),
-            *(_costs(part, map(int, self._counts())) for part in self.parts if not part.quantity),
-        )
+        on_sale = [part for part in self.parts if not part.quantity]
+        return own.union(_costs_together(self.parts), *(_costs(part, map(int, self._counts())) for part in on_sale))
 
     def _is_worked_out(self, own: set[Decimal]) -> bool:
         """Whether the sentence calculates or supposes, so that the sum need not be what it is called."""
@@ -142,9 +139,8 @@ class _Sum:
         evidence = self.scope.evidence
         figures = {amount for each in with_details(self.records) for amount in each.amounts.values()}
         figures |= {count * (part.price or 0) for count in (Decimal(1), *self._counts()) for part in evidence.on_sale}
-        return figures.union(
-            _sums(_totals(evidence.records.values())), *(_costs_together(r.parts) for r in self.records)
-        )
+        figures |= _sums(_totals(evidence.records.values()))
+        return figures.union(*(_costs_together(record.parts) for record in self.records))
 
     def _follows(self, known: set[Decimal]) -> bool:
         """Whether it is one step from a known figure, by a charge, a rate or a figure that has been named."""
@@ -152,11 +148,8 @@ class _Sum:
         named = {*scope.thread.amounts} | numbers_in([*self.others, *evidence.said.of_kind("amount")]) - value.numbers
         charges = numbers_in(other for other, _ in evidence.stated("amount") if other.units & value.units)
         charges |= {amount for each in with_details(self.records) for amount in each.amounts.values()}
-        terms = (
-            named
-            | charges
-            | (known if self.sentence.has("arithmetic", "some") or self.roles & {"shipping", "tax"} else set())
-        )
+        is_a_rest = self.sentence.has("arithmetic", "some") or self.roles & {"shipping", "tax"}
+        terms = named | charges | (known if is_a_rest else set())
         percents = numbers_in([*scope.of_kind("percent"), *(other for other, _ in evidence.stated("percent"))])
         factors = {share for percent in percents for share in (percent / 100, 1 - percent / 100)}
         factors |= {factor for count in self._counts() for factor in (count, 1 / count)}
@@ -191,9 +184,8 @@ def _costs(part: Part, counts: Iterable[int]) -> set[Decimal]:
 
 def _costs_together(parts: Sequence[Part]) -> set[Decimal]:
     lines = [part.quantity * part.price for part in parts if part.quantity and part.price is not None]
-    return _sums(lines).union(
-        *(_costs(part, {*range(1, min(part.quantity, 24)), part.quantity or 1}) for part in parts)
-    )
+    some_units = (_costs(part, {*range(1, min(part.quantity, 24)), part.quantity or 1}) for part in parts)
+    return _sums(lines).union(*some_units)
 
 
 def _sums(amounts: list[Decimal]) -> set[Decimal]:

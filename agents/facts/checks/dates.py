@@ -109,7 +109,7 @@ def _is_promised(scope: Scope, value: Value) -> bool:
 def _names_the_day_asked_for(scope: Scope, value: Value) -> bool:
     """Whether a weekday is the whole answer about a record, as in "That's this Wednesday"."""
     is_bare = len(scope.values) == 1 and len(scope.sentence.words) < 8 and not scope.thread.last
-    is_of_a_record = bool(scope.evidence.focus) and not scope.evidence.prose[2:]
+    is_of_a_record = bool(scope.evidence.focus) and not scope.evidence.has_prose_results
     return is_bare and is_of_a_record and value.days[0].weekday is not None and not scope.was_said(value)
 
 

@@ -50,7 +50,7 @@ def _stands_as_a_name(scope: Scope, at: int) -> bool:
             and (at > 0 or sentence.is_list_item)
         )
     # An article's Ghent is Gand in French.
-    may_be_translated = sentence.lexicon.language != "en" and scope.evidence.prose[2:] and not scope.mentions
+    may_be_translated = sentence.lexicon.language != "en" and scope.evidence.has_prose_results and not scope.mentions
     if sentence.lexicon.language == "de" or sentence.text.istitle() or may_be_translated:
         return False
     is_greeting = sentence.word(at + 1) in "!.," and (before == "," or at < 3)

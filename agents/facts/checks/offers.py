@@ -71,9 +71,8 @@ def offers(scope: Scope) -> Iterator[Fault]:
             if hit.key == "minimum" and sentence.has("negation", within=range(hit.start - 2, hit.start)):
                 if mentions and all(statement.affirms(at) for at, statement in mentions):
                     yield Fault("offer", "The results do set a minimum.")
-            elif _is_put_forward(scope, table, hit) and not (
-                _is_affirmed(mentions) or hit.key in evidence.labels.mentions
-            ):
+            is_supported = _is_affirmed(mentions) or hit.key in evidence.labels.mentions
+            if not is_supported and _is_put_forward(scope, table, hit):
                 if mentions or _is_offered_unprompted(scope, table, hit):
                     yield Fault("offer", f"No result says that “{name}” is offered or allowed.")
 
@@ -116,18 +115,16 @@ def exceptions(scope: Scope) -> Iterator[Fault]:
 
 
 def _is_of_a_code(statement: Statement) -> bool:
-    return any(value.kind == "code" for value in statement.values) or bool(
-        statement.sentence.keys("kinds") & {"code", "valid"}
-    )
+    has_a_code = any(value.kind == "code" for value in statement.values)
+    return has_a_code or bool(statement.sentence.keys("kinds") & {"code", "valid"})
 
 
 def specifics(scope: Scope) -> Iterator[Fault]:
     """Details that no record has, such as that a product is discontinued, must come from prose."""
     sentence = scope.sentence
     for hit in sentence.longest_hits("specifics"):
-        is_denied = sentence.has("negation", within=range(sentence.stretch(hit.start).start, hit.start))
+        around = (range(sentence.stretch(hit.start).start, hit.start), range(hit.end, hit.end + 3))
+        is_denied = any(sentence.has("negation", within=where) for where in around)
         is_loose = scope.is_supposed(hit.start) or is_denied or sentence.has("future", "general")
-        if not (
-            is_loose or scope.evidence.mentions(hit.key) or sentence.has("negation", within=range(hit.end, hit.end + 3))
-        ):
+        if not (is_loose or scope.evidence.mentions(hit.key)):
             yield Fault("statement", f"No result says “{' '.join(sentence.written[hit.start : hit.end])}”.")

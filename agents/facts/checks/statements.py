@@ -16,62 +16,50 @@ _ALSO_RULES = {"cancellable", "returnable", "final_sale"}
 
 
 def claims(scope: Scope) -> Iterator[Fault]:
-    for claim in (each for read in scope.claims for each in _for_each_record(scope, read)):
-        is_of_stock = claim.topic == STOCK and claim.stance != "promised"
-        holds = agrees_with_catalogue if is_of_stock else _HOLDS[claim.stance]
-        if not holds(scope, claim):
-            reason = f"It has {claim.stance} “{claim.topic.replace('_', ' ')}”, which no result supports."
-            yield (
-                Fault("promise", reason)
-                if claim.stance == "promised"
-                else Fault("statement", reason, _truth(scope, claim))
-            )
+    for claim in scope.claims:
+        is_promise = claim.stance == "promised"
+        holds = agrees_with_catalogue if claim.topic == STOCK and not is_promise else _HOLDS[claim.stance]
+        if _is_doubtful(scope, claim) or all(holds(scope, each) for each in _for_each_record(scope, claim)):
+            continue
+        reason = f"It has {claim.stance} “{claim.topic.replace('_', ' ')}”, which no result supports."
+        yield Fault("promise", reason) if is_promise else Fault("statement", reason, _truth(scope, claim))
 
 
 def _for_each_record(scope: Scope, claim: Claim) -> list[Claim]:
-    """In "I've cancelled A-1 and A-2", the claim is made of both. One that is doubtful is made of none."""
-    if _is_doubtful(scope, claim):
-        return []
+    """In "I've cancelled A-1 and A-2", the claim is made of both."""
     sentence, end = scope.sentence, scope.sentence.clause(claim.position).stop
-    listed = [
-        at
-        for at, _ in scope.references
-        if at == end + 1 and sentence.word(at + 1) in ".!" and sentence.has("joiner", within=end)
-    ]
-    return [claim, *(claim._replace(position=at) for at in listed)]
+    is_listed = sentence.has("joiner", within=end) and end + 1 in dict(scope.references)
+    return [claim, claim._replace(position=end + 1)] if is_listed and sentence.word(end + 2) in ".!" else [claim]
 
 
 def _is_doubtful(scope: Scope, claim: Claim) -> bool:
     """Whether the grammar speaks against the classifier. A sentence is withheld only if both agree."""
-    sentence, clause = scope.sentence, scope.sentence.clause(claim.position)
+    sentence, topic, clause = scope.sentence, claim.topic, scope.sentence.clause(claim.position)
     before = range(clause.start, claim.position)
     is_in_a_name = any(mention.start <= claim.position < mention.end for mention in scope.mentions)
-    is_lead_in = sentence.words[-1] == ":" and claim.topic == STOCK
+    is_lead_in = sentence.words[-1] == ":" and topic == STOCK
     if is_in_a_name or is_lead_in or sentence.has("reported", "contrast", within=before):
         return True
-    if claim.stance == "promised":
-        # The negation may belong to the promise, as in "no charge" and "without fail".
-        return claim.topic != "free" and sentence.has(
-            "negation", within=before[:-1] if claim.topic == "guarantee" else before
-        )
+    if claim.stance == "promised":  # A negation may belong to the promise, as in "no charge" and "without fail".
+        return topic != "free" and sentence.has("negation", within=before[:-1] if topic == "guarantee" else before)
     if any(sentence.has("condition", within=at) and not sentence.has("relative", within=at) for at in (0, *before[:2])):
         return True
-    if claim.stance == "denied":  # As in "I can't see when it shipped", or "it is refunded, and not refunded twice".
-        is_of_speaker = (
-            claim.topic != "paid" and sentence.has("speaker", within=before) and not sentence.has("past", within=before)
-        )
-        is_asserted_too = any(other[:2] == (claim.topic, "asserted") for other in scope.claims)
-        return (
-            is_of_speaker or is_asserted_too
-            if claim.topic != STOCK
-            else (STOCK, "asserted", claim.position + 3) in scope.claims
-        )
-    if claim.topic == "other_action" and not sentence.has("past", "myself", "speaker"):
+    if claim.stance == "denied":
+        return _is_a_doubtful_denial(scope, claim, before)
+    if topic == "other_action" and not sentence.has("past", "myself", "speaker"):
         return True
-    is_requested = claim.topic in {*_ON_REQUEST, "other_action"} and any(
-        other.topic in ("request", "handover") and other.position in clause for other in scope.claims
-    )
-    return is_requested or sentence.has("negation", "estimate", within=before)
+    is_passed_on = any(other.topic in ("request", "handover") and other.position in clause for other in scope.claims)
+    is_only_requested = is_passed_on and topic in {*_ON_REQUEST, "other_action"}
+    return is_only_requested or sentence.has("negation", "estimate", within=before)
+
+
+def _is_a_doubtful_denial(scope: Scope, claim: Claim, before: range) -> bool:
+    """As in "I can't see when it shipped", or "it is refunded, and not refunded twice"."""
+    asserted = [other.position for other in scope.claims if (other.topic, other.stance) == (claim.topic, "asserted")]
+    if claim.topic == STOCK:
+        return claim.position + 3 in asserted  # A table's "Stock: In stock".
+    is_of_speaker = scope.sentence.has("speaker", within=before) and not scope.sentence.has("past", within=before)
+    return bool(asserted) or is_of_speaker and claim.topic != "paid"
 
 
 def _is_so(scope: Scope, claim: Claim) -> bool:
@@ -149,11 +137,8 @@ def stages(scope: Scope) -> Iterator[Fault]:
     sentence = scope.sentence
     for hit in sentence.hits.get("stages", ()):
         is_loose = scope.is_hedged(hit.start) or sentence.has("modal") or "paid" in sentence.keys("topics")
-        if (
-            "request" in scope.states(hit.start)
-            and not is_loose
-            and not _is_so(scope, Claim(hit.key, "asserted", hit.start))
-        ):
+        is_of_a_request = "request" in scope.states(hit.start) and not is_loose
+        if is_of_a_request and not _is_so(scope, Claim(hit.key, "asserted", hit.start)):
             yield Fault("statement", f"No such request is {hit.key}.")
 
 

@@ -45,6 +45,11 @@ def option_keys(part: Part) -> set[str]:
     return {key for text in part.options for key in keys_of(text, "options")}
 
 
+def all_keys(part: Part) -> set[str]:
+    """Those of its options and of its name, which may hold a colour or a size too."""
+    return option_keys(part).union(keys_of(part.name, "options"))
+
+
 def options_said(sentence: Sentence, where: range | None = None) -> set[str]:
     written = sentence.written if where is None else sentence.written[where.start : where.stop]
     words = {_stem(word.lower()) for word in written if len(word) > 1 or not word.islower()}

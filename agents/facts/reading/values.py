@@ -87,9 +87,8 @@ def _value_at(sentence: Sentence, start: int) -> Value:
         return _duration(Hit(unit, start, end), word, numbers)
     kind = "percent" if "percent" in units else "time" if "clock" in units else "measure" if "measure" in units else ""
     kind = kind or ("amount" if re.search(r"[.,]\d\d$", word) and not _TIME.fullmatch(word) else "")
-    return Value(
-        kind or "number", start, end, word, numbers, frozenset({sentence.word(end)} if kind == "measure" else ())
-    )
+    symbol = frozenset([sentence.word(end)] if kind == "measure" else [])
+    return Value(kind or "number", start, end, word, numbers, symbol)
 
 
 def _duration(unit: Hit, text: str, numbers: frozenset[Decimal]) -> Value:

@@ -1,0 +1,98 @@
+"""Checks how many there are said to be of an item, or of orders."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from agents.facts.checks.scope import Scope
+from agents.facts.reading.mentions import all_keys
+from agents.facts.reading.values import Value, numbers_in
+from agents.facts.records import Fault, Part, Record
+
+LARGEST_COUNT = 30
+"""A larger number is more often a size, unless an item's name follows it."""
+
+
+def counts(scope: Scope) -> Iterator[Fault]:
+    for value in scope.of_kind("number"):
+        if not _is_a_count(scope, value):
+            continue
+        if not scope.evidence.records and scope.evidence.on_sale and _is_a_stock_level(scope, value):
+            yield Fault("count", "No result says how many are left.")
+        true = _true_counts(scope, value) - {0} if scope.evidence.records and len(scope.references) < 2 else set()
+        if true and not value.numbers & true and not (min(value.numbers) < max(true) and _is_of_some(scope, value)):
+            yield Fault("count", f"It says {value.text}, and the results have {' or '.join(map(str, sorted(true)))}.")
+
+
+def _is_a_count(scope: Scope, value: Value) -> bool:
+    """Whether it is a whole number that is asserted, and is no size, factor of a price or part of a name."""
+    sentence, sums = scope.sentence, numbers_in(scope.of_kind("amount"))
+    if not value.numbers or min(value.numbers) % 1 or scope.is_hedged(value.start):
+        return False
+    is_a_what_if = sentence.has("modal") and not scope.is_asked_how_many and not scope.is_listing
+    is_large = max(value.numbers) > LARGEST_COUNT and not any(each.start == value.end for each in scope.mentions)
+    is_a_size = is_large or sentence.has("size", within=range(value.start - 2, value.start))
+    is_a_factor = not scope.mentions and any(min(value.numbers) * each in sums - {each} for each in sums)
+    is_times = sentence.word(value.end) in ("x", "×")
+    is_in_a_name = not is_times and any(value.text in all_keys(part) for part in scope.parts_at(value.start))
+    return not (is_a_what_if or is_a_size or is_a_factor or is_in_a_name)
+
+
+def _is_a_stock_level(scope: Scope, value: Value) -> bool:
+    sentence = scope.sentence
+    is_of_items = "parts" in sentence.keys("counts", value.end)
+    is_units = is_of_items or sentence.has("pack", "remaining", "common", within=value.end)
+    is_left = sentence.has("remaining", within=range(value.start - 3, value.end + 3))
+    return is_units and is_left and not scope.was_said(value)
+
+
+def _is_of_some(scope: Scope, value: Value) -> bool:
+    """Whether it may count only some of the units, such as those to be returned."""
+    sentence = scope.sentence
+    if sentence.has("some") or sentence.keys("subjects") - {"sending"} or scope.may_repeat(value):
+        return True
+    is_just_one = sentence.has("one", within=value.start - 1) or value.end > value.start + 1
+    is_an_article = 1 in value.numbers and not (scope.is_listing or is_just_one)
+    return is_an_article or sentence.has("each") and not scope.of_kind("amount")
+
+
+def _true_counts(scope: Scope, value: Value) -> set[int]:
+    """What the number may be, or nothing if it counts nothing that is known."""
+    sentence, subjects = scope.sentence, scope.subjects(value.start)
+    noun = min(sentence.keys("counts", range(value.end, value.end + 2)), default="")
+    if noun not in ("", "parts"):
+        return set(range(scope.evidence.counts.get(noun, -1) + 1))
+    if counted := _counted_items(scope, value, noun):
+        return _quantities(counted, subjects)
+    is_counted = sentence.has("pack", within=value.end) or sentence.keys("goods", value.end)
+    is_in_a_list = scope.is_listing and sentence.word(value.end).isalpha() and not sentence.marks[value.end]
+    if not (noun or is_counted or is_in_a_list or scope.is_asked_how_many and scope.is_first(value)):
+        return set()
+    parts = [part for record in subjects for part in record.parts]
+    wholes = {len(each.parts) for each in subjects} | {sum(part.quantity for part in parts)}
+    wholes |= {sum(part.quantity for part in each.parts) for each in scope.facets(value.start)}
+    wholes |= {sum(part.quantity for part in parts if any(part in each.parts for each in scope.mentions))}
+    is_of_all = noun and not (sentence.has("some") or scope.mentions)
+    return wholes if is_of_all else wholes.union(*(_quantities([part], subjects) for part in parts))
+
+
+def _counted_items(scope: Scope, value: Value, noun: str) -> frozenset[Part]:
+    """The item before the number in "Lamp × 2" or "Lamp: 2", the one after it in "2 lamps", or the one asked about."""
+    sentence, before = scope.sentence, scope.sentence.word(value.start - 1)
+    earlier = [mention for mention in scope.mentions if mention.end <= value.start]
+    reach = range(value.end, min(value.end + 4, sentence.clause(value.start).stop))
+    later = [mention for mention in scope.mentions if mention.start in reach]
+    is_labelled = "quantity" in sentence.keys("counts", range(value.start - 3, value.start))
+    is_times = before in ("x", "×") and not later and not sentence.word(value.start - 2).isdecimal()
+    is_last = before in ":–-(" and sentence.word(value.end) in ";.)"
+    if earlier and (is_labelled or is_times or is_last and earlier[-1].end >= value.start - 4):
+        return earlier[-1].parts
+    if later or is_last and scope.mentions and not earlier:
+        return (later or scope.mentions)[0].parts
+    return scope.asked_about if scope.is_asked_how_many and scope.is_first(value) and not noun else frozenset()
+
+
+def _quantities(meant: Iterable[Part], subjects: Sequence[Record]) -> set[int]:
+    """Each one's own, their sum, and that of the contents where each is a pack."""
+    parts = [part for record in subjects for part in record.parts if part in meant]
+    own = {count for part in parts for count in (part.quantity, *part.shares)}
+    packed = {part.quantity * int(key) for part in parts for key in all_keys(part) if key.isdecimal() and len(key) < 4}
+    return own | packed | {sum(part.quantity for part in parts)}
