@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING
 import django
 
 if TYPE_CHECKING:
-    from agents.facts.evidence import Evidence
-    from agents.facts.records import Fault
+    from agents.facts.evidence.conversation import Evidence
+    from agents.facts.evidence.records import Fault
 
 TODAY = date(2027, 1, 2)
 FIELDS = (
@@ -61,7 +61,7 @@ def through_gate(evidence: "Evidence", pieces: Iterable[str], today: date = TODA
 def after_lookup(question: str, result: str) -> "Evidence":
     from agents import registry
     from agents.core import Message
-    from agents.facts.evidence import Evidence
+    from agents.facts.evidence.conversation import Evidence
 
     messages = [Message("user", question), Message("tool", result, tool="get_order_status")]
     return Evidence("", messages, registry.tools.values(), "en")

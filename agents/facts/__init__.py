@@ -1,5 +1,5 @@
 """The fact check: what tools establish, and whether a reply keeps to it. No model is involved."""
 
-from agents.facts.records import Facts, Part, Record
+from agents.facts.evidence.records import Facts, Part, Record
 
 __all__ = ["Facts", "Part", "Record"]

@@ -5,9 +5,9 @@ from datetime import date
 
 from agents.facts.checks import amounts, counts, dates, figures, identifiers, items, names, offers, periods, statements
 from agents.facts.checks.scope import Scope, Thread
-from agents.facts.evidence import Evidence
+from agents.facts.evidence.conversation import Evidence
+from agents.facts.evidence.records import Fault
 from agents.facts.reading.sentences import Sentence, Tables
-from agents.facts.records import Fault
 from chatsite.lib.offload import checkpoint
 
 # Each check runs on the sentences that have what it is for: a kind of value, a table's word, a claim or a name.

@@ -4,10 +4,10 @@ import functools
 import re
 from collections.abc import Callable
 
+from agents.facts.evidence.records import Fault
 from agents.facts.reading.claims import is_telling
 from agents.facts.reading.lexicon import Lexicon, lexicons
 from agents.facts.reading.sentences import LONGEST_SENTENCE, sentence_end
-from agents.facts.records import Fault
 
 OPENING_WORDS = 6
 """With no result to speak of, a clause that opens as claims do streams once it has so many plain words."""

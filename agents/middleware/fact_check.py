@@ -20,10 +20,10 @@ from agents.core import (
 )
 from agents.core.history import NOTE_OPENING
 from agents.facts.checker import Checker
-from agents.facts.evidence import Evidence
+from agents.facts.evidence.conversation import Evidence
+from agents.facts.evidence.records import Fault
 from agents.facts.gate import Gate
 from agents.facts.reading.sentences import sentences_in
-from agents.facts.records import Fault
 from agents.middleware.review import review
 from agents.models import WithheldStatement
 from agents.models.records import run_fields

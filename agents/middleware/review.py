@@ -8,7 +8,7 @@ from contextlib import aclosing
 import msgspec
 
 from agents.core import Agent, Message, ProviderError, RunRequest, TextDelta
-from agents.facts.records import Fault
+from agents.facts.evidence.records import Fault
 from agents.usage.caps import CapReached
 
 logger = logging.getLogger(__name__)

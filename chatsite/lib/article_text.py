@@ -1,8 +1,12 @@
 """Strips comments from an article's Markdown, cuts it into passages and renders it. It works without Django set up."""
 
+import functools
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from semantic_text_splitter import MarkdownSplitter
 
 PASSAGE_CHARACTERS = 1200
 BLOCK_CHARACTERS = 20_000
@@ -89,11 +93,16 @@ def _end_of_open_comment(text: str, start: int) -> int:
     return paragraph_end.start() if paragraph_end else len(text)
 
 
-def cut_into_passages(body: str) -> list[str]:
-    """Cut the text for searching. A passage that begins among a table's rows gets the table's header."""
+@functools.cache
+def passage_splitter() -> "MarkdownSplitter":
     from semantic_text_splitter import MarkdownSplitter
 
-    splitter = MarkdownSplitter(PASSAGE_CHARACTERS)
+    return MarkdownSplitter(PASSAGE_CHARACTERS)
+
+
+def cut_into_passages(body: str) -> list[str]:
+    """Cut the text for searching. A passage that begins among a table's rows gets the table's header."""
+    splitter = passage_splitter()
     text = without_comments(body)
     tables = _tables(text)
     table = next(tables, None)

@@ -6,7 +6,7 @@ import pytest
 
 from agents import registry
 from agents.core import Message
-from agents.facts.evidence import Evidence
+from agents.facts.evidence.conversation import Evidence
 from agents.models import Article
 from benchmarks.claims import through_gate
 from orders.models import Order

@@ -11,7 +11,8 @@ import pytest
 
 from agents import registry
 from agents.core import Agent, Finish, Limits, Message, ModelSpec, ProviderError, TextDelta, ToolCall, tool
-from agents.facts import checker, evidence
+from agents.facts import checker
+from agents.facts.evidence import conversation as evidence
 from agents.facts.gate import Gate
 from agents.facts.reading import prose, sentences
 from agents.providers.framing import Decoder

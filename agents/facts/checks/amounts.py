@@ -6,8 +6,8 @@ from itertools import combinations
 
 from agents.facts.checks.figures import is_stated
 from agents.facts.checks.scope import Scope
+from agents.facts.evidence.records import Fault, Part, Record, with_details
 from agents.facts.reading.values import Value, numbers_in
-from agents.facts.records import Fault, Part, Record, with_details
 from chatsite.lib.offload import checkpoint
 from chatsite.lib.texts import Amount
 

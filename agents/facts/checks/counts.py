@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from agents.facts.checks.scope import Scope
-from agents.facts.reading.mentions import all_keys
+from agents.facts.evidence.mentions import all_keys
+from agents.facts.evidence.records import Fault, Part, Record
 from agents.facts.reading.values import Value, numbers_in
-from agents.facts.records import Fault, Part, Record
 
 LARGEST_COUNT = 30
 """A larger number is more often a size, unless an item's name follows it."""

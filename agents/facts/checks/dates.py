@@ -5,8 +5,8 @@ from datetime import date, timedelta
 from itertools import pairwise
 
 from agents.facts.checks.scope import Scope
+from agents.facts.evidence.records import Fault, with_details
 from agents.facts.reading.values import Value
-from agents.facts.records import Fault, with_details
 
 _ALSO = {"estimated": "delivered", "requested": "placed"}
 """A word for one role is often used of the other."""

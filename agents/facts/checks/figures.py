@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from agents.facts.checks.scope import Scope
+from agents.facts.evidence.records import Fault
 from agents.facts.reading.prose import Statement, concepts
 from agents.facts.reading.sentences import Sentence
 from agents.facts.reading.values import Value, numbers_in
-from agents.facts.records import Fault
 
 
 def is_stated(scope: Scope, value: Value) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from agents.facts.checks.scope import Scope
+from agents.facts.evidence.records import Fault, with_details
 from agents.facts.reading.values import Value, code_of
-from agents.facts.records import Fault, with_details
 
 _LEAD = re.compile(r"^<?(?:mailto:|https?://)?(?:www\.)?", re.IGNORECASE)
 _PREFILLED = re.compile(r"[?&](?:subject|body)=[^&]*")
@@ -98,5 +98,7 @@ def _is_only_quoted(scope: Scope, value: Value, code: str) -> bool:
     if scope.is_supposed(value.start) or sentence.keys("topics") & {"request", "address"}:
         return True
     is_like_a_key = any(len(key) >= len(code) and key[-len(code)] == code[0] for key in evidence.records)
+    numbers = (each.codes.get("tracking", "") for each in with_details(evidence.records.values()))
+    is_like_a_key |= any(len(code_of(number)) == len(code) for number in numbers)
     is_asked_for = sentence.has("assent") or evidence.records and "tracking" in evidence.question.keys("kinds")
     return not (is_like_a_key or is_asked_for or sentence.keys("kinds") & {"valid", "tracking"})

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from agents.facts.checks.scope import Scope
+from agents.facts.evidence.mentions import all_keys, option_keys, options_said
+from agents.facts.evidence.records import Fault
 from agents.facts.reading.claims import Claim
-from agents.facts.reading.mentions import all_keys, option_keys, options_said
-from agents.facts.records import Fault
 
 STOCK = "stock"
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from agents.facts.checks.scope import Scope
+from agents.facts.evidence.records import Fault, with_details
 from agents.facts.reading.sentences import Sentence
-from agents.facts.records import Fault, with_details
 
 
 def carriers(scope: Scope) -> Iterator[Fault]:

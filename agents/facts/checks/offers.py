@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from agents.facts.checks.scope import Scope
+from agents.facts.evidence.records import Fault
 from agents.facts.reading.claims import Claim
 from agents.facts.reading.prose import Statement, substance
 from agents.facts.reading.sentences import Hit
 from agents.facts.reading.values import figures_in
-from agents.facts.records import Fault
 
 
 def may_be_promised(scope: Scope, claim: Claim) -> bool:

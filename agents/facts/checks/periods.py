@@ -7,8 +7,8 @@ from itertools import combinations
 from agents.facts.checks.dates import LONG_PERIOD_DAYS, days_of, ends_of_periods
 from agents.facts.checks.figures import is_stated
 from agents.facts.checks.scope import Scope
+from agents.facts.evidence.records import Fault
 from agents.facts.reading.values import Value, find_values, numbers_in
-from agents.facts.records import Fault
 
 _LEEWAY_DAYS = {"day": 0, "week": 2, "fortnight": 2, "month": 12, "year": 60}
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from django.utils.functional import cached_property
 
-from agents.facts.evidence import Evidence
+from agents.facts.evidence.conversation import Evidence
+from agents.facts.evidence.mentions import option_keys, options_said
+from agents.facts.evidence.records import Part, Record, with_details
 from agents.facts.reading.claims import read_claims
-from agents.facts.reading.mentions import option_keys, options_said
 from agents.facts.reading.prose import concepts
 from agents.facts.reading.sentences import Hit, Sentence
 from agents.facts.reading.values import Value, code_of, find_values
-from agents.facts.records import Part, Record, with_details
 from chatsite.lib.offload import checkpoint
 from chatsite.lib.texts import Text, Wording, catalogues
 

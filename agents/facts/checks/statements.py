@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from agents.facts.checks.items import STOCK, agrees_with_catalogue
 from agents.facts.checks.offers import may_be_promised
 from agents.facts.checks.scope import Scope
+from agents.facts.evidence.records import Fault, with_details
 from agents.facts.reading.claims import Claim
-from agents.facts.records import Fault, with_details
 from chatsite.lib.texts import Text, Wording
 
 _ON_REQUEST = {"cancelled", "return", "exchange", "address", "refunded"}

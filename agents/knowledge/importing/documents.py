@@ -12,7 +12,7 @@ from agents.knowledge.importing.formats.content import Content, Unreadable
 from agents.knowledge.importing.formats.links import Links
 from agents.knowledge.importing.formats.mdx import mdx_as_markdown
 from agents.knowledge.importing.front_matter import FrontMatter, marks_a_draft, split_front_matter
-from chatsite.lib.article_text import cut_into_passages, without_comments
+from chatsite.lib.article_text import cut_into_passages, passage_splitter, without_comments
 from chatsite.lib.text import storable
 
 __all__ = ["MAX_BYTES", "READERS", "Document", "Unreadable", "read_document"]
@@ -39,6 +39,7 @@ def read_document(data: bytes, kind: str, name: str, url: str = "") -> Document:
 
     `url` is where it was fetched from, after redirects. Its links are relative to that.
     """
+    passage_splitter()  # Loaded first, since a parser may leave no room for its library under the cap.
     try:
         title, text, is_draft, skipped = READERS[kind](data, url)
     except UnicodeDecodeError:

@@ -7,7 +7,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from agents.facts.checker import Checker
-from agents.facts.evidence import Evidence
+from agents.facts.evidence.conversation import Evidence
 from agents.facts.gate import Gate
 from benchmarks import claims
 

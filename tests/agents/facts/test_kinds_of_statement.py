@@ -8,7 +8,7 @@ import pytest
 
 from agents import registry
 from agents.core import Message
-from agents.facts.evidence import Evidence
+from agents.facts.evidence.conversation import Evidence
 from agents.facts.reading.claims import trained_weights
 from agents.facts.reading.lexicon import lexicons
 from benchmarks.claims import through_gate

@@ -93,13 +93,13 @@ def test_a_dropped_connection_is_picked_up_with_nothing_lost_or_repeated(chat, m
 
 
 def test_a_reload_in_mid_answer_goes_on(chat, model):
-    model.will(["Looking. ", *calls("list_my_orders")], says("Nearly ", gate := Gate(), "there."))
+    model.will(["Looking. ", *calls("list_my_orders")], says("Thanks ", gate := Gate(), "for waiting."))
     say(chat, "Hello")
-    expect(chat.locator(".markdown")).to_have_text(["Looking.", "Nearly"])
+    expect(chat.locator(".markdown")).to_have_text(["Looking.", "Thanks"])
     chat.reload()
     expect(chat.get_by_role("button", name="Stop")).to_be_visible()
     gate.open()
-    expect(chat.locator(".markdown")).to_have_text(["Looking.", "Nearly there."])
+    expect(chat.locator(".markdown")).to_have_text(["Looking.", "Thanks for waiting."])
     expect(chat.locator(".question")).to_have_count(1)
 
 

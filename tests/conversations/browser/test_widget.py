@@ -70,14 +70,14 @@ def test_a_guest_verifies_asks_reloads_and_is_helped_by_a_person(page, visit, sh
 
     model.will(
         calls("get_order_status", order_number="ORD-1001"),
-        says("It has shipped. ", "Nearly ", gate := Gate(), "there."),
+        says("It has shipped. ", "Thanks ", gate := Gate(), "for waiting."),
     )
     say(chat, "Where is ORD-1001?")
-    expect(chat.locator(".markdown").last).to_have_text("It has shipped. Nearly")
+    expect(chat.locator(".markdown").last).to_have_text("It has shipped. Thanks")
     page.reload()
     expect(chat.get_by_role("button", name="Stop")).to_be_visible()
     gate.open()
-    expect(chat.locator(".markdown").last).to_have_text("It has shipped. Nearly there.")
+    expect(chat.locator(".markdown").last).to_have_text("It has shipped. Thanks for waiting.")
     assert page.context.cookies() == []
 
     with page.context.browser.new_context(base_url=site) as office:

@@ -30,9 +30,8 @@ def test_each_figure_leads_to_its_conversations(owner, alice, outsider, model, s
         alice.put(f"/api/runs/{answer.run}/rating", json={"rating": rating})
     model.will([ProviderError("down")], calls("get_order_status", order_number="ORD-2001"), says("No."))
     alice.ask("Fails"), alice.ask("Refused")
-    model.will(
-        calls("get_order_status", order_number="ORD-1001"), says("It was delivered."), calls("transfer_to_human")
-    )
+    lies = calls("get_order_status", order_number="ORD-1001"), says("It was delivered."), says("It has shipped.")
+    model.will(*lies, calls("transfer_to_human"))
     alice.ask("Lies"), alice.ask("Person")
     cards = re.findall(r'<h2>([^<]+)</h2>\s*<a class="total" href="([^"]+)">([^<]+)', page := owner.get("/admin/").text)
     found = {
@@ -49,7 +48,7 @@ def test_each_figure_leads_to_its_conversations(owner, alice, outsider, model, s
         "Handoffs": ("1", ["Person"]),
         "Rated helpful": ("1", ["Same"]),
         "Rated not helpful": ("1", ["Same"]),
-        "Cost": ("$0.6000", everything),
+        "Cost": ("$0.7000", everything),
         "Cache hits": ("1", ["Same"]),
         "Errors": ("1", ["Fails"]),
         "Refused tool calls": ("1", ["Refused"]),

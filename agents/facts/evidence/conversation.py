@@ -10,11 +10,11 @@ import msgspec
 from django.utils.functional import cached_property
 
 from agents.core import Message, Tool
-from agents.facts.reading.mentions import Names
+from agents.facts.evidence.mentions import Names
+from agents.facts.evidence.records import Facts, Part, Record, with_details
 from agents.facts.reading.prose import Prose, Statement
 from agents.facts.reading.sentences import LONGEST_SENTENCE, Sentence, addresses_in
 from agents.facts.reading.values import Value, code_of
-from agents.facts.records import Facts, Part, Record, with_details
 from chatsite.lib.offload import checkpoint
 
 logger = logging.getLogger(__name__)

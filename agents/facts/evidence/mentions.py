@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from agents.facts.evidence.records import Part
 from agents.facts.reading.lexicon import lexicons
 from agents.facts.reading.sentences import Sentence
-from agents.facts.records import Part
 from chatsite.lib.offload import checkpoint
 
 

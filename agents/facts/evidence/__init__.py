@@ -1,0 +1,1 @@
+"""What a reply is checked against: the facts that tools declare, and all that a conversation has established."""
