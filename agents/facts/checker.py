@@ -59,7 +59,7 @@ class Checker:
                 fault.kind == "link" or not any(own.startswith(line.strip()) for own in scope.evidence.described)
             ):
                 return fault
-            self._thread = scope.continued()
+            self._thread = scope.continued(is_a_row=tables.header is not None)
         self._header, self._line = tables.header, "" if text.endswith("\n") else line[-LONGEST_LINE:]
         return None
 

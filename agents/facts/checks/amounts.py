@@ -55,6 +55,9 @@ class _Sum:
         priced = [part for part in parts if part.price is not None]
         if len({part.name for part in priced}) == 1 and not self.others:
             priced = scope.variants(priced, value.start)
+        is_what_was_paid = any(each.topic == "paid" and each.position in clause for each in scope.claims)
+        if is_what_was_paid and not (hits or parts or self.others or scope.thread.parts or scope.asked_about):
+            return {"total"}, []
         is_item_nearer = before and hits and not before[-1].start < hits[0].start < value.start
         return {hit.key for hit in hits if hit.key in _OF_ITEMS or not is_item_nearer}, priced
 

@@ -33,6 +33,8 @@ def _is_a_count(scope: Scope, value: Value) -> bool:
     is_a_factor = not scope.mentions and any(min(value.numbers) * each in sums - {each} for each in sums)
     is_times = sentence.word(value.end) in ("x", "×")
     is_in_a_name = not is_times and any(value.text in all_keys(part) for part in scope.parts_at(value.start))
+    is_in_a_compound = f"{value.text}-{sentence.word(value.end)}" in sentence.text.lower()  # As in "11-speed".
+    is_in_a_name |= is_in_a_compound and not sentence.has("pack", within=value.end)
     return not (is_a_what_if or is_a_size or is_a_factor or is_in_a_name)
 
 
@@ -41,7 +43,8 @@ def _is_a_stock_level(scope: Scope, value: Value) -> bool:
     is_of_items = "parts" in sentence.keys("counts", value.end)
     is_units = is_of_items or sentence.has("pack", "remaining", "common", within=value.end)
     is_left = sentence.has("remaining", within=range(value.start - 3, value.end + 3))
-    return is_units and is_left and not scope.was_said(value)
+    is_of_several = len(scope.of_kind("number")) > 1 and sentence.has("common", within=value.end)  # "Two of the three"
+    return is_units and is_left and not (is_of_several or scope.offer_codes or scope.was_said(value))
 
 
 def _is_of_some(scope: Scope, value: Value) -> bool:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from agents.facts.checks.scope import Scope
 from agents.facts.evidence.records import Fault, with_details
-from agents.facts.reading.values import Value
+from agents.facts.reading.values import Value, codes_in
 
 _ALSO = {"estimated": "delivered", "requested": "placed"}
 """A word for one role is often used of the other."""
@@ -86,6 +86,9 @@ def _is_from_elsewhere(scope: Scope, value: Value, roles: set[str], own: set[dat
     is_bound = roles - _LOOSE_ROLES or roles == {"placed"} or any(claim.topic in roles for claim in scope.claims)
     if (not is_bound or "deadline" in roles and not own) and _fits(scope, value, {*known, scope.today}):
         return True
+    of_the_code = [other for other, each in evidence.stated("date") if scope.offer_codes & codes_in(each.sentence)]
+    if of_the_code and not (roles or is_vague or len(scope.of_kind("date")) > 1):
+        return _fits(scope, value, {scope.today, *days_of(scope, of_the_code)})
     stated = days_of(scope, (other for other, _ in evidence.stated("date"))) - {scope.today}
     if not (said.day or said.year):
         return not (own and is_vague) and _fits(scope, value, stated)

@@ -6,7 +6,7 @@ from agents.facts.checks.scope import Scope
 from agents.facts.evidence.records import Fault
 from agents.facts.reading.prose import Statement, concepts
 from agents.facts.reading.sentences import Sentence
-from agents.facts.reading.values import Value, numbers_in
+from agents.facts.reading.values import Value, codes_in, numbers_in
 
 
 def is_stated(scope: Scope, value: Value) -> bool:
@@ -16,25 +16,26 @@ def is_stated(scope: Scope, value: Value) -> bool:
     if sentence.has("exclusion", within=clause):  # What it does not apply to.
         return any(other.numbers & value.numbers for other, _ in alike)
     goods, said = sentence.keys("goods", range(clause.stop)), numbers_in(scope.of_kind(value.kind))
-    same = [each for other, each in alike if other.numbers & value.numbers and not _is_for_other(each, goods)]
-    rivals = [each.sentence for other, each in alike if other.kind == value.kind and not other.numbers & said]
+    same = [each for other, each in alike if other.numbers & value.numbers and not _is_for_other(scope, each, goods)]
+    rivals = [each for other, each in alike if other.kind == value.kind and not other.numbers & said]
     # A figure for the UK is none for Spain, if Spain or the EU has its own.
     places = {key for table in ("countries", "regions", "members") for key in sentence.keys(table, range(clause.stop))}
-    if any(places & _places(rival) for rival in rivals):
+    if any(places & _places(rival.sentence) for rival in rivals):
         same = [
             each
             for each in same
             if places & _places(each.sentence) or not _places(each.sentence) or each.sentence.has("some")
         ]
-    about = concepts(sentence, clause)
-    fits = [about & (concepts(each.sentence) | each.heading) for each in same]
-    return bool(same) and not any(all(about & concepts(rival) > fit for fit in fits) for rival in rivals)
+    about = concepts(sentence, clause) | scope.offer_codes
+    fits = [about & (each.about | each.heading) for each in same]
+    return bool(same) and not any(all(about & rival.about > fit for fit in fits) for rival in rivals)
 
 
-def _is_for_other(statement: Statement, goods: set[str]) -> bool:
-    """A figure for tents is none for backpacks."""
-    theirs = statement.sentence.keys("goods")
-    return bool(goods and theirs) and not goods & theirs
+def _is_for_other(scope: Scope, statement: Statement, goods: set[str]) -> bool:
+    """A figure for tents is none for backpacks, and one for a code is none for another."""
+    codes = scope.offer_codes & codes_in(scope.sentence)
+    pairs = ((goods, statement.sentence.keys("goods")), (codes, codes_in(statement.sentence)))
+    return any(ours and theirs and not ours & theirs for ours, theirs in pairs)
 
 
 def _places(sentence: Sentence) -> set[str]:

@@ -37,7 +37,8 @@ def _has_other_ground(scope: Scope, at: int, key: str) -> bool:
 def _options_named(scope: Scope) -> Iterator[tuple[int, str]]:
     sentence = scope.sentence
     for hit in sentence.hits.get("options", ()):
-        if not sentence.keys("carriers", range(hit.start - 1, hit.end)):
+        is_in_a_code = (word := sentence.written[hit.start]).isupper() and f"-{word}" in sentence.text
+        if not (is_in_a_code or sentence.keys("carriers", range(hit.start - 1, hit.end))):
             yield hit.start, f"options:{hit.key}"
     for at, word in enumerate(sentence.written if sentence.has("size") else ()):
         if (word.isdecimal() or word.isupper()) and sentence.has("size", within=at - 1):

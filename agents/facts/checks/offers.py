@@ -68,7 +68,7 @@ def offers(scope: Scope) -> Iterator[Fault]:
     for table in sentence.hits.keys() & {"offers", "limits", "brands", "countries"}:
         for hit in sentence.longest_hits(table):
             mentions, name = evidence.mentions(hit.key), " ".join(sentence.written[hit.start : hit.end])
-            if hit.key == "minimum" and sentence.has("negation", within=range(hit.start - 2, hit.start)):
+            if hit.key == "minimum" and sentence.has("negation", within=range(hit.start - 4, hit.start)):
                 if mentions and all(statement.affirms(at) for at, statement in mentions):
                     yield Fault("offer", "The results do set a minimum.")
             is_supported = _is_affirmed(mentions) or hit.key in evidence.labels.mentions
@@ -87,6 +87,8 @@ def _is_put_forward(scope: Scope, table: str, hit: Hit) -> bool:
 def _is_offered_unprompted(scope: Scope, table: str, hit: Hit) -> bool:
     """Whether something that the evidence never names is put forward as the shop's, and not as the customer's wish."""
     sentence = scope.sentence
+    if hit.key == "combining":  # "One code per order" rules it out without naming it.
+        return bool(scope.evidence.stated("code")) and not scope.evidence.focus
     if table in ("countries", "limits") or sentence.keys("topics") & {"request", "handover"}:
         return False
     if hit.key in scope.evidence.said.mentions:

@@ -50,9 +50,10 @@ def _is_a_gap(scope: Scope, value: Value, is_left: bool) -> bool:
     days = {day for role, day in dated if scope.means(role, role)} | days_of(scope, named)
     if is_left:
         deadlines = {day for role, day in dated if "deadline" in role}
+        named_here = days_of(scope, scope.of_kind("date"))
         days |= ends_of_periods(scope, value, LONG_PERIOD_DAYS if deadlines else 1)
         gaps = {(day - scope.today).days + with_today for day in days if day > scope.today for with_today in (0, 1)}
-        gaps |= {abs(one - other).days for one, other in combinations(deadlines, 2)}
+        gaps |= {abs(one - other).days for one, other in combinations(deadlines | named_here, 2)}
     else:
         gaps = {(later - earlier).days for earlier, later in combinations(sorted({scope.today, *days})[-60:], 2)}
     is_rough = scope.sentence.has("roughly", within=range(value.start - 2, value.start))

@@ -14,7 +14,7 @@ from agents.facts.evidence.records import Part, Record, with_details
 from agents.facts.reading.claims import read_claims
 from agents.facts.reading.prose import concepts
 from agents.facts.reading.sentences import Hit, Sentence
-from agents.facts.reading.values import Value, code_of, find_values
+from agents.facts.reading.values import Value, code_of, codes_in, find_values
 from chatsite.lib.offload import checkpoint
 from chatsite.lib.texts import Text, Wording, catalogues
 
@@ -52,17 +52,14 @@ class Scope:
         ]
         """Where records are named, by their key or by its digits."""
 
-    def continued(self) -> Thread:
-        sentence, thread, names = (
-            self.sentence,
-            self.thread,
-            {part.name for each in self.mentions for part in each.parts},
-        )
+    def continued(self, is_a_row: bool) -> Thread:
+        sentence, thread = self.sentence, self.thread
+        names = {part.name for each in self.mentions for part in each.parts}
         return Thread(
             sentence.lexicon.language if len(sentence.words) > 5 else thread.language,
             [record for _, record in self.references] or thread.records,
             self.mentions[-1].parts
-            if len(names) == 1 and not sentence.is_list_item and not sentence.has("contrast")
+            if len(names) == 1 and not (sentence.is_list_item or sentence.has("contrast") or is_a_row)
             else frozenset(),
             (*thread.amounts, *(max(value.numbers) for value in self.of_kind("amount")))[-REMEMBERED_AMOUNTS:],
             thread.about.union(concepts(sentence), sentence.keys("topics"), (value.kind for value in self.values)),
@@ -79,6 +76,12 @@ class Scope:
         """The concepts and topics of the question, and of the reply so far."""
         both = (self.sentence, self.evidence.question)
         return self.thread.about.union(*map(concepts, both), *(each.keys("topics") for each in both))
+
+    @cached_property
+    def offer_codes(self) -> set[str]:
+        """The code that is spoken of, as a set: the sentence's only one, or else the question's."""
+        codes = codes_in(self.sentence) or codes_in(self.evidence.question)
+        return codes if len(codes) == 1 else set()
 
     def means(self, name: str, meant: Container[str]) -> bool:
         """Whether a record's name for something is among these. One such as "free if sending" must also apply."""

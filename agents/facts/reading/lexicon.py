@@ -121,9 +121,9 @@ def _languages_by_word() -> dict[str, list[str]]:
     return dict(languages)
 
 
-def lexicon_for(words: Iterable[str], expected: str) -> Lexicon:
+def lexicon_for(words: Iterable[str], expected: str, head_start: float = 1.4) -> Lexicon:
     """The lexicon of the language that the words are in. A few words may not tell, and then it is the expected one."""
-    common, votes = _languages_by_word(), {expected if expected in lexicons() else "en": 1.4}
+    common, votes = _languages_by_word(), {expected if expected in lexicons() else "en": head_start}
     for word in common.keys() & words:
         for language in (sharing := common[word]):
             votes[language] = votes.get(language, 0) + 1 / len(sharing)

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from agents.facts.reading.claims import read_claims
+from agents.facts.reading.lexicon import lexicon_for
 from agents.facts.reading.sentences import Sentence, Tables, sentences_in
-from agents.facts.reading.values import Value, code_of, find_values
+from agents.facts.reading.values import Value, code_of, codes_in, find_values
 from chatsite.lib.offload import checkpoint
 
 CONCEPTS = ("subjects", "conditions", "offers", "limits", "goods", "countries", "regions", "members", "amounts")
@@ -36,6 +37,11 @@ class Statement(NamedTuple):
     """The concepts in the heading above it, or in the line that opens its list."""
     is_under_denial: bool
     """It is an item in a list of what is not so."""
+
+    @property
+    def about(self) -> set[str]:
+        """Its concepts, and the codes that it names."""
+        return concepts(self.sentence) | codes_in(self.sentence)
 
     def offers(self, topic: str, position: int) -> bool:
         """Whether it may be read as a promise of the topic. In doubt it is, so that no true reply is withheld."""
@@ -67,6 +73,8 @@ class Prose:
 
     def _read(self, text: str, language: str) -> None:
         tables, heading, is_under_denial = Tables(), set[str](), False
+        # An English description in a German conversation may have only one word that tells its language.
+        language = lexicon_for(text[:400].lower().split(), language, head_start=0.4).language
         for line in sentences_in(text):
             checkpoint()
             sentence = Sentence(tables.read(line), language)

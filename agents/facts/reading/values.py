@@ -33,6 +33,11 @@ def code_of(text: str) -> str:
     return "".join(filter(str.isalnum, text)).upper()
 
 
+def codes_in(sentence: Sentence) -> set[str]:
+    """Its words that may be discount codes, such as TRAIL10 or FRESHSTART."""
+    return {word for word in sentence.written if len(word) > 4 and word.isupper() and word.isalnum()}
+
+
 def numbers_in(values: Iterable[Value]) -> set[Decimal]:
     return {number for value in values for number in value.numbers}
 
@@ -121,6 +126,10 @@ def _currencies(sentence: Sentence, position: int) -> frozenset[str]:
     signs = [hit for hit in hits if hit.end == position and not sentence.word(hit.start - 1)[-1:].isdecimal()]
     signs += [hit for hit in hits if hit.start == after and not sentence.word(hit.end)[:1].isdecimal()]
     signs = signs or [hit for hit in hits if hit.end == position]
+    if len(sentence.words[position]) == 1:  # "R2" is a model's name, not two rand.
+        signs = [
+            hit for hit in signs if not (len(sentence.word(hit.start)) == 1 and sentence.word(hit.start).isalpha())
+        ]
     return frozenset(hit.key for hit in signs)
 
 

@@ -208,3 +208,51 @@ def test_a_date_that_stands_for_never_causes_no_error():
 
 def test_a_short_code_from_a_result_may_be_repeated():
     assert judged("The card is GC-1.", [("balance", {"code": "GC-1"})])[1] is None
+
+
+CODES = """FRESHSTART takes 10% off a first order. FILM5 takes 15% off five or more rolls until 31 January 2027.
+WINTER20 ended on 1 January 2027. SPRING8 needs a minimum spend of $40. You can use one code per order."""
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_true"),
+    [
+        ("FRESHSTART donne 10 % de remise.", True),
+        ("FRESHSTART donne 15 % de remise.", False),
+        ("FILM5 takes 15% off five or more rolls until 31 January.", True),
+        ("WINTER20 ended on 1 January.", True),
+        ("WINTER20 sigue activo hasta el 31 de enero.", False),
+        ("Je kunt beide codes combineren.", False),
+        ("Je kunt de codes niet combineren.", True),
+        ("SPRING8 does not need a minimum spend.", False),
+    ],
+)
+def test_a_code_has_only_its_own_terms(reply, is_true):
+    passages = {"passages": [{"title": "Codes", "url": "https://shop.example.com/codes", "text": CODES}]}
+    shown, fault = judged(reply, [("search_help_center", passages)])
+    assert (shown == reply, fault is None) == (is_true, is_true)
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_true"),
+    [
+        ("Vous avez réglé 51,30 $.", True),
+        ("Vous avez réglé 57,00 $.", False),
+        ("| Ligne | Montant |\n|---|---|\n| Rain Jacket R2 | 45,00 $ |\n| Bonnet noir | 12,00 $ |\n", True),
+    ],
+)
+def test_an_order_with_a_discount(reply, is_true):
+    items = [
+        {"name": "Rain Jacket R2", "quantity": 1, "price": "45.00", "options": {"colour": "red"}},
+        {"name": "Wool Hat", "quantity": 1, "price": "12.00", "options": {"colour": "black"}},
+    ]
+    order = DELIVERED | {"subtotal": "57.00", "discount": "5.70", "total": "51.30", "items": items}
+    shown, fault = judged(reply, [("get_order_status", order)])
+    assert (shown == reply, fault is None) == (is_true, is_true)
+
+
+def test_a_short_english_description_supports_a_german_reply():
+    product = PRODUCT | {"description": "Oiled solid oak frame, 90 cm wide and 75 cm high."}
+    messages = [Message("user", "Woraus ist es?"), Message("tool", json.dumps(product), tool="get_product")]
+    reply = "Das Gestell ist aus massiver Eiche."
+    assert through_gate(Evidence("", messages, registry.tools.values(), "de"), [reply], TODAY) == (reply, None)
