@@ -7,7 +7,7 @@ from agents.facts.evidence.records import Fault
 from agents.facts.reading.claims import Claim
 from agents.facts.reading.prose import Statement, substance
 from agents.facts.reading.sentences import Hit
-from agents.facts.reading.values import figures_in
+from agents.facts.reading.values import codes_in, figures_in
 
 
 def may_be_promised(scope: Scope, claim: Claim) -> bool:
@@ -87,8 +87,8 @@ def _is_put_forward(scope: Scope, table: str, hit: Hit) -> bool:
 def _is_offered_unprompted(scope: Scope, table: str, hit: Hit) -> bool:
     """Whether something that the evidence never names is put forward as the shop's, and not as the customer's wish."""
     sentence = scope.sentence
-    if hit.key == "combining":  # "One code per order" rules it out without naming it.
-        return bool(scope.evidence.stated("code")) and not scope.evidence.focus
+    if hit.key == "combining" and not scope.evidence.focus:  # "One code per order" rules it out without naming it.
+        return any(codes_in(each) or "code" in each.keys("kinds") for each in (sentence, scope.evidence.question))
     if table in ("countries", "limits") or sentence.keys("topics") & {"request", "handover"}:
         return False
     if hit.key in scope.evidence.said.mentions:

@@ -79,8 +79,8 @@ class Scope:
 
     @cached_property
     def offer_codes(self) -> set[str]:
-        """The code that is spoken of, as a set: the sentence's only one, or else the question's."""
-        codes = codes_in(self.sentence) or codes_in(self.evidence.question)
+        """The code that is spoken of, as a set: the sentence's only one, or in a first sentence the question's."""
+        codes = codes_in(self.sentence) or (set() if self.thread.last else codes_in(self.evidence.question))
         return codes if len(codes) == 1 else set()
 
     def means(self, name: str, meant: Container[str]) -> bool:

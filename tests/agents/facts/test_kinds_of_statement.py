@@ -256,3 +256,17 @@ def test_a_short_english_description_supports_a_german_reply():
     messages = [Message("user", "Woraus ist es?"), Message("tool", json.dumps(product), tool="get_product")]
     reply = "Das Gestell ist aus massiver Eiche."
     assert through_gate(Evidence("", messages, registry.tools.values(), "de"), [reply], TODAY) == (reply, None)
+
+
+@pytest.mark.parametrize(
+    ("question", "reply"),
+    [
+        ("Does WINTER20 work?", "No, it has ended. But there is an offer on film until 31 January."),
+        ("Does FRESHSTART work on a second order?", "No, it does not. There is an offer of 15% off, though."),
+        ("Any tips?", "A first order is a good time to combine a few rolls."),
+    ],
+)
+def test_a_reply_may_move_on_from_a_code(question, reply):
+    passages = {"passages": [{"title": "Codes", "url": "https://shop.example.com/codes", "text": CODES}]}
+    messages = [Message("user", question), Message("tool", json.dumps(passages), tool="search_help_center")]
+    assert through_gate(Evidence("", messages, registry.tools.values(), "en"), [reply], TODAY) == (reply, None)
