@@ -10,7 +10,7 @@ def asked_language(request: HttpRequest) -> str:
     """Return the first language that has texts, of `?lang=` and then Accept-Language, or else nothing."""
     accepted = parse_accept_lang_header(request.META.get("HTTP_ACCEPT_LANGUAGE", ""))
     chosen = request.GET.get("lang", "") if request.META.get("QUERY_STRING") else ""
-    wanted = [chosen.lower().replace("_", "-"), *(tag for tag, _ in accepted)]
+    wanted = [chosen.lower().replace("_", "-"), *(tag for tag, quality in accepted if quality)]
     return next((name for tag in wanted for name in (tag, tag.partition("-")[0]) if name in catalogues()), "")
 
 

@@ -64,7 +64,12 @@ def test_the_reply_to_a_plain_yes_names_the_button(language):
 
 @pytest.mark.parametrize(
     ("accepted", "note"),
-    [("it-CH", "La chat non è raggiungibile"), ("pl,nl;q=0.8", "niet bereikbaar"), ("pl", "reached")],
+    [
+        ("it-CH", "La chat non è raggiungibile"),
+        ("pl,nl;q=0.8", "niet bereikbaar"),
+        ("pl", "reached"),
+        ("pl,de;q=0", "reached"),
+    ],
 )
 def test_the_launcher_has_every_label_and_the_note_in_the_browsers_language(alice, accepted, note):
     script = alice.get("/widget/demo.js", headers={"Accept-Language": accepted})
