@@ -3,16 +3,15 @@
 import functools
 import math
 import re
-import threading
 import unicodedata
 from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
-import Stemmer
 from bm25s.stopwords import STOPWORDS_EN_PLUS
 from rapidfuzz import distance, process
 
+from chatsite.lib.stems import stems_of
 from chatsite.lib.text import ACCENT, without_accents
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -33,7 +32,6 @@ STOP_WORDS = {
     "im",
 }
 OBJECTS = {"it", "them", "this", "these", "that", "those"}  # They stand inside a phrase: "send it back".
-_local = threading.local()
 
 
 def words_of(text: str) -> list[str]:
@@ -52,14 +50,6 @@ def _split(text: str) -> list[str]:
     unspaced = re.compile(f"[{_UNSPACED}]{{2}}").match
     words = _WORD.findall(text)
     return [piece for word in words for piece in (map("".join, pairwise(word)) if unspaced(word) else [word])]
-
-
-def stems_of(words: list[str], language: str = "en") -> list[str]:
-    if not hasattr(_local, language):  # A stemmer cannot be shared between threads.
-        # Every thread's stemmer of every language would have a cache of its own, of about 2 MB.
-        setattr(_local, language, Stemmer.Stemmer(language, 10_000 if language == "en" else 0))
-    stems: list[str] = getattr(_local, language).stemWords(words)
-    return stems
 
 
 @functools.cache

@@ -8,8 +8,9 @@ from collections.abc import Collection, Container
 from bm25s import stopwords
 
 from agents.knowledge.search.affixes import with_plain_letters, without_particles
-from agents.knowledge.search.language import STOP_WORDS, accented_words_of, stems_of, words_of
+from agents.knowledge.search.language import STOP_WORDS, accented_words_of, words_of
 from chatsite.lib.languages import NAMES
+from chatsite.lib.stems import stems_of
 from chatsite.lib.text import without_accents
 
 MOST_COMPOUNDS = 30

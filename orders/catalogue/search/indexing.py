@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 import numpy as np
 
 from agents.knowledge.search import keeping
-from agents.knowledge.search.language import stems_of
+from chatsite.lib.stems import stems_of
 from chatsite.runtime import database
 from chatsite.tenants.scope import current_tenant
 from orders.catalogue import reading

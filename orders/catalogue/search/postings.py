@@ -13,7 +13,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.knowledge.search.language import Spellings, stems_of
+from agents.knowledge.search.language import Spellings
+from chatsite.lib.stems import stems_of
 from orders.catalogue.search.queries import code_term, joined, noun_of, product_words
 
 DENIALS = {"no", "none", "false"}

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
-from agents.knowledge.search.language import STOP_WORDS, read_synonyms, stems_of, words_of
+from agents.knowledge.search.language import STOP_WORDS, read_synonyms, words_of
+from chatsite.lib.stems import stems_of
 
 MAX_QUERY_WORDS = 24
 SYNONYM_WEIGHT = 0.85

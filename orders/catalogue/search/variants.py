@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from agents.knowledge.search.language import stems_of
+from chatsite.lib.stems import stems_of
 from orders.catalogue.reading import ListedProduct, ListedVariant
 from orders.catalogue.search.postings import option_phrases
 from orders.catalogue.search.queries import Query, Word, code_term, joined, product_words
