@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from datetime import date
 
-from agents.facts.checks import amounts, counts, dates, figures, identifiers, items, names, offers, periods, statements
+from agents.facts.checks import amounts, counts, dates, figures, identifiers, items, names, offers, periods, rulings, statements
 from agents.facts.checks.scope import Scope, Thread
 from agents.facts.evidence.conversation import Evidence
 from agents.facts.evidence.records import Fault
-from agents.facts.reading.sentences import Sentence, Tables
+from agents.facts.reading.sentences import Sentence
+from agents.facts.reading.splitting import Tables
 from chatsite.lib.offload import checkpoint
 
 # Each check runs on the sentences that have what it is for: a kind of value, a table's word, a claim or a name.
@@ -25,11 +26,11 @@ _CHECKS = (
     ("measure", figures.measures),
     ("number", counts.counts),
     ("", items.options),
-    ("goods", items.extra_items),
+    ("", items.extra_items),
     ("", names.other_names),
     ("specifics", offers.specifics),
     ("", offers.offers),
-    ("", offers.exceptions),
+    ("", rulings.rulings),
 )
 LONGEST_LINE = 6000
 

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from agents.facts.evidence.records import Fault
 from agents.facts.reading.claims import is_telling
 from agents.facts.reading.lexicon import Lexicon, lexicons
-from agents.facts.reading.sentences import LONGEST_SENTENCE, sentence_end
+from agents.facts.reading.sentences import LONGEST_SENTENCE
+from agents.facts.reading.splitting import sentence_end
 
 OPENING_WORDS = 6
 """With no result to speak of, a clause that opens as claims do streams once it has so many plain words."""

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agents.facts.reading.prose import Prose, Statement, concepts, substance
+from agents.facts.reading.dictionary import Terms, of_kind
+from agents.facts.reading.prose import Prose, Statement
 from agents.facts.reading.values import figures_in
 
 SHARED = 0.5
@@ -12,22 +13,20 @@ COMPARED_SENTENCES = 40
 
 
 class _Gist(NamedTuple):
-    language: str
     figures: set[object]
-    stems: set[str]
-    concepts: set[str]
+    words: list[Terms]
     is_denial: bool
 
     @classmethod
     def of(cls, statement: Statement) -> "_Gist":
-        sentence, keys = statement.sentence, substance(statement.sentence)
-        is_denial = sum(sentence.is_denied(at) for at, _ in keys) > len(keys) / 2
-        about = concepts(sentence) | sentence.keys("brands")
-        return cls(sentence.lexicon.language, figures_in(statement.values), {key for _, key in keys}, about, is_denial)
+        sentence = statement.sentence
+        words = {at: terms for at, terms in enumerate(sentence.terms) if terms - of_kind(terms, "general")}
+        is_denial = sum(map(sentence.is_denied, words)) > len(words) / 2
+        return cls(figures_in(statement.values), list(words.values()), is_denial)
 
     def is_about_the_same(self, other: "_Gist") -> bool:
-        ours, theirs = (self.stems, other.stems) if self.language == other.language else (self.concepts, other.concepts)
-        return len(ours & theirs) >= max(2, SHARED * len(ours))
+        theirs = set[str]().union(*other.words)
+        return sum(not terms.isdisjoint(theirs) for terms in self.words) >= max(2, SHARED * len(self.words))
 
 
 def supporting(reply: str, passages: Sequence[str], language: str) -> list[int]:

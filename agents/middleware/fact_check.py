@@ -23,7 +23,7 @@ from agents.facts.checker import Checker
 from agents.facts.evidence.conversation import Evidence
 from agents.facts.evidence.records import Fault
 from agents.facts.gate import Gate
-from agents.facts.reading.sentences import sentences_in
+from agents.facts.reading.splitting import sentences_in
 from agents.middleware.review import review
 from agents.models import WithheldStatement
 from agents.models.records import run_fields

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from agents.facts.checks.scope import Scope
-from agents.facts.evidence.mentions import all_keys
+from agents.facts.evidence.mentions import all_keys, goods_at
 from agents.facts.evidence.records import Fault, Part, Record
 from agents.facts.reading.values import Value, numbers_in
 
@@ -65,7 +65,7 @@ def _true_counts(scope: Scope, value: Value) -> set[int]:
         return set(range(scope.evidence.counts.get(noun, -1) + 1))
     if counted := _counted_items(scope, value, noun):
         return _quantities(counted, subjects)
-    is_counted = sentence.has("pack", within=value.end) or sentence.keys("goods", value.end)
+    is_counted = sentence.has("pack", within=value.end) or goods_at(sentence, value.end)
     is_in_a_list = scope.is_listing and sentence.word(value.end).isalpha() and not sentence.marks[value.end]
     if not (noun or is_counted or is_in_a_list or scope.is_asked_how_many and scope.is_first(value)):
         return set()

@@ -1,51 +1,94 @@
 """Checks that a figure from prose is said of the thing that the prose says it of."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from agents.facts.checks.scope import Scope
 from agents.facts.evidence.records import Fault
-from agents.facts.reading.prose import Statement, concepts
-from agents.facts.reading.sentences import Sentence
+from agents.facts.reading.dictionary import kind_of, of_kind, with_broader
+from agents.facts.reading.prose import Statement
+from agents.facts.reading.sentences import CONCEPTS, Sentence
 from agents.facts.reading.values import Value, codes_in, numbers_in
 
 
+_FACETS = {
+    **dict.fromkeys(("goods", "materials", "qualities"), "what"),
+    **dict.fromkeys(("countries", "members", "places"), "where"),
+    **dict.fromkeys(("subjects", "conditions", "offers"), "service"),
+    **{kind: kind for kind in ("names", "codes", "days")},
+}
+"""The kinds of term that tell two figures of an article apart, by the question that they answer."""
+_SCALES = ({"minute", "hour"}, {"day", "week", "fortnight"}, {"month", "year"})
+
+
 def is_stated(scope: Scope, value: Value) -> bool:
-    """Whether the prose has this figure for this thing, and no other that fits the reply's words better."""
-    sentence, clause = scope.sentence, scope.sentence.clause(value.start)
+    """Whether the prose has this figure, and no other that fits more of the reply's words."""
     alike = [found for found in scope.evidence.stated(value.kind, "number") if _is_comparable(value, *found)]
-    if sentence.has("exclusion", within=clause):  # What it does not apply to.
-        return any(other.numbers & value.numbers for other, _ in alike)
-    goods, said = sentence.keys("goods", range(clause.stop)), numbers_in(scope.of_kind(value.kind))
-    same = [each for other, each in alike if other.numbers & value.numbers and not _is_for_other(scope, each, goods)]
-    rivals = [each for other, each in alike if other.kind == value.kind and not other.numbers & said]
-    # A figure for the UK is none for Spain, if Spain or the EU has its own.
-    places = {key for table in ("countries", "regions", "members") for key in sentence.keys(table, range(clause.stop))}
-    if any(places & _places(rival.sentence) for rival in rivals):
-        same = [
-            each
-            for each in same
-            if places & _places(each.sentence) or not _places(each.sentence) or each.sentence.has("some")
+    same = [(other, each) for other, each in alike if other.numbers & value.numbers]
+    if not same or scope.sentence.has("exclusion", within=scope.sentence.clause(value.start)):
+        return bool(same)
+    said = numbers_in(scope.of_kind(value.kind))
+    scale = next((units for units in _SCALES if units & value.units), None)
+    rivals = [
+        (other, each)
+        for other, each in alike
+        if not other.numbers & said and (not scale or not other.units or other.units & scale)
+    ]
+    sentence, last = scope.sentence, scope.thread.last or scope.evidence.question
+    words = _telling_words(sentence, value, scope.values, [] if sentence.is_list_item else [last])
+    clues = [with_broader(terms) | {term.replace("members:", "countries:") for term in terms} for terms in words]
+    codes = of_kind(set[str]().union(*clues), "codes") & sentence.terms_in()
+    fits, rival_fits = (
+        [
+            {at for at, terms in enumerate(clues) if terms & subject}
+            for subject in (_subject_of(*found) for found in side)
+            if not (codes and (theirs := of_kind(subject, "codes")) and not codes & theirs)
         ]
-    about = concepts(sentence, clause) | scope.offer_codes
-    fits = [about & (each.about | each.heading) for each in same]
-    return bool(same) and not any(all(about & rival.about > fit for fit in fits) for rival in rivals)
+        for side in (same, rivals)
+    )
+    return any(not any(rival > fit for rival in rival_fits) for fit in fits)
 
 
-def _is_for_other(scope: Scope, statement: Statement, goods: set[str]) -> bool:
-    """A figure for tents is none for backpacks, and one for a code is none for another."""
-    codes = scope.offer_codes & codes_in(scope.sentence)
-    pairs = ((goods, statement.sentence.keys("goods")), (codes, codes_in(statement.sentence)))
-    return any(ours and theirs and not ours & theirs for ours, theirs in pairs)
+def _subject_of(value: Value, statement: Statement) -> set[str]:
+    words = _telling_words(statement.sentence, value, statement.values, statement.context)
+    return {term for terms in words for term in terms if kind_of(term) != "members"}
 
 
-def _places(sentence: Sentence) -> set[str]:
-    return sentence.keys("countries") | sentence.keys("regions")
+def _telling_words(sentence: Sentence, value: Value, values: list[Value], context: Sequence[Sentence]) -> list[set[str]]:
+    """The words that tell what a figure is for. From further away come only those of a facet that is still open."""
+    words: list[set[str]] = []
+    own = _share_of(sentence, value, values)
+    for source, where in ((sentence, own), (sentence, range(own.start)), *((each, range(len(each.words))) for each in context)):
+        settled = {_FACETS[kind_of(term)] for terms in words for term in terms}
+        for at in where:
+            terms = {term for term in source.terms[at] if _FACETS.get(kind_of(term), "") not in {"", *settled}}
+            if not source.written[at].istitle() or at in source.listed:
+                terms -= of_kind(terms, "names")
+            if source is sentence and at > value.start:  # As in "30 days from delivery".
+                terms.discard("subjects:sending")
+            words += [terms] if terms else []
+    return words
+
+
+def _share_of(sentence: Sentence, value: Value, values: list[Value]) -> range:
+    """The words that go with a figure, where a sentence has several: "frames 10 years, motors 5 years"."""
+    cuts = [0, len(sentence.words)]
+    for earlier, later in pairwise(each for each in values if each.kind == value.kind):
+        breaks = sorted({sentence.clause(at).start for at in range(earlier.end, later.end)} - {sentence.clause(earlier.start).start})
+        if breaks and sentence.terms_in(range(breaks[0], sentence.clause(later.start).stop)):
+            marks = [at for at in breaks if not sentence.words[at].isalpha()] or breaks
+            is_named_after = of_kind(sentence.terms_in(range(earlier.end, breaks[0])), "goods", "countries", "days")
+            cuts.append(marks[-1] if is_named_after else marks[0])
+    return range(max(cut for cut in cuts if cut <= value.start), min(cut for cut in cuts if cut > value.start))
 
 
 def _is_comparable(value: Value, other: Value, statement: Statement) -> bool:
-    if other.kind != value.kind:  # A table may have the unit in its header.
-        return value.kind == "amount" or bool(value.units & statement.sentence.keys("units", range(other.start)))
-    return value.kind != "amount" or not (value.units and other.units) or bool(value.units & other.units)
+    if other.kind == value.kind:
+        return value.kind not in ("amount", "measure") or not (value.units and other.units) or bool(value.units & other.units)
+    # A table may have the unit in its header.
+    sentence = statement.sentence
+    header = range(sentence.stretch(max(sentence.stretch(other.start).start - 1, 0)).start, other.start)
+    return bool(value.units & (sentence.keys("units", header) | sentence.keys("currencies", header)))
 
 
 def percentages(scope: Scope) -> Iterator[Fault]:
@@ -70,10 +113,11 @@ def _is_a_share(scope: Scope, value: Value) -> bool:
 def measures(scope: Scope) -> Iterator[Fault]:
     """Such as 30 °C or 250 ml. One in a unit that the prose never uses may have been converted."""
     evidence, sentence = scope.evidence, scope.sentence
-    for value in (
-        () if evidence.records or sentence.has("arithmetic", "whole", "contrary") else scope.of_kind("measure")
-    ):
-        known = [*(other for other, _ in evidence.stated("measure", "number")), *evidence.labels.of_kind("measure")]
-        if any(other.units == value.units for other in known) and not scope.was_said(value):
-            if not value.numbers & numbers_in(known) and not scope.of_kind("number"):
+    if evidence.records or sentence.has("arithmetic", "whole", "contrary") or scope.of_kind("number"):
+        return
+    for value in scope.of_kind("measure"):
+        is_an_option = value.numbers & numbers_in(evidence.labels.of_kind("measure"))
+        known = [*(other for other, _ in evidence.stated("measure")), *evidence.labels.of_kind("measure")]
+        if any(other.units == value.units for other in known) and not (is_an_option or scope.was_said(value)):
+            if not (is_stated(scope, value) or scope.is_set_aside(value)):
                 yield Fault("amount", f"No result gives the measure {value.text}.")

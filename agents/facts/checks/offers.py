@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from agents.facts.checks.scope import Scope
 from agents.facts.evidence.records import Fault
 from agents.facts.reading.claims import Claim
-from agents.facts.reading.prose import Statement, substance
+from agents.facts.reading.prose import Statement
 from agents.facts.reading.sentences import Hit
 from agents.facts.reading.values import codes_in, figures_in
 
@@ -48,7 +48,7 @@ def _applies(scope: Scope, claim: Claim, statement: Statement, position: int) ->
     """An offer for faulty goods is none for all goods, and free shipping is no free return."""
     ours, theirs = scope.sentence, statement.sentence
     subjects = [each.keys("subjects", each.clause(at)) for each, at in ((ours, claim.position), (theirs, position))]
-    if claim.topic == "free" and all(subjects) and not subjects[0] & (theirs.keys("subjects") | statement.heading):
+    if claim.topic == "free" and all(subjects) and not subjects[0] & (theirs.keys("subjects").union(*(each.keys("subjects") for each in statement.context[-1:]))):
         return False
     if claim.topic == "refunded" and "sending_back" in theirs.keys("subjects") - scope.about:
         return False
@@ -94,31 +94,6 @@ def _is_offered_unprompted(scope: Scope, table: str, hit: Hit) -> bool:
     if hit.key in scope.evidence.said.mentions:
         return sentence.has("assent") or sentence.has("speaker") and not sentence.has("modal")
     return table == "brands" or not scope.evidence.focus
-
-
-def exceptions(scope: Scope) -> Iterator[Fault]:
-    """That a code "works on gift cards too" is false if the results name gift cards only to rule them out."""
-    sentence, evidence = scope.sentence, scope.evidence
-    if not sentence.has("assent", "also") or sentence.has("negation", "exclusion", "myself"):
-        return
-    if sentence.is_question or evidence.focus:
-        return
-    named = [(at, key) for at, key in substance(sentence) if not sentence.is_denied(at)]
-    if sentence.has("assent", within=0):  # "Yes" affirms what was asked.
-        named += [(0, key) for key in evidence.question.keys("offers")]
-    else:
-        named = [(at, key) for at, key in named if sentence.has("also", within=sentence.clause(at))]
-    for _, key in named:
-        mentions = evidence.mentions(key)
-        if scope.of_kind("code"):  # Then only what is said of codes counts.
-            mentions = [found for found in mentions if _is_of_a_code(found[1])] or mentions
-        if evidence.mentions(key, in_results=True) and not _is_affirmed(mentions):
-            yield Fault("offer", "It allows something that the results name only to rule it out.")
-
-
-def _is_of_a_code(statement: Statement) -> bool:
-    has_a_code = any(value.kind == "code" for value in statement.values)
-    return has_a_code or bool(statement.sentence.keys("kinds") & {"code", "valid"})
 
 
 def specifics(scope: Scope) -> Iterator[Fault]:

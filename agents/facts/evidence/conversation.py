@@ -12,6 +12,7 @@ from django.utils.functional import cached_property
 from agents.core import Message, Tool
 from agents.facts.evidence.mentions import Names
 from agents.facts.evidence.records import Facts, Part, Record, with_details
+from agents.facts.reading.dictionary import with_broader
 from agents.facts.reading.prose import Prose, Statement
 from agents.facts.reading.sentences import LONGEST_SENTENCE, Sentence, addresses_in
 from agents.facts.reading.values import Value, code_of
@@ -115,6 +116,20 @@ class Evidence:
     def mentions(self, key: str, *, in_results: bool = False) -> list[tuple[int, Statement]]:
         checkpoint()
         return [found for prose in self.prose[in_results:] for found in prose.mentions.get(key, ())]
+
+    @cached_property
+    def rulings(self) -> list[tuple[Statement, range]]:
+        """What the results say is not so."""
+        return [(each, words) for prose in self.prose[1:] for each in prose.statements for words in each.ruled_out]
+
+    @cached_property
+    def affirmed(self) -> list[set[str]]:
+        """For each statement, the terms that it affirms."""
+        return [
+            with_broader(term for at, terms in enumerate(each.sentence.terms) if each.affirms(at) for term in terms)
+            for prose in self.prose[1:]
+            for each in prose.statements
+        ]
 
     def lacks_word(self, word: str) -> bool:
         """Whether neither the evidence nor the customer has this word, in the singular or the plural."""

@@ -6,9 +6,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from agents.facts.evidence.records import Part
-from agents.facts.reading.lexicon import lexicons
+from agents.facts.reading.dictionary import Terms, of_kind, with_broader
 from agents.facts.reading.sentences import Sentence
 from chatsite.lib.offload import checkpoint
+
+GOODS = ("goods", "things")
 
 
 class Mention(NamedTuple):
@@ -20,20 +22,12 @@ class Mention(NamedTuple):
 
 
 @functools.lru_cache(maxsize=2048)
-def keys_of(name: str, table: str) -> tuple[str, ...]:
-    """A name's concepts in any language, and then its words. An option keeps even common words, as in size S."""
+def _words_of(name: str) -> tuple[tuple[str, Terms], ...]:
+    """The stem of each word in a name, with its meanings in the name's language."""
     checkpoint()
-    words = Sentence(name[:200], "en").words
-    found = [lexicon.find(words) for lexicon in lexicons().values()]
-    entries = [entry for _, hits in found for entry, _ in hits]
-    common = {
-        word
-        for marks, _ in found
-        for word, own in zip(words, marks, strict=True)
-        if "common" in own and table != "options"
-    }
-    own = [_stem(word) for word in words if word[0].isalnum() and word not in common]
-    return (*{f"{table}:{entry.key}" for entry in entries if entry.table == table}, *own)
+    sentence = Sentence(name[:200], "en")
+    words = zip(sentence.words, sentence.meanings, strict=True)
+    return tuple((_stem(word), meaning.main) for word, meaning in words if word[0].isalnum())
 
 
 @functools.lru_cache(maxsize=4096)
@@ -41,44 +35,64 @@ def _stem(word: str) -> str:
     return word.removesuffix("s").removesuffix("e") if len(word) > 3 and word.isalpha() else word.replace(",", ".")
 
 
+def _keys(text: str) -> set[str]:
+    return {key for stem, meanings in _words_of(text) for key in (stem, *with_broader(meanings))}
+
+
 def option_keys(part: Part) -> set[str]:
-    return {key for text in part.options for key in keys_of(text, "options")}
+    return set[str]().union(*map(_keys, part.options))
 
 
 def all_keys(part: Part) -> set[str]:
     """Those of its options and of its name, which may hold a colour or a size too."""
-    return option_keys(part).union(keys_of(part.name, "options"))
+    return option_keys(part) | _keys(part.name)
+
+
+def goods_at(sentence: Sentence, position: int) -> set[str]:
+    """The kinds of product that a word may mean. One that the word lists have, such as "parcel", means none."""
+    goods = of_kind(sentence.meanings[position].main, *GOODS) if position < len(sentence.words) else set()
+    return goods if goods and position not in sentence.listed else set()
+
+
+def goods_of(part: Part) -> set[str]:
+    """What its name says that it is: a Headphone Stand is a stand."""
+    return next(filter(None, (of_kind(meanings, *GOODS) for _, meanings in _words_of(part.name)[::-1])), set())
 
 
 def options_said(sentence: Sentence, where: range | None = None) -> set[str]:
     written = sentence.written if where is None else sentence.written[where.start : where.stop]
     words = {_stem(word.lower()) for word in written if len(word) > 1 or not word.islower()}
-    return words | {f"options:{key}" for key in sentence.keys("options", where)}
+    return words | sentence.terms_in(where)
 
 
 class Names:
     """The names of some parts, by their words and by their kinds of product."""
 
     def __init__(self, parts: Iterable[Part]) -> None:
-        self._by_key: dict[str, set[Part]] = defaultdict(set)
+        self._by_stem: dict[str, set[Part]] = defaultdict(set)
+        self._by_goods: dict[str, set[Part]] = defaultdict(set)
         self._last_words: set[str] = set()
         for part in parts:
             checkpoint()
-            keys = [key for key in keys_of(part.name, "goods") if len(key) > 2 and not key[0].isdigit()]
-            self._last_words.update(keys[-1:])
-            for key in keys:
-                self._by_key[key].add(part)
+            stems = [stem for stem, meanings in _words_of(part.name) if meanings and len(stem) > 2]
+            self._last_words.update(stems[-1:])
+            for stem in stems:
+                self._by_stem[stem].add(part)
+            for goods in with_broader(goods_of(part)):
+                self._by_goods[goods].add(part)
 
     def find(self, sentence: Sentence) -> list[Mention]:
-        kinds = {at: f"goods:{hit.key}" for hit in sentence.longest_hits("goods") for at in range(hit.start, hit.end)}
         mentions: list[Mention] = []
-        for at, stem in enumerate(map(_stem, sentence.words) if self._by_key else ()):
-            if stem not in self._by_key and at not in kinds:
+        for at, meaning in enumerate(sentence.meanings) if self._by_stem else ():
+            if not meaning.main:
                 continue
             last = mentions[-1] if mentions and mentions[-1].end >= at - (sentence.word(at - 1) == "(") else None
+            stem = _stem(sentence.words[at])
             # In lower case, "down" alone does not name a Down Jacket, but "jacket" does.
-            is_name = last or not sentence.written[at].islower() or stem in self._last_words
-            parts = is_name and self._by_key.get(stem) or self._by_key.get(kinds.get(at, ""))
+            is_name = stem in self._by_stem and (last or not sentence.written[at].islower() or stem in self._last_words)
+            parts = self._by_stem[stem] if is_name else set()
+            if not parts and not meaning.main.isdisjoint(self._by_goods):
+                parts = parts.union(*(self._by_goods.get(goods, ()) for goods in goods_at(sentence, at)))
             if parts and last and last.parts & parts:
                 mentions[-1] = Mention(last.start, at + 1, last.parts & parts)
             elif parts:

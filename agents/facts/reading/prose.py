@@ -5,43 +5,28 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from agents.facts.reading.claims import read_claims
+from agents.facts.reading.dictionary import with_broader
 from agents.facts.reading.lexicon import lexicon_for
-from agents.facts.reading.sentences import Sentence, Tables, sentences_in
-from agents.facts.reading.values import Value, code_of, codes_in, find_values
+from agents.facts.reading.sentences import CONCEPTS, Sentence
+from agents.facts.reading.splitting import Tables, sentences_in
+from agents.facts.reading.values import Value, code_of, find_values
 from chatsite.lib.offload import checkpoint
 
-CONCEPTS = ("subjects", "conditions", "offers", "limits", "goods", "countries", "regions", "members", "amounts")
-"""The tables whose keys tell, in any language, what a statement is about."""
 POSSIBLE = 0.06
-_INDEXED = ("topics", "offers", "limits", "specifics", "countries", "brands", "carriers", "options", "weekdays")
+_INDEXED = ("topics", "offers", "limits", "specifics", "countries", "brands", "carriers", "weekdays")
 
 
 def concepts(sentence: Sentence, where: range | None = None) -> set[str]:
     return set().union(*(sentence.keys(table, where) for table in sentence.hits.keys() & CONCEPTS))
 
 
-def substance(sentence: Sentence) -> list[tuple[int, str]]:
-    """The kinds of product that it names and the stems of its other nouns and verbs, each with its position."""
-    stems = [
-        (at, f"{word[:6].removesuffix('s')}-")
-        for at, word in enumerate(sentence.words)
-        if len(word) > 3 and word.isalpha() and not sentence.marks[at]
-    ]
-    return stems + [(hit.start, hit.key) for table in ("goods", "subjects") for hit in sentence.hits.get(table, ())]
-
-
 class Statement(NamedTuple):
     sentence: Sentence
     values: list[Value]
-    heading: set[str]
-    """The concepts in the heading above it, or in the line that opens its list."""
-    is_under_denial: bool
-    """It is an item in a list of what is not so."""
-
-    @property
-    def about(self) -> set[str]:
-        """Its concepts, and the codes that it names."""
-        return concepts(self.sentence) | codes_in(self.sentence)
+    context: list[Sentence]
+    """The sentence before it in its paragraph, and the heading above it."""
+    ruled_out: list[range]
+    """The words of each thing that it says is not so."""
 
     def offers(self, topic: str, position: int) -> bool:
         """Whether it may be read as a promise of the topic. In doubt it is, so that no true reply is withheld."""
@@ -51,7 +36,49 @@ class Statement(NamedTuple):
         return is_a_cell or any(claim.topic == topic and claim.stance != "denied" for claim in claims)
 
     def affirms(self, position: int) -> bool:
-        return not (self.is_under_denial or self.sentence.is_question or self.sentence.is_denied(position))
+        return not (self.sentence.is_question or any(position in each for each in self.ruled_out))
+
+
+def denials(sentence: Sentence) -> list[range]:
+    """Each clause that denies or excepts something, with the list that runs into it or out of it."""
+    found: list[range] = []
+    for at in range(len(sentence.words)) if sentence.has("negation", "exclusion", "contrast") else ():
+        if not _denies(sentence, at) or found and at in found[-1]:
+            continue
+        start, stop = sentence.clause(at).start, sentence.clause(at).stop
+        if sentence.has("contrast", within=at):
+            start = at
+        elif sentence.terms_in(range(start, at)) and not sentence.has("speaker", "customer", within=range(start, at)):
+            while start and _runs_on(sentence, start) and _is_a_bare_name(sentence, sentence.clause(start - 1)):
+                start = sentence.clause(start - 1).start
+        while _runs_on(sentence, stop) and _is_a_bare_name(sentence, sentence.clause(stop)):
+            stop = sentence.clause(stop).stop
+        found.append(range(start, stop))
+    return found
+
+
+def _denies(sentence: Sentence, at: int) -> bool:
+    """ "No," is an answer, "at no charge" an offer, "no more than" a limit, and "if it is not" a condition."""
+    if not sentence.has("negation", "exclusion", "contrast", within=at) or at == 0 and sentence.word(1) in ",.!":
+        return False
+    is_a_condition = sentence.has("condition", within=range(sentence.clause(at).start, at)[:2])
+    return not (is_in_an_offer(sentence, at) or is_a_condition or sentence.has("relative", within=at + 2))
+
+
+def is_in_an_offer(sentence: Sentence, position: int) -> bool:
+    """Whether the word is part of a phrase such as "at no charge"."""
+    return any(hit.key == "free" and hit.start <= position < hit.end for hit in sentence.hits.get("topics", ()))
+
+
+def _runs_on(sentence: Sentence, position: int) -> bool:
+    is_joined = sentence.has("range", within=position) and sentence.has("joiner", within=position)
+    return sentence.word(position) == "," or is_joined
+
+
+def _is_a_bare_name(sentence: Sentence, clause: range) -> bool:
+    """Whether it is one of a list, and no statement of its own."""
+    has_a_verb = sentence.has("speaker", "customer", "modal", "future", "past", "condition", "contrary", "verb", within=clause)
+    return not has_a_verb and not any(at in clause for at in sentence.with_digits)
 
 
 class Prose:
@@ -62,6 +89,7 @@ class Prose:
         """By kind."""
         self.mentions: dict[str, list[tuple[int, Statement]]] = defaultdict(list)
         """Where each topic, offer, country or name is mentioned."""
+        self.terms: dict[str, list[tuple[int, Statement]]] = defaultdict(list)
         self.statements: list[Statement] = []
         self.words: set[str] = set()
         self.codes: set[str] = set()
@@ -71,8 +99,12 @@ class Prose:
     def of_kind(self, *kinds: str) -> list[Value]:
         return [value for kind in kinds for value, _ in self.values.get(kind, ())]
 
+    def has_any(self, keys: Iterable[str]) -> bool:
+        """Whether it has one of these words or terms."""
+        return any(key in self.words or key in self.terms for key in keys)
+
     def _read(self, text: str, language: str) -> None:
-        tables, heading, is_under_denial = Tables(), set[str](), False
+        tables, heading, earlier, is_under_denial = Tables(), list[Sentence](), list[Sentence](), False
         # An English description in a German conversation may have only one word that tells its language.
         language = lexicon_for(text[:400].lower().split(), language, head_start=0.4).language
         for line in sentences_in(text):
@@ -80,8 +112,10 @@ class Prose:
             sentence = Sentence(tables.read(line), language)
             language = sentence.lexicon.language
             if line.startswith("#"):
-                heading = concepts(sentence)
-            self._add(Statement(sentence, find_values(sentence), heading, is_under_denial and sentence.is_list_item))
+                heading = [sentence]
+            ruled_out = [range(len(sentence.words))] if is_under_denial and sentence.is_list_item else denials(sentence)
+            self._add(Statement(sentence, find_values(sentence), earlier + heading, ruled_out))
+            earlier = [] if line.endswith("\n") else [sentence]
             if sentence.words and not sentence.is_list_item:
                 is_under_denial = sentence.opens_a_denial
 
@@ -92,8 +126,9 @@ class Prose:
         for value in statement.values:
             self.values[value.kind].append((value, statement))
             self.codes.add(code_of(value.text))
-        for position, key in substance(sentence):
-            self.mentions[key].append((position, statement))
+        for position, terms in enumerate(sentence.terms):
+            for term in with_broader(terms):
+                self.terms[term].append((position, statement))
         for table in _INDEXED:
             for hit in sentence.hits.get(table, ()):
                 self.mentions[hit.key].append((hit.start, statement))

@@ -1,28 +1,30 @@
-"""Cuts text into sentences, and a sentence into words, clauses and the entries of the word lists."""
+"""Cuts a sentence into words and clauses, and looks them up in the word lists and the dictionary."""
 
-import functools
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from django.utils.functional import cached_property
 from text_to_num import alpha2digit
 
-from agents.facts.reading.lexicon import Lexicon, lexicon_for, lexicons
+from agents.facts.reading.dictionary import Meaning, Terms, meaning_of
+from agents.facts.reading.lexicon import Lexicon, lexicon_for
 from chatsite.lib.offload import checkpoint
 
 LONGEST_SENTENCE = 600
 LINK = "\ue000"
 """Stands for a link or an e-mail address among a sentence's words."""
 
+CONCEPTS = ("subjects", "conditions", "offers", "limits", "countries", "regions", "members", "amounts", "brands")
+"""The tables whose keys tell, in any language, what a statement is about."""
+
+_WEEK = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_NOTHING = Meaning()
 _SPELLED_NUMBERS = ("da", "de", "en", "es", "fr", "it", "nl", "pt")
-_END = re.compile(r"""[.!?…]["'”»)*_`]*[ \t]|[\n。！？]""")
-_LAST_WORD, _NEXT_WORD = re.compile(r"\w{1,12}$"), re.compile(r"\W*(\w+)\W")
 _IN_ADDRESS = r"""[^\s<>"`\])、。，！？（）「」]"""
 _DOMAINS = "com|net|org|info|io|co|shop|store|eu|uk|de|fr|es|it|nl|be|ch|ca|au"
-# A browser reads 。 in a host as a dot.
-_AFTER_HOST = re.compile(r"//[a-zA-Z\d.-]+(?:。[^\s、/]*)?$")
 _ADDRESS = re.compile(
     r"https?://[\w.-]+。[^\s、/]*?[.。][a-z]{2,}|"
     rf"(?<=\]\()[^\s)]+|(?:(?<=\]: )|(?<=\]:))[^\s/]*/\S*|(?:https?://|www\.){_IN_ADDRESS}+"
@@ -32,8 +34,6 @@ _ADDRESS = re.compile(
 )
 _NOT_LAST = ".,;:!?*_'"
 _MAY_HOLD_ADDRESS = re.compile(r"\.\w|\][(:]|://")
-_MORE_THAN_A_NAME = re.compile(r"[\d/]|\.\w|: ")
-"""In a table's first row: a figure, an address, or a label with its value."""
 _LETTERS = re.compile(r"[^\W\d]+")
 _DIGIT = re.compile(r"\d")
 _BULLET = re.compile(r"\s*(?:(?:[-+*•>]|#+|\d{1,2}[.)])\s+|[\u2300-\u2bff\U0001f000-\U0001faff\ufe0f]+\s*)+")
@@ -150,11 +150,39 @@ class Sentence:
             at for at, word in enumerate(self.written) if not (word.islower() or word.isupper()) and word.isalpha()
         ]
         found = [at for at in found if len(self.words[at]) > 2 and not self.marks[at] - {"street"}]
-        hits = [hit for hits in self.hits.values() for hit in hits] if found else []
-        listed = {at for hit in hits for at in range(hit.start, hit.end)} | {
-            hit.start - 1 for hit in self.hits.get("currencies", ())
-        }
-        return [at for at in found if at not in listed and self.words[at].islower()]
+        before_a_sign = {hit.start - 1 for hit in self.hits.get("currencies", ())}
+        return [at for at in found if at not in self.listed and at not in before_a_sign and self.words[at].islower()]
+
+    @cached_property
+    def listed(self) -> set[int]:
+        """The positions of the words that are in a table."""
+        return {at for hits in self.hits.values() for hit in hits for at in range(hit.start, hit.end)}
+
+    @cached_property
+    def meanings(self) -> list[Meaning]:
+        language = self.lexicon.language
+        return [
+            meaning_of(word, language) if "common" not in marks and word.isalpha() else _NOTHING
+            for word, marks in zip(self.words, self.marks, strict=True)
+        ]
+
+    @cached_property
+    def terms(self) -> list[Terms]:
+        """What each word is about: its meanings, and its concepts and codes, such as `countries:DE`."""
+        terms = [meaning.every for meaning in self.meanings]
+        for table in self.hits.keys() & CONCEPTS:
+            for hit in self.longest_hits(table):
+                terms[hit.start] |= {f"{'countries' if table == 'regions' else table}:{hit.key}"}
+        for at, word in enumerate(self.written):
+            if word.isupper() and len(word) > 4 and word.isalnum():
+                terms[at] = frozenset({f"codes:{word}"})
+        for first, last in pairwise(self.hits.get("weekdays", ())):
+            if last.start - first.end < 4 and not (self.has("joiner", within=first.end) or self.word(first.end) == ","):
+                terms[first.start] = frozenset(_WEEK[int(first.key) : int(last.key) + 1])
+        return terms
+
+    def terms_in(self, where: range | None = None) -> set[str]:
+        return set[str]().union(*(self.terms if where is None else self.terms[where.start : where.stop]))
 
     def longest_hits(self, table: str) -> list[Hit]:
         """A table's hits, without those that are part of a longer one."""
@@ -181,64 +209,3 @@ def addresses_in(text: str) -> Iterator[str]:
         checkpoint()
         if "." in word or "/" in word:
             yield from (found[0].rstrip(_NOT_LAST) for found in _ADDRESS.finditer(word[: 5 * LONGEST_SENTENCE]))
-
-
-@functools.cache
-def _known(table_or_key: str) -> frozenset[str]:
-    entries = (entry for lexicon in lexicons().values() for entry in lexicon.entries)
-    return frozenset(entry.words[0] for entry in entries if table_or_key in (entry.table, entry.key))
-
-
-def sentence_end(text: str, start: int, searched: int = 0) -> int | None:
-    """Where the sentence that begins at `start` ends, or `None` if more text is needed to tell.
-
-    No end lies before `searched`.
-    """
-    limit = start + LONGEST_SENTENCE
-    for found in _END.finditer(text, max(start, searched), limit):
-        if found[0][0] in ".!?…" and text[start : start + 4].lstrip().startswith("|"):
-            continue  # A table's row is read whole.
-        if found[0] == "。" and _AFTER_HOST.search(text, start, found.start()):
-            continue
-        last = _LAST_WORD.search(text, max(start, found.start() - 12), found.start()) if found[0] == ". " else None
-        if not last or not (last[0].lower() in _known("abbreviation") or last[0].isdecimal() and len(last[0]) < 3):
-            return found.end()
-        if not (following := _NEXT_WORD.match(text, found.end(), found.end() + 60)):
-            continue
-        # "24. Februar", "approx. 3 days" and a list's "1. Wash" go on.
-        is_new = following[1].istitle() and following[1].isalpha() and following[1].lower() not in _known("months")
-        if is_new and text[start : last.start()].strip():
-            return found.end()
-    if len(text) < limit:
-        return None
-    # An address is not cut, unless it is longer than any real one.
-    space = re.compile(r"\s").search(text, limit, limit + 4 * LONGEST_SENTENCE)
-    return space.end() if space else limit if len(text) >= limit + 4 * LONGEST_SENTENCE else None
-
-
-def sentences_in(text: str) -> Iterator[str]:
-    start = 0
-    while start < len(text):
-        end = sentence_end(text, start) or len(text)
-        yield text[start:end]
-        start = end
-
-
-class Tables:
-    """Turns the rows of Markdown tables into sentences, in which each cell follows its column's name."""
-
-    def __init__(self, header: list[str] | None = None) -> None:
-        self.header = header
-
-    def read(self, line: str) -> str:
-        if not line.lstrip().startswith("|") and line.count("|") < 2:
-            self.header = None
-            return line
-        cells = [cell.strip() for cell in line.strip().strip("|").split("|")]
-        if self.header is None:
-            self.header = cells
-            return "; ".join(cell for cell in cells if _MORE_THAN_A_NAME.search(cell))
-        if len(cells) <= 2 and not cells[-1].isdecimal():
-            return ": ".join(cells)
-        names = self.header + [""] * len(cells)
-        return "; ".join(f"{name}: {cell}" for name, cell in zip(names, cells, strict=False) if cell.strip("-–—: "))

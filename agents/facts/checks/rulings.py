@@ -1,0 +1,66 @@
+"""Checks that a reply does not affirm what an article rules out."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from agents.facts.checks.scope import Scope
+from agents.facts.evidence.records import Fault
+from agents.facts.reading.dictionary import of_kind, with_broader
+from agents.facts.reading.prose import denials, is_in_an_offer
+from agents.facts.reading.sentences import Sentence
+from chatsite.lib.offload import checkpoint
+
+_ALLOWING = {"include", "cover", "accept", "offer", "possible", "available", "apply", "valid", "allow", "option"}
+
+
+class _Word(NamedTuple):
+    terms: set[str]
+    is_allowed: bool
+    """Its clause says that it is included, possible or the like."""
+    is_asked: bool = False
+
+
+def rulings(scope: Scope) -> Iterator[Fault]:
+    sentence, opening = scope.sentence, scope.thread.opening
+    if sentence.is_question or sentence.has("regret") or not scope.evidence.rulings:
+        return
+    if sentence.is_list_item and opening and opening.opens_a_denial:
+        return
+    denied = denials(sentence)
+    also_denied = set[str]().union(*map(sentence.terms_in, denied))
+    also_denied -= of_kind(also_denied, "general") | _ALLOWING
+    for words in _affirmed_parts(scope, denied):
+        for statement, ruling in scope.evidence.rulings:
+            checkpoint()
+            if not also_denied & statement.sentence.terms_in(ruling) and _contradict(scope, words, statement.sentence, ruling):
+                yield Fault("offer", f"A result rules this out: “{statement.sentence.text.strip()}”")
+
+
+def _affirmed_parts(scope: Scope, denied: list[range]) -> Iterable[list[_Word]]:
+    sentence, parts = scope.sentence, defaultdict(list)
+    is_a_yes = not scope.thread.last and sentence.has("assent", within=range(2))
+    for at, terms in enumerate(sentence.terms):
+        if terms and not (any(at in each for each in denied) or scope.is_hedged(at) or is_in_an_offer(sentence, at)):
+            start, clause = sentence.stretch(at).start, sentence.clause(at)
+            is_allowed = sentence.has("also", within=clause) or not _ALLOWING.isdisjoint(sentence.terms_in(clause))
+            parts[start].append(_Word(with_broader(terms), is_allowed or is_a_yes and not start))
+    if is_a_yes:  # It affirms what was asked.
+        own = sentence.terms_in()
+        parts[0] += [_Word(with_broader(each), True, True) for each in scope.evidence.question.terms if each and not each & own]
+    return parts.values()
+
+
+def _contradict(scope: Scope, words: list[_Word], theirs: Sentence, ruling: range) -> bool:
+    """Whether the words match the ruling better than anything that the evidence affirms."""
+    ruled_out, affirmed = theirs.terms_in(ruling), scope.evidence.affirmed
+    shared = [word for word in words if word.terms & ruled_out]
+    telling = [word for word in shared if not (of_kind(word.terms & ruled_out, "general") or word.terms & _ALLOWING)]
+    if not telling or any(all(word.terms & each for word in shared) for each in affirmed):
+        return False
+    turn = next((at for at in ruling if theirs.has("negation", "exclusion", within=at)), ruling.stop)
+    # To name "the delivery charge" is not yet to say that it is refunded.
+    has_the_verb = any(word.terms & theirs.terms_in(range(turn, ruling.stop)) for word in shared)
+    if only_denied := [word for word in telling if not any(word.terms & each for each in affirmed)]:
+        return any(word.is_allowed for word in only_denied) or has_the_verb and len(shared) > 1
+    return has_the_verb and len(shared) > 1 and any(word.is_allowed and not word.is_asked for word in telling)
