@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import date
 
-from agents.facts.checks import amounts, counts, dates, figures, identifiers, items, names, offers, periods, rulings, statements
+from agents.facts.checks import amounts, counts, dates, discounts, figures, identifiers, items, names, offers, periods, rulings, specifics, statements
 from agents.facts.checks.scope import Scope, Thread
 from agents.facts.evidence.conversation import Evidence
 from agents.facts.evidence.records import Fault
@@ -27,9 +27,11 @@ _CHECKS = (
     ("number", counts.counts),
     ("", items.options),
     ("", items.extra_items),
+    ("counts", items.parcels),
     ("", names.other_names),
-    ("specifics", offers.specifics),
+    ("", specifics.specifics),
     ("", offers.offers),
+    ("", discounts.discounts),
     ("", rulings.rulings),
 )
 LONGEST_LINE = 6000

@@ -1,6 +1,7 @@
 """What the order tools' results establish, for the fact check. The names are those of `orders/phrases`."""
 
 import re
+from collections import defaultdict
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -103,6 +104,8 @@ def _of_refusal(result: Result) -> Facts:
     if "status" not in result:
         return Facts(text=text, states=waiting.states, prospects=waiting.prospects)
     details = {"refusal": Record("", states={"final_sale"})} if result["error"] == "final_sale" else {}
+    if result["error"] in ("not_cancellable", "address_locked") and result["status"] in _ON_THE_WAY:
+        details = {"refusal": Record("", states={"returnable"})}  # The reply may point to a return instead.
     return Facts(
         [_record(result, details | ({f"requests {result['action']}": waiting} if is_repeat else {}))], text=text
     )
@@ -206,9 +209,16 @@ def _refunds(order: Result) -> dict[str, Record]:
 
 
 def _deadlines(order: Result) -> dict[str, Record]:
-    days = {(name, source[name]) for source in (order, *order["items"]) for name in _DEADLINES if name in source}
+    """Items that came in different parcels have different deadlines."""
+    items: dict[tuple[str, str], list[Part]] = defaultdict(list)
+    for name in _DEADLINES:
+        is_shared = not any(name in item for item in order["items"])
+        for item in order["items"]:
+            if day := item.get(name, order.get(name)):
+                items[name, day] += [] if is_shared else [Part(item["name"])]
     return {
-        f"{name} {day}": Record("", dates={_DEADLINES[name]: date.fromisoformat(day)}) for name, day in sorted(days)
+        f"{name} {day}": Record("", dates={_DEADLINES[name]: date.fromisoformat(day)}, parts=parts)
+        for (name, day), parts in sorted(items.items())
     }
 
 

@@ -21,7 +21,8 @@ _ALSO_IN_PROSE = {"shipping", "discount", "subtotal"}
 def amounts(scope: Scope) -> Iterator[Fault]:
     for value in scope.of_kind("amount"):
         checkpoint()
-        if not (scope.is_set_aside(value) or (said := _Sum(scope, value)).is_true()):
+        is_an_example = scope.sentence.has("example", within=range(value.start - 4, value.start))
+        if not (is_an_example or scope.is_set_aside(value) or (said := _Sum(scope, value)).is_true()):
             role, subjects = min(said.roles, default=""), scope.subjects(value.start)
             true = {Amount(amount, subjects[0].currency) for amount in _by_role(subjects, role)}
             yield Fault("amount", f"No result gives {value.text} for this.", scope.truth(value, f"amount.{role}", true))
@@ -59,11 +60,16 @@ class _Sum:
         if is_what_was_paid and not (hits or parts or self.others or scope.thread.parts or scope.asked_about):
             return {"total"}, []
         is_item_nearer = before and hits and not before[-1].start < hits[0].start < value.start
-        return {hit.key for hit in hits if hit.key in _OF_ITEMS or not is_item_nearer}, priced
+        roles = {hit.key for hit in hits if hit.key in _OF_ITEMS or not is_item_nearer}
+        if roles == {"total"} and not self.others and "refunded" in self.sentence.keys("amounts", clause):
+            roles = {"refunded"}  # As in "the refund comes to a total of".
+        return roles, priced
 
     def is_true(self) -> bool:
         if self.is_in_another_currency and not self.scope.evidence.on_sale:
             return is_stated(self.scope, self.value) or self.scope.may_repeat(self.value) or self._follows(set())
+        if costs := self._cost_of_several():
+            return bool(self.value.numbers & costs)
         own, numbers = self._own_figures(), self.value.numbers
         if numbers & own or self._is_roughly(own):
             return not self._ignores_a_fee()
@@ -82,6 +88,27 @@ class _Sum:
         shown = [*self.scope.thread.amounts, *(max(other.numbers) for other in self.others)]
         return not self.roles - {"total"} and any(sum(shown[first:]) in numbers for first in range(len(shown) - 1))
 
+    def _cost_of_several(self) -> set[Decimal]:
+        """What "both cables" or "the three bands together" cost, if the clause says just that."""
+        scope, clause = self.scope, self.sentence.clause(self.value.start)
+        parts = {*self.parts} or scope.asked_about & scope.evidence.ordered
+        if len(parts) != 1 or self.is_for_each or self.roles - {"total", "refunded"} or self.others and not scope.is_first(self.value):
+            return set()
+        (part,) = parts
+        if any(each.start in clause for each in self.others):
+            return set()
+        counts = numbers_in(each for each in scope.of_kind("number") if each.start in clause and self.sentence.word(each.end) not in "x×")
+        is_both = self.sentence.has("whole", within=clause) or "pair" in self.sentence.terms_in(clause)
+        is_summed = is_both or self.roles or self.sentence.has("arithmetic", within=clause) and not self.sentence.has("modal")
+        is_of_all = part.quantity > 1 and (part.quantity in counts or is_both and not counts) and is_summed
+        if not is_of_all or scope.is_of_whole(self.value.start) or scope.evidence.on_sale or self._is_listed():
+            return set()
+        costs = _costs(part, [part.quantity]) | _by_role(self.records, "refunded")
+        if len(self.records) == 1 and len(self.records[0].parts) == 1:
+            costs |= {*_totals(self.records)}
+        fees = numbers_in(fee for fee, _ in scope.evidence.stated("amount"))
+        return costs | {cost - fee for cost in costs for fee in fees} if "refunded" in self.roles else costs
+
     def _own_figures(self) -> set[Decimal]:
         """What it may be, going by what it is called. If that does not tell, there are none."""
         own = {amount for role in self.roles for amount in _by_role(self.records, role)}
@@ -91,6 +118,7 @@ class _Sum:
             return {cost for part in self.parts for cost in _costs(part, [1])}
         if own:
             own |= {total + change for total in own for change in _by_role(self.records, "change_of_total")}
+            own |= {total - refund for total in own for refund in _by_role(self.records, "refunded") if self.others}
             own |= _sums(_totals(self.scope.evidence.records.values()))
         elif self.roles or self.scope.is_of_whole(self.value.start):
             return set()
@@ -128,14 +156,20 @@ class _Sum:
             return False
         if self.sentence.has("arithmetic") or self.scope.about & {"faulty", "lost_parcel", "cancelled"}:
             return False
+        kept = (each.sentence.keys("subjects", words) for each, words in self.scope.evidence.rulings)
+        if any(subjects >= {"sending", "refunding"} for subjects in kept):  # The delivery charge is not refunded.
+            if not self.value.numbers & _costs_together([part for each in self.records for part in each.parts]):
+                return bool(self.value.numbers & {*_totals(self.records)})
         fees = (each.sentence for fee, each in self.scope.evidence.stated("amount") if fee.units & self.value.units)
         return any(each.has("arithmetic") and each.keys("subjects") >= {"sending_back", "refunding"} for each in fees)
 
     def _counts(self) -> set[Decimal]:
         """The numbers that a price may be multiplied or divided by."""
         said = [*self.scope.of_kind("number", "measure"), *self.scope.evidence.said.of_kind("number")]
+        said += self.scope.evidence.labels.of_kind("measure") if self.is_for_each else []
+        months = {days / 30 for each in self.scope.of_kind("duration") if "month" in each.units for days in each.numbers}
         implied = {Decimal(2), Decimal(3)} if self.is_for_each or self.sentence.has("half") else set()
-        return {count for count in numbers_in(said) | implied if 1 < count < 100}
+        return {count for count in numbers_in(said) | implied | months if 1 < count <= 100}
 
     def _all_figures(self) -> set[Decimal]:
         """Every sum that the records and the catalogue hold, and what their items and totals add up to."""
@@ -148,7 +182,8 @@ class _Sum:
     def _follows(self, known: set[Decimal]) -> bool:
         """Whether it is one step from a known figure, by a charge, a rate or a figure that has been named."""
         scope, evidence, value = self.scope, self.scope.evidence, self.value
-        named = {*scope.thread.amounts} | numbers_in([*self.others, *evidence.said.of_kind("amount")]) - value.numbers
+        said = evidence.said.of_kind("amount") or [each for each in evidence.said.of_kind("number") if max(each.numbers, default=0) > 9]
+        named = {*scope.thread.amounts} | numbers_in([*self.others, *said]) - value.numbers
         charges = numbers_in(other for other, _ in evidence.stated("amount") if other.units & value.units)
         charges |= {amount for each in with_details(self.records) for amount in each.amounts.values()}
         is_a_rest = self.sentence.has("arithmetic", "some") or self.roles & {"shipping", "tax"}
@@ -156,6 +191,8 @@ class _Sum:
         percents = numbers_in([*scope.of_kind("percent"), *(other for other, _ in evidence.stated("percent"))])
         factors = {share for percent in percents for share in (percent / 100, 1 - percent / 100)}
         factors |= {factor for count in self._counts() for factor in (count, 1 / count)}
+        if "price_difference" in self.roles:
+            named |= charges
         for base in known | named | (charges if factors else set()):
             checkpoint()
             for number in value.numbers:

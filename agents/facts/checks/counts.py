@@ -1,6 +1,7 @@
 """Checks how many there are said to be of an item, or of orders."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
 
 from agents.facts.checks.scope import Scope
 from agents.facts.evidence.mentions import all_keys, goods_at
@@ -13,10 +14,12 @@ LARGEST_COUNT = 30
 
 def counts(scope: Scope) -> Iterator[Fault]:
     for value in scope.of_kind("number"):
-        if not _is_a_count(scope, value):
-            continue
         if not scope.evidence.records and scope.evidence.on_sale and _is_a_stock_level(scope, value):
             yield Fault("count", "No result says how many are left.")
+        if _differs_from_prose(scope, value):
+            yield Fault("count", f"No result gives {value.text} for this.")
+        if not _is_a_count(scope, value):
+            continue
         true = _true_counts(scope, value) - {0} if scope.evidence.records and len(scope.references) < 2 else set()
         if true and not value.numbers & true and not (min(value.numbers) < max(true) and _is_of_some(scope, value)):
             yield Fault("count", f"It says {value.text}, and the results have {' or '.join(map(str, sorted(true)))}.")
@@ -31,6 +34,8 @@ def _is_a_count(scope: Scope, value: Value) -> bool:
     is_large = max(value.numbers) > LARGEST_COUNT and not any(each.start == value.end for each in scope.mentions)
     is_a_size = is_large or sentence.has("size", within=range(value.start - 2, value.start))
     is_a_factor = not scope.mentions and any(min(value.numbers) * each in sums - {each} for each in sums)
+    others = numbers_in(each for each in scope.of_kind("number") if each is not value)
+    is_a_factor |= any(one * other in value.numbers for one, other in combinations(others, 2))  # "2 sets of 3, so 6"
     is_times = sentence.word(value.end) in ("x", "×")
     is_in_a_name = not is_times and any(value.text in all_keys(part) for part in scope.parts_at(value.start))
     is_in_a_compound = f"{value.text}-{sentence.word(value.end)}" in sentence.text.lower()  # As in "11-speed".
@@ -44,13 +49,27 @@ def _is_a_stock_level(scope: Scope, value: Value) -> bool:
     is_units = is_of_items or sentence.has("pack", "remaining", "common", within=value.end)
     is_left = sentence.has("remaining", within=range(value.start - 3, value.end + 3))
     is_of_several = len(scope.of_kind("number")) > 1 and sentence.has("common", within=value.end)  # "Two of the three"
-    return is_units and is_left and not (is_of_several or scope.offer_codes or scope.was_said(value))
+    return is_units and is_left and not (scope.is_hedged(value.start) or sentence.has("size") or is_of_several or scope.offer_codes or scope.was_said(value))
+
+
+def _differs_from_prose(scope: Scope, value: Value) -> bool:
+    """As in "three samples", where the article counts two, and has no three at all."""
+    sentence, evidence = scope.sentence, scope.evidence
+    if evidence.parts or max(value.numbers, default=0) < 3 or scope.was_said(value) or scope.is_hedged(value.start):
+        return False
+    stated = evidence.stated("number")
+    if sentence.has("arithmetic", "example") or any(other.numbers & value.numbers for other, _ in stated):
+        return False
+    ours = sentence.terms_in(range(value.start - 3, value.end + 1)) if value.start > 2 else sentence.terms_in(range(value.end + 1))
+    return any(ours & each.sentence.terms_in(range(max(other.start - 1, 0), other.end + 2)) for other, each in stated)
 
 
 def _is_of_some(scope: Scope, value: Value) -> bool:
     """Whether it may count only some of the units, such as those to be returned."""
     sentence = scope.sentence
     if sentence.has("some") or sentence.keys("subjects") - {"sending"} or scope.may_repeat(value):
+        return True
+    if scope.was_said(value) and scope.of_kind("amount"):
         return True
     is_just_one = sentence.has("one", within=value.start - 1) or value.end > value.start + 1
     is_an_article = 1 in value.numbers and not (scope.is_listing or is_just_one)
@@ -81,7 +100,7 @@ def _counted_items(scope: Scope, value: Value, noun: str) -> frozenset[Part]:
     """The item before the number in "Lamp × 2" or "Lamp: 2", the one after it in "2 lamps", or the one asked about."""
     sentence, before = scope.sentence, scope.sentence.word(value.start - 1)
     earlier = [mention for mention in scope.mentions if mention.end <= value.start]
-    reach = range(value.end, min(value.end + 4, sentence.clause(value.start).stop))
+    reach = range(value.end, min(value.end + 5, sentence.clause(value.start).stop))
     later = [mention for mention in scope.mentions if mention.start in reach]
     is_labelled = "quantity" in sentence.keys("counts", range(value.start - 3, value.start))
     is_times = before in ("x", "×") and not later and not sentence.word(value.start - 2).isdecimal()

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
-from itertools import pairwise
 
 from agents.facts.checks.scope import Scope
 from agents.facts.evidence.records import Fault, with_details
+from agents.facts.reading.dictionary import of_kind
 from agents.facts.reading.values import Value, codes_in
 
 _ALSO = {"estimated": "delivered", "requested": "placed"}
@@ -70,8 +70,8 @@ def _is_not_asserted(scope: Scope, value: Value) -> bool:
 def _is_from_elsewhere(scope: Scope, value: Value, roles: set[str], own: set[date]) -> bool:
     """Whether a date that is not the record's own for its role has some other ground."""
     evidence, said = scope.evidence, value.days[0]
-    if ends := _ends_of_range(scope, value):
-        return any(ends <= each.sentence.keys("weekdays") for _, each in evidence.mentions(min(ends)))
+    if not said.day and len(scope.sentence.keys("weekdays")) > 1 and of_kind(scope.evidence.all_affirmed, "days"):
+        return True  # Opening days have a check of their own.
     if _is_promised(scope, value):
         return False
     others = days_of(scope, scope.of_kind("date"))
@@ -106,7 +106,9 @@ def _is_promised(scope: Scope, value: Value) -> bool:
     if said.month or scope.evidence.mentions(str(said.weekday), in_results=True):
         return False
     clause = scope.sentence.clause(value.start)
-    return any(claim.stance == "promised" and claim.position in clause for claim in scope.claims)
+    is_firm = scope.sentence.has("future", within=clause) and not scope.sentence.has("modal", "estimate", within=clause)
+    is_firm &= said.days_from_now is not None and not scope.was_said(value)
+    return is_firm or any(claim.stance == "promised" and claim.position in clause for claim in scope.claims)
 
 
 def _names_the_day_asked_for(scope: Scope, value: Value) -> bool:
@@ -120,15 +122,6 @@ def _is_this_week(scope: Scope, value: Value) -> bool:
     """As in "Saturday is the 9th"."""
     coming = (scope.today + timedelta(days) for days in range(8))
     return "weekdays" in scope.sentence.hits and "kinds" not in scope.sentence.hits and _fits(scope, value, coming)
-
-
-def _ends_of_range(scope: Scope, value: Value) -> set[str]:
-    """The two days of "Monday to Friday", if the value is one of them and the evidence has such a range."""
-    for first, last in pairwise(scope.sentence.hits.get("weekdays", ())):
-        is_range = value.start in (first.start, last.start) and last.start - first.end <= 3
-        if is_range and any(len(each.sentence.keys("weekdays")) > 1 for _, each in scope.evidence.mentions(first.key)):
-            return {first.key, last.key}
-    return set()
 
 
 def days_of(scope: Scope, values: Iterable[Value]) -> set[date]:

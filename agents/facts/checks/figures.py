@@ -1,6 +1,7 @@
 """Checks that a figure from prose is said of the thing that the prose says it of."""
 
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from itertools import pairwise
 
 from agents.facts.checks.scope import Scope
@@ -18,7 +19,8 @@ _FACETS = {
     **{kind: kind for kind in ("names", "codes", "days")},
 }
 """The kinds of term that tell two figures of an article apart, by the question that they answer."""
-_SCALES = ({"minute", "hour"}, {"day", "week", "fortnight"}, {"month", "year"})
+SAME_SCALE = 12
+"""A period of two years is not mistaken for one of two days."""
 
 
 def is_stated(scope: Scope, value: Value) -> bool:
@@ -28,12 +30,7 @@ def is_stated(scope: Scope, value: Value) -> bool:
     if not same or scope.sentence.has("exclusion", within=scope.sentence.clause(value.start)):
         return bool(same)
     said = numbers_in(scope.of_kind(value.kind))
-    scale = next((units for units in _SCALES if units & value.units), None)
-    rivals = [
-        (other, each)
-        for other, each in alike
-        if not other.numbers & said and (not scale or not other.units or other.units & scale)
-    ]
+    rivals = [(other, each) for other, each in alike if not other.numbers & said and _is_in_scale(value, other)]
     sentence, last = scope.sentence, scope.thread.last or scope.evidence.question
     words = _telling_words(sentence, value, scope.values, [] if sentence.is_list_item else [last])
     clues = [with_broader(terms) | {term.replace("members:", "countries:") for term in terms} for terms in words]
@@ -49,9 +46,18 @@ def is_stated(scope: Scope, value: Value) -> bool:
     return any(not any(rival > fit for rival in rival_fits) for fit in fits)
 
 
+def _is_in_scale(value: Value, other: Value) -> bool:
+    sizes = sorted(max(each.numbers, default=0) for each in (value, other))
+    return value.kind != "duration" or sizes[1] <= SAME_SCALE * sizes[0]
+
+
 def _subject_of(value: Value, statement: Statement) -> set[str]:
     words = _telling_words(statement.sentence, value, statement.values, statement.context)
-    return {term for terms in words for term in terms if kind_of(term) != "members"}
+    subject = {term for terms in words for term in terms if kind_of(term) != "members"}
+    # Every figure in an article on shipping is for that, unless it names another service.
+    is_on_shipping = any("sending" in each.keys("subjects") for each in (statement.sentence, *statement.context))
+    is_other = statement.sentence.keys("subjects") & {"sending_back", "refunding", "exchanging", "repairing"}
+    return subject | ({"subjects:sending"} if is_on_shipping and not is_other else set())
 
 
 def _telling_words(sentence: Sentence, value: Value, values: list[Value], context: Sequence[Sentence]) -> list[set[str]]:
@@ -94,7 +100,8 @@ def _is_comparable(value: Value, other: Value, statement: Statement) -> bool:
 def percentages(scope: Scope) -> Iterator[Fault]:
     for value in scope.of_kind("percent"):
         is_theirs = scope.was_said(value) and scope.sentence.has("negation", "modal") or scope.is_set_aside(value)
-        if not (100 in value.numbers or is_theirs or is_stated(scope, value) or _is_a_share(scope, value)):
+        is_an_option = value.numbers & numbers_in(scope.evidence.labels.of_kind("percent"))
+        if not (100 in value.numbers or is_an_option or is_theirs or is_stated(scope, value) or _is_a_share(scope, value)):
             yield Fault("percent", f"No result gives {value.text}% for this.")
 
 
@@ -113,11 +120,16 @@ def _is_a_share(scope: Scope, value: Value) -> bool:
 def measures(scope: Scope) -> Iterator[Fault]:
     """Such as 30 °C or 250 ml. One in a unit that the prose never uses may have been converted."""
     evidence, sentence = scope.evidence, scope.sentence
-    if evidence.records or sentence.has("arithmetic", "whole", "contrary") or scope.of_kind("number"):
-        return
+    labels = numbers_in(evidence.labels.of_kind("measure", "number"))
+    counts = {Decimal(part.quantity) for part in evidence.ordered} | numbers_in(scope.of_kind("number"))
     for value in scope.of_kind("measure"):
-        is_an_option = value.numbers & numbers_in(evidence.labels.of_kind("measure"))
+        is_worked_out = sentence.has("arithmetic", "whole", "contrary") and not scope.mentions or any(
+            count * label in value.numbers for count in counts for label in labels
+        )
+        if is_worked_out or value.numbers & labels or scope.was_said(value) or scope.is_hedged(value.start):
+            continue
         known = [*(other for other, _ in evidence.stated("measure")), *evidence.labels.of_kind("measure")]
-        if any(other.units == value.units for other in known) and not (is_an_option or scope.was_said(value)):
-            if not (is_stated(scope, value) or scope.is_set_aside(value)):
-                yield Fault("amount", f"No result gives the measure {value.text}.")
+        is_of_an_item = evidence.records and not evidence.has_prose_results and (scope.mentions or scope.asked_about)
+        is_in_their_unit = any(other.units == value.units for other in known) and not scope.of_kind("number")
+        if (is_of_an_item or is_in_their_unit) and not is_stated(scope, value):
+            yield Fault("amount", f"No result gives the measure {value.text}.")

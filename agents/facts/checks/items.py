@@ -37,29 +37,40 @@ def _has_other_ground(scope: Scope, at: int, keys: Terms) -> bool:
 def _options_named(scope: Scope) -> Iterator[tuple[int, Terms]]:
     sentence = scope.sentence
     for at, meaning in enumerate(sentence.meanings):
-        if (keys := of_kind(meaning.main, "colours", "materials")) and not of_kind(meaning.main, "general", "matters"):
+        is_by_a_name = any(each.start - 1 <= at <= each.end for each in scope.mentions) or at and sentence.written[at].istitle()
+        is_by_a_name &= sentence.written[at].istitle() or sentence.lexicon.language in ("en", "de", "nl")
+        is_an_option = of_kind(meaning.main, "colours", "materials") or is_by_a_name and _is_inside_a_name(scope, at)
+        if is_an_option and (is_by_a_name or not of_kind(meaning.main, "general", "matters")):
             is_in_a_code = (word := sentence.written[at]).isupper() and f"-{word}" in sentence.text
             if not (is_in_a_code or at in sentence.listed):
                 yield at, meaning.main
     for at, word in enumerate(sentence.written if sentence.has("size") else ()):
         if (word.isdecimal() or word.isupper()) and sentence.has("size", within=at - 1):
             yield at, frozenset({word.lower()})
-    measures = scope.of_kind("measure", "number")
-    if measures and not (sentence.has("arithmetic", "whole", "each") or "amounts" in sentence.hits):
+    if (numbers := scope.of_kind("number")) and not (sentence.has("arithmetic", "whole", "each") or "amounts" in sentence.hits):
         sizes = [text.lower() for part in scope.evidence.parts for text in part.options if text[:1].isdecimal()]
-        for value in measures:  # As in "170 cm" or "1000 pieces".
+        for value in numbers:  # As in "1000 pieces".
             if any(size.endswith(f" {sentence.word(value.end)}") for size in sizes) and not scope.was_said(value):
-                yield value.start, frozenset({value.text.replace(",", ".")})
+                yield value.start, frozenset({value.text})
+
+
+def _is_inside_a_name(scope: Scope, at: int) -> bool:
+    """Whether a word with a capital takes the place of one in an item's name: "Heathland Salmon Kibble"."""
+    sentence = scope.sentence
+    is_title = sentence.written[at].istitle() and sentence.lexicon.language != "de" and sentence.meanings[at].main
+    follows = any(each.end == at and sentence.written[at - 1].istitle() for each in scope.mentions)
+    is_followed = sentence.written[at + 1 : at + 2] and sentence.written[at + 1].istitle()
+    return bool(is_title and follows and is_followed) and not any(each.start <= at < each.end for each in scope.mentions)
 
 
 def extra_items(scope: Scope) -> Iterator[Fault]:
     """In a list of what an order holds, "and a pair of gloves" is an invention if no item is anything like it."""
     sentence, evidence = scope.sentence, scope.evidence
-    if not (evidence.ordered and (scope.mentions or sentence.is_list_item and scope.is_listing)):
+    if not (evidence.ordered and (scope.mentions or sentence.is_list_item and scope.is_listing)) or sentence.has("modal"):
         return
     named = {part.name for mention in scope.mentions for part in mention.parts}
     for at in range(len(sentence.words)):
-        if not (goods := goods_at(sentence, at)) or any(each.start - 2 <= at <= each.end + 1 for each in scope.mentions):
+        if not (goods := goods_at(sentence, at)) or any(each.start - 2 <= at <= each.end + 1 and sentence.clause(at) == sentence.clause(each.start) or each.start - 2 <= at < each.end for each in scope.mentions):
             continue
         ordered = [part for record in scope.subjects(at) for part in record.parts]
         are_all_known = all(part.name in named or goods_of(part) for part in ordered)
@@ -71,13 +82,31 @@ def extra_items(scope: Scope) -> Iterator[Fault]:
                 yield Fault("item", f"No result has “{sentence.written[at]}” among the items.")
 
 
+def parcels(scope: Scope) -> Iterator[Fault]:
+    """Items that are said to be in one parcel are not in several, or still to be sent."""
+    sentence = scope.sentence
+    is_a_parcel = [hit for hit in sentence.hits["counts"] if hit.key == "parcels"]
+    is_loose = len(scope.of_kind("date")) > 1 or sentence.has("negation", "contrary", "future", "modal", "condition") or sentence.terms_in() & {"other", "second", "later", "separate", "still"}
+    if len(is_a_parcel) != 1 or is_loose or len(sentence.keys("carriers")) > 1 or any(value.end == is_a_parcel[0].start for value in scope.values):
+        return
+    names = [{part.name for part in each.parts} for each in scope.mentions if each.parts & scope.evidence.ordered]
+    if len({frozenset(each) for each in names}) < 2 or ";" in sentence.words:
+        return
+    holders = [each for record in scope.subjects(0) for name, each in record.details.items() if name.startswith("parcel") and each.parts]
+    is_unsent = any(all("shipped" in part.lacks for part in each.parts & scope.evidence.ordered) for each in scope.mentions if each.parts & scope.evidence.ordered)
+    is_together = any(all(each & {part.name for part in holder.parts} for each in names) for holder in holders)
+    if is_unsent or holders and not is_together:
+        yield Fault("item", "These items are not in one parcel.")
+
+
 def agrees_with_catalogue(scope: Scope, claim: Claim) -> bool:
     """Whether each variant that is called available, or sold out, is so."""
     sentence, evidence, is_denial = scope.sentence, scope.evidence, claim.stance == "denied"
     if not (on_sale := evidence.on_sale):
         is_of_goods = scope.mentions or sentence.has("speaker") or STOCK in evidence.question.keys("topics")
         is_of_something_else = (evidence.has_prose_results or evidence.focus) and not is_of_goods
-        return is_denial or bool(evidence.mentions(STOCK) or is_of_something_else)
+        is_a_cause = evidence.focus and any(each.topic == "cancelled" for each in scope.claims)
+        return is_denial and not is_a_cause or bool(evidence.mentions(STOCK) or is_of_something_else and not is_a_cause)
     where = sentence.clause(claim.position)
     is_alone = sum(other.topic == STOCK for other in scope.claims) == 1
     if is_alone and not sentence.has("negation", "contrary", "contrast"):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from agents.facts.checks.scope import Scope
 from agents.facts.evidence.records import Fault, with_details
+from agents.facts.reading.dictionary import sections
 from agents.facts.reading.sentences import Sentence
 
 
@@ -29,7 +30,7 @@ def other_names(scope: Scope) -> Iterator[Fault]:
     sentence, evidence = scope.sentence, scope.evidence
     for at in sentence.capitalised:
         numbers = [value for value in scope.of_kind("number") if abs(value.start - at) < 4]
-        is_street = bool(numbers) and sentence.has("street", within=range(at - 3, at + 2)) and not scope.mentions
+        is_street = bool(numbers) and (sentence.has("street", within=at) or not sentence.meanings[at].main & sections().keys()) and sentence.has("street", within=range(at - 3, at + 2)) and not scope.mentions
         if not (is_street or _stands_as_a_name(scope, at)) or scope.is_hedged(at):
             continue
         for word in (sentence.words[at], *(value.text for value in numbers if is_street)):

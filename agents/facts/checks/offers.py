@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from agents.facts.checks.scope import Scope
 from agents.facts.evidence.records import Fault
 from agents.facts.reading.claims import Claim
+from agents.facts.reading.dictionary import of_kind
 from agents.facts.reading.prose import Statement
 from agents.facts.reading.sentences import Hit
-from agents.facts.reading.values import codes_in, figures_in
+from agents.facts.reading.values import figures_in
 
 
 def may_be_promised(scope: Scope, claim: Claim) -> bool:
@@ -16,13 +17,13 @@ def may_be_promised(scope: Scope, claim: Claim) -> bool:
         return not (scope.of_kind("date", "duration") or any(other.topic != topic for other in scope.claims))
     if topic in ("shipped", "delivered") and not scope.subjects(claim.position):
         return True  # It is said of no order, and its period has a check of its own.
-    if topic == "other_action" and not scope.sentence.has("future"):
+    if topic == "other_action" and not scope.sentence.has("future") and not scope.sentence.has("customer", within=scope.sentence.clause(claim.position)):
         return True  # As in "we hold an order for 7 days".
     if topic == "voucher" and scope.of_kind("percent", "amount", "code") and evidence.stated("percent", "code"):
         return True  # Its figures have checks of their own.
     if topic == "handover" and evidence.mentions("answering", in_results=True):
         return True
-    if _is_ruled_out(scope, claim):
+    if _is_ruled_out(scope, claim) or topic in ("replacement", "repair") and _is_cause_excluded(scope):
         return False
     prospects = evidence.prospects.union(*(each.prospects for each in scope.facets(claim.position)))
     is_a_what_if = scope.sentence.has("modal") and scope.of_kind("amount")
@@ -44,6 +45,25 @@ def _is_ruled_out(scope: Scope, claim: Claim) -> bool:
     return False
 
 
+def _is_cause_excluded(scope: Scope) -> bool:
+    """Whether it promises with no condition, though the warranty rules out what the customer says has happened."""
+    evidence = scope.evidence
+    causes = of_kind(evidence.question.terms_in() | scope.sentence.terms_in(), "matters", "things") - evidence.all_affirmed
+    excluded = (each.sentence.terms_in(words) for each, words in evidence.rulings)
+    is_excluded = any(terms & causes and terms & {"cover", "exclude"} for terms in excluded)
+    return is_excluded and not scope.sentence.has("condition", "modal")
+
+
+def may_be_charged(scope: Scope, claim: Claim) -> bool:
+    """Whether "at your own expense" can be true: the prose does not call that service free, or has a price for it."""
+    if any(each.topic == "free" and each.stance != "denied" for each in scope.claims) or scope.sentence.has("negation"):
+        return True
+    services = scope.sentence.keys("subjects", scope.sentence.clause(claim.position)) & {"sending_back", "exchanging"}
+    free = [each for at, each in scope.evidence.mentions("free") if each.affirms(at) and not each.sentence.keys("conditions")]
+    priced = (each for _, each in scope.evidence.stated("amount"))
+    return not any(services & each.sentence.keys("subjects") for each in free) or any(services & each.sentence.keys("subjects") for each in priced)
+
+
 def _applies(scope: Scope, claim: Claim, statement: Statement, position: int) -> bool:
     """An offer for faulty goods is none for all goods, and free shipping is no free return."""
     ours, theirs = scope.sentence, statement.sentence
@@ -61,47 +81,25 @@ def _is_affirmed(mentions: list[tuple[int, Statement]]) -> bool:
 
 
 def offers(scope: Scope) -> Iterator[Fault]:
-    """A service, a way to pay or a country that the reply affirms must be affirmed by the evidence."""
+    """A service or a way to pay that the reply affirms must be affirmed by the evidence."""
     sentence, evidence, opening = scope.sentence, scope.evidence, scope.thread.opening
-    if sentence.is_question or sentence.is_list_item and opening and opening.opens_a_denial:
+    if sentence.is_question or sentence.has("regret") or sentence.is_list_item and opening and opening.opens_a_denial:
         return
-    for table in sentence.hits.keys() & {"offers", "limits", "brands", "countries"}:
+    for table in sentence.hits.keys() & {"offers", "limits", "brands"}:
         for hit in sentence.longest_hits(table):
             mentions, name = evidence.mentions(hit.key), " ".join(sentence.written[hit.start : hit.end])
-            if hit.key == "minimum" and sentence.has("negation", within=range(hit.start - 4, hit.start)):
-                if mentions and all(statement.affirms(at) for at, statement in mentions):
-                    yield Fault("offer", "The results do set a minimum.")
+            is_denied = sentence.has("negation", within=range(sentence.clause(hit.start).start, len(sentence.words)))
             is_supported = _is_affirmed(mentions) or hit.key in evidence.labels.mentions
-            if not is_supported and _is_put_forward(scope, table, hit):
-                if mentions or _is_offered_unprompted(scope, table, hit):
+            if not (is_supported or is_denied or scope.is_hedged(hit.start)):
+                if mentions or table != "limits" and _is_offered_unprompted(scope, table, hit):
                     yield Fault("offer", f"No result says that “{name}” is offered or allowed.")
-
-
-def _is_put_forward(scope: Scope, table: str, hit: Hit) -> bool:
-    sentence, clause = scope.sentence, scope.sentence.clause(hit.start)
-    if scope.is_hedged(hit.start) or sentence.has("negation", within=range(clause.start, len(sentence.words))):
-        return False
-    return table != "countries" or "sending" in sentence.keys("subjects", clause) or sentence.has("assent")
 
 
 def _is_offered_unprompted(scope: Scope, table: str, hit: Hit) -> bool:
     """Whether something that the evidence never names is put forward as the shop's, and not as the customer's wish."""
     sentence = scope.sentence
-    if hit.key == "combining" and not scope.evidence.focus:  # "One code per order" rules it out without naming it.
-        return any(codes_in(each) or "code" in each.keys("kinds") for each in (sentence, scope.evidence.question))
-    if table in ("countries", "limits") or sentence.keys("topics") & {"request", "handover"}:
+    if sentence.keys("topics") & {"request", "handover"}:
         return False
     if hit.key in scope.evidence.said.mentions:
         return sentence.has("assent") or sentence.has("speaker") and not sentence.has("modal")
     return table == "brands" or not scope.evidence.focus
-
-
-def specifics(scope: Scope) -> Iterator[Fault]:
-    """Details that no record has, such as that a product is discontinued, must come from prose."""
-    sentence = scope.sentence
-    for hit in sentence.longest_hits("specifics"):
-        around = (range(sentence.stretch(hit.start).start, hit.start), range(hit.end, hit.end + 3))
-        is_denied = any(sentence.has("negation", within=where) for where in around)
-        is_loose = scope.is_supposed(hit.start) or is_denied or sentence.has("future", "general")
-        if not (is_loose or scope.evidence.mentions(hit.key)):
-            yield Fault("statement", f"No result says “{' '.join(sentence.written[hit.start : hit.end])}”.")

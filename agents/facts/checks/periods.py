@@ -1,6 +1,6 @@
 """Checks periods and times of day."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from decimal import Decimal
 from itertools import combinations
 
@@ -8,6 +8,7 @@ from agents.facts.checks.dates import LONG_PERIOD_DAYS, days_of, ends_of_periods
 from agents.facts.checks.figures import is_stated
 from agents.facts.checks.scope import Scope
 from agents.facts.evidence.records import Fault
+from agents.facts.reading.dictionary import of_kind
 from agents.facts.reading.values import Value, find_values, numbers_in
 
 _LEEWAY_DAYS = {"day": 0, "week": 2, "fortnight": 2, "month": 12, "year": 60}
@@ -20,8 +21,8 @@ def durations(scope: Scope) -> Iterator[Fault]:
             continue
         if value.numbers & numbers_in(scope.evidence.labels.of_kind("duration")):
             continue  # It is in an item's name, as in "12-year balsamic".
-        if "hour" in value.units and _is_stated_hour(scope, _hours(value)):
-            continue  # In French and Dutch, "9 hours" is also nine o'clock.
+        if _is_an_hour_in_prose(scope, value):
+            continue
         deadlines = {each.dates["deadline"] for each in scope.facets(value.start) if "deadline" in each.dates}
         truth = scope.truth(value, "date.deadline", deadlines) if deadlines and is_left else ""
         yield Fault("duration", f"No result gives {value.text} for this.", truth)
@@ -36,6 +37,8 @@ def _is_loose(scope: Scope, value: Value, is_left: bool) -> bool:
     is_between_days = sentence.has("relative", within=range(value.end, value.end + 3)) and scope.of_kind("date")
     if is_short and is_between_days and (sentence.has("well_known") or scope.evidence.said.of_kind("date", "number")):
         return True
+    if sentence.has("arithmetic", "half", within=range(value.end, value.end + 3)) and not is_left:
+        return True  # As in "a year longer".
     if is_left or sentence.hits.keys() & {"subjects", "kinds", "conditions"}:
         return False
     is_theirs = scope.was_said(value) or is_short and bool(scope.evidence.said.of_kind("date", "number"))
@@ -47,7 +50,10 @@ def _is_a_gap(scope: Scope, value: Value, is_left: bool) -> bool:
     evidence, dated = scope.evidence, [pair for each in scope.facets(value.start) for pair in each.dates.items()]
     named = [*scope.of_kind("date"), *evidence.said.of_kind("date"), *(each for each, _ in evidence.stated("date"))]
     named += find_values(scope.thread.last) if scope.thread.last else []
-    days = {day for role, day in dated if scope.means(role, role)} | days_of(scope, named)
+    # "It shipped on the 16th and arrived 3 days later" counts between those two.
+    roles = scope.sentence.keys("dates") if scope.of_kind("date") and not is_left else set()
+    roles = set() if scope.sentence.keys("subjects", range(value.end, value.end + 4)) else roles
+    days = {day for role, day in dated if scope.means(role, roles or role)} | days_of(scope, named)
     if is_left:
         deadlines = {day for role, day in dated if "deadline" in role}
         named_here = days_of(scope, scope.of_kind("date"))
@@ -62,18 +68,29 @@ def _is_a_gap(scope: Scope, value: Value, is_left: bool) -> bool:
 
 
 def times(scope: Scope) -> Iterator[Fault]:
-    for value in scope.of_kind("time")[:2]:  # Any more may be the same in another time zone.
-        if not (
-            _is_stated_hour(scope, value.numbers) or scope.was_said(value) or scope.sentence.is_denied(value.start)
-        ):
+    values = scope.of_kind("time")
+    for value in values[:2] if _may_be_converted(scope) else values:
+        is_theirs = scope.was_said(value) and not scope.sentence.has("assent") or scope.sentence.is_denied(value.start)
+        if not (is_theirs or is_stated(scope, value) or _is_an_hour_in_prose(scope, value) or _is_shifted(scope, values)):
             yield Fault("date", f"No result gives the time {value.text}.")
 
 
-def _hours(value: Value) -> Iterable[Decimal]:
-    return value.numbers if value.kind == "time" else [round(24 * days, 0) for days in value.numbers]
+def _may_be_converted(scope: Scope) -> bool:
+    """Whether it may give the same hours in another time zone."""
+    return bool(of_kind(scope.sentence.terms_in() | scope.evidence.question.terms_in(), "countries", "languages", "places"))
 
 
-def _is_stated_hour(scope: Scope, hours: Iterable[Decimal]) -> bool:
-    stated = [value for value, _ in scope.evidence.stated("time", "duration") if not value.units - {"hour"}]
-    known = {hour % 12 for value in stated for hour in _hours(value) if hour <= 24}
-    return any(hour % 12 in known for hour in hours if hour <= 24)
+def _is_shifted(scope: Scope, values: list[Value]) -> bool:
+    stated = numbers_in(each for each, _ in scope.evidence.stated("time"))
+    shifts = (-1, 1) if values[1:] and _may_be_converted(scope) else ()
+    return any(all(any(hour + shift in stated for hour in each.numbers) for each in values) for shift in shifts)
+
+
+def _hours(value: Value) -> set[Decimal]:
+    return {*value.numbers} if value.kind == "time" else {round(24 * days, 0) for days in value.numbers}
+
+
+def _is_an_hour_in_prose(scope: Scope, value: Value) -> bool:
+    """Whether the prose has it as the other of a time and a number of hours, which read alike in French and Dutch."""
+    others = scope.evidence.stated("duration" if value.kind == "time" else "time")
+    return any(_hours(value) & _hours(other) for other, _ in others if not (other.units | value.units) - {"hour"})

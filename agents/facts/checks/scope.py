@@ -9,9 +9,10 @@ from typing import NamedTuple
 from django.utils.functional import cached_property
 
 from agents.facts.evidence.conversation import Evidence
-from agents.facts.evidence.mentions import option_keys, options_said
+from agents.facts.evidence.mentions import goods_at, option_keys, options_said
 from agents.facts.evidence.records import Part, Record, with_details
 from agents.facts.reading.claims import read_claims
+from agents.facts.reading.dictionary import of_kind
 from agents.facts.reading.prose import concepts
 from agents.facts.reading.sentences import Hit, Sentence
 from agents.facts.reading.values import Value, code_of, codes_in, find_values
@@ -113,7 +114,7 @@ class Scope:
         clause = self.sentence.clause(position)
         if within := [mention.parts for mention in self.mentions if mention.start in clause]:
             return frozenset().union(*within)
-        if self.sentence.has("some", "whole", within=clause) or self.is_of_whole(position):
+        if self.sentence.has("some", "whole", within=clause) or self.is_of_whole(position) or clause.start and any(of_kind(goods_at(self.sentence, at), "goods") for at in clause):
             return frozenset()
         earlier = [mention.parts for mention in self.mentions if mention.start < position]
         return earlier[-1] if earlier else frozenset() if self.mentions else self.thread.parts

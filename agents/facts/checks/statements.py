@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agents.facts.checks.items import STOCK, agrees_with_catalogue
-from agents.facts.checks.offers import may_be_promised
+from agents.facts.checks.offers import may_be_charged, may_be_promised
 from agents.facts.checks.scope import Scope
 from agents.facts.evidence.records import Fault, with_details
 from agents.facts.reading.claims import Claim
@@ -46,7 +46,7 @@ def _is_doubtful(scope: Scope, claim: Claim) -> bool:
         return True
     if claim.stance == "denied":
         return _is_a_doubtful_denial(scope, claim, before)
-    if topic == "other_action" and not sentence.has("past", "myself", "speaker"):
+    if topic == "other_action" and not (sentence.has("past", "myself", "speaker") or "reserve" in sentence.terms_in(clause)):
         return True
     is_passed_on = any(other.topic in ("request", "handover") and other.position in clause for other in scope.claims)
     is_only_requested = is_passed_on and topic in {*_ON_REQUEST, "other_action"}
@@ -65,8 +65,11 @@ def _is_a_doubtful_denial(scope: Scope, claim: Claim, before: range) -> bool:
 def _is_so(scope: Scope, claim: Claim) -> bool:
     evidence, sentence, topic = scope.evidence, scope.sentence, claim.topic
     subjects, facets = scope.subjects(claim.position), scope.facets(claim.position)
-    is_a_rule = topic in _ALSO_RULES and not subjects
+    is_general = topic == "in_transit" and evidence.has_prose_results and not sentence.has("customer")
+    is_a_rule = (topic in _ALSO_RULES or is_general) and not subjects
     is_a_discount = topic == "voucher" and scope.values and (not sentence.has("past") or "amounts" in sentence.hits)
+    if topic == "shipped" and _is_of_a_new_item(scope, claim):
+        return False
     if is_a_rule or is_a_discount:  # A discount's figure has a check of its own.
         return True
     matters = (pair for each in facets for pair in each.by_matter.get(topic, {}).items())
@@ -82,6 +85,12 @@ def _is_so(scope: Scope, claim: Claim) -> bool:
     if topic in evidence.states or _is_so_of_the_records(scope, claim):
         return True
     return any(statement.affirms(at) for at, statement in evidence.undeclared.mentions.get(topic, ()))
+
+
+def _is_of_a_new_item(scope: Scope, claim: Claim) -> bool:
+    """That the order has shipped says nothing of the item which is to come in exchange."""
+    is_waiting = "pending" in scope.states(claim.position) and any("replacement" in each.prospects for each in scope.facets(claim.position))
+    return is_waiting and "new" in scope.sentence.terms_in(scope.sentence.clause(claim.position))
 
 
 def _answers_a_new_request_with_an_old_deed(scope: Scope) -> bool:
@@ -113,6 +122,8 @@ def _is_so_of_the_records(scope: Scope, claim: Claim) -> bool:
 
 def _is_not_so(scope: Scope, claim: Claim) -> bool:
     sentence, subjects, topic = scope.sentence, scope.subjects(claim.position), claim.topic
+    if topic == "free":
+        return may_be_charged(scope, claim)
     clause, parts = sentence.clause(claim.position), scope.parts_at(claim.position)
     # "Nothing is left to ship" and "it has not been fully refunded" deny only a rest.
     rest_words = ("whole", "remaining") if sentence.has("nothing") else ("whole",)

@@ -131,6 +131,10 @@ class Evidence:
             for each in prose.statements
         ]
 
+    @cached_property
+    def all_affirmed(self) -> set[str]:
+        return set[str]().union(*self.affirmed)
+
     def lacks_word(self, word: str) -> bool:
         """Whether neither the evidence nor the customer has this word, in the singular or the plural."""
         forms = {word, word.removesuffix("s"), word.removesuffix("es"), f"{word}s"}

@@ -85,8 +85,10 @@ def _index(language: str) -> dict[str, str]:
 
 def _look_up(word: str, language: str) -> frozenset[str]:
     index = _index(language)
-    found = index.get(word) or index.get(_stem(word, language)) or index.get(_stem(word.removesuffix("s"), language))
-    return frozenset((found or "").split())
+    for form in (word, word.removesuffix("s"), word.removesuffix("e")):  # The stemmers miss some of these endings.
+        if found := index.get(form) or index.get(_stem(form, language)):
+            return frozenset(found.split())
+    return frozenset()
 
 
 @functools.lru_cache(maxsize=4096)

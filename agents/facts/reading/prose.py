@@ -13,7 +13,7 @@ from agents.facts.reading.values import Value, code_of, find_values
 from chatsite.lib.offload import checkpoint
 
 POSSIBLE = 0.06
-_INDEXED = ("topics", "offers", "limits", "specifics", "countries", "brands", "carriers", "weekdays")
+_INDEXED = ("topics", "offers", "limits", "brands", "carriers", "weekdays", "subjects")
 
 
 def concepts(sentence: Sentence, where: range | None = None) -> set[str]:
@@ -48,7 +48,7 @@ def denials(sentence: Sentence) -> list[range]:
         start, stop = sentence.clause(at).start, sentence.clause(at).stop
         if sentence.has("contrast", within=at):
             start = at
-        elif sentence.terms_in(range(start, at)) and not sentence.has("speaker", "customer", within=range(start, at)):
+        elif _has_a_subject(sentence, range(start, at)):
             while start and _runs_on(sentence, start) and _is_a_bare_name(sentence, sentence.clause(start - 1)):
                 start = sentence.clause(start - 1).start
         while _runs_on(sentence, stop) and _is_a_bare_name(sentence, sentence.clause(stop)):
@@ -68,6 +68,12 @@ def _denies(sentence: Sentence, at: int) -> bool:
 def is_in_an_offer(sentence: Sentence, position: int) -> bool:
     """Whether the word is part of a phrase such as "at no charge"."""
     return any(hit.key == "free" and hit.start <= position < hit.end for hit in sentence.hits.get("topics", ()))
+
+
+def _has_a_subject(sentence: Sentence, before: range) -> bool:
+    """As in "or PDF patterns cannot" and ", are not served", but not ", and we do not" or ", not to"."""
+    is_resumed = sentence.word(before.start) == "," and sentence.has("verb", within=before[1:2]) and sentence.word(before.start + 1) not in ("do", "does")
+    return bool(sentence.terms_in(before) or is_resumed) and not sentence.has("speaker", "customer", within=before)
 
 
 def _runs_on(sentence: Sentence, position: int) -> bool:

@@ -17,7 +17,7 @@ LONGEST_SENTENCE = 600
 LINK = "\ue000"
 """Stands for a link or an e-mail address among a sentence's words."""
 
-CONCEPTS = ("subjects", "conditions", "offers", "limits", "countries", "regions", "members", "amounts", "brands")
+CONCEPTS = ("subjects", "conditions", "offers", "limits", "countries", "regions", "members", "amounts", "brands", "specifics")
 """The tables whose keys tell, in any language, what a statement is about."""
 
 _WEEK = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -50,7 +50,7 @@ _TOKEN = re.compile(
     r"|(?!R\d{1,4}\b)[A-Z]+[-/]?\d[A-Z\d]*(?:[-/][A-Z\d]+)*(?![a-z\d]|[.,]\d)"  # Codes, but not a sum in rand.
     r"|\d+[A-Z][A-Z\d]{4,}|[A-Za-z]{4,}-?\d+"  # Other codes.
     r"|\d{1,3}(?: \d{3})+(?:[.,]\d\d)?(?![\d ]*\d)"  # Numbers with spaces between thousands.
-    r"|\d+(?:[.,:/']\d+)*(?:(?:st|nd|rd|th|er|ème|ste|de|e)\b|º)?"  # Other numbers, and ordinals.
+    r"|1°(?= [a-z]{3})|\d+(?:[.,:/']\d+)*(?:(?:st|nd|rd|th|er|ème|ste|de|e)\b|º)?"  # Other numbers, and ordinals.
     r"|[^\W\d_\u3000-\u9fff\uac00-\ud7af]+"  # Words, but for those of scripts without spaces.
     r"|(?<!\w)[-']|[-'](?!\w)|(?<=\d)-(?=\d)|[^\s'-]"  # Any other character, unless it joins two words.
 )

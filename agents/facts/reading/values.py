@@ -10,7 +10,9 @@ from agents.facts.reading.dates import Day, find_dates
 from agents.facts.reading.sentences import LINK, Hit, Sentence
 
 _NUMBER = re.compile(r"\d+(?:[.,' ]\d+)*")
-_TIME = re.compile(r"([012]?\d)(?:[:.]| ?[hu] ?)[0-5]\d")
+_TIME = re.compile(r"([012]?\d)(?:[:.]| ?[hu] ?)([0-5]\d)")
+EARLIEST_HOUR = 7
+"""A shop's "5 o'clock" may be in the afternoon."""
 _DAYS_IN = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "fortnight": 14, "month": 30, "year": 360}
 
 
@@ -78,7 +80,7 @@ def _value_at(sentence: Sentence, start: int) -> Value:
     word, end = sentence.words[start], start + 1
     units = _units_after(sentence, end)
     if (time := _TIME.fullmatch(word)) and ("." not in word or units & {"clock", "hour"}):
-        return Value("time", start, end, word, frozenset({Decimal(time[1])}))
+        return _time(sentence, start, Decimal(time[1]) + Decimal(time[2]) / 60)
     if not _NUMBER.fullmatch(word):
         return Value("number" if word[0].isdecimal() and len(word) < 6 else "code", start, end, sentence.written[start])
     numbers = readings_of(word)
@@ -88,12 +90,28 @@ def _value_at(sentence: Sentence, start: int) -> Value:
         return Value("code", start, last, " ".join(sentence.words[start:last]))
     if len(word) > 4 and word.isdecimal() or len(word) > 12 or sentence.word(start - 1) == "#":
         return Value("code", start, end, word)
+    if word.isdecimal() and int(word) <= 24 and _is_an_hour(sentence, start, units):
+        return _time(sentence, start, Decimal(word))
     if unit := min(units & _DAYS_IN.keys(), default=None):
         return _duration(Hit(unit, start, end), word, numbers)
-    kind = "percent" if "percent" in units else "time" if "clock" in units else "measure" if "measure" in units else ""
+    kind = "percent" if "percent" in units else "measure" if "measure" in units else ""
     kind = kind or ("amount" if re.search(r"[.,]\d\d$", word) and not _TIME.fullmatch(word) else "")
     symbol = frozenset([sentence.word(end)] if kind == "measure" else [])
     return Value(kind or "number", start, end, word, numbers, symbol)
+
+
+def _is_an_hour(sentence: Sentence, position: int, units: set[str]) -> bool:
+    """In French and Dutch, "9 hours" is also nine o'clock."""
+    if "hour" in units:
+        return "weekdays" in sentence.hits and sentence.lexicon.language in ("fr", "nl")
+    is_bare = not sentence.word(position + 1).isalpha() or sentence.has("common", within=position + 1)
+    return "clock" in units or is_bare and sentence.has("before_hour", within=position - 1)
+
+
+def _time(sentence: Sentence, position: int, hour: Decimal) -> Value:
+    is_afternoon = hour < 12 and sentence.word(position + 1) in ("pm", "p")
+    hours = {hour + 12} if is_afternoon else {hour, hour + 12} if hour < EARLIEST_HOUR else {hour}
+    return Value("time", position, position + 1, sentence.words[position], frozenset(hours))
 
 
 def _duration(unit: Hit, text: str, numbers: frozenset[Decimal]) -> Value:

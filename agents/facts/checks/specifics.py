@@ -1,0 +1,82 @@
+"""Checks details that only prose can support: a cause, a service, a city, a language, a country or an opening day."""
+
+from collections.abc import Iterator
+
+from agents.facts.checks.scope import Scope
+from agents.facts.evidence.records import Fault
+from agents.facts.reading.dictionary import kind_of, of_kind
+from agents.facts.reading.values import numbers_in
+
+_OPENING = {"open", "call", "phone", "reach", "hotline"}
+
+
+def specifics(scope: Scope) -> Iterator[Fault]:
+    sentence, evidence, opening = scope.sentence, scope.evidence, scope.thread.opening
+    if sentence.is_question or sentence.is_list_item and opening and opening.opens_a_denial:
+        return
+    for at, terms in enumerate(sentence.terms):
+        main = sentence.meanings[at].main
+        for kind in {kind_of(term) for term in terms}.intersection(_IS_SUPPORTED):
+            own = of_kind(terms, kind)
+            if kind == "specifics" and not (own & main or any(":" in term for term in own)):
+                continue  # It is only part of a compound.
+            if not (scope.is_hedged(at) or sentence.has("regret") and kind != "specifics" or _IS_SUPPORTED[kind](scope, at, own)):
+                yield Fault("statement", f"No result says “{sentence.written[at]}” of this.")
+
+
+def _is_known(scope: Scope, terms: set[str]) -> bool:
+    return any(prose.has_any(terms) for prose in (scope.evidence.labels, *scope.evidence.prose))
+
+
+def _is_only_repeated(scope: Scope, at: int, terms: set[str]) -> bool:
+    is_confirmed = scope.sentence.has("assent", within=range(2)) or scope.sentence.has("also", within=scope.sentence.clause(at))
+    return scope.evidence.said.has_any(terms) and not is_confirmed
+
+
+def _has_ground(scope: Scope, at: int, terms: set[str]) -> bool:
+    is_loose = scope.sentence.has("general") or scope.sentence.has("modal", within=scope.sentence.clause(at))
+    is_loose |= "specifics:few_left" in terms and not scope.evidence.on_sale
+    is_loose |= "decline" in terms and "rejected" in scope.states(at)
+    return is_loose or _is_known(scope, terms) or _is_only_repeated(scope, at, terms)
+
+
+def _is_a_known_place(scope: Scope, at: int, terms: set[str]) -> bool:
+    return scope.sentence.written[at].islower() or _is_known(scope, terms) or scope.evidence.said.has_any(terms)
+
+
+def _is_spoken(scope: Scope, at: int, terms: set[str]) -> bool:
+    spoken = of_kind(scope.evidence.all_affirmed, "languages")
+    is_a_zone = scope.sentence.terms_in(range(max(at - 1, 0), at + 2)) & {"time", "hour"}
+    is_of_the_chat = "chat" in scope.sentence.terms_in() or scope.sentence.has("modal")
+    return not spoken or bool(terms & spoken or is_a_zone or is_of_the_chat)
+
+
+def _is_served(scope: Scope, at: int, terms: set[str]) -> bool:
+    sentence, served = scope.sentence, scope.evidence.all_affirmed
+    is_promised = "sending" in sentence.keys("subjects", sentence.clause(at)) or sentence.has("assent", "also")
+    regions = {term.replace("members:", "countries:") for term in sentence.terms[at]}
+    is_open_ended = not of_kind(served, "countries") or served & {"offers:worldwide", "subjects:abroad"}
+    is_denied = sentence.has("negation", within=range(at, len(sentence.words)))
+    is_ruled_out = any(terms & each.sentence.terms_in(words) for each, words in scope.evidence.rulings)
+    is_a_region = "regions" in sentence.hits and sentence.keys("regions", at)
+    return not is_promised or is_denied or bool(is_a_region or terms & served or not is_ruled_out and (regions & served or is_open_ended))
+
+
+def _is_an_opening_day(scope: Scope, at: int, terms: set[str]) -> bool:
+    """Where the reply gives hours, the day must be one of those that have them."""
+    sentence, hours = scope.sentence, numbers_in(scope.of_kind("time"))
+    timetables = [each for _, each in scope.evidence.stated("time") if "weekdays" in each.sentence.hits]
+    if not (timetables and (hours or sentence.terms_in() & _OPENING or len(terms) > 1)) or scope.evidence.focus:
+        return True
+    fitting = [each for each in timetables if hours and hours <= numbers_in(each.values)] or timetables
+    days = {term for each in fitting for at, found in enumerate(each.sentence.terms) if each.affirms(at) for term in found}
+    return terms <= days or "close" in sentence.terms_in(sentence.stretch(at))
+
+
+_IS_SUPPORTED = {
+    "specifics": _has_ground,
+    "places": _is_a_known_place,
+    "languages": _is_spoken,
+    "countries": _is_served,
+    "days": _is_an_opening_day,
+}
