@@ -57,6 +57,7 @@ class _Sum:
         if len({part.name for part in priced}) == 1 and not self.others:
             priced = scope.variants(priced, value.start)
         is_what_was_paid = any(each.topic == "paid" and each.position in clause for each in scope.claims)
+        is_what_was_paid |= "total" in self.sentence.keys("amounts", range(value.start))
         if is_what_was_paid and not (hits or parts or self.others or scope.thread.parts or scope.asked_about):
             return {"total"}, []
         is_item_nearer = before and hits and not before[-1].start < hits[0].start < value.start
@@ -86,6 +87,8 @@ class _Sum:
         if (self.roles & _ALSO_IN_PROSE or not self.roles) and is_stated(self.scope, self.value):
             return True
         shown = [*self.scope.thread.amounts, *(max(other.numbers) for other in self.others)]
+        if not self.roles and any(abs(one - other) in numbers for one, other in combinations(shown, 2)):
+            return True
         return not self.roles - {"total"} and any(sum(shown[first:]) in numbers for first in range(len(shown) - 1))
 
     def _cost_of_several(self) -> set[Decimal]:
@@ -119,6 +122,7 @@ class _Sum:
         if own:
             own |= {total + change for total in own for change in _by_role(self.records, "change_of_total")}
             own |= {total - refund for total in own for refund in _by_role(self.records, "refunded") if self.others}
+            own |= _costs_together([*self.scope.asked_about & self.scope.evidence.ordered]) - {0}
             own |= _sums(_totals(self.scope.evidence.records.values()))
         elif self.roles or self.scope.is_of_whole(self.value.start):
             return set()
@@ -130,14 +134,14 @@ class _Sum:
     def _is_worked_out(self, own: set[Decimal]) -> bool:
         """Whether the sentence calculates or supposes, so that the sum need not be what it is called."""
         sentence, value = self.sentence, self.value
-        if sentence.has("arithmetic", within=range(sentence.clause(value.start).start - 2, value.end + 4)):
+        if sentence.has("arithmetic", within=range(sentence.clause(value.start).start - 2, value.end + 4), unless="equals"):
             return True
-        if self.others and sentence.has("arithmetic") and not self.roles - {"total"}:
+        if self.others and sentence.has("arithmetic", unless="equals") and not self.is_for_each and not self.roles - {"total"}:
             return True
         if self.roles - {"total"} and numbers_in(self.others) & own:
             return True  # As in "13.60 off 136".
         up_to_it = range(sentence.clause(value.start).stop)
-        is_supposed = sentence.is_question or sentence.has("condition", "modal", within=up_to_it)
+        is_supposed = sentence.is_question or sentence.has("condition", "modal", within=up_to_it, unless="must")
         return is_supposed and "refunded" not in self.roles or not self.roles and self._is_listed()
 
     def _is_listed(self) -> bool:
@@ -169,6 +173,7 @@ class _Sum:
         said += self.scope.evidence.labels.of_kind("measure") if self.is_for_each else []
         months = {days / 30 for each in self.scope.of_kind("duration") if "month" in each.units for days in each.numbers}
         implied = {Decimal(2), Decimal(3)} if self.is_for_each or self.sentence.has("half") else set()
+        implied |= {Decimal(2)} if self.sentence.has("whole") else set()  # As in "both wheels".
         return {count for count in numbers_in(said) | implied | months if 1 < count <= 100}
 
     def _all_figures(self) -> set[Decimal]:
@@ -189,14 +194,16 @@ class _Sum:
         is_a_rest = self.sentence.has("arithmetic", "some") or self.roles & {"shipping", "tax"}
         terms = named | charges | (known if is_a_rest else set())
         percents = numbers_in([*scope.of_kind("percent"), *(other for other, _ in evidence.stated("percent"))])
-        factors = {share for percent in percents for share in (percent / 100, 1 - percent / 100)}
-        factors |= {factor for count in self._counts() for factor in (count, 1 / count)}
+        is_a_share = self.roles or not self.sentence.terms_in(self.sentence.clause(value.start)) & {"cost", "pay"}
+        factors = {1 - percent / 100 for percent in percents} | {percent / 100 for percent in percents if is_a_share}
+        is_divided = self.is_for_each or self.sentence.has("arithmetic", "half", "each") or scope.of_kind("number")
+        factors |= self._counts() | {1 / count for count in self._counts() if is_divided}
         if "price_difference" in self.roles:
             named |= charges
         for base in known | named | (charges if factors else set()):
             checkpoint()
             for number in value.numbers:
-                is_a_sum = (base in known or base in named) and (abs(number - base) in terms or number + base in terms)
+                is_a_sum = (base in known or base in named) and {abs(number - base), number + base} & (terms - {base})
                 if is_a_sum or any(abs(base * factor - number) < CENT for factor in factors):
                     return True
         return bool(value.numbers & _sums(sorted(named)))

@@ -92,7 +92,7 @@ def _true_counts(scope: Scope, value: Value) -> set[int]:
     wholes = {len(each.parts) for each in subjects} | {sum(part.quantity for part in parts)}
     wholes |= {sum(part.quantity for part in each.parts) for each in scope.facets(value.start)}
     wholes |= {sum(part.quantity for part in parts if any(part in each.parts for each in scope.mentions))}
-    is_of_all = noun and not (sentence.has("some") or scope.mentions)
+    is_of_all = noun and not (sentence.has("some") or scope.mentions or sentence.has("pack", within=value.end))
     return wholes if is_of_all else wholes.union(*(_quantities([part], subjects) for part in parts))
 
 

@@ -58,9 +58,11 @@ def _roles(scope: Scope, value: Value) -> set[str]:
 def _is_not_asserted(scope: Scope, value: Value) -> bool:
     """Whether it is denied, supposed, or a point of reference, as in "before Friday"."""
     sentence = scope.sentence
+    if value.days[0].days_from_now == 0 and "status" in sentence.terms_in():
+        return True  # As in "its status today".
     if scope.is_set_aside(value) or scope.is_supposed(value.start):
         return True
-    is_reference = sentence.has("relative", within=range(value.start - 3, value.end + 1))
+    is_reference = sentence.has("relative", within=range(value.start - 3, value.start)) or sentence.has("relative", within=value.end)
     is_loose = is_reference or sentence.is_denied(value.start) or sentence.has("reported")
     if scope.was_said(value):
         return is_loose or len(scope.of_kind("date")) > 1
@@ -75,13 +77,13 @@ def _is_from_elsewhere(scope: Scope, value: Value, roles: set[str], own: set[dat
     if _is_promised(scope, value):
         return False
     others = days_of(scope, scope.of_kind("date"))
-    if said.weekday is not None and not said.day and len(others) == 1 and len(scope.of_kind("date")) == 2:
+    if said.weekday is not None and not said.day and len(others) == 1 and len(scope.of_kind("date")) == 2 and not own:
         return _fits(scope, value, others)  # As in "12 January, which is a Friday".
     is_vague = not said.day and said.third is None
     known = {day for each in with_details(evidence.records.values()) for day in each.dates.values()}
     if not roles and _names_the_day_asked_for(scope, value):
         return _fits(scope, value, {day for day in known if day >= scope.today} or known)
-    if not roles and (is_vague or scope.was_said(value) or _is_this_week(scope, value)):
+    if not roles and (is_vague and not said.year or scope.was_said(value) or _is_this_week(scope, value)):
         return True
     is_bound = roles - _LOOSE_ROLES or roles == {"placed"} or any(claim.topic in roles for claim in scope.claims)
     if (not is_bound or "deadline" in roles and not own) and _fits(scope, value, {*known, scope.today}):
@@ -107,7 +109,7 @@ def _is_promised(scope: Scope, value: Value) -> bool:
         return False
     clause = scope.sentence.clause(value.start)
     is_firm = scope.sentence.has("future", within=clause) and not scope.sentence.has("modal", "estimate", within=clause)
-    is_firm &= said.days_from_now is not None and not scope.was_said(value)
+    is_firm &= said.weekday is None and not scope.was_said(value)
     return is_firm or any(claim.stance == "promised" and claim.position in clause for claim in scope.claims)
 
 

@@ -18,13 +18,14 @@ def discounts(scope: Scope) -> Iterator[Fault]:
         return
     asked = evidence.question
     is_of_codes = any(codes_in(each) or "code" in each.keys("kinds") for each in (sentence, asked))
-    for hit in sentence.hits.get("limits", ()) if is_of_codes else ():
+    for hit in sentence.hits.get("limits", ()):
         mentions, clause = evidence.mentions(hit.key), sentence.clause(hit.start)
+        mentions = [(at, each) for at, each in mentions if scope.offer_codes & codes_in(each.sentence)] or mentions
         is_affirmed = any(each.affirms(at) for at, each in mentions)
         # "One code per order" rules out combining without naming it.
-        if hit.key == "combining" and not (is_affirmed or evidence.focus or scope.is_hedged(hit.start) or sentence.has("regret")):
+        if hit.key == "combining" and is_of_codes and not (is_affirmed or evidence.focus or scope.is_hedged(hit.start) or sentence.has("regret")):
             yield Fault("offer", "No result says that codes can be combined.")
-        if hit.key == "minimum" and is_affirmed and sentence.has("negation", within=range(max(clause.start, hit.start - 4), hit.start)):
+        if hit.key == "minimum" and _has_a_minimum(scope, mentions) and sentence.has("negation", within=range(max(clause.start, hit.start - 4), hit.start)):
             yield Fault("offer", "The results do set a minimum.")
     for code in scope.offer_codes:
         terms = [each for prose in evidence.prose for _, each in prose.terms.get(f"codes:{code}", ())]
@@ -33,6 +34,10 @@ def discounts(scope: Scope) -> Iterator[Fault]:
                 yield Fault("offer", f"{code} has expired.")
             if _widens(scope, terms):
                 yield Fault("offer", f"No result says that {code} is for this.")
+
+
+def _has_a_minimum(scope: Scope, mentions: list[tuple[int, Statement]]) -> bool:
+    return bool(mentions) and all(each.affirms(at) for at, each in mentions)
 
 
 def _has_ended(scope: Scope, statement: Statement) -> bool:

@@ -32,7 +32,7 @@ def is_stated(scope: Scope, value: Value) -> bool:
     said = numbers_in(scope.of_kind(value.kind))
     rivals = [(other, each) for other, each in alike if not other.numbers & said and _is_in_scale(value, other)]
     sentence, last = scope.sentence, scope.thread.last or scope.evidence.question
-    words = _telling_words(sentence, value, scope.values, [] if sentence.is_list_item else [last])
+    words = _telling_words(sentence, value, scope.values, [] if sentence.is_list_item else [last], is_a_reply=bool(scope.thread.last))
     clues = [with_broader(terms) | {term.replace("members:", "countries:") for term in terms} for terms in words]
     codes = of_kind(set[str]().union(*clues), "codes") & sentence.terms_in()
     fits, rival_fits = (
@@ -43,7 +43,20 @@ def is_stated(scope: Scope, value: Value) -> bool:
         ]
         for side in (same, rivals)
     )
-    return any(not any(rival > fit for rival in rival_fits) for fit in fits)
+    if not any(not any(rival > fit for rival in rival_fits) for fit in fits):
+        return False
+    best, best_rival = (max((_overlap(scope, each) for _, each in side), default=0) for side in (same, rivals))
+    return best_rival < best + CLEARLY_MORE
+
+
+CLEARLY_MORE = 3
+
+
+def _overlap(scope: Scope, statement: Statement) -> int:
+    """How many words of the sentence and the question are in the statement, or in the one before it."""
+    theirs = statement.sentence.terms_in().union(*(each.terms_in() for each in statement.context))
+    ours = {*scope.sentence.terms, *scope.evidence.question.terms}
+    return sum(bool(terms & theirs) and not of_kind(terms, "general") for terms in ours)
 
 
 def _is_in_scale(value: Value, other: Value) -> bool:
@@ -60,7 +73,7 @@ def _subject_of(value: Value, statement: Statement) -> set[str]:
     return subject | ({"subjects:sending"} if is_on_shipping and not is_other else set())
 
 
-def _telling_words(sentence: Sentence, value: Value, values: list[Value], context: Sequence[Sentence]) -> list[set[str]]:
+def _telling_words(sentence: Sentence, value: Value, values: list[Value], context: Sequence[Sentence], is_a_reply: bool = False) -> list[set[str]]:
     """The words that tell what a figure is for. From further away come only those of a facet that is still open."""
     words: list[set[str]] = []
     own = _share_of(sentence, value, values)
@@ -70,6 +83,8 @@ def _telling_words(sentence: Sentence, value: Value, values: list[Value], contex
             terms = {term for term in source.terms[at] if _FACETS.get(kind_of(term), "") not in {"", *settled}}
             if not source.written[at].istitle() or at in source.listed:
                 terms -= of_kind(terms, "names")
+            if source is not sentence and is_a_reply:
+                terms -= of_kind(terms, "subjects", "conditions", "offers")
             if source is sentence and at > value.start:  # As in "30 days from delivery".
                 terms.discard("subjects:sending")
             words += [terms] if terms else []

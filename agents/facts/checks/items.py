@@ -16,7 +16,9 @@ def options(scope: Scope) -> Iterator[Fault]:
     """A colour or a size that is said of an item is one that it has."""
     evidence = scope.evidence
     for at, key in _options_named(scope) if evidence.parts else ():
-        is_true = any(key & all_keys(part) for part in scope.parts_at(at) or evidence.parts)
+        parts = scope.parts_at(at) or evidence.parts
+        is_in_its_name = any(key & all_keys(part) or len(word := scope.sentence.words[at]) > 3 and word in part.name.lower() for part in parts)
+        is_true = is_in_its_name
         if not (is_true or scope.is_hedged(at) or _has_other_ground(scope, at, key)):
             yield Fault("item", f"No result has “{scope.sentence.written[at]}” for this item.")
 
@@ -25,7 +27,8 @@ def _has_other_ground(scope: Scope, at: int, keys: Terms) -> bool:
     """Whether it is a colour of no item, is in the prose or a request, or is the customer's wish."""
     sentence, evidence = scope.sentence, scope.evidence
     is_of_an_item = scope.parts_at(at) or scope.asked_about or scope.is_listing or evidence.on_sale
-    if sentence.meanings[at].main and not is_of_an_item or any(prose.has_any(keys) for prose in evidence.prose):
+    is_of_an_item = is_of_an_item or not evidence.question.terms_in().isdisjoint(("colour", "material"))
+    if sentence.meanings[at].main and not is_of_an_item or any(prose.has_any(keys) for prose in evidence.prose[1:]):
         return True
     if "request" in scope.states(at) and evidence.labels.has_any(keys):
         return True
@@ -41,7 +44,7 @@ def _options_named(scope: Scope) -> Iterator[tuple[int, Terms]]:
         is_by_a_name &= sentence.written[at].istitle() or sentence.lexicon.language in ("en", "de", "nl")
         is_an_option = of_kind(meaning.main, "colours", "materials") or is_by_a_name and _is_inside_a_name(scope, at)
         if is_an_option and (is_by_a_name or not of_kind(meaning.main, "general", "matters")):
-            is_in_a_code = (word := sentence.written[at]).isupper() and f"-{word}" in sentence.text
+            is_in_a_code = (word := sentence.written[at]).isupper() and (f"-{word}" in sentence.text or f"{word}-" in sentence.text)
             if not (is_in_a_code or at in sentence.listed):
                 yield at, meaning.main
     for at, word in enumerate(sentence.written if sentence.has("size") else ()):
@@ -60,7 +63,7 @@ def _is_inside_a_name(scope: Scope, at: int) -> bool:
     is_title = sentence.written[at].istitle() and sentence.lexicon.language != "de" and sentence.meanings[at].main
     follows = any(each.end == at and sentence.written[at - 1].istitle() for each in scope.mentions)
     is_followed = sentence.written[at + 1 : at + 2] and sentence.written[at + 1].istitle()
-    return bool(is_title and follows and is_followed) and not any(each.start <= at < each.end for each in scope.mentions)
+    return bool(is_title and follows and is_followed and scope.evidence.lacks_word(sentence.words[at])) and not any(each.start <= at < each.end for each in scope.mentions)
 
 
 def extra_items(scope: Scope) -> Iterator[Fault]:
@@ -76,6 +79,7 @@ def extra_items(scope: Scope) -> Iterator[Fault]:
         are_all_known = all(part.name in named or goods_of(part) for part in ordered)
         before = range(max(at - 4, sentence.clause(at).start), at)
         is_counted = sentence.has("one", "pack", within=before) or any(each.start in before for each in scope.of_kind("number"))
+        is_counted |= sentence.is_list_item and scope.is_listing
         is_known = any(prose.has_any(goods) for prose in (evidence.labels, *evidence.prose))
         if ordered and are_all_known and is_counted and not is_known:
             if not (sentence.has("pack", within=at) or scope.is_hedged(at)):

@@ -85,13 +85,13 @@ def offers(scope: Scope) -> Iterator[Fault]:
     sentence, evidence, opening = scope.sentence, scope.evidence, scope.thread.opening
     if sentence.is_question or sentence.has("regret") or sentence.is_list_item and opening and opening.opens_a_denial:
         return
-    for table in sentence.hits.keys() & {"offers", "limits", "brands"}:
+    for table in sentence.hits.keys() & {"offers", "brands"}:
         for hit in sentence.longest_hits(table):
             mentions, name = evidence.mentions(hit.key), " ".join(sentence.written[hit.start : hit.end])
             is_denied = sentence.has("negation", within=range(sentence.clause(hit.start).start, len(sentence.words)))
             is_supported = _is_affirmed(mentions) or hit.key in evidence.labels.mentions
             if not (is_supported or is_denied or scope.is_hedged(hit.start)):
-                if mentions or table != "limits" and _is_offered_unprompted(scope, table, hit):
+                if mentions or _is_offered_unprompted(scope, table, hit):
                     yield Fault("offer", f"No result says that “{name}” is offered or allowed.")
 
 

@@ -37,9 +37,9 @@ def _is_loose(scope: Scope, value: Value, is_left: bool) -> bool:
     is_between_days = sentence.has("relative", within=range(value.end, value.end + 3)) and scope.of_kind("date")
     if is_short and is_between_days and (sentence.has("well_known") or scope.evidence.said.of_kind("date", "number")):
         return True
-    if sentence.has("arithmetic", "half", within=range(value.end, value.end + 3)) and not is_left:
+    if sentence.has("arithmetic", "half", within=range(value.end, value.end + 3), unless="condition") and not (is_left or sentence.keys("subjects", range(value.end, value.end + 4))):
         return True  # As in "a year longer".
-    if is_left or sentence.hits.keys() & {"subjects", "kinds", "conditions"}:
+    if is_left or sentence.hits.keys() & {"subjects", "kinds", "conditions"} or sentence.terms_in() & {"cover", "valid"}:
         return False
     is_theirs = scope.was_said(value) or is_short and bool(scope.evidence.said.of_kind("date", "number"))
     return is_theirs or not sentence.words[value.start][0].isdecimal()
@@ -52,7 +52,7 @@ def _is_a_gap(scope: Scope, value: Value, is_left: bool) -> bool:
     named += find_values(scope.thread.last) if scope.thread.last else []
     # "It shipped on the 16th and arrived 3 days later" counts between those two.
     roles = scope.sentence.keys("dates") if scope.of_kind("date") and not is_left else set()
-    roles = set() if scope.sentence.keys("subjects", range(value.end, value.end + 4)) else roles
+    roles = set() if scope.sentence.keys("subjects", range(value.end, value.end + 4)) or len(scope.of_kind("date")) > 1 else roles
     days = {day for role, day in dated if scope.means(role, roles or role)} | days_of(scope, named)
     if is_left:
         deadlines = {day for role, day in dated if "deadline" in role}
@@ -69,7 +69,7 @@ def _is_a_gap(scope: Scope, value: Value, is_left: bool) -> bool:
 
 def times(scope: Scope) -> Iterator[Fault]:
     values = scope.of_kind("time")
-    for value in values[:2] if _may_be_converted(scope) else values:
+    for value in values[: len(values) // 2 or 1] if _may_be_converted(scope) else values:
         is_theirs = scope.was_said(value) and not scope.sentence.has("assent") or scope.sentence.is_denied(value.start)
         if not (is_theirs or is_stated(scope, value) or _is_an_hour_in_prose(scope, value) or _is_shifted(scope, values)):
             yield Fault("date", f"No result gives the time {value.text}.")

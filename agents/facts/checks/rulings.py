@@ -62,5 +62,6 @@ def _contradict(scope: Scope, words: list[_Word], theirs: Sentence, ruling: rang
     # To name "the delivery charge" is not yet to say that it is refunded.
     has_the_verb = any(word.terms & theirs.terms_in(range(turn, ruling.stop)) for word in shared)
     if only_denied := [word for word in telling if not word.terms & scope.evidence.all_affirmed]:
-        return any(word.is_allowed for word in only_denied) or has_the_verb and len(shared) > 1
-    return has_the_verb and len(shared) > 1 and any(word.is_allowed and not word.is_asked for word in telling)
+        return any(word.is_allowed and not word.is_asked for word in only_denied) or has_the_verb and len(shared) > 1
+    own = [word for word in shared if not word.is_asked]
+    return has_the_verb and len(own) > 1 and any(word.is_allowed and not word.is_asked for word in telling)

@@ -196,7 +196,8 @@ class Scope:
         """Whether what stands here is asked, supposed or given as an example."""
         sentence, start = self.sentence, self.sentence.clause(position).start
         is_example = sentence.has("example", within=range(sentence.stretch(position).start, position))
-        is_conditional = sentence.has("condition", within=range(start, position - 2))
+        deadline = [hit.start for hit in sentence.hits.get("dates", ()) if position - 5 <= hit.start < position]
+        is_conditional = sentence.has("condition", within=range(start, min([position - 2, *deadline])))
         return sentence.is_question or is_example or is_conditional
 
     def is_hedged(self, position: int) -> bool:

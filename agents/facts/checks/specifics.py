@@ -35,6 +35,7 @@ def _is_only_repeated(scope: Scope, at: int, terms: set[str]) -> bool:
 
 def _has_ground(scope: Scope, at: int, terms: set[str]) -> bool:
     is_loose = scope.sentence.has("general") or scope.sentence.has("modal", within=scope.sentence.clause(at))
+    is_loose |= not scope.sentence.terms_in(scope.sentence.clause(at)).isdisjoint(("check", "ask", "look"))  # It is advice.
     is_loose |= "specifics:few_left" in terms and not scope.evidence.on_sale
     is_loose |= "decline" in terms and "rejected" in scope.states(at)
     return is_loose or _is_known(scope, terms) or _is_only_repeated(scope, at, terms)
@@ -47,7 +48,7 @@ def _is_a_known_place(scope: Scope, at: int, terms: set[str]) -> bool:
 def _is_spoken(scope: Scope, at: int, terms: set[str]) -> bool:
     spoken = of_kind(scope.evidence.all_affirmed, "languages")
     is_a_zone = scope.sentence.terms_in(range(max(at - 1, 0), at + 2)) & {"time", "hour"}
-    is_of_the_chat = "chat" in scope.sentence.terms_in() or scope.sentence.has("modal")
+    is_of_the_chat = scope.sentence.terms_in() & {"chat", "write", "email"}
     return not spoken or bool(terms & spoken or is_a_zone or is_of_the_chat)
 
 

@@ -129,12 +129,13 @@ class Sentence:
     def word(self, position: int) -> str:
         return self.words[position] if 0 <= position < len(self.words) else ""
 
-    def has(self, *kinds: str, within: range | int | None = None) -> bool:
+    def has(self, *kinds: str, within: range | int | None = None, unless: str = "") -> bool:
         """Whether a word of any of these kinds under [grammar] is at the position, in the range, or else anywhere."""
-        if self._all_marks.isdisjoint(kinds) or within is None:
-            return not self._all_marks.isdisjoint(kinds)
-        start, stop = (within, within + 1) if isinstance(within, int) else (within.start, within.stop)
-        return not all(marks.isdisjoint(kinds) for marks in self.marks[max(start, 0) : max(stop, 0)])
+        if self._all_marks.isdisjoint(kinds):
+            return False
+        where = range(within, within + 1) if isinstance(within, int) else range(len(self.marks)) if within is None else within
+        marks = self.marks[max(where.start, 0) : max(where.stop, 0)]
+        return any(not each.isdisjoint(kinds) and unless not in each for each in marks)
 
     def keys(self, table: str, within: range | int | None = None) -> set[str]:
         """The keys of a table's hits that begin at the position, in the range, or else anywhere."""
