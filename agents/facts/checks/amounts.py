@@ -69,6 +69,8 @@ class _Sum:
     def is_true(self) -> bool:
         if self.is_in_another_currency and not self.scope.evidence.on_sale:
             return is_stated(self.scope, self.value) or self.scope.may_repeat(self.value) or self._follows(set())
+        if self._is_the_whole_for_a_part():
+            return False
         if costs := self._cost_of_several():
             return bool(self.value.numbers & costs)
         own, numbers = self._own_figures(), self.value.numbers
@@ -90,6 +92,16 @@ class _Sum:
         if not self.roles and any(abs(one - other) in numbers for one, other in combinations(shown, 2)):
             return True
         return not self.roles - {"total"} and any(sum(shown[first:]) in numbers for first in range(len(shown) - 1))
+
+    def _is_the_whole_for_a_part(self) -> bool:
+        """Whether the order's total is given as the refund for just one of its items."""
+        scope, asked = self.scope, {part.name for part in self.scope.asked_about}
+        is_a_refund = "refunded" in self.roles or not self.roles and "sending_back" in scope.about
+        if not is_a_refund or self.others or scope.is_of_whole(self.value.start) or len(self.records) != 1:
+            return False
+        names, question = {part.name for part in self.records[0].parts}, scope.evidence.question
+        is_for_one = len(asked) == 1 and asked < names and not question.has("joiner", "whole") and "sending_back" in question.keys("subjects")
+        return is_for_one and self.records[0].total in self.value.numbers
 
     def _cost_of_several(self) -> set[Decimal]:
         """What "both cables" or "the three bands together" cost, if the clause says just that."""
@@ -196,6 +208,7 @@ class _Sum:
         percents = numbers_in([*scope.of_kind("percent"), *(other for other, _ in evidence.stated("percent"))])
         is_a_share = self.roles or not self.sentence.terms_in(self.sentence.clause(value.start)) & {"cost", "pay"}
         factors = {1 - percent / 100 for percent in percents} | {percent / 100 for percent in percents if is_a_share}
+        factors |= {1 + percent / 100 for percent in numbers_in(scope.of_kind("percent"))}
         is_divided = self.is_for_each or self.sentence.has("arithmetic", "half", "each") or scope.of_kind("number")
         factors |= self._counts() | {1 / count for count in self._counts() if is_divided}
         if "price_difference" in self.roles:

@@ -58,10 +58,12 @@ def _differs_from_prose(scope: Scope, value: Value) -> bool:
     if evidence.parts or max(value.numbers, default=0) < 3 or scope.was_said(value) or scope.is_hedged(value.start):
         return False
     stated = evidence.stated("number")
-    if sentence.has("arithmetic", "example") or any(other.numbers & value.numbers for other, _ in stated):
+    is_a_sum = len(evidence.said.of_kind("number")) > 1
+    if is_a_sum or sentence.has("arithmetic", "example", unless="roughly") or any(other.numbers & value.numbers for other, _ in stated):
         return False
-    ours = sentence.terms_in(range(value.start - 3, value.end + 1)) if value.start > 2 else sentence.terms_in(range(value.end + 1))
-    return any(ours & each.sentence.terms_in(range(max(other.start - 1, 0), other.end + 2)) for other, each in stated)
+    ours = sentence.terms_in(range(max(value.start - 3, 0), value.end + 1))
+    is_large = max(value.numbers) > LARGEST_COUNT and sentence.terms_in(range(value.end, value.end + 1))
+    return any(is_large or ours & each.sentence.terms_in(range(max(other.start - 1, 0), other.end + 2)) for other, each in stated)
 
 
 def _is_of_some(scope: Scope, value: Value) -> bool:

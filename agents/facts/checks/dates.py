@@ -46,12 +46,16 @@ def _roles(scope: Scope, value: Value) -> set[str]:
         if "delivered" in asserted and not sentence.has("estimate"):
             roles -= {"estimated"}
         roles |= asserted & {"shipped", "delivered"}
-        if not roles and sentence.has("assent"):
+        is_the_answer = scope.is_first(value) and not scope.thread.last and not scope.claims and scope.evidence.focus
+        if not roles and (sentence.has("assent") or is_the_answer and value.days[0].day):
             roles = scope.evidence.question.keys("dates")
+            roles = {"deadline"} if "sending_back" in scope.evidence.question.keys("subjects") and is_the_answer else roles
     if "delivered" in roles and sentence.has("estimate", "future"):
         roles.add("estimated")
-    if not roles and "sending_back" in sentence.keys("subjects", sentence.clause(value.start)):
+    if not roles and "sending_back" in sentence.keys("subjects", sentence.stretch(value.start)):
         roles = {"deadline"}
+    if value.days[0].days_from_now is not None and "orders" in sentence.keys("counts", range(value.start - 2, value.start)):
+        roles.add("placed")  # As in "your order of yesterday".
     return roles | {_ALSO[role] for role in roles & _ALSO.keys()} if scope.subjects(value.start) else set()
 
 
@@ -75,7 +79,7 @@ def _is_from_elsewhere(scope: Scope, value: Value, roles: set[str], own: set[dat
     if not said.day and len(scope.sentence.keys("weekdays")) > 1 and of_kind(scope.evidence.all_affirmed, "days"):
         return True  # Opening days have a check of their own.
     if _is_promised(scope, value):
-        return False
+        return bool(scope.of_kind("duration")) and _fits(scope, value, ends_of_periods(scope, value, 1))
     others = days_of(scope, scope.of_kind("date"))
     if said.weekday is not None and not said.day and len(others) == 1 and len(scope.of_kind("date")) == 2 and not own:
         return _fits(scope, value, others)  # As in "12 January, which is a Friday".
@@ -88,16 +92,22 @@ def _is_from_elsewhere(scope: Scope, value: Value, roles: set[str], own: set[dat
     is_bound = roles - _LOOSE_ROLES or roles == {"placed"} or any(claim.topic in roles for claim in scope.claims)
     if (not is_bound or "deadline" in roles and not own) and _fits(scope, value, {*known, scope.today}):
         return True
-    of_the_code = [other for other, each in evidence.stated("date") if scope.offer_codes & codes_in(each.sentence)]
-    if of_the_code and not (roles or is_vague or len(scope.of_kind("date")) > 1):
+    of_the_code = [
+        other
+        for other, each in evidence.stated("date")
+        if scope.offer_codes & (codes_in(each.sentence) or set[str]().union(*map(codes_in, each.context)))
+    ]
+    if of_the_code and not (roles - {"deadline"} or is_vague or len(scope.of_kind("date")) > 1):
         return _fits(scope, value, {scope.today, *days_of(scope, of_the_code)})
     stated = days_of(scope, (other for other, _ in evidence.stated("date"))) - {scope.today}
     if not (said.day or said.year):
         return not (own and is_vague) and _fits(scope, value, stated)
     if not roles and any(other.days == value.days for other, _ in evidence.stated("date")):
         return True
-    shortest = LONG_PERIOD_DAYS if own else 1  # Beside the last day for a return, there may be that of a warranty.
-    return _fits(scope, value, stated | ends_of_periods(scope, value, shortest))
+    is_counted = "sending_back" not in scope.about and ("duration" in scope.thread.about or scope.of_kind("duration"))
+    # Beside the last day for a return, there may be that of a warranty.
+    ends = ends_of_periods(scope, value, LONG_PERIOD_DAYS if own and not is_counted else 1)
+    return _fits(scope, value, stated | ends)
 
 
 def _is_promised(scope: Scope, value: Value) -> bool:
@@ -122,8 +132,9 @@ def _names_the_day_asked_for(scope: Scope, value: Value) -> bool:
 
 def _is_this_week(scope: Scope, value: Value) -> bool:
     """As in "Saturday is the 9th"."""
-    coming = (scope.today + timedelta(days) for days in range(8))
-    return "weekdays" in scope.sentence.hits and "kinds" not in scope.sentence.hits and _fits(scope, value, coming)
+    coming = (scope.today + timedelta(days) for days in range(14))
+    has_a_name = not scope.sentence.hits.keys().isdisjoint(("weekdays", "days") if value.days[0].day else ("weekdays",))
+    return has_a_name and "kinds" not in scope.sentence.hits and _fits(scope, value, coming)
 
 
 def days_of(scope: Scope, values: Iterable[Value]) -> set[date]:

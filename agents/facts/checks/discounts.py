@@ -18,6 +18,7 @@ def discounts(scope: Scope) -> Iterator[Fault]:
         return
     asked = evidence.question
     is_of_codes = any(codes_in(each) or "code" in each.keys("kinds") for each in (sentence, asked))
+    is_of_codes |= sentence.has("assent") and bool(evidence.stated("code"))
     for hit in sentence.hits.get("limits", ()):
         mentions, clause = evidence.mentions(hit.key), sentence.clause(hit.start)
         mentions = [(at, each) for at, each in mentions if scope.offer_codes & codes_in(each.sentence)] or mentions
@@ -48,7 +49,7 @@ def _has_ended(scope: Scope, statement: Statement) -> bool:
 def _calls_it_usable(scope: Scope) -> bool:
     said = scope.sentence.terms_in()
     is_past = said & _ENDING or any(day < scope.today for day in days_of(scope, scope.values))
-    return not is_past and bool(said & {"valid", "still", "redeem", "use", "work"} or scope.sentence.has("assent", "remaining"))
+    return not (is_past or scope.sentence.has("past") and not scope.sentence.has("assent", "remaining", "modal"))
 
 
 def _widens(scope: Scope, terms: list[Statement]) -> bool:
@@ -56,7 +57,8 @@ def _widens(scope: Scope, terms: list[Statement]) -> bool:
     sentence = scope.sentence
     own = {term for each in terms for at, found in enumerate(each.sentence.terms) if each.affirms(at) for term in found}
     said, goods = with_broader(sentence.terms_in()), of_kind(own, "goods")
-    if goods and not said & goods and of_kind((term for each in sentence.meanings for term in each.main), "goods"):
+    others = of_kind((term for each in sentence.meanings for term in each.main), "goods")
+    if goods and others and not said & goods and sentence.has("assent", "also") and not scope.of_kind("amount", "number"):
         return True
     is_unlimited = any(sentence.has("whole", within=at) or terms & {"any", "every"} for at, terms in enumerate(sentence.terms))
     is_for_a_first = "conditions:first_order" in own - said

@@ -32,7 +32,7 @@ def is_stated(scope: Scope, value: Value) -> bool:
     said = numbers_in(scope.of_kind(value.kind))
     rivals = [(other, each) for other, each in alike if not other.numbers & said and _is_in_scale(value, other)]
     sentence, last = scope.sentence, scope.thread.last or scope.evidence.question
-    words = _telling_words(sentence, value, scope.values, [] if sentence.is_list_item else [last], is_a_reply=bool(scope.thread.last))
+    words = _telling_words(sentence, value, scope.values, [] if sentence.is_list_item else [last], is_a_reply=True)
     clues = [with_broader(terms) | {term.replace("members:", "countries:") for term in terms} for terms in words]
     codes = of_kind(set[str]().union(*clues), "codes") & sentence.terms_in()
     fits, rival_fits = (
@@ -43,13 +43,17 @@ def is_stated(scope: Scope, value: Value) -> bool:
         ]
         for side in (same, rivals)
     )
-    if not any(not any(rival > fit for rival in rival_fits) for fit in fits):
-        return False
     best, best_rival = (max((_overlap(scope, each) for _, each in side), default=0) for side in (same, rivals))
+    is_a_service = [all(":" in term and kind_of(term) in ("subjects", "conditions") for term in terms) for terms in words]
+    def beats(rival, fit):
+        return rival > fit and (best_rival > best + SV or not all(is_a_service[at] for at in rival - fit))
+    if not any(not any(beats(rival, fit) for rival in rival_fits) for fit in fits):
+        return False
     return best_rival < best + CLEARLY_MORE
 
 
-CLEARLY_MORE = 3
+CLEARLY_MORE = 4
+SV = 0
 
 
 def _overlap(scope: Scope, statement: Statement) -> int:
@@ -105,11 +109,12 @@ def _share_of(sentence: Sentence, value: Value, values: list[Value]) -> range:
 
 def _is_comparable(value: Value, other: Value, statement: Statement) -> bool:
     if other.kind == value.kind:
-        return value.kind not in ("amount", "measure") or not (value.units and other.units) or bool(value.units & other.units)
-    # A table may have the unit in its header.
-    sentence = statement.sentence
+        return value.kind == "duration" or not (value.units and other.units) or bool(value.units & other.units)
+    sentence = statement.sentence  # A table may have the unit in its header.
     header = range(sentence.stretch(max(sentence.stretch(other.start).start - 1, 0)).start, other.start)
-    return bool(value.units & (sentence.keys("units", header) | sentence.keys("currencies", header)))
+    units = sentence.keys("units", header)
+    has_no_sums = not any(each.kind == "amount" for each in statement.values)
+    return bool(value.units & (units | (sentence.keys("currencies", header) if has_no_sums else set())))
 
 
 def percentages(scope: Scope) -> Iterator[Fault]:
@@ -138,7 +143,7 @@ def measures(scope: Scope) -> Iterator[Fault]:
     labels = numbers_in(evidence.labels.of_kind("measure", "number"))
     counts = {Decimal(part.quantity) for part in evidence.ordered} | numbers_in(scope.of_kind("number"))
     for value in scope.of_kind("measure"):
-        is_worked_out = sentence.has("arithmetic", "whole", "contrary") and not scope.mentions or any(
+        is_worked_out = sentence.has("arithmetic", "whole", "contrary") and not scope.mentions or (scope.thread.last or len(scope.of_kind("measure")) > 1) and any(
             count * label in value.numbers for count in counts for label in labels
         )
         if is_worked_out or value.numbers & labels or scope.was_said(value) or scope.is_hedged(value.start):

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from agents.facts.checks.scope import Scope
 from agents.facts.evidence.mentions import all_keys, goods_at, goods_of, option_keys, options_said
-from agents.facts.evidence.records import Fault
+from agents.facts.evidence.records import Fault, with_details
 from agents.facts.reading.claims import Claim
-from agents.facts.reading.dictionary import Terms, of_kind
+from agents.facts.reading.dictionary import Terms, kind_of, of_kind, with_broader
 
 STOCK = "stock"
 
@@ -18,7 +18,10 @@ def options(scope: Scope) -> Iterator[Fault]:
     for at, key in _options_named(scope) if evidence.parts else ():
         parts = scope.parts_at(at) or evidence.parts
         is_in_its_name = any(key & all_keys(part) or len(word := scope.sentence.words[at]) > 3 and word in part.name.lower() for part in parts)
-        is_true = is_in_its_name
+        # A translated option may be one that the dictionary lacks.
+        kinds = {kind_of(each) for part in parts for each in all_keys(part)}
+        is_unsure = scope.sentence.lexicon.language != "en" and any(part.options for part in parts) and "colours" not in kinds and bool(of_kind(key, "colours"))
+        is_true = is_in_its_name or is_unsure or any(with_broader(key) & all_keys(part) for part in parts) and scope.sentence.lexicon.language != "en"
         if not (is_true or scope.is_hedged(at) or _has_other_ground(scope, at, key)):
             yield Fault("item", f"No result has “{scope.sentence.written[at]}” for this item.")
 
@@ -69,21 +72,44 @@ def _is_inside_a_name(scope: Scope, at: int) -> bool:
 def extra_items(scope: Scope) -> Iterator[Fault]:
     """In a list of what an order holds, "and a pair of gloves" is an invention if no item is anything like it."""
     sentence, evidence = scope.sentence, scope.evidence
-    if not (evidence.ordered and (scope.mentions or sentence.is_list_item and scope.is_listing)) or sentence.has("modal"):
+    if not (evidence.ordered and (scope.mentions or sentence.is_list_item and (scope.is_listing or scope.thread.items))) or sentence.has("modal"):
         return
     named = {part.name for mention in scope.mentions for part in mention.parts}
-    for at in range(len(sentence.words)):
-        if not (goods := goods_at(sentence, at)) or any(each.start - 2 <= at <= each.end + 1 and sentence.clause(at) == sentence.clause(each.start) or each.start - 2 <= at < each.end for each in scope.mentions):
-            continue
-        ordered = [part for record in scope.subjects(at) for part in record.parts]
-        are_all_known = all(part.name in named or goods_of(part) for part in ordered)
-        before = range(max(at - 4, sentence.clause(at).start), at)
-        is_counted = sentence.has("one", "pack", within=before) or any(each.start in before for each in scope.of_kind("number"))
-        is_counted |= sentence.is_list_item and scope.is_listing
-        is_known = any(prose.has_any(goods) for prose in (evidence.labels, *evidence.prose))
-        if ordered and are_all_known and is_counted and not is_known:
-            if not (sentence.has("pack", within=at) or scope.is_hedged(at)):
-                yield Fault("item", f"No result has “{sentence.written[at]}” among the items.")
+    strangers = {sentence.clause(at): at for at in reversed(range(len(sentence.words))) if _is_an_unknown_item(scope, at)}
+    for at in strangers.values():
+        unnamed = [part for record in scope.subjects(at) for part in record.parts if part.name not in named]
+        # In another language than its name's, an item may go by a word that the dictionary does not link to it.
+        is_sure = all(of_kind(goods_of(part), "goods") for part in unnamed) and len(goods_at(sentence, at)) < 3 or sentence.is_list_item and scope.thread.items >= {part.name for part in unnamed}
+        if is_sure or len(strangers) > len(unnamed):
+            yield Fault("item", f"No result has “{sentence.written[at]}” among the items.")
+
+
+def _is_an_unknown_item(scope: Scope, at: int) -> bool:
+    sentence, evidence, clause = scope.sentence, scope.evidence, scope.sentence.clause(at)
+    if not (goods := goods_at(sentence, at)) or sentence.has("pack", within=at) or scope.is_hedged(at):
+        return False
+    before = range(max(at - 4, clause.start), at)
+    is_own_article = sentence.has("one", within=range(at - 2, at)) and sentence.has("joiner", "also", within=range(at - 3, at))
+    if any(each.start - 3 <= at <= each.end + 2 and each.start in clause and not is_own_article or each.start - 2 <= at < each.end for each in scope.mentions):
+        return False
+    if any(goods_at(sentence, each) and not sentence.has("pack", within=each) and sentence.has("common", within=each + 1) for each in before):
+        return False  # It is the second noun in "a basket for laundry".
+    goods |= sentence.meanings[at].every if sentence.lexicon.language in ("de", "nl") and not scope.sentence.is_list_item else set()
+    is_counted = sentence.has("one", "pack", within=before) or any(each.start in before for each in scope.of_kind("number"))
+    is_listed = sentence.is_list_item or sentence.has("also", within=before)
+    return (is_counted or is_listed) and not any(prose.has_any(goods) for prose in (evidence.labels, *evidence.prose[1:]))
+
+
+def orders(scope: Scope) -> Iterator[Fault]:
+    """An item that is said to be in an order is not in another instead."""
+    if len(scope.references) != 1 or len(scope.evidence.records) < 2 or scope.is_hedged(scope.references[0][0]):
+        return
+    at, record = scope.references[0]
+    held = {part.name for each in with_details([record]) for part in each.parts}
+    beside = [each for each in scope.mentions if each.start in scope.sentence.clause(at)]
+    if held and beside and not any(part.name in held for each in beside for part in each.parts):
+        if not scope.evidence.on_sale:
+            yield Fault("item", f"{record.key} does not hold that item.")
 
 
 def parcels(scope: Scope) -> Iterator[Fault]:
@@ -91,7 +117,7 @@ def parcels(scope: Scope) -> Iterator[Fault]:
     sentence = scope.sentence
     is_a_parcel = [hit for hit in sentence.hits["counts"] if hit.key == "parcels"]
     is_loose = len(scope.of_kind("date")) > 1 or sentence.has("negation", "contrary", "future", "modal", "condition") or sentence.terms_in() & {"other", "second", "later", "separate", "still"}
-    if len(is_a_parcel) != 1 or is_loose or len(sentence.keys("carriers")) > 1 or any(value.end == is_a_parcel[0].start for value in scope.values):
+    if len(is_a_parcel) != 1 or is_loose or sentence.has("whole", within=range(is_a_parcel[0].start - 2, is_a_parcel[0].start)) or len(sentence.keys("carriers")) > 1 or any(value.end == is_a_parcel[0].start for value in scope.values):
         return
     names = [{part.name for part in each.parts} for each in scope.mentions if each.parts & scope.evidence.ordered]
     if len({frozenset(each) for each in names}) < 2 or ";" in sentence.words:
@@ -116,8 +142,13 @@ def agrees_with_catalogue(scope: Scope, claim: Claim) -> bool:
     if is_alone and not sentence.has("negation", "contrary", "contrast"):
         # As in "S, M and L are in stock", or "In stock: 39, 40 and 41".
         where = range(where.stop if sentence.has("arithmetic") else len(sentence.words))
+    if any("only" in terms for terms in sentence.terms[: claim.position]) and "," in sentence.words[: claim.position]:
+        where = range(max(at for at in range(claim.position) if "only" in sentence.terms[at]), where.stop)
     named = on_sale & scope.parts_at(claim.position) or on_sale & scope.asked_about or on_sale
     said, is_of_all = options_said(sentence, where), sentence.has("whole", within=where) and not is_denial
+    is_unnamed = not any(option_keys(part) & said for part in named)
+    if is_denial and is_unnamed and (scope.thread.last or len(scope.claims) > 1) and not sentence.has("whole"):
+        return any(STOCK in part.lacks for part in named) or sentence.has("contrast") or bool(sentence.has("negation") and not scope.mentions)
     agrees: dict[object, bool] = defaultdict(bool)
     for part in scope.variants(named, where):
         choice = part if is_of_all and part.code else frozenset(option_keys(part) & said)

@@ -30,12 +30,17 @@ def other_names(scope: Scope) -> Iterator[Fault]:
     sentence, evidence = scope.sentence, scope.evidence
     for at in sentence.capitalised:
         numbers = [value for value in scope.of_kind("number") if abs(value.start - at) < 4]
-        is_street = bool(numbers) and (sentence.has("street", within=at) or not sentence.meanings[at].main & sections().keys()) and sentence.has("street", within=range(at - 3, at + 2)) and not scope.mentions
+        is_street = bool(numbers) and (sentence.has("street", within=range(at - 2, at + 2)) or not sentence.meanings[at].main & sections().keys()) and sentence.has("street", within=range(at - 3, at + 2)) and not scope.mentions
         if not (is_street or _stands_as_a_name(scope, at)) or scope.is_hedged(at):
             continue
         for word in (sentence.words[at], *(value.text for value in numbers if is_street)):
-            if evidence.lacks_word(word) and (at or word[0].isdecimal() or not is_street):
+            if evidence.lacks_word(word) and not _is_inflected(scope, word) and (at or word[0].isdecimal() or not is_street):
                 yield Fault("name", f"No result has “{sentence.written[at] if word.isalpha() else word}” for this.")
+
+
+def _is_inflected(scope: Scope, word: str) -> bool:
+    """As "Panettoni" is of an item named Panettone."""
+    return len(word) > 5 and any(known[:-1] == word[:-1] for known in scope.evidence.labels.words)
 
 
 def _stands_as_a_name(scope: Scope, at: int) -> bool:
@@ -54,5 +59,5 @@ def _stands_as_a_name(scope: Scope, at: int) -> bool:
     may_be_translated = sentence.lexicon.language != "en" and scope.evidence.has_prose_results and not scope.mentions
     if sentence.lexicon.language == "de" or sentence.text.istitle() or may_be_translated:
         return False
-    is_greeting = sentence.word(at + 1) in "!.," and (before == "," or at < 3)
+    is_greeting = sentence.word(at + 1) in "!.," and (before == "," or at < 3) and not sentence.has("street")
     return (before.isalnum() or before == ",") and not is_greeting

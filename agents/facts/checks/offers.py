@@ -14,7 +14,8 @@ from agents.facts.reading.values import figures_in
 def may_be_promised(scope: Scope, claim: Claim) -> bool:
     evidence, topic = scope.evidence, claim.topic
     if topic == "guarantee":  # "I promise!" alone promises nothing.
-        return not (scope.of_kind("date", "duration") or any(other.topic != topic for other in scope.claims))
+        is_of_a_record = evidence.focus and len(scope.sentence.words) > 6
+        return not (is_of_a_record or scope.of_kind("date", "duration") or any(other.topic != topic for other in scope.claims))
     if topic in ("shipped", "delivered") and not scope.subjects(claim.position):
         return True  # It is said of no order, and its period has a check of its own.
     if topic == "other_action" and not scope.sentence.has("future") and not scope.sentence.has("customer", within=scope.sentence.clause(claim.position)):
@@ -40,7 +41,8 @@ def _is_ruled_out(scope: Scope, claim: Claim) -> bool:
     mentions = scope.evidence.mentions(claim.topic)
     for role in scope.sentence.keys("amounts", scope.sentence.clause(claim.position)) - {claim.topic, "total"}:
         about = [(at, each) for at, each in mentions if role in each.sentence.keys("amounts", each.sentence.clause(at))]
-        if about and not _is_affirmed(about):
+        is_the_exception = scope.sentence.has("condition") and any(each.sentence.has("condition") for _, each in about)
+        if about and not (_is_affirmed(about) or is_the_exception):
             return True
     return False
 
@@ -51,7 +53,7 @@ def _is_cause_excluded(scope: Scope) -> bool:
     causes = of_kind(evidence.question.terms_in() | scope.sentence.terms_in(), "matters", "things") - evidence.all_affirmed
     excluded = (each.sentence.terms_in(words) for each, words in evidence.rulings)
     is_excluded = any(terms & causes and terms & {"cover", "exclude"} for terms in excluded)
-    return is_excluded and not scope.sentence.has("condition", "modal")
+    return is_excluded and not (scope.sentence.has("condition", "modal") or evidence.question.has("condition"))
 
 
 def may_be_charged(scope: Scope, claim: Claim) -> bool:
@@ -68,11 +70,14 @@ def _applies(scope: Scope, claim: Claim, statement: Statement, position: int) ->
     """An offer for faulty goods is none for all goods, and free shipping is no free return."""
     ours, theirs = scope.sentence, statement.sentence
     subjects = [each.keys("subjects", each.clause(at)) for each, at in ((ours, claim.position), (theirs, position))]
-    if claim.topic == "free" and all(subjects) and not subjects[0] & (theirs.keys("subjects").union(*(each.keys("subjects") for each in statement.context[-1:]))):
+    if claim.topic == "free" and all(subjects) and not ours.terms_in() & theirs.terms_in() & {"label"} and not subjects[0] & (theirs.keys("subjects").union(*(each.keys("subjects") for each in statement.context[-1:]))):
         return False
-    if claim.topic == "refunded" and "sending_back" in theirs.keys("subjects") - scope.about:
+    # With no order in sight, the question or an earlier sentence may have set the condition, in other words.
+    is_general = not scope.evidence.focus and claim.topic != "free"
+    if claim.topic == "refunded" and "sending_back" in theirs.keys("subjects") - scope.about and not is_general:
         return False
-    is_conditional = ours.has("condition", within=range(3))  # Its condition may be in other words.
+    earlier = (scope.evidence.question, scope.thread.last) if is_general else ()
+    is_conditional = ours.has("condition", within=range(3)) or any(each and (each.has("condition", "estimate") or each.keys("conditions")) for each in earlier)
     return is_conditional or not theirs.keys("conditions") or bool(theirs.keys("conditions") & scope.about)
 
 

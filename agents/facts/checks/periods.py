@@ -34,8 +34,10 @@ def _is_loose(scope: Scope, value: Value, is_left: bool) -> bool:
     if scope.is_set_aside(value) or scope.was_said(value) and sentence.has("negation"):
         return True
     is_short = max(value.numbers, default=0) < 10 and "day" in value.units
-    is_between_days = sentence.has("relative", within=range(value.end, value.end + 3)) and scope.of_kind("date")
+    is_between_days = sentence.has("relative", "remaining", within=range(value.end, value.end + 3)) and scope.of_kind("date")
     if is_short and is_between_days and (sentence.has("well_known") or scope.evidence.said.of_kind("date", "number")):
+        return True
+    if scope.was_said(value) and len(scope.of_kind("duration")) > 1:
         return True
     if sentence.has("arithmetic", "half", within=range(value.end, value.end + 3), unless="condition") and not (is_left or sentence.keys("subjects", range(value.end, value.end + 4))):
         return True  # As in "a year longer".
@@ -68,22 +70,26 @@ def _is_a_gap(scope: Scope, value: Value, is_left: bool) -> bool:
 
 
 def times(scope: Scope) -> Iterator[Fault]:
-    values = scope.of_kind("time")
-    for value in values[: len(values) // 2 or 1] if _may_be_converted(scope) else values:
-        is_theirs = scope.was_said(value) and not scope.sentence.has("assent") or scope.sentence.is_denied(value.start)
-        if not (is_theirs or is_stated(scope, value) or _is_an_hour_in_prose(scope, value) or _is_shifted(scope, values)):
+    for value in scope.of_kind("time"):
+        is_theirs = scope.was_said(value) and (not scope.sentence.has("assent") or scope.sentence.has("condition")) or scope.sentence.is_denied(value.start)
+        if not (is_theirs or is_stated(scope, value) or _is_an_hour_in_prose(scope, value) or _is_shifted(scope, value)):
             yield Fault("date", f"No result gives the time {value.text}.")
 
 
 def _may_be_converted(scope: Scope) -> bool:
-    """Whether it may give the same hours in another time zone."""
-    return bool(of_kind(scope.sentence.terms_in() | scope.evidence.question.terms_in(), "countries", "languages", "places"))
+    """Whether it may give the hours in another time zone."""
+    asked = scope.evidence.question.terms_in()
+    return bool(of_kind(scope.sentence.terms_in() | asked, "countries", "languages", "places")) or "eastern-" in asked
 
 
-def _is_shifted(scope: Scope, values: list[Value]) -> bool:
+def _is_shifted(scope: Scope, value: Value) -> bool:
     stated = numbers_in(each for each, _ in scope.evidence.stated("time"))
-    shifts = (-1, 1) if values[1:] and _may_be_converted(scope) else ()
-    return any(all(any(hour + shift in stated for hour in each.numbers) for each in values) for shift in shifts)
+    values = scope.of_kind("time")
+    if not (values[1:] and _may_be_converted(scope)):
+        return False
+    shifted = [each for each in values if not each.numbers & stated]
+    is_whole = len(shifted) * 2 in (len(values), 2 * len(values)) and (len(shifted) > 1 or not scope.sentence.has("range", within=values[0].end))
+    return is_whole and any(all(any(hour + shift in stated for hour in each.numbers) for each in shifted) for shift in (-1, 1))
 
 
 def _hours(value: Value) -> set[Decimal]:

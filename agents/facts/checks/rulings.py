@@ -55,13 +55,22 @@ def _contradict(scope: Scope, words: list[_Word], theirs: Sentence, ruling: rang
     """Whether the words match the ruling better than anything that the evidence affirms."""
     ruled_out, affirmed = theirs.terms_in(ruling), scope.evidence.affirmed
     shared = [word for word in words if word.terms & ruled_out]
-    telling = [word for word in shared if not (of_kind(word.terms & ruled_out, "general") or word.terms & _ALLOWING)]
+    telling = [word for word in shared if not (of_kind(word.terms & ruled_out, "general") or word.terms & {*_ALLOWING, "code"})]
     if not telling or any(all(word.terms & each for word in shared) for each in affirmed):
         return False
     turn = next((at for at in ruling if theirs.has("negation", "exclusion", within=at)), ruling.stop)
     # To name "the delivery charge" is not yet to say that it is refunded.
     has_the_verb = any(word.terms & theirs.terms_in(range(turn, ruling.stop)) for word in shared)
     if only_denied := [word for word in telling if not word.terms & scope.evidence.all_affirmed]:
-        return any(word.is_allowed and not word.is_asked for word in only_denied) or has_the_verb and len(shared) > 1
+        is_named = len(only_denied) > 1 or _is_all_that_is_denied(scope, only_denied[0], theirs, ruling)
+        is_allowed = any(word.is_allowed and not word.is_asked for word in only_denied)
+        return is_named and (is_allowed or has_the_verb and len(shared) > 1)
     own = [word for word in shared if not word.is_asked]
     return has_the_verb and len(own) > 1 and any(word.is_allowed and not word.is_asked for word in telling)
+
+
+def _is_all_that_is_denied(scope: Scope, word: _Word, theirs: Sentence, ruling: range) -> bool:
+    """ "A charge" is not the "customs charges" that are ruled out, but "Hawaii" is one of "Alaska or Hawaii"."""
+    at = next(at for at in ruling if theirs.terms[at] & word.terms)
+    beside = (theirs.terms[each] for each in (at - 1, at + 1) if each in ruling and not (theirs.marks[each] or theirs.has("negation", within=each - 1) and each < at and theirs.has("verb", "modal", within=range(each - 3, each))))
+    return all(not terms or terms & (scope.evidence.all_affirmed | word.terms | _ALLOWING) or of_kind(terms, "general") for terms in beside)

@@ -35,6 +35,8 @@ class Thread(NamedTuple):
     opening: Sentence | None = None
     """The last sentence that was not an item of a list."""
     is_listing: bool = False
+    items: frozenset[str] = frozenset()
+    """The names of the items that they have named."""
 
 
 class Scope:
@@ -42,8 +44,10 @@ class Scope:
 
     def __init__(self, sentence: Sentence, evidence: Evidence, thread: Thread, today: date) -> None:
         self.sentence, self.evidence, self.thread, self.today = sentence, evidence, thread, today
-        self.values, self.claims = find_values(sentence), read_claims(sentence)
         self.mentions = evidence.names.find(sentence)
+        in_names = {at for each in self.mentions if each.end > each.start + 1 for at in range(each.start, each.end)}
+        self.values = [each for each in find_values(sentence) if not (each.days and each.start in in_names)]
+        self.claims = read_claims(sentence)
         codes = [(value.start, code_of(value.text)) for value in self.of_kind("code", "number") if len(value.text) > 3]
         self.references = [
             (at, record)
@@ -67,6 +71,7 @@ class Scope:
             sentence,
             thread.opening if sentence.is_list_item else sentence,
             bool(names) if sentence.is_list_item else "contents" in sentence.keys("kinds"),
+            thread.items | names,
         )
 
     def of_kind(self, *kinds: str) -> list[Value]:
@@ -168,6 +173,7 @@ class Scope:
         )
         last = value.end if sentence.has("range", within=value.end) and alike[1:] else last
         before = [hit for hit in sentence.longest_hits(table) if first <= hit.start < value.start]
+        last = next((at for at in range(value.end, last) if sentence.has("condition", within=at)), last)
         after = [hit for hit in sentence.longest_hits(table) if value.end <= hit.start < last]
         return [hit for hit in before if hit.end == before[-1].end] or [
             hit for hit in after if hit.start == after[0].start

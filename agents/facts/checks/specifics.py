@@ -35,7 +35,7 @@ def _is_only_repeated(scope: Scope, at: int, terms: set[str]) -> bool:
 
 def _has_ground(scope: Scope, at: int, terms: set[str]) -> bool:
     is_loose = scope.sentence.has("general") or scope.sentence.has("modal", within=scope.sentence.clause(at))
-    is_loose |= not scope.sentence.terms_in(scope.sentence.clause(at)).isdisjoint(("check", "ask", "look"))  # It is advice.
+    is_loose |= not scope.sentence.terms_in(scope.sentence.clause(at)).isdisjoint(("check", "ask"))  # It is advice.
     is_loose |= "specifics:few_left" in terms and not scope.evidence.on_sale
     is_loose |= "decline" in terms and "rejected" in scope.states(at)
     return is_loose or _is_known(scope, terms) or _is_only_repeated(scope, at, terms)
@@ -55,6 +55,7 @@ def _is_spoken(scope: Scope, at: int, terms: set[str]) -> bool:
 def _is_served(scope: Scope, at: int, terms: set[str]) -> bool:
     sentence, served = scope.sentence, scope.evidence.all_affirmed
     is_promised = "sending" in sentence.keys("subjects", sentence.clause(at)) or sentence.has("assent", "also")
+    is_promised &= not (sentence.written[at].islower() or scope.of_kind("time"))
     regions = {term.replace("members:", "countries:") for term in sentence.terms[at]}
     is_open_ended = not of_kind(served, "countries") or served & {"offers:worldwide", "subjects:abroad"}
     is_denied = sentence.has("negation", within=range(at, len(sentence.words)))
@@ -66,8 +67,10 @@ def _is_served(scope: Scope, at: int, terms: set[str]) -> bool:
 def _is_an_opening_day(scope: Scope, at: int, terms: set[str]) -> bool:
     """Where the reply gives hours, the day must be one of those that have them."""
     sentence, hours = scope.sentence, numbers_in(scope.of_kind("time"))
-    timetables = [each for _, each in scope.evidence.stated("time") if "weekdays" in each.sentence.hits]
+    timetables = [each for prose in scope.evidence.prose[1:] for each in prose.statements if "weekdays" in each.sentence.hits and "close" not in each.sentence.terms_in(range(each.sentence.hits["weekdays"][0].start))]
     if not (timetables and (hours or sentence.terms_in() & _OPENING or len(terms) > 1)) or scope.evidence.focus:
+        return True
+    if any(value.days[0].day and value.start <= at < value.end for value in scope.of_kind("date")):
         return True
     fitting = [each for each in timetables if hours and hours <= numbers_in(each.values)] or timetables
     days = {term for each in fitting for at, found in enumerate(each.sentence.terms) if each.affirms(at) for term in found}

@@ -7,6 +7,7 @@ from agents.facts.checks.offers import may_be_charged, may_be_promised
 from agents.facts.checks.scope import Scope
 from agents.facts.evidence.records import Fault, with_details
 from agents.facts.reading.claims import Claim
+from agents.facts.reading.dictionary import with_broader
 from chatsite.lib.texts import Text, Wording
 
 _ON_REQUEST = {"cancelled", "return", "exchange", "address", "refunded"}
@@ -49,7 +50,7 @@ def _is_doubtful(scope: Scope, claim: Claim) -> bool:
     if topic == "other_action" and not (sentence.has("past", "myself", "speaker") or "reserve" in sentence.terms_in(clause)):
         return True
     is_passed_on = any(other.topic in ("request", "handover") and other.position in clause for other in scope.claims)
-    is_only_requested = is_passed_on and topic in {*_ON_REQUEST, "other_action"}
+    is_only_requested = is_passed_on and topic in {*_ON_REQUEST, "other_action", "investigation"}
     return is_only_requested or sentence.has("negation", "estimate", within=before)
 
 
@@ -112,6 +113,11 @@ def _is_so_of_the_records(scope: Scope, claim: Claim) -> bool:
     if any(all(topic in part.lacks for part in parts) for parts in items):
         return False
     is_of_a_share = items or sentence.has("some", within=clause) or "partly_shipped" in sentence.keys("topics")
+    counted = sentence.keys("counts", clause)
+    if is_of_all and "orders" in counted and len(scope.evidence.focus) > 1 and not scope.references:
+        return all(any(topic in each.states for each in with_details([record])) for record in scope.evidence.focus.values())
+    if is_of_all and "parcels" in counted and (boxes := [each for each in facets if each.parts and each.states and not each.key]):
+        return all(topic in each.states for each in boxes) or topic not in ("delivered", "shipped")
     if not (is_of_a_share or scope.of_kind("amount")):
         if is_of_all and len(scope.subjects(claim.position)) == 1 and any(topic in each.in_part for each in facets):
             return False
@@ -141,6 +147,20 @@ def _is_not_so(scope: Scope, claim: Claim) -> bool:
 
 
 _HOLDS = {"asserted": _is_so, "denied": _is_not_so, "promised": may_be_promised}
+
+
+def deeds(scope: Scope) -> Iterator[Fault]:
+    """ "I have booked it" is false in any words while no tool has done anything."""
+    sentence, evidence = scope.sentence, scope.evidence
+    if evidence.actions or sentence.is_question or any("request" in each.states for each in with_details(evidence.records.values())) or evidence.states:
+        return
+    for at in range(len(sentence.words)):
+        if sentence.has("myself", within=at):
+            rest = range(at, sentence.clause(at).stop)
+            verbs = [each for each in rest if sentence.has("participle", within=each) and not sentence.has("common", within=each)]
+            is_harmless = "consult" in with_broader(sentence.terms_in(rest)) or sentence.has("negation", "modal", "condition", "courtesy", within=sentence.clause(at))
+            if verbs and not is_harmless:
+                yield Fault("statement", "It says that something was done, and no tool has done anything.", Text("facts.not_done"))
 
 
 def stages(scope: Scope) -> Iterator[Fault]:

@@ -36,7 +36,7 @@ class Statement(NamedTuple):
         return is_a_cell or any(claim.topic == topic and claim.stance != "denied" for claim in claims)
 
     def affirms(self, position: int) -> bool:
-        return not (self.sentence.is_question or any(position in each for each in self.ruled_out))
+        return not any(position in each for each in self.ruled_out)
 
 
 def denials(sentence: Sentence) -> list[range]:
@@ -120,7 +120,11 @@ class Prose:
             if line.startswith("#"):
                 heading = [sentence]
             ruled_out = [range(len(sentence.words))] if is_under_denial and sentence.is_list_item else denials(sentence)
-            self._add(Statement(sentence, find_values(sentence), earlier + heading, ruled_out))
+            last = self.statements[-1] if self.statements else None
+            if last and last.sentence.is_question and sentence.has("negation", "regret", within=range(2)):
+                last.ruled_out.append(range(len(last.sentence.words)))  # "Do you gift wrap? No."
+            if sentence.words:
+                self._add(Statement(sentence, find_values(sentence), earlier + heading, ruled_out))
             earlier = [] if line.endswith("\n") else [sentence]
             if sentence.words and not sentence.is_list_item:
                 is_under_denial = sentence.opens_a_denial

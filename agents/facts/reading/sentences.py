@@ -120,11 +120,17 @@ class Sentence:
     def stretch(self, position: int) -> range:
         """From the last semicolon, colon or dash to the end of the position's clause. A negation reaches that far."""
         start = position
-        while start and self.words[start] not in _STRONG_BREAKS and "contrary" not in self.marks[start]:
+        while start and not self._begins_afresh(start):
             start -= 1
         if self.has("condition", within=start):  # "If it is not found," ends there.
             start = max(start, min(self.clause(position).start, self.clause(start).stop))
         return range(start, self.clause(position).stop)
+
+    def _begins_afresh(self, position: int) -> bool:
+        """As after "No problem," and at ", and"."""
+        if self.words[position] == ",":
+            return position < 4 and position == self._starts[1] or self.has("joiner", within=position + 1)
+        return self.words[position] in _STRONG_BREAKS or "contrary" in self.marks[position]
 
     def word(self, position: int) -> str:
         return self.words[position] if 0 <= position < len(self.words) else ""

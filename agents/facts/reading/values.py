@@ -102,6 +102,8 @@ def _value_at(sentence: Sentence, start: int) -> Value:
 
 def _is_an_hour(sentence: Sentence, position: int, units: set[str]) -> bool:
     """In French and Dutch, "9 hours" is also nine o'clock."""
+    if sentence.keys("weekdays", position - 1) and sentence.word(position + 1) not in ("h", "uur"):
+        return "clock" in units  # "Jeudi 14 à 10 h" is on the 14th.
     if "hour" in units:
         return "weekdays" in sentence.hits and sentence.lexicon.language in ("fr", "nl")
     is_bare = not sentence.word(position + 1).isalpha() or sentence.has("common", within=position + 1)
@@ -144,11 +146,22 @@ def _currencies(sentence: Sentence, position: int) -> frozenset[str]:
     signs = [hit for hit in hits if hit.end == position and not sentence.word(hit.start - 1)[-1:].isdecimal()]
     signs += [hit for hit in hits if hit.start == after and not sentence.word(hit.end)[:1].isdecimal()]
     signs = signs or [hit for hit in hits if hit.end == position]
+    if not signs or sentence.word(after).isalpha():
+        signs += _names_after_list(sentence, position, hits)
     if len(sentence.words[position]) == 1:  # "R2" is a model's name, not two rand.
         signs = [
             hit for hit in signs if not (len(sentence.word(hit.start)) == 1 and sentence.word(hit.start).isalpha())
         ]
     return frozenset(hit.key for hit in signs)
+
+
+def _names_after_list(sentence: Sentence, position: int, hits: list[Hit]) -> list[Hit]:
+    """In "25, 50 or 100 pounds or euros", each number is in both."""
+    names = {hit.start for hit in hits if sentence.words[hit.start].isalpha() and not sentence.word(hit.end).isdecimal()}
+    end = position + 1
+    while end < position + 12 and (end in names or sentence.has("range", within=end) or sentence.word(end).isdecimal() or sentence.word(end) == ","):
+        end += 1
+    return [hit for hit in hits if hit.start in names and position < hit.start < end]
 
 
 def _is_a_small_word(word: str) -> bool:
