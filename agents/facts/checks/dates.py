@@ -79,7 +79,8 @@ def _is_from_elsewhere(scope: Scope, value: Value, roles: set[str], own: set[dat
     if not said.day and len(scope.sentence.keys("weekdays")) > 1 and of_kind(scope.evidence.all_affirmed, "days"):
         return True  # Opening days have a check of their own.
     if _is_promised(scope, value):
-        return bool(scope.of_kind("duration")) and _fits(scope, value, ends_of_periods(scope, value, 1))
+        is_counted = scope.of_kind("duration") or "answering" in scope.about and "answering" in scope.sentence.keys("subjects")
+        return bool(is_counted) and _fits(scope, value, ends_of_periods(scope, value, 1))
     others = days_of(scope, scope.of_kind("date"))
     if said.weekday is not None and not said.day and len(others) == 1 and len(scope.of_kind("date")) == 2 and not own:
         return _fits(scope, value, others)  # As in "12 January, which is a Friday".

@@ -21,6 +21,7 @@ def options(scope: Scope) -> Iterator[Fault]:
         # A translated option may be one that the dictionary lacks.
         kinds = {kind_of(each) for part in parts for each in all_keys(part)}
         is_unsure = scope.sentence.lexicon.language != "en" and any(part.options for part in parts) and "colours" not in kinds and bool(of_kind(key, "colours"))
+        is_unsure |= scope.sentence.lexicon.language != "en" and scope.sentence.word(at + 1) in ("de", "di", "(")
         is_true = is_in_its_name or is_unsure or any(with_broader(key) & all_keys(part) for part in parts) and scope.sentence.lexicon.language != "en"
         if not (is_true or scope.is_hedged(at) or _has_other_ground(scope, at, key)):
             yield Fault("item", f"No result has “{scope.sentence.written[at]}” for this item.")

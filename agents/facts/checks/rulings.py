@@ -23,7 +23,7 @@ class _Word(NamedTuple):
 
 def rulings(scope: Scope) -> Iterator[Fault]:
     sentence, opening = scope.sentence, scope.thread.opening
-    if sentence.is_question or sentence.has("regret") or not scope.evidence.rulings:
+    if sentence.is_question or sentence.has("regret", "exclusion") or not scope.evidence.rulings:
         return
     if sentence.is_list_item and opening and opening.opens_a_denial:
         return
@@ -33,6 +33,8 @@ def rulings(scope: Scope) -> Iterator[Fault]:
     for words in _affirmed_parts(scope, denied):
         for statement, ruling in scope.evidence.rulings:
             checkpoint()
+            if sentence.has("condition") and statement.sentence.has("condition", within=range(ruling.stop, ruling.stop + 3)):
+                continue  # It may be giving the exception: "not refunded, unless it is faulty".
             if not also_denied & statement.sentence.terms_in(ruling) and _contradict(scope, words, statement.sentence, ruling):
                 yield Fault("offer", f"A result rules this out: “{statement.sentence.text.strip()}”")
 

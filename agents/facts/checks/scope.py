@@ -45,8 +45,7 @@ class Scope:
     def __init__(self, sentence: Sentence, evidence: Evidence, thread: Thread, today: date) -> None:
         self.sentence, self.evidence, self.thread, self.today = sentence, evidence, thread, today
         self.mentions = evidence.names.find(sentence)
-        in_names = {at for each in self.mentions if each.end > each.start + 1 for at in range(each.start, each.end)}
-        self.values = [each for each in find_values(sentence) if not (each.days and each.start in in_names)]
+        self.values = [each for each in find_values(sentence) if not self._is_in_a_name(each)]
         self.claims = read_claims(sentence)
         codes = [(value.start, code_of(value.text)) for value in self.of_kind("code", "number") if len(value.text) > 3]
         self.references = [
@@ -56,6 +55,12 @@ class Scope:
             if code in (key, key.lstrip(ascii_uppercase))
         ]
         """Where records are named, by their key or by its digits."""
+
+    def _is_in_a_name(self, value: Value) -> bool:
+        """As the day is in "Sunday Hoodie"."""
+        following = self.sentence.written[value.end : value.end + 1]
+        is_a_word = value.days and value.end == value.start + 1 and following and following[0].istitle()
+        return bool(is_a_word) and self.evidence.labels.words >= {*self.sentence.words[value.start : value.end + 1]}
 
     def continued(self, is_a_row: bool) -> Thread:
         sentence, thread = self.sentence, self.thread

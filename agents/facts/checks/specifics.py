@@ -47,7 +47,7 @@ def _is_a_known_place(scope: Scope, at: int, terms: set[str]) -> bool:
 
 def _is_spoken(scope: Scope, at: int, terms: set[str]) -> bool:
     spoken = of_kind(scope.evidence.all_affirmed, "languages")
-    is_a_zone = scope.sentence.terms_in(range(max(at - 1, 0), at + 2)) & {"time", "hour"}
+    is_a_zone = scope.sentence.terms_in(range(max(at - 1, 0), at + 2)) & {"time", "hour"} or scope.sentence.keys("countries", at)
     is_of_the_chat = scope.sentence.terms_in() & {"chat", "write", "email"}
     return not spoken or bool(terms & spoken or is_a_zone or is_of_the_chat)
 

@@ -50,6 +50,7 @@ def _is_doubtful(scope: Scope, claim: Claim) -> bool:
     if topic == "other_action" and not (sentence.has("past", "myself", "speaker") or "reserve" in sentence.terms_in(clause)):
         return True
     is_passed_on = any(other.topic in ("request", "handover") and other.position in clause for other in scope.claims)
+    is_passed_on |= "request" in scope.evidence.actions and "request" in sentence.keys("topics", before)
     is_only_requested = is_passed_on and topic in {*_ON_REQUEST, "other_action", "investigation"}
     return is_only_requested or sentence.has("negation", "estimate", within=before)
 
@@ -66,7 +67,8 @@ def _is_a_doubtful_denial(scope: Scope, claim: Claim, before: range) -> bool:
 def _is_so(scope: Scope, claim: Claim) -> bool:
     evidence, sentence, topic = scope.evidence, scope.sentence, claim.topic
     subjects, facets = scope.subjects(claim.position), scope.facets(claim.position)
-    is_general = topic == "in_transit" and evidence.has_prose_results and not sentence.has("customer")
+    is_general = evidence.has_prose_results and not sentence.has("customer", "past", "speaker", "myself", within=sentence.clause(claim.position))
+    is_general &= topic in ("in_transit", "paid", "request", "processing", "priority")
     is_a_rule = (topic in _ALSO_RULES or is_general) and not subjects
     is_a_discount = topic == "voucher" and scope.values and (not sentence.has("past") or "amounts" in sentence.hits)
     if topic == "shipped" and _is_of_a_new_item(scope, claim):
@@ -83,6 +85,8 @@ def _is_so(scope: Scope, claim: Claim) -> bool:
     is_own_deed = topic in _ON_REQUEST and sentence.has("myself", within=sentence.clause(claim.position))
     if is_own_deed and not any("approved" in each.states for each in facets):
         return False
+    if topic == "processing" and "pending" in scope.states(claim.position) and not scope.is_of_whole(claim.position):
+        return True  # It is said of the request.
     if topic in evidence.states or _is_so_of_the_records(scope, claim):
         return True
     return any(statement.affirms(at) for at, statement in evidence.undeclared.mentions.get(topic, ()))

@@ -102,8 +102,6 @@ def _value_at(sentence: Sentence, start: int) -> Value:
 
 def _is_an_hour(sentence: Sentence, position: int, units: set[str]) -> bool:
     """In French and Dutch, "9 hours" is also nine o'clock."""
-    if sentence.keys("weekdays", position - 1) and sentence.word(position + 1) not in ("h", "uur"):
-        return "clock" in units  # "Jeudi 14 à 10 h" is on the 14th.
     if "hour" in units:
         return "weekdays" in sentence.hits and sentence.lexicon.language in ("fr", "nl")
     is_bare = not sentence.word(position + 1).isalpha() or sentence.has("common", within=position + 1)
