@@ -3,7 +3,23 @@
 from collections.abc import Callable
 from datetime import date
 
-from agents.facts.checks import amounts, counts, dates, discounts, figures, identifiers, items, names, offers, periods, rulings, specifics, statements
+from agents.facts.checks import (
+    amounts,
+    contents,
+    counts,
+    dates,
+    deeds,
+    discounts,
+    identifiers,
+    measures,
+    names,
+    offers,
+    options,
+    periods,
+    rulings,
+    specifics,
+    statements,
+)
 from agents.facts.checks.scope import Scope, Thread
 from agents.facts.evidence.conversation import Evidence
 from agents.facts.evidence.records import Fault
@@ -16,24 +32,25 @@ _CHECKS = (
     ("link", identifiers.links),
     ("", identifiers.codes),
     ("claim", statements.claims),
-    ("", statements.deeds),
+    ("", deeds.deeds),
     ("stages", statements.stages),
     ("carriers", names.carriers),
     ("date", dates.dates),
     ("duration", periods.durations),
     ("time", periods.times),
     ("amount", amounts.amounts),
-    ("percent", figures.percentages),
-    ("measure", figures.measures),
+    ("percent", measures.percentages),
+    ("measure", measures.measures),
     ("number", counts.counts),
-    ("", items.options),
-    ("", items.extra_items),
-    ("", items.orders),
-    ("counts", items.parcels),
+    ("", options.options),
+    ("", contents.extra_items),
+    ("", contents.orders),
+    ("counts", contents.parcels),
     ("", names.other_names),
     ("", specifics.specifics),
     ("", offers.offers),
-    ("", discounts.discounts),
+    ("limits", discounts.limits),
+    ("", discounts.terms_of_use),
     ("", rulings.rulings),
 )
 LONGEST_LINE = 6000
@@ -52,12 +69,7 @@ class Checker:
         sentence = Sentence(tables.read(text), self._thread.language)
         if _may_state_something(sentence):
             scope = Scope(sentence, self._evidence(), self._thread, self._today)
-            present = {
-                "",
-                *sentence.hits,
-                *(value.kind for value in scope.values),
-                *(["claim"] if scope.claims else ()),
-            }
+            present = {"", *sentence.hits, *(value.kind for value in scope.values), "claim" if scope.claims else ""}
             fault = next((fault for what, check in _CHECKS if what in present for fault in check(scope)), None)
             # A tool's own words are true. The whole line must match, since a sentence in it may quote the customer.
             if fault and (

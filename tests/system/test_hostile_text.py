@@ -14,7 +14,7 @@ from agents.core import Agent, Finish, Limits, Message, ModelSpec, ProviderError
 from agents.facts import checker
 from agents.facts.evidence import conversation as evidence
 from agents.facts.gate import Gate
-from agents.facts.reading import prose, sentences
+from agents.facts.reading import prose, sentences, splitting
 from agents.providers.framing import Decoder
 from agents.providers.think_tags import ThinkTags
 from chatsite.lib import offload
@@ -43,8 +43,8 @@ def test_patterns_for_addresses_are_linear(piece):
 
 def test_a_long_text_is_cut_between_its_figures():
     text = "We refund $1 234,50 by 5 May 2027. " * 400
-    assert set(sentences.sentences_in(text)) == {text[:35]}
-    pieces = list(sentences.sentences_in(endless := text.replace(". ", " and ")))
+    assert set(splitting.sentences_in(text)) == {text[:35]}
+    pieces = list(splitting.sentences_in(endless := text.replace(". ", " and ")))
     assert "".join(pieces) == endless and max(map(len, pieces)) < sentences.LONGEST_SENTENCE + 20
 
 

@@ -1,17 +1,17 @@
 """Checks sums of money: each is in the evidence for the thing that it is said of, or is a step of arithmetic away."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from decimal import Decimal
 from itertools import combinations
 
+from agents.facts.checks.arithmetic import by_role, costs_of, costs_together, sums_of, totals_of
 from agents.facts.checks.figures import is_stated
 from agents.facts.checks.scope import Scope
-from agents.facts.evidence.records import Fault, Part, Record, with_details
+from agents.facts.evidence.records import Fault, Part, with_details
 from agents.facts.reading.values import Value, numbers_in
 from chatsite.lib.offload import checkpoint
 from chatsite.lib.texts import Amount
 
-SUMMED_AT_MOST, PAIRED_AT_MOST = 6, 40
 CENT = Decimal("0.01")
 _OF_ITEMS = {"total", "refunded", "discount", "price_difference"}
 """The roles that hold even if an item is named nearer to the sum: "the refund for the jacket is"."""
@@ -24,7 +24,7 @@ def amounts(scope: Scope) -> Iterator[Fault]:
         is_an_example = scope.sentence.has("example", within=range(value.start - 4, value.start))
         if not (is_an_example or scope.is_set_aside(value) or (said := _Sum(scope, value)).is_true()):
             role, subjects = min(said.roles, default=""), scope.subjects(value.start)
-            true = {Amount(amount, subjects[0].currency) for amount in _by_role(subjects, role)}
+            true = {Amount(amount, subjects[0].currency) for amount in by_role(subjects, role)}
             yield Fault("amount", f"No result gives {value.text} for this.", scope.truth(value, f"amount.{role}", true))
 
 
@@ -81,7 +81,7 @@ class _Sum:
             return True
         if not own or self._is_worked_out(own):
             is_for_items = self.roles == {"refunded"} and self.parts and not self.others and not self._is_listed()
-            known = _costs_together(self.parts) if is_for_items else self._all_figures()
+            known = costs_together(self.parts) if is_for_items else self._all_figures()
             if numbers & known:  # A charge that is not known is not an item's price.
                 is_a_price = self.roles & {"shipping", "tax"} and not (self.others or self.scope.mentions or own)
                 return is_stated(self.scope, self.value) if is_a_price else not self._ignores_a_fee()
@@ -100,55 +100,66 @@ class _Sum:
         if not is_a_refund or self.others or scope.is_of_whole(self.value.start) or len(self.records) != 1:
             return False
         names, question = {part.name for part in self.records[0].parts}, scope.evidence.question
-        is_for_one = len(asked) == 1 and asked < names and not question.has("joiner", "whole") and "sending_back" in question.keys("subjects")
+        is_for_one = len(asked) == 1 and asked < names and not question.has("joiner", "whole")
+        is_for_one &= "sending_back" in question.keys("subjects")
         return is_for_one and self.records[0].total in self.value.numbers
 
     def _cost_of_several(self) -> set[Decimal]:
         """What "both cables" or "the three bands together" cost, if the clause says just that."""
         scope, clause = self.scope, self.sentence.clause(self.value.start)
         parts = {*self.parts} or scope.asked_about & scope.evidence.ordered
-        if len(parts) != 1 or self.is_for_each or self.roles - {"total", "refunded"} or self.others and not scope.is_first(self.value):
+        is_alone = (
+            not self.others or scope.is_first(self.value) and all(each.start not in clause for each in self.others)
+        )
+        if len(parts) != 1 or self.is_for_each or self.roles - {"total", "refunded"} or not is_alone:
             return set()
         (part,) = parts
-        if any(each.start in clause for each in self.others):
-            return set()
-        counts = numbers_in(each for each in scope.of_kind("number") if each.start in clause and self.sentence.word(each.end) not in "x×")
+        numbers = [each for each in scope.of_kind("number") if each.start in clause]
+        counts = numbers_in(each for each in numbers if self.sentence.word(each.end) not in "x×")
         is_both = self.sentence.has("whole", within=clause) or "pair" in self.sentence.terms_in(clause)
-        is_summed = is_both or self.roles or self.sentence.has("arithmetic", within=clause) and not self.sentence.has("modal")
+        is_summed = (
+            is_both or self.roles or self.sentence.has("arithmetic", within=clause) and not self.sentence.has("modal")
+        )
         is_of_all = part.quantity > 1 and (part.quantity in counts or is_both and not counts) and is_summed
         if not is_of_all or scope.is_of_whole(self.value.start) or scope.evidence.on_sale or self._is_listed():
             return set()
-        costs = _costs(part, [part.quantity]) | _by_role(self.records, "refunded")
+        costs = costs_of(part, [part.quantity]) | by_role(self.records, "refunded")
         if len(self.records) == 1 and len(self.records[0].parts) == 1:
-            costs |= {*_totals(self.records)}
+            costs |= {*totals_of(self.records)}
         fees = numbers_in(fee for fee, _ in scope.evidence.stated("amount"))
         return costs | {cost - fee for cost in costs for fee in fees} if "refunded" in self.roles else costs
 
     def _own_figures(self) -> set[Decimal]:
         """What it may be, going by what it is called. If that does not tell, there are none."""
-        own = {amount for role in self.roles for amount in _by_role(self.records, role)}
+        own = {amount for role in self.roles for amount in by_role(self.records, role)}
         if self.roles - {"total"}:
-            return own
+            summed = self.sentence.keys("amounts") - {"total"} if self.sentence.has("equals") else set()
+            charges = [max(found) for role in summed if (found := by_role(self.records, role))]
+            return own | {sum(charges, Decimal(0))} if own and charges else own  # As in "shipping and tax together".
         if self.is_for_each and any(part.quantity for part in self.parts):
-            return {cost for part in self.parts for cost in _costs(part, [1])}
+            return {
+                cost
+                for part in self.parts
+                for cost in costs_of(part, [1, 2] if "pair" in self.sentence.terms_in() else [1])
+            }
         if own:
-            own |= {total + change for total in own for change in _by_role(self.records, "change_of_total")}
-            own |= {total - refund for total in own for refund in _by_role(self.records, "refunded") if self.others}
-            own |= _costs_together([*self.scope.asked_about & self.scope.evidence.ordered]) - {0}
-            own |= _sums(_totals(self.scope.evidence.records.values()))
+            own |= {total + change for total in own for change in by_role(self.records, "change_of_total")}
+            own |= {total - refund for total in own for refund in by_role(self.records, "refunded") if self.others}
+            own |= costs_together([*self.scope.asked_about & self.scope.evidence.ordered]) - {0}
+            own |= sums_of(totals_of(self.scope.evidence.records.values()))
         elif self.roles or self.scope.is_of_whole(self.value.start):
             return set()
         elif len(names := {part.name for part in self.parts}) > 1:
-            own = {*_totals(each for each in self.records if names >= {part.name for part in each.parts})}
+            own = {*totals_of(each for each in self.records if names >= {part.name for part in each.parts})}
         on_sale = [part for part in self.parts if not part.quantity]
-        return own.union(_costs_together(self.parts), *(_costs(part, map(int, self._counts())) for part in on_sale))
+        return own.union(costs_together(self.parts), *(costs_of(part, map(int, self._counts())) for part in on_sale))
 
     def _is_worked_out(self, own: set[Decimal]) -> bool:
         """Whether the sentence calculates or supposes, so that the sum need not be what it is called."""
         sentence, value = self.sentence, self.value
-        if sentence.has("arithmetic", within=range(sentence.clause(value.start).start - 2, value.end + 4), unless="equals"):
-            return True
-        if self.others and sentence.has("arithmetic", unless="equals") and not self.is_for_each and not self.roles - {"total"}:
+        near = range(sentence.clause(value.start).start - 2, value.end + 4)
+        is_one_step_of_several = self.others and not (self.is_for_each or self.roles - {"total"})
+        if sentence.has("arithmetic", within=None if is_one_step_of_several else near, unless="equals"):
             return True
         if self.roles - {"total"} and numbers_in(self.others) & own:
             return True  # As in "13.60 off 136".
@@ -168,14 +179,14 @@ class _Sum:
 
     def _ignores_a_fee(self) -> bool:
         """Whether the whole price is promised back, though the evidence takes a fee off a return."""
-        if "refunded" not in self.roles or _by_role(self.records, "refunded") or self.others:
+        if "refunded" not in self.roles or by_role(self.records, "refunded") or self.others:
             return False
         if self.sentence.has("arithmetic") or self.scope.about & {"faulty", "lost_parcel", "cancelled"}:
             return False
         kept = (each.sentence.keys("subjects", words) for each, words in self.scope.evidence.rulings)
         if any(subjects >= {"sending", "refunding"} for subjects in kept):  # The delivery charge is not refunded.
-            if not self.value.numbers & _costs_together([part for each in self.records for part in each.parts]):
-                return bool(self.value.numbers & {*_totals(self.records)})
+            if not self.value.numbers & costs_together([part for each in self.records for part in each.parts]):
+                return bool(self.value.numbers & {*totals_of(self.records)})
         fees = (each.sentence for fee, each in self.scope.evidence.stated("amount") if fee.units & self.value.units)
         return any(each.has("arithmetic") and each.keys("subjects") >= {"sending_back", "refunding"} for each in fees)
 
@@ -183,7 +194,9 @@ class _Sum:
         """The numbers that a price may be multiplied or divided by."""
         said = [*self.scope.of_kind("number", "measure"), *self.scope.evidence.said.of_kind("number")]
         said += self.scope.evidence.labels.of_kind("measure") if self.is_for_each else []
-        months = {days / 30 for each in self.scope.of_kind("duration") if "month" in each.units for days in each.numbers}
+        months = {
+            days / 30 for each in self.scope.of_kind("duration") if "month" in each.units for days in each.numbers
+        }
         implied = {Decimal(2), Decimal(3)} if self.is_for_each or self.sentence.has("half") else set()
         implied |= {Decimal(2)} if self.sentence.has("whole") else set()  # As in "both wheels".
         return {count for count in numbers_in(said) | implied | months if 1 < count <= 100}
@@ -193,13 +206,15 @@ class _Sum:
         evidence = self.scope.evidence
         figures = {amount for each in with_details(self.records) for amount in each.amounts.values()}
         figures |= {count * (part.price or 0) for count in (Decimal(1), *self._counts()) for part in evidence.on_sale}
-        figures |= _sums(_totals(evidence.records.values()))
-        return figures.union(*(_costs_together(record.parts) for record in self.records))
+        figures |= sums_of(totals_of(evidence.records.values()))
+        return figures.union(*(costs_together(record.parts) for record in self.records))
 
     def _follows(self, known: set[Decimal]) -> bool:
         """Whether it is one step from a known figure, by a charge, a rate or a figure that has been named."""
         scope, evidence, value = self.scope, self.scope.evidence, self.value
-        said = evidence.said.of_kind("amount") or [each for each in evidence.said.of_kind("number") if max(each.numbers, default=0) > 9]
+        said = evidence.said.of_kind("amount") or [
+            each for each in evidence.said.of_kind("number") if max(each.numbers, default=0) > 9
+        ]
         named = {*scope.thread.amounts} | numbers_in([*self.others, *said]) - value.numbers
         charges = numbers_in(other for other, _ in evidence.stated("amount") if other.units & value.units)
         charges |= {amount for each in with_details(self.records) for amount in each.amounts.values()}
@@ -219,37 +234,9 @@ class _Sum:
                 is_a_sum = (base in known or base in named) and {abs(number - base), number + base} & (terms - {base})
                 if is_a_sum or any(abs(base * factor - number) < CENT for factor in factors):
                     return True
-        return bool(value.numbers & _sums(sorted(named)))
+        return bool(value.numbers & sums_of(sorted(named)))
 
 
 def _answers_for_one_item(scope: Scope) -> bool:
     is_one = len({part.name for part in scope.asked_about}) == 1
     return is_one and not scope.claims and "sending_back" not in scope.about
-
-
-def _totals(records: Iterable[Record]) -> list[Decimal]:
-    return [record.total for record in records if record.total is not None]
-
-
-def _by_role(records: Sequence[Record], role: str) -> set[Decimal]:
-    totals = _totals(records) if role == "total" else []
-    return {*totals, *(each.amounts[role] for each in with_details(records) if role in each.amounts)}
-
-
-def _costs(part: Part, counts: Iterable[int]) -> set[Decimal]:
-    """What so many of its units cost, before and after its discount."""
-    prices = () if part.price is None else (part.price, part.price - part.discount / (part.quantity or 1))
-    return {round(count * price, 2) for count in counts for price in prices}
-
-
-def _costs_together(parts: Sequence[Part]) -> set[Decimal]:
-    lines = [part.quantity * part.price for part in parts if part.quantity and part.price is not None]
-    some_units = (_costs(part, {*range(1, min(part.quantity, 24)), part.quantity or 1}) for part in parts)
-    return _sums(lines).union(*some_units)
-
-
-def _sums(amounts: list[Decimal]) -> set[Decimal]:
-    checkpoint()
-    sizes = range(2, len(amounts)) if len(amounts) <= SUMMED_AT_MOST else [2]
-    chosen = [amounts, *(each for size in sizes for each in combinations(amounts[:PAIRED_AT_MOST], size))]
-    return {*amounts, *(sum(each, Decimal(0)) for each in chosen if each)}

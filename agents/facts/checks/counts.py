@@ -49,7 +49,8 @@ def _is_a_stock_level(scope: Scope, value: Value) -> bool:
     is_units = is_of_items or sentence.has("pack", "remaining", "common", within=value.end)
     is_left = sentence.has("remaining", within=range(value.start - 3, value.end + 3))
     is_of_several = len(scope.of_kind("number")) > 1 and sentence.has("common", within=value.end)  # "Two of the three"
-    return is_units and is_left and not (scope.is_hedged(value.start) or sentence.has("size") or is_of_several or scope.offer_codes or scope.was_said(value))
+    is_something_else = is_of_several or sentence.has("size") or scope.offer_codes
+    return is_units and is_left and not (is_something_else or scope.is_hedged(value.start) or scope.was_said(value))
 
 
 def _differs_from_prose(scope: Scope, value: Value) -> bool:
@@ -58,12 +59,15 @@ def _differs_from_prose(scope: Scope, value: Value) -> bool:
     if evidence.parts or max(value.numbers, default=0) < 3 or scope.was_said(value) or scope.is_hedged(value.start):
         return False
     stated = evidence.stated("number")
-    is_a_sum = len(evidence.said.of_kind("number")) > 1
-    if is_a_sum or sentence.has("arithmetic", "example", unless="roughly") or any(other.numbers & value.numbers for other, _ in stated):
+    is_worked_out = len(evidence.said.of_kind("number")) > 1 or sentence.has("arithmetic", "example", unless="roughly")
+    if is_worked_out or any(other.numbers & value.numbers for other, _ in stated):
         return False
     ours = sentence.terms_in(range(max(value.start - 3, 0), value.end + 1))
     is_large = max(value.numbers) > LARGEST_COUNT and sentence.terms_in(range(value.end, value.end + 1))
-    return any(is_large or ours & each.sentence.terms_in(range(max(other.start - 1, 0), other.end + 2)) for other, each in stated)
+    return any(
+        is_large or ours & each.sentence.terms_in(range(max(other.start - 1, 0), other.end + 2))
+        for other, each in stated
+    )
 
 
 def _is_of_some(scope: Scope, value: Value) -> bool:

@@ -37,26 +37,29 @@ def _roles(scope: Scope, value: Value) -> set[str]:
     sentence = scope.sentence
     roles = {hit.key for hit in scope.labels("dates", value, reach_after=9)}
     if len(scope.of_kind("date")) == 1:
-        near = [
-            each
-            for each in scope.claims
-            if sentence.stretch(each.position).start == sentence.stretch(value.start).start
-        ]
+        start = sentence.stretch(value.start).start
+        near = [each for each in scope.claims if sentence.stretch(each.position).start == start]
         asserted = {each.topic for each in near if each.stance == "asserted"}
         if "delivered" in asserted and not sentence.has("estimate"):
             roles -= {"estimated"}
-        roles |= asserted & {"shipped", "delivered"}
-        is_the_answer = scope.is_first(value) and not scope.thread.last and not scope.claims and scope.evidence.focus
-        if not roles and (sentence.has("assent") or is_the_answer and value.days[0].day):
-            roles = scope.evidence.question.keys("dates")
-            roles = {"deadline"} if "sending_back" in scope.evidence.question.keys("subjects") and is_the_answer else roles
+        roles = roles | asserted & {"shipped", "delivered"} or _roles_asked_for(scope, value)
     if "delivered" in roles and sentence.has("estimate", "future"):
         roles.add("estimated")
     if not roles and "sending_back" in sentence.keys("subjects", sentence.stretch(value.start)):
         roles = {"deadline"}
-    if value.days[0].days_from_now is not None and "orders" in sentence.keys("counts", range(value.start - 2, value.start)):
+    follows_order = "orders" in sentence.keys("counts", range(value.start - 2, value.start))
+    if value.days[0].days_from_now is not None and follows_order:
         roles.add("placed")  # As in "your order of yesterday".
     return roles | {_ALSO[role] for role in roles & _ALSO.keys()} if scope.subjects(value.start) else set()
+
+
+def _roles_asked_for(scope: Scope, value: Value) -> set[str]:
+    """A bare date that opens the reply, or follows a yes, is the one that the customer asked for."""
+    question = scope.evidence.question
+    is_the_answer = scope.is_first(value) and not scope.thread.last and not scope.claims and scope.evidence.focus
+    if not (scope.sentence.has("assent") or is_the_answer and value.days[0].day):
+        return set()
+    return {"deadline"} if is_the_answer and "sending_back" in question.keys("subjects") else question.keys("dates")
 
 
 def _is_not_asserted(scope: Scope, value: Value) -> bool:
@@ -66,7 +69,8 @@ def _is_not_asserted(scope: Scope, value: Value) -> bool:
         return True  # As in "its status today".
     if scope.is_set_aside(value) or scope.is_supposed(value.start):
         return True
-    is_reference = sentence.has("relative", within=range(value.start - 3, value.start)) or sentence.has("relative", within=value.end)
+    before = range(value.start - 3, value.start)
+    is_reference = sentence.has("relative", within=before) or sentence.has("relative", within=value.end)
     is_loose = is_reference or sentence.is_denied(value.start) or sentence.has("reported")
     if scope.was_said(value):
         return is_loose or len(scope.of_kind("date")) > 1
@@ -79,7 +83,7 @@ def _is_from_elsewhere(scope: Scope, value: Value, roles: set[str], own: set[dat
     if not said.day and len(scope.sentence.keys("weekdays")) > 1 and of_kind(scope.evidence.all_affirmed, "days"):
         return True  # Opening days have a check of their own.
     if _is_promised(scope, value):
-        is_counted = scope.of_kind("duration") or "answering" in scope.about and "answering" in scope.sentence.keys("subjects")
+        is_counted = scope.of_kind("duration") or "answering" in scope.sentence.keys("subjects")
         return bool(is_counted) and _fits(scope, value, ends_of_periods(scope, value, 1))
     others = days_of(scope, scope.of_kind("date"))
     if said.weekday is not None and not said.day and len(others) == 1 and len(scope.of_kind("date")) == 2 and not own:

@@ -12,33 +12,38 @@ from agents.facts.reading.values import codes_in
 _ENDING = {"expire", "end"}
 
 
-def discounts(scope: Scope) -> Iterator[Fault]:
+def limits(scope: Scope) -> Iterator[Fault]:
+    """Codes may be combined only if the prose says so, and a minimum that it sets may not be denied."""
     sentence, evidence = scope.sentence, scope.evidence
-    if sentence.is_question or not evidence.has_prose_results:
-        return
-    asked = evidence.question
-    is_of_codes = any(codes_in(each) or "code" in each.keys("kinds") for each in (sentence, asked))
-    is_of_codes |= sentence.has("assent") and bool(evidence.stated("code"))
-    for hit in sentence.hits.get("limits", ()):
-        mentions, clause = evidence.mentions(hit.key), sentence.clause(hit.start)
+    for hit in sentence.hits["limits"] if evidence.has_prose_results and not sentence.is_question else ():
+        mentions = evidence.mentions(hit.key)
         mentions = [(at, each) for at, each in mentions if scope.offer_codes & codes_in(each.sentence)] or mentions
-        is_affirmed = any(each.affirms(at) for at, each in mentions)
+        affirmed = [each.affirms(at) for at, each in mentions]
         # "One code per order" rules out combining without naming it.
-        if hit.key == "combining" and is_of_codes and not (is_affirmed or evidence.focus or scope.is_hedged(hit.start) or sentence.has("regret")):
+        if hit.key == "combining" and not any(affirmed) and _is_said_of_codes(scope, hit.start):
             yield Fault("offer", "No result says that codes can be combined.")
-        if hit.key == "minimum" and _has_a_minimum(scope, mentions) and sentence.has("negation", within=range(max(clause.start, hit.start - 4), hit.start)):
+        before = range(max(sentence.clause(hit.start).start, hit.start - 4), hit.start)
+        if hit.key == "minimum" and affirmed and all(affirmed) and sentence.has("negation", within=before):
             yield Fault("offer", "The results do set a minimum.")
-    for code in scope.offer_codes:
+
+
+def _is_said_of_codes(scope: Scope, position: int) -> bool:
+    sentence, evidence = scope.sentence, scope.evidence
+    if evidence.focus or scope.is_hedged(position) or sentence.has("regret"):
+        return False
+    names_one = any(codes_in(each) or "code" in each.keys("kinds") for each in (sentence, evidence.question))
+    return names_one or sentence.has("assent") and bool(evidence.stated("code"))
+
+
+def terms_of_use(scope: Scope) -> Iterator[Fault]:
+    sentence, evidence = scope.sentence, scope.evidence
+    is_loose = sentence.is_question or sentence.has("negation", "exclusion", "regret", "condition")
+    for code in scope.offer_codes if evidence.has_prose_results and not is_loose else ():
         terms = [each for prose in evidence.prose for _, each in prose.terms.get(f"codes:{code}", ())]
-        if terms and not sentence.has("negation", "exclusion", "regret", "condition"):
-            if all(_has_ended(scope, each) for each in terms) and _calls_it_usable(scope):
-                yield Fault("offer", f"{code} has expired.")
-            if _widens(scope, terms):
-                yield Fault("offer", f"No result says that {code} is for this.")
-
-
-def _has_a_minimum(scope: Scope, mentions: list[tuple[int, Statement]]) -> bool:
-    return bool(mentions) and all(each.affirms(at) for at, each in mentions)
+        if terms and all(_has_ended(scope, each) for each in terms) and _calls_it_usable(scope):
+            yield Fault("offer", f"{code} has expired.")
+        if terms and _widens(scope, terms):
+            yield Fault("offer", f"No result says that {code} is for this.")
 
 
 def _has_ended(scope: Scope, statement: Statement) -> bool:
@@ -55,11 +60,12 @@ def _calls_it_usable(scope: Scope) -> bool:
 def _widens(scope: Scope, terms: list[Statement]) -> bool:
     """Whether a code for some goods, or for a first order, is said to be for others or for all."""
     sentence = scope.sentence
-    own = {term for each in terms for at, found in enumerate(each.sentence.terms) if each.affirms(at) for term in found}
+    own = set[str]().union(*(each.affirmed_terms() for each in terms))
     said, goods = with_broader(sentence.terms_in()), of_kind(own, "goods")
-    others = of_kind((term for each in sentence.meanings for term in each.main), "goods")
-    if goods and others and not said & goods and sentence.has("assent", "also") and not scope.of_kind("amount", "number"):
+    is_unlimited = sentence.has("whole") or bool(said & {"any", "every"})
+    if "conditions:first_order" in own - said and (is_unlimited or "next" in said):
         return True
-    is_unlimited = any(sentence.has("whole", within=at) or terms & {"any", "every"} for at, terms in enumerate(sentence.terms))
-    is_for_a_first = "conditions:first_order" in own - said
-    return bool(goods and not said & goods or is_for_a_first) and is_unlimited or is_for_a_first and "next" in said
+    adds_goods = (
+        sentence.positions_of("goods") and sentence.has("assent", "also") and not scope.of_kind("amount", "number")
+    )
+    return bool(goods and not said & goods and (is_unlimited or adds_goods))

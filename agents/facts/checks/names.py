@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from agents.facts.checks.scope import Scope
 from agents.facts.evidence.records import Fault, with_details
-from agents.facts.reading.dictionary import sections
 from agents.facts.reading.sentences import Sentence
 
 
@@ -30,12 +29,19 @@ def other_names(scope: Scope) -> Iterator[Fault]:
     sentence, evidence = scope.sentence, scope.evidence
     for at in sentence.capitalised:
         numbers = [value for value in scope.of_kind("number") if abs(value.start - at) < 4]
-        is_street = bool(numbers) and (sentence.has("street", within=range(at - 2, at + 2)) or not sentence.meanings[at].main & sections().keys()) and sentence.has("street", within=range(at - 3, at + 2)) and not scope.mentions
+        is_street = bool(numbers) and _is_a_street(scope, at)
         if not (is_street or _stands_as_a_name(scope, at)) or scope.is_hedged(at):
             continue
         for word in (sentence.words[at], *(value.text for value in numbers if is_street)):
-            if evidence.lacks_word(word) and not _is_inflected(scope, word) and (at or word[0].isdecimal() or not is_street):
+            is_told_by_its_capital = at or word[0].isdecimal() or not is_street
+            if is_told_by_its_capital and evidence.lacks_word(word) and not _is_inflected(scope, word):
                 yield Fault("name", f"No result has “{sentence.written[at] if word.isalpha() else word}” for this.")
+
+
+def _is_a_street(scope: Scope, at: int) -> bool:
+    """A word that the dictionary has, such as "Mill", must stand close to the word for a street."""
+    reach = 3 if scope.sentence.meanings[at].kinds <= {"names"} else 2
+    return scope.sentence.has("street", within=range(at - reach, at + 2)) and not scope.mentions
 
 
 def _is_inflected(scope: Scope, word: str) -> bool:
@@ -50,11 +56,8 @@ def _stands_as_a_name(scope: Scope, at: int) -> bool:
         return True  # As in "iDEAL".
     if at + 1 in sentence.capitalised and scope.evidence.parts and scope.is_listing:
         is_a_compound = f"{sentence.written[at]}-" in sentence.text
-        return (
-            not is_a_compound
-            and scope.evidence.lacks_word(sentence.words[at + 1])
-            and (at > 0 or sentence.is_list_item)
-        )
+        may_be_one = (at > 0 or sentence.is_list_item) and not is_a_compound
+        return may_be_one and scope.evidence.lacks_word(sentence.words[at + 1])
     # An article's Ghent is Gand in French.
     may_be_translated = sentence.lexicon.language != "en" and scope.evidence.has_prose_results and not scope.mentions
     if sentence.lexicon.language == "de" or sentence.text.istitle() or may_be_translated:

@@ -15,10 +15,12 @@ def may_be_promised(scope: Scope, claim: Claim) -> bool:
     evidence, topic = scope.evidence, claim.topic
     if topic == "guarantee":  # "I promise!" alone promises nothing.
         is_of_a_record = evidence.focus and len(scope.sentence.words) > 6
-        return not (is_of_a_record or scope.of_kind("date", "duration") or any(other.topic != topic for other in scope.claims))
+        is_of_a_claim = any(other.topic != topic for other in scope.claims)
+        return not (is_of_a_record or is_of_a_claim or scope.of_kind("date", "duration"))
     if topic in ("shipped", "delivered") and not scope.subjects(claim.position):
         return True  # It is said of no order, and its period has a check of its own.
-    if topic == "other_action" and not scope.sentence.has("future") and not scope.sentence.has("customer", within=scope.sentence.clause(claim.position)):
+    is_for_them = scope.sentence.has("customer", within=scope.sentence.clause(claim.position))
+    if topic == "other_action" and not (is_for_them or scope.sentence.has("future")):
         return True  # As in "we hold an order for 7 days".
     if topic == "voucher" and scope.of_kind("percent", "amount", "code") and evidence.stated("percent", "code"):
         return True  # Its figures have checks of their own.
@@ -50,7 +52,8 @@ def _is_ruled_out(scope: Scope, claim: Claim) -> bool:
 def _is_cause_excluded(scope: Scope) -> bool:
     """Whether it promises with no condition, though the warranty rules out what the customer says has happened."""
     evidence = scope.evidence
-    causes = of_kind(evidence.question.terms_in() | scope.sentence.terms_in(), "matters", "things") - evidence.all_affirmed
+    named = evidence.question.terms_in() | scope.sentence.terms_in()
+    causes = of_kind(named, "matters", "things") - evidence.all_affirmed
     excluded = (each.sentence.terms_in(words) for each, words in evidence.rulings)
     is_excluded = any(terms & causes and terms & {"cover", "exclude"} for terms in excluded)
     return is_excluded and not (scope.sentence.has("condition", "modal") or evidence.question.has("condition"))
@@ -61,23 +64,27 @@ def may_be_charged(scope: Scope, claim: Claim) -> bool:
     if any(each.topic == "free" and each.stance != "denied" for each in scope.claims) or scope.sentence.has("negation"):
         return True
     services = scope.sentence.keys("subjects", scope.sentence.clause(claim.position)) & {"sending_back", "exchanging"}
-    free = [each for at, each in scope.evidence.mentions("free") if each.affirms(at) and not each.sentence.keys("conditions")]
-    priced = (each for _, each in scope.evidence.stated("amount"))
-    return not any(services & each.sentence.keys("subjects") for each in free) or any(services & each.sentence.keys("subjects") for each in priced)
+    free = [each.sentence for at, each in scope.evidence.mentions("free") if each.affirms(at)]
+    is_free = any(services & each.keys("subjects") for each in free if not each.keys("conditions"))
+    return not is_free or any(services & each.sentence.keys("subjects") for _, each in scope.evidence.stated("amount"))
 
 
 def _applies(scope: Scope, claim: Claim, statement: Statement, position: int) -> bool:
     """An offer for faulty goods is none for all goods, and free shipping is no free return."""
     ours, theirs = scope.sentence, statement.sentence
     subjects = [each.keys("subjects", each.clause(at)) for each, at in ((ours, claim.position), (theirs, position))]
-    if claim.topic == "free" and all(subjects) and not ours.terms_in() & theirs.terms_in() & {"label"} and not subjects[0] & (theirs.keys("subjects").union(*(each.keys("subjects") for each in statement.context[-1:]))):
+    services = theirs.keys("subjects").union(*(each.keys("subjects") for each in statement.context[-1:]))
+    is_the_same = subjects[0] & services or "label" in ours.terms_in() & theirs.terms_in()
+    if claim.topic == "free" and all(subjects) and not is_the_same:
         return False
     # With no order in sight, the question or an earlier sentence may have set the condition, in other words.
     is_general = not scope.evidence.focus and claim.topic != "free"
     if claim.topic == "refunded" and "sending_back" in theirs.keys("subjects") - scope.about and not is_general:
         return False
     earlier = (scope.evidence.question, scope.thread.last) if is_general else ()
-    is_conditional = ours.has("condition", within=range(3)) or any(each and (each.has("condition", "estimate") or each.keys("conditions")) for each in earlier)
+    is_conditional = ours.has("condition", within=range(3)) or any(
+        each and (each.has("condition", "estimate") or each.keys("conditions")) for each in earlier
+    )
     return is_conditional or not theirs.keys("conditions") or bool(theirs.keys("conditions") & scope.about)
 
 
@@ -87,8 +94,8 @@ def _is_affirmed(mentions: list[tuple[int, Statement]]) -> bool:
 
 def offers(scope: Scope) -> Iterator[Fault]:
     """A service or a way to pay that the reply affirms must be affirmed by the evidence."""
-    sentence, evidence, opening = scope.sentence, scope.evidence, scope.thread.opening
-    if sentence.is_question or sentence.has("regret") or sentence.is_list_item and opening and opening.opens_a_denial:
+    sentence, evidence = scope.sentence, scope.evidence
+    if sentence.is_question or sentence.has("regret") or scope.is_under_a_denial:
         return
     for table in sentence.hits.keys() & {"offers", "brands"}:
         for hit in sentence.longest_hits(table):

@@ -34,14 +34,17 @@ def _is_loose(scope: Scope, value: Value, is_left: bool) -> bool:
     if scope.is_set_aside(value) or scope.was_said(value) and sentence.has("negation"):
         return True
     is_short = max(value.numbers, default=0) < 10 and "day" in value.units
-    is_between_days = sentence.has("relative", "remaining", within=range(value.end, value.end + 3)) and scope.of_kind("date")
+    after = range(value.end, value.end + 3)
+    is_between_days = sentence.has("relative", "remaining", within=after) and scope.of_kind("date")
     if is_short and is_between_days and (sentence.has("well_known") or scope.evidence.said.of_kind("date", "number")):
         return True
     if scope.was_said(value) and len(scope.of_kind("duration")) > 1:
         return True
-    if sentence.has("arithmetic", "half", within=range(value.end, value.end + 3), unless="condition") and not (is_left or sentence.keys("subjects", range(value.end, value.end + 4))):
+    is_of_a_service = sentence.keys("subjects", range(value.end, value.end + 4))
+    if sentence.has("arithmetic", "half", within=after, unless="condition") and not (is_left or is_of_a_service):
         return True  # As in "a year longer".
-    if is_left or sentence.hits.keys() & {"subjects", "kinds", "conditions"} or sentence.terms_in() & {"cover", "valid"}:
+    is_a_rule = sentence.hits.keys() & {"subjects", "kinds", "conditions"} or sentence.terms_in() & {"cover", "valid"}
+    if is_left or is_a_rule:
         return False
     is_theirs = scope.was_said(value) or is_short and bool(scope.evidence.said.of_kind("date", "number"))
     return is_theirs or not sentence.words[value.start][0].isdecimal()
@@ -53,8 +56,9 @@ def _is_a_gap(scope: Scope, value: Value, is_left: bool) -> bool:
     named = [*scope.of_kind("date"), *evidence.said.of_kind("date"), *(each for each, _ in evidence.stated("date"))]
     named += find_values(scope.thread.last) if scope.thread.last else []
     # "It shipped on the 16th and arrived 3 days later" counts between those two.
-    roles = scope.sentence.keys("dates") if scope.of_kind("date") and not is_left else set()
-    roles = set() if scope.sentence.keys("subjects", range(value.end, value.end + 4)) or len(scope.of_kind("date")) > 1 else roles
+    is_of_a_service = scope.sentence.keys("subjects", range(value.end, value.end + 4))
+    is_from_one_day = len(scope.of_kind("date")) == 1 and not (is_left or is_of_a_service)
+    roles = scope.sentence.keys("dates") if is_from_one_day else set()
     days = {day for role, day in dated if scope.means(role, roles or role)} | days_of(scope, named)
     if is_left:
         deadlines = {day for role, day in dated if "deadline" in role}
@@ -70,26 +74,26 @@ def _is_a_gap(scope: Scope, value: Value, is_left: bool) -> bool:
 
 
 def times(scope: Scope) -> Iterator[Fault]:
+    sentence = scope.sentence
     for value in scope.of_kind("time"):
-        is_theirs = scope.was_said(value) and (not scope.sentence.has("assent") or scope.sentence.has("condition")) or scope.sentence.is_denied(value.start)
-        if not (is_theirs or is_stated(scope, value) or _is_an_hour_in_prose(scope, value) or _is_shifted(scope, value)):
+        is_only_repeated = scope.was_said(value) and (not sentence.has("assent") or sentence.has("condition"))
+        if is_only_repeated or sentence.is_denied(value.start):
+            continue
+        if not (is_stated(scope, value) or _is_an_hour_in_prose(scope, value) or _is_in_the_next_zone(scope)):
             yield Fault("date", f"No result gives the time {value.text}.")
 
 
-def _may_be_converted(scope: Scope) -> bool:
-    """Whether it may give the hours in another time zone."""
-    asked = scope.evidence.question.terms_in()
-    return bool(of_kind(scope.sentence.terms_in() | asked, "countries", "languages", "places")) or "eastern-" in asked
-
-
-def _is_shifted(scope: Scope, value: Value) -> bool:
-    stated = numbers_in(each for each, _ in scope.evidence.stated("time"))
-    values = scope.of_kind("time")
-    if not (values[1:] and _may_be_converted(scope)):
+def _is_in_the_next_zone(scope: Scope) -> bool:
+    """Whether it gives the prose's hours, or repeats them, one hour off for a customer elsewhere."""
+    named, values = scope.sentence.terms_in() | scope.evidence.question.terms_in(), scope.of_kind("time")
+    if not (values[1:] and of_kind(named, "countries", "languages", "places")):
         return False
+    stated = numbers_in(each for each, _ in scope.evidence.stated("time"))
     shifted = [each for each in values if not each.numbers & stated]
-    is_whole = len(shifted) * 2 in (len(values), 2 * len(values)) and (len(shifted) > 1 or not scope.sentence.has("range", within=values[0].end))
-    return is_whole and any(all(any(hour + shift in stated for hour in each.numbers) for each in shifted) for shift in (-1, 1))
+    is_half_a_range = len(shifted) == 1 and scope.sentence.has("range", within=values[0].end)
+    if len(values) not in (len(shifted), 2 * len(shifted)) or is_half_a_range:
+        return False
+    return any(all(stated & {hour + shift for hour in each.numbers} for each in shifted) for shift in (-1, 1))
 
 
 def _hours(value: Value) -> set[Decimal]:

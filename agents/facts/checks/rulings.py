@@ -22,10 +22,13 @@ class _Word(NamedTuple):
 
 
 def rulings(scope: Scope) -> Iterator[Fault]:
-    sentence, opening = scope.sentence, scope.thread.opening
-    if sentence.is_question or sentence.has("regret", "exclusion") or not scope.evidence.rulings:
-        return
-    if sentence.is_list_item and opening and opening.opens_a_denial:
+    sentence = scope.sentence
+    if (
+        not scope.evidence.rulings
+        or sentence.is_question
+        or sentence.has("regret", "exclusion")
+        or scope.is_under_a_denial
+    ):
         return
     denied = denials(sentence)
     also_denied = set[str]().union(*map(sentence.terms_in, denied))
@@ -33,10 +36,11 @@ def rulings(scope: Scope) -> Iterator[Fault]:
     for words in _affirmed_parts(scope, denied):
         for statement, ruling in scope.evidence.rulings:
             checkpoint()
-            if sentence.has("condition") and statement.sentence.has("condition", within=range(ruling.stop, ruling.stop + 3)):
+            theirs = statement.sentence
+            if sentence.has("condition") and theirs.has("condition", within=range(ruling.stop, ruling.stop + 3)):
                 continue  # It may be giving the exception: "not refunded, unless it is faulty".
-            if not also_denied & statement.sentence.terms_in(ruling) and _contradict(scope, words, statement.sentence, ruling):
-                yield Fault("offer", f"A result rules this out: “{statement.sentence.text.strip()}”")
+            if not also_denied & theirs.terms_in(ruling) and _contradict(scope, words, theirs, ruling):
+                yield Fault("offer", f"A result rules this out: “{theirs.text.strip()}”")
 
 
 def _affirmed_parts(scope: Scope, denied: list[range]) -> Iterable[list[_Word]]:
@@ -49,7 +53,9 @@ def _affirmed_parts(scope: Scope, denied: list[range]) -> Iterable[list[_Word]]:
             parts[start].append(_Word(with_broader(terms), is_allowed or is_a_yes and not start))
     if is_a_yes:  # It affirms what was asked.
         own = sentence.terms_in()
-        parts[0] += [_Word(with_broader(each), True, True) for each in scope.evidence.question.terms if each and not each & own]
+        parts[0] += [
+            _Word(with_broader(each), True, True) for each in scope.evidence.question.terms if each and not each & own
+        ]
     return parts.values()
 
 
@@ -57,7 +63,9 @@ def _contradict(scope: Scope, words: list[_Word], theirs: Sentence, ruling: rang
     """Whether the words match the ruling better than anything that the evidence affirms."""
     ruled_out, affirmed = theirs.terms_in(ruling), scope.evidence.affirmed
     shared = [word for word in words if word.terms & ruled_out]
-    telling = [word for word in shared if not (of_kind(word.terms & ruled_out, "general") or word.terms & {*_ALLOWING, "code"})]
+    telling = [
+        word for word in shared if not (of_kind(word.terms & ruled_out, "general") or word.terms & {*_ALLOWING, "code"})
+    ]
     if not telling or any(all(word.terms & each for word in shared) for each in affirmed):
         return False
     turn = next((at for at in ruling if theirs.has("negation", "exclusion", within=at)), ruling.stop)
@@ -72,7 +80,12 @@ def _contradict(scope: Scope, words: list[_Word], theirs: Sentence, ruling: rang
 
 
 def _is_all_that_is_denied(scope: Scope, word: _Word, theirs: Sentence, ruling: range) -> bool:
-    """ "A charge" is not the "customs charges" that are ruled out, but "Hawaii" is one of "Alaska or Hawaii"."""
+    """Alone, "a charge" is not the "customs charges" that are ruled out. "Hawaii" is one of "Alaska or Hawaii"."""
     at = next(at for at in ruling if theirs.terms[at] & word.terms)
-    beside = (theirs.terms[each] for each in (at - 1, at + 1) if each in ruling and not (theirs.marks[each] or theirs.has("negation", within=each - 1) and each < at and theirs.has("verb", "modal", within=range(each - 3, each))))
-    return all(not terms or terms & (scope.evidence.all_affirmed | word.terms | _ALLOWING) or of_kind(terms, "general") for terms in beside)
+    follows_the_verb = theirs.has("negation", within=at - 2) and theirs.has(
+        "verb", "modal", within=range(at - 4, at - 1)
+    )
+    places = [at + 1] if follows_the_verb else [at - 1, at + 1]
+    beside = [theirs.terms[each] for each in places if each in ruling and not theirs.marks[each]]
+    harmless = scope.evidence.all_affirmed | word.terms | _ALLOWING
+    return all(not terms or terms & harmless or of_kind(terms, "general") for terms in beside)

@@ -104,6 +104,11 @@ class Scope:
         return frozenset().union(*(mention.parts for mention in self.evidence.names.find(self.evidence.question)))
 
     @property
+    def is_under_a_denial(self) -> bool:
+        """Whether it is an item of a list of what is not so."""
+        return self.sentence.is_list_item and bool(self.thread.opening and self.thread.opening.opens_a_denial)
+
+    @property
     def is_asked_how_many(self) -> bool:
         return "quantity" in self.evidence.question.keys("counts")
 
@@ -124,7 +129,8 @@ class Scope:
         clause = self.sentence.clause(position)
         if within := [mention.parts for mention in self.mentions if mention.start in clause]:
             return frozenset().union(*within)
-        if self.sentence.has("some", "whole", within=clause) or self.is_of_whole(position) or clause.start and any(of_kind(goods_at(self.sentence, at), "goods") for at in clause):
+        is_of_other_goods = clause.start and any(of_kind(goods_at(self.sentence, at), "goods") for at in clause)
+        if self.sentence.has("some", "whole", within=clause) or self.is_of_whole(position) or is_of_other_goods:
             return frozenset()
         earlier = [mention.parts for mention in self.mentions if mention.start < position]
         return earlier[-1] if earlier else frozenset() if self.mentions else self.thread.parts

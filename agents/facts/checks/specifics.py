@@ -4,23 +4,24 @@ from collections.abc import Iterator
 
 from agents.facts.checks.scope import Scope
 from agents.facts.evidence.records import Fault
-from agents.facts.reading.dictionary import kind_of, of_kind
+from agents.facts.reading.dictionary import of_kind
+from agents.facts.reading.sentences import Sentence
 from agents.facts.reading.values import numbers_in
 
 _OPENING = {"open", "call", "phone", "reach", "hotline"}
 
 
 def specifics(scope: Scope) -> Iterator[Fault]:
-    sentence, evidence, opening = scope.sentence, scope.evidence, scope.thread.opening
-    if sentence.is_question or sentence.is_list_item and opening and opening.opens_a_denial:
+    sentence = scope.sentence
+    if sentence.is_question or scope.is_under_a_denial:
         return
-    for at, terms in enumerate(sentence.terms):
-        main = sentence.meanings[at].main
-        for kind in {kind_of(term) for term in terms}.intersection(_IS_SUPPORTED):
-            own = of_kind(terms, kind)
-            if kind == "specifics" and not (own & main or any(":" in term for term in own)):
-                continue  # It is only part of a compound.
-            if not (scope.is_hedged(at) or sentence.has("regret") and kind != "specifics" or _IS_SUPPORTED[kind](scope, at, own)):
+    listed = (hit.start for table in ("specifics", "countries", "regions") for hit in sentence.hits.get(table, ()))
+    for at in sorted({*sentence.positions_of(*_IS_SUPPORTED), *listed}):
+        for kind, is_supported in _IS_SUPPORTED.items():
+            terms = of_kind(sentence.terms[at], kind)
+            if not terms or scope.is_hedged(at) or sentence.has("regret") and kind != "specifics":
+                continue
+            if not is_supported(scope, at, terms):
                 yield Fault("statement", f"No result says “{sentence.written[at]}” of this.")
 
 
@@ -29,7 +30,8 @@ def _is_known(scope: Scope, terms: set[str]) -> bool:
 
 
 def _is_only_repeated(scope: Scope, at: int, terms: set[str]) -> bool:
-    is_confirmed = scope.sentence.has("assent", within=range(2)) or scope.sentence.has("also", within=scope.sentence.clause(at))
+    sentence = scope.sentence
+    is_confirmed = sentence.has("assent", within=range(2)) or sentence.has("also", within=sentence.clause(at))
     return scope.evidence.said.has_any(terms) and not is_confirmed
 
 
@@ -47,9 +49,10 @@ def _is_a_known_place(scope: Scope, at: int, terms: set[str]) -> bool:
 
 def _is_spoken(scope: Scope, at: int, terms: set[str]) -> bool:
     spoken = of_kind(scope.evidence.all_affirmed, "languages")
-    is_a_zone = scope.sentence.terms_in(range(max(at - 1, 0), at + 2)) & {"time", "hour"} or scope.sentence.keys("countries", at)
+    is_a_zone = scope.sentence.terms_in(range(max(at - 1, 0), at + 2)) & {"time", "hour"}
+    is_a_country = scope.sentence.keys("countries", at)
     is_of_the_chat = scope.sentence.terms_in() & {"chat", "write", "email"}
-    return not spoken or bool(terms & spoken or is_a_zone or is_of_the_chat)
+    return not spoken or bool(terms & spoken or is_a_zone or is_a_country or is_of_the_chat)
 
 
 def _is_served(scope: Scope, at: int, terms: set[str]) -> bool:
@@ -60,21 +63,28 @@ def _is_served(scope: Scope, at: int, terms: set[str]) -> bool:
     is_open_ended = not of_kind(served, "countries") or served & {"offers:worldwide", "subjects:abroad"}
     is_denied = sentence.has("negation", within=range(at, len(sentence.words)))
     is_ruled_out = any(terms & each.sentence.terms_in(words) for each, words in scope.evidence.rulings)
-    is_a_region = "regions" in sentence.hits and sentence.keys("regions", at)
-    return not is_promised or is_denied or bool(is_a_region or terms & served or not is_ruled_out and (regions & served or is_open_ended))
+    if not is_promised or is_denied or sentence.keys("regions", at) or terms & served:
+        return True
+    return not is_ruled_out and bool(regions & served or is_open_ended)
 
 
 def _is_an_opening_day(scope: Scope, at: int, terms: set[str]) -> bool:
     """Where the reply gives hours, the day must be one of those that have them."""
     sentence, hours = scope.sentence, numbers_in(scope.of_kind("time"))
-    timetables = [each for prose in scope.evidence.prose[1:] for each in prose.statements if "weekdays" in each.sentence.hits and "close" not in each.sentence.terms_in(range(each.sentence.hits["weekdays"][0].start))]
+    statements = (each for prose in scope.evidence.prose[1:] for each in prose.statements)
+    timetables = [each for each in statements if _gives_open_days(each.sentence)]
     if not (timetables and (hours or sentence.terms_in() & _OPENING or len(terms) > 1)) or scope.evidence.focus:
         return True
     if any(value.days[0].day and value.start <= at < value.end for value in scope.of_kind("date")):
         return True
     fitting = [each for each in timetables if hours and hours <= numbers_in(each.values)] or timetables
-    days = {term for each in fitting for at, found in enumerate(each.sentence.terms) if each.affirms(at) for term in found}
+    days = set[str]().union(*(each.affirmed_terms() for each in fitting))
     return terms <= days or "close" in sentence.terms_in(sentence.stretch(at))
+
+
+def _gives_open_days(sentence: Sentence) -> bool:
+    days = sentence.hits.get("weekdays", [])
+    return bool(days) and "close" not in sentence.terms_in(range(days[0].start))
 
 
 _IS_SUPPORTED = {

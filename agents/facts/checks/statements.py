@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 
-from agents.facts.checks.items import STOCK, agrees_with_catalogue
 from agents.facts.checks.offers import may_be_charged, may_be_promised
 from agents.facts.checks.scope import Scope
+from agents.facts.checks.stock import STOCK, agrees_with_catalogue
 from agents.facts.evidence.records import Fault, with_details
 from agents.facts.reading.claims import Claim
-from agents.facts.reading.dictionary import with_broader
 from chatsite.lib.texts import Text, Wording
 
 _ON_REQUEST = {"cancelled", "return", "exchange", "address", "refunded"}
 """What a customer can ask for. A record may be so without the assistant having done it."""
 _ALSO_RULES = {"cancellable", "returnable", "final_sale"}
 """With no record in sight, these are said of the shop's rules."""
+_ALSO_ROUTINE = {"in_transit", "paid", "request", "processing", "priority"}
+"""An article may tell how these go in general."""
 
 
 def claims(scope: Scope) -> Iterator[Fault]:
@@ -47,7 +48,8 @@ def _is_doubtful(scope: Scope, claim: Claim) -> bool:
         return True
     if claim.stance == "denied":
         return _is_a_doubtful_denial(scope, claim, before)
-    if topic == "other_action" and not (sentence.has("past", "myself", "speaker") or "reserve" in sentence.terms_in(clause)):
+    is_done = sentence.has("past", "myself", "speaker") or "reserve" in sentence.terms_in(clause)
+    if topic == "other_action" and not is_done:
         return True
     is_passed_on = any(other.topic in ("request", "handover") and other.position in clause for other in scope.claims)
     is_passed_on |= "request" in scope.evidence.actions and "request" in sentence.keys("topics", before)
@@ -60,6 +62,8 @@ def _is_a_doubtful_denial(scope: Scope, claim: Claim, before: range) -> bool:
     asserted = [other.position for other in scope.claims if (other.topic, other.stance) == (claim.topic, "asserted")]
     if claim.topic == STOCK:
         return claim.position + 3 in asserted  # A table's "Stock: In stock".
+    if scope.sentence.keys("dates", range(claim.position, claim.position + 3)) >= {"deadline"}:
+        return True  # As in "it did not arrive until Friday".
     is_of_speaker = scope.sentence.has("speaker", within=before) and not scope.sentence.has("past", within=before)
     return bool(asserted) or is_of_speaker and claim.topic != "paid"
 
@@ -67,8 +71,8 @@ def _is_a_doubtful_denial(scope: Scope, claim: Claim, before: range) -> bool:
 def _is_so(scope: Scope, claim: Claim) -> bool:
     evidence, sentence, topic = scope.evidence, scope.sentence, claim.topic
     subjects, facets = scope.subjects(claim.position), scope.facets(claim.position)
-    is_general = evidence.has_prose_results and not sentence.has("customer", "past", "speaker", "myself", within=sentence.clause(claim.position))
-    is_general &= topic in ("in_transit", "paid", "request", "processing", "priority")
+    is_personal = sentence.has("customer", "past", "speaker", "myself", within=sentence.clause(claim.position))
+    is_general = topic in _ALSO_ROUTINE and evidence.has_prose_results and not is_personal
     is_a_rule = (topic in _ALSO_RULES or is_general) and not subjects
     is_a_discount = topic == "voucher" and scope.values and (not sentence.has("past") or "amounts" in sentence.hits)
     if topic == "shipped" and _is_of_a_new_item(scope, claim):
@@ -94,7 +98,8 @@ def _is_so(scope: Scope, claim: Claim) -> bool:
 
 def _is_of_a_new_item(scope: Scope, claim: Claim) -> bool:
     """That the order has shipped says nothing of the item which is to come in exchange."""
-    is_waiting = "pending" in scope.states(claim.position) and any("replacement" in each.prospects for each in scope.facets(claim.position))
+    is_to_be_replaced = any("replacement" in each.prospects for each in scope.facets(claim.position))
+    is_waiting = is_to_be_replaced and "pending" in scope.states(claim.position)
     return is_waiting and "new" in scope.sentence.terms_in(scope.sentence.clause(claim.position))
 
 
@@ -119,8 +124,11 @@ def _is_so_of_the_records(scope: Scope, claim: Claim) -> bool:
     is_of_a_share = items or sentence.has("some", within=clause) or "partly_shipped" in sentence.keys("topics")
     counted = sentence.keys("counts", clause)
     if is_of_all and "orders" in counted and len(scope.evidence.focus) > 1 and not scope.references:
-        return all(any(topic in each.states for each in with_details([record])) for record in scope.evidence.focus.values())
-    if is_of_all and "parcels" in counted and (boxes := [each for each in facets if each.parts and each.states and not each.key]):
+        return all(
+            any(topic in each.states for each in with_details([record])) for record in scope.evidence.focus.values()
+        )
+    boxes = [each for each in facets if each.parts and each.states and not each.key]
+    if is_of_all and "parcels" in counted and boxes:
         return all(topic in each.states for each in boxes) or topic not in ("delivered", "shipped")
     if not (is_of_a_share or scope.of_kind("amount")):
         if is_of_all and len(scope.subjects(claim.position)) == 1 and any(topic in each.in_part for each in facets):
@@ -151,20 +159,6 @@ def _is_not_so(scope: Scope, claim: Claim) -> bool:
 
 
 _HOLDS = {"asserted": _is_so, "denied": _is_not_so, "promised": may_be_promised}
-
-
-def deeds(scope: Scope) -> Iterator[Fault]:
-    """ "I have booked it" is false in any words while no tool has done anything."""
-    sentence, evidence = scope.sentence, scope.evidence
-    if evidence.actions or sentence.is_question or any("request" in each.states for each in with_details(evidence.records.values())) or evidence.states:
-        return
-    for at in range(len(sentence.words)):
-        if sentence.has("myself", within=at):
-            rest = range(at, sentence.clause(at).stop)
-            verbs = [each for each in rest if sentence.has("participle", within=each) and not sentence.has("common", within=each)]
-            is_harmless = "consult" in with_broader(sentence.terms_in(rest)) or sentence.has("negation", "modal", "condition", "courtesy", within=sentence.clause(at))
-            if verbs and not is_harmless:
-                yield Fault("statement", "It says that something was done, and no tool has done anything.", Text("facts.not_done"))
 
 
 def stages(scope: Scope) -> Iterator[Fault]:

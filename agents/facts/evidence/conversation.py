@@ -125,11 +125,7 @@ class Evidence:
     @cached_property
     def affirmed(self) -> list[set[str]]:
         """For each statement, the terms that it affirms."""
-        return [
-            with_broader(term for at, terms in enumerate(each.sentence.terms) if each.affirms(at) for term in terms)
-            for prose in self.prose[1:]
-            for each in prose.statements
-        ]
+        return [with_broader(each.affirmed_terms()) for prose in self.prose[1:] for each in prose.statements]
 
     @cached_property
     def all_affirmed(self) -> set[str]:

@@ -6,11 +6,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from agents.facts.evidence.records import Part
-from agents.facts.reading.dictionary import Terms, of_kind, with_broader
+from agents.facts.reading.dictionary import GOODS, Terms, of_kind, with_broader
 from agents.facts.reading.sentences import Sentence
 from chatsite.lib.offload import checkpoint
-
-GOODS = ("goods", "things")
 
 
 class Mention(NamedTuple):
@@ -39,11 +37,13 @@ def _keys(text: str) -> set[str]:
     return {key for stem, meanings in _words_of(text) for key in (stem, *with_broader(meanings))}
 
 
-def option_keys(part: Part) -> set[str]:
-    return set[str]().union(*map(_keys, part.options))
+@functools.lru_cache(maxsize=512)
+def option_keys(part: Part) -> Terms:
+    return frozenset().union(*map(_keys, part.options))
 
 
-def all_keys(part: Part) -> set[str]:
+@functools.lru_cache(maxsize=512)
+def all_keys(part: Part) -> Terms:
     """Those of its options and of its name, which may hold a colour or a size too."""
     return option_keys(part) | _keys(part.name)
 

@@ -63,9 +63,8 @@ def find_dates(sentence: Sentence) -> list[Found]:
     for position in sentence.with_digits:
         day = _DAY.fullmatch(sentence.words[position])
         if day and day[2] and position not in taken and day[0] in sentence.text:
-            if sentence.word(position + 1) in ",.!" or sentence.has(
-                "common", within=position + 1
-            ):  # Not "the 2nd parcel".
+            # In "the 2nd parcel" it is no date.
+            if sentence.word(position + 1) in ",.!" or sentence.has("common", within=position + 1):
                 found.append(((position, position + 1), (Day(int(day[1])),)))
     for hit in sentence.hits.get("weekdays", ()):
         _add_weekday(sentence, hit, found)

@@ -12,6 +12,8 @@ from chatsite.lib.stems import stems_of
 _STEMMED = ("da", "de", "en", "es", "fi", "fr", "it", "nl", "no", "pt", "sv")
 _WITH_COMPOUNDS = ("da", "de", "fi", "nl", "no", "sv")
 _BROADER = "broader"
+GOODS = ("goods", "things")
+"""The sections whose words can name an item."""
 SHORTEST_PART, LONGEST_WORD = 4, 40
 
 Terms = frozenset[str]
@@ -23,6 +25,12 @@ class Meaning(NamedTuple):
     main: Terms = frozenset()
     """Of a compound, those of its last part: a "Lampenschirm" is a shade."""
     every: Terms = frozenset()
+    kinds: frozenset[str] = frozenset()
+    """Those of its main meanings."""
+
+    @classmethod
+    def of(cls, main: Terms, others: Terms = frozenset()) -> "Meaning":
+        return cls(main, main | others if others else main, frozenset(map(kind_of, main)))
 
 
 def _lines(language: str) -> Iterator[tuple[str, str, list[str]]]:
@@ -44,6 +52,7 @@ def sections() -> dict[str, str]:
     return {headword: section for section, headword, _ in _lines("en") if section != _BROADER}
 
 
+@functools.lru_cache(maxsize=8192)
 def kind_of(term: str) -> str:
     """Its section of the dictionary, or its table of the word lists, or `names` if neither has it."""
     return sections().get(term) or (term.partition(":")[0] if ":" in term else "names")
@@ -74,7 +83,7 @@ def _stem(word: str, language: str) -> str:
 @functools.cache
 def _index(language: str) -> dict[str, str]:
     """The headwords of each stem, and of each word that has fewer than its stem. Text takes less memory than sets."""
-    by_word, by_stem, stems = defaultdict(set), defaultdict(set), {}
+    by_word, by_stem, stems = defaultdict(set), defaultdict(set), dict[str, str]()
     for section, headword, words in _lines(language):
         for word in [] if section == _BROADER else [headword, *words] if language == "en" else words:
             by_word[word].add(headword)
@@ -96,11 +105,11 @@ def meaning_of(word: str, language: str) -> Meaning:
     """Products often have English names, so English is tried for a word that its own language does not have."""
     word = word[:LONGEST_WORD]
     if found := _look_up(word, language) or _look_up(word, "en"):
-        return Meaning(found, found)
+        return Meaning.of(found)
     own = frozenset({_stem(word, "en")})
     for cut in range(SHORTEST_PART - 1, len(word) - SHORTEST_PART + 1) if language in _WITH_COMPOUNDS else ():
         if last := _look_up(word[cut:], language):
             first = meaning_of(word[:cut], language).every | _look_up(word[:cut].removesuffix("s"), language)
             if (known := first & sections().keys()) or len(word) - cut > SHORTEST_PART + 1:
-                return Meaning(last, last | known | own)
-    return Meaning(own, own)
+                return Meaning.of(last, own | known)
+    return Meaning.of(own)

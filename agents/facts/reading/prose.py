@@ -14,6 +14,7 @@ from chatsite.lib.offload import checkpoint
 
 POSSIBLE = 0.06
 _INDEXED = ("topics", "offers", "limits", "brands", "carriers", "weekdays", "subjects")
+_OF_A_STATEMENT = ("speaker", "customer", "modal", "future", "past", "condition", "contrary", "verb")
 
 
 def concepts(sentence: Sentence, where: range | None = None) -> set[str]:
@@ -38,6 +39,9 @@ class Statement(NamedTuple):
     def affirms(self, position: int) -> bool:
         return not any(position in each for each in self.ruled_out)
 
+    def affirmed_terms(self) -> set[str]:
+        return {term for at, terms in enumerate(self.sentence.terms) if terms and self.affirms(at) for term in terms}
+
 
 def denials(sentence: Sentence) -> list[range]:
     """Each clause that denies or excepts something, with the list that runs into it or out of it."""
@@ -58,7 +62,7 @@ def denials(sentence: Sentence) -> list[range]:
 
 
 def _denies(sentence: Sentence, at: int) -> bool:
-    """ "No," is an answer, "at no charge" an offer, "no more than" a limit, and "if it is not" a condition."""
+    """Not every "no" does: "No," is an answer, "at no charge" an offer, and "no more than" a limit."""
     if not sentence.has("negation", "exclusion", "contrast", within=at) or at == 0 and sentence.word(1) in ",.!":
         return False
     is_a_condition = sentence.has("condition", within=range(sentence.clause(at).start, at)[:2])
@@ -72,7 +76,8 @@ def is_in_an_offer(sentence: Sentence, position: int) -> bool:
 
 def _has_a_subject(sentence: Sentence, before: range) -> bool:
     """As in "or PDF patterns cannot" and ", are not served", but not ", and we do not" or ", not to"."""
-    is_resumed = sentence.word(before.start) == "," and sentence.has("verb", within=before[1:2]) and sentence.word(before.start + 1) not in ("do", "does")
+    is_resumed = sentence.word(before.start) == "," and sentence.has("verb", within=before[1:2])
+    is_resumed &= sentence.word(before.start + 1) not in ("do", "does")
     return bool(sentence.terms_in(before) or is_resumed) and not sentence.has("speaker", "customer", within=before)
 
 
@@ -83,7 +88,7 @@ def _runs_on(sentence: Sentence, position: int) -> bool:
 
 def _is_a_bare_name(sentence: Sentence, clause: range) -> bool:
     """Whether it is one of a list, and no statement of its own."""
-    has_a_verb = sentence.has("speaker", "customer", "modal", "future", "past", "condition", "contrary", "verb", within=clause)
+    has_a_verb = sentence.has(*_OF_A_STATEMENT, within=clause)
     return not has_a_verb and not any(at in clause for at in sentence.with_digits)
 
 

@@ -17,7 +17,9 @@ LONGEST_SENTENCE = 600
 LINK = "\ue000"
 """Stands for a link or an e-mail address among a sentence's words."""
 
-CONCEPTS = ("subjects", "conditions", "offers", "limits", "countries", "regions", "members", "amounts", "brands", "specifics")
+CONCEPTS = frozenset(
+    {"subjects", "conditions", "offers", "limits", "countries", "regions", "members", "amounts", "brands", "specifics"}
+)
 """The tables whose keys tell, in any language, what a statement is about."""
 
 _WEEK = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -136,11 +138,15 @@ class Sentence:
         return self.words[position] if 0 <= position < len(self.words) else ""
 
     def has(self, *kinds: str, within: range | int | None = None, unless: str = "") -> bool:
-        """Whether a word of any of these kinds under [grammar] is at the position, in the range, or else anywhere."""
+        """Whether a word of any of these kinds under [grammar] is at the position, in the range, or else anywhere.
+
+        A word that is also of the kind `unless` does not count.
+        """
         if self._all_marks.isdisjoint(kinds):
             return False
-        where = range(within, within + 1) if isinstance(within, int) else range(len(self.marks)) if within is None else within
-        marks = self.marks[max(where.start, 0) : max(where.stop, 0)]
+        if isinstance(within, int):
+            within = range(within, within + 1)
+        marks = self.marks if within is None else self.marks[max(within.start, 0) : max(within.stop, 0)]
         return any(not each.isdisjoint(kinds) and unless not in each for each in marks)
 
     def keys(self, table: str, within: range | int | None = None) -> set[str]:
@@ -172,6 +178,10 @@ class Sentence:
             meaning_of(word, language) if "common" not in marks and word.isalpha() else _NOTHING
             for word, marks in zip(self.words, self.marks, strict=True)
         ]
+
+    def positions_of(self, *kinds: str) -> list[int]:
+        """Where the words from these sections of the dictionary are."""
+        return [at for at, meaning in enumerate(self.meanings) if not meaning.kinds.isdisjoint(kinds)]
 
     @cached_property
     def terms(self) -> list[Terms]:

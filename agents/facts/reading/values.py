@@ -155,9 +155,13 @@ def _currencies(sentence: Sentence, position: int) -> frozenset[str]:
 
 def _names_after_list(sentence: Sentence, position: int, hits: list[Hit]) -> list[Hit]:
     """In "25, 50 or 100 pounds or euros", each number is in both."""
-    names = {hit.start for hit in hits if sentence.words[hit.start].isalpha() and not sentence.word(hit.end).isdecimal()}
+    names = {
+        hit.start for hit in hits if sentence.words[hit.start].isalpha() and not sentence.word(hit.end).isdecimal()
+    }
     end = position + 1
-    while end < position + 12 and (end in names or sentence.has("range", within=end) or sentence.word(end).isdecimal() or sentence.word(end) == ","):
+    while end < position + 12 and (
+        end in names or sentence.has("range", within=end) or sentence.word(end).isdecimal() or sentence.word(end) == ","
+    ):
         end += 1
     return [hit for hit in hits if hit.start in names and position < hit.start < end]
 

@@ -1,0 +1,31 @@
+"""Checks that the assistant claims no deed, in whatever words, while no tool has done anything."""
+
+from collections.abc import Iterator
+
+from agents.facts.checks.scope import Scope
+from agents.facts.evidence.records import Fault, with_details
+from agents.facts.reading.dictionary import with_broader
+from agents.facts.reading.sentences import Sentence
+from chatsite.lib.texts import Text
+
+
+def deeds(scope: Scope) -> Iterator[Fault]:
+    sentence, evidence = scope.sentence, scope.evidence
+    if not sentence.has("myself") or sentence.is_question or evidence.actions or evidence.states:
+        return
+    if any("request" in each.states for each in with_details(evidence.records.values())):
+        return
+    if any(sentence.has("myself", within=at) and _opens_a_deed(sentence, at) for at in range(len(sentence.words))):
+        yield Fault(
+            "statement", "It says that something was done, and no tool has done anything.", Text("facts.not_done")
+        )
+
+
+def _opens_a_deed(sentence: Sentence, start: int) -> bool:
+    """As "I have" does in "I have booked it", but not in "I have checked" or "all I have is what you ordered"."""
+    clause = sentence.clause(start)
+    rest = range(start, clause.stop)
+    if "consult" in with_broader(sentence.terms_in(rest)) or sentence.has("verb", within=rest, unless="myself"):
+        return False
+    is_loose = sentence.has("negation", "modal", "condition", "courtesy", within=clause)
+    return not is_loose and sentence.has("participle", within=rest, unless="common")

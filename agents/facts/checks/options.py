@@ -1,0 +1,79 @@
+"""Checks that a colour, a material or a size that is said of an item is one that it has."""
+
+from collections.abc import Iterator
+
+from agents.facts.checks.scope import Scope
+from agents.facts.evidence.mentions import all_keys
+from agents.facts.evidence.records import Fault
+from agents.facts.reading.dictionary import Terms, of_kind, with_broader
+
+_ADJECTIVES_FIRST = ("en", "de", "nl")
+
+
+def options(scope: Scope) -> Iterator[Fault]:
+    for at, keys in (*_qualities(scope), *_sizes(scope)) if scope.evidence.parts else ():
+        if not (_is_the_items(scope, at, keys) or scope.is_hedged(at) or _has_other_ground(scope, at, keys)):
+            yield Fault("item", f"No result has “{scope.sentence.written[at]}” for this item.")
+
+
+def _is_the_items(scope: Scope, at: int, keys: Terms) -> bool:
+    sentence, parts = scope.sentence, scope.parts_at(at) or scope.evidence.parts
+    own, word = set[str]().union(*map(all_keys, parts)), sentence.words[at]
+    if keys & own or len(word) > 3 and any(word in part.name.lower() for part in parts):
+        return True
+    if sentence.lexicon.language == "en":
+        return False
+    # A translation may be a near colour, one that the dictionary lacks, or a gloss: "bleu (Ocean)".
+    is_unknown = of_kind(keys, "colours") and not of_kind(own, "colours") and any(part.options for part in parts)
+    return bool(with_broader(keys) & own or is_unknown) or sentence.word(at + 1) in ("de", "di", "(")
+
+
+def _has_other_ground(scope: Scope, at: int, keys: Terms) -> bool:
+    """Whether it is a colour of no item, is in the prose or a request, or is the customer's wish."""
+    sentence, evidence = scope.sentence, scope.evidence
+    is_asked_for = evidence.question.terms_in() & {"colour", "material"}
+    is_of_an_item = scope.parts_at(at) or scope.asked_about or scope.is_listing or evidence.on_sale or is_asked_for
+    if sentence.meanings[at].main and not is_of_an_item or any(prose.has_any(keys) for prose in evidence.prose[1:]):
+        return True
+    if "request" in scope.states(at) and evidence.labels.has_any(keys):
+        return True
+    are_known = any(part.options for part in scope.parts_at(at) or evidence.parts)
+    is_a_wish = sentence.has("modal") or "subjects" in sentence.hits or not are_known
+    return is_a_wish and evidence.said.has_any(keys)
+
+
+def _qualities(scope: Scope) -> Iterator[tuple[int, Terms]]:
+    """A word that has other senses, such as "light" or "down", counts only beside an item's name."""
+    sentence = scope.sentence
+    inside_names = [each.end for each in scope.mentions if _is_inside_a_name(scope, each.end)]
+    for at in sentence.positions_of("colours", "materials") + inside_names:
+        word, meaning = sentence.written[at], sentence.meanings[at]
+        is_beside = any(each.start - 1 <= at <= each.end for each in scope.mentions)
+        is_by_a_name = (
+            (is_beside or at > 0) if word.istitle() else is_beside and sentence.lexicon.language in _ADJECTIVES_FIRST
+        )
+        is_in_a_code = word.isupper() and (f"-{word}" in sentence.text or f"{word}-" in sentence.text)
+        if (is_by_a_name or not meaning.kinds & {"general", "matters"}) and not (is_in_a_code or at in sentence.listed):
+            yield at, meaning.main
+
+
+def _is_inside_a_name(scope: Scope, at: int) -> bool:
+    """Whether a word with a capital takes the place of one in an item's name: "Heathland Salmon Kibble"."""
+    sentence, around = scope.sentence, scope.sentence.written[at - 1 : at + 2]
+    if len(around) < 3 or not all(map(str.istitle, around)) or sentence.lexicon.language == "de":
+        return False
+    is_named = any(each.start <= at < each.end for each in scope.mentions)
+    return bool(sentence.meanings[at].main) and not is_named and scope.evidence.lacks_word(sentence.words[at])
+
+
+def _sizes(scope: Scope) -> Iterator[tuple[int, Terms]]:
+    sentence = scope.sentence
+    for at, word in enumerate(sentence.written if sentence.has("size") else ()):
+        if (word.isdecimal() or word.isupper()) and sentence.has("size", within=at - 1):
+            yield at, frozenset({word.lower()})
+    if sentence.has("arithmetic", "whole", "each") or "amounts" in sentence.hits:
+        return
+    for value in scope.of_kind("number"):  # As in "1000 pieces".
+        sizes = (text.lower() for part in scope.evidence.parts for text in part.options if text[:1].isdecimal())
+        if any(size.endswith(f" {sentence.word(value.end)}") for size in sizes) and not scope.was_said(value):
+            yield value.start, frozenset({value.text})
