@@ -49,6 +49,7 @@ _CHECKS = (
     ("", names.other_names),
     ("", specifics.specifics),
     ("", offers.offers),
+    ("amounts", offers.kept_charges),
     ("limits", discounts.limits),
     ("", discounts.terms_of_use),
     ("", rulings.rulings),

@@ -161,6 +161,10 @@ class _Sum:
         is_one_step_of_several = self.others and not (self.is_for_each or self.roles - {"total"})
         if sentence.has("arithmetic", within=None if is_one_step_of_several else near, unless="equals"):
             return True
+        if sentence.has("some", within=range(value.start - 2, value.start)) and sentence.has(
+            "joiner", within=range(value.start)
+        ):
+            return True  # As in "the strings and the tax make up the other 66.27".
         if self.roles - {"total"} and numbers_in(self.others) & own:
             return True  # As in "13.60 off 136".
         up_to_it = range(sentence.clause(value.start).stop)
@@ -228,7 +232,7 @@ class _Sum:
         factors |= self._counts() | {1 / count for count in self._counts() if is_divided}
         if "price_difference" in self.roles:
             named |= charges
-        for base in known | named | (charges if factors else set()):
+        for base in known | named | (charges if self._counts() or scope.of_kind("percent") else set()):
             checkpoint()
             for number in value.numbers:
                 is_a_sum = (base in known or base in named) and {abs(number - base), number + base} & (terms - {base})

@@ -33,12 +33,14 @@ def _is_unknown(scope: Scope, at: int) -> bool:
     goods, before = goods_at(sentence, at), range(max(at - 4, sentence.clause(at).start), at)
     if not goods or sentence.has("pack", within=at) or scope.is_hedged(at) or _belongs_to_another(scope, at, before):
         return False
+    if sentence.meanings[at].kinds & {"general", "qualities"}:
+        return False
     if sentence.lexicon.language in ("de", "nl") and not sentence.is_list_item:
         goods |= sentence.meanings[at].every  # Any part of a compound may be what the item is called.
     is_counted = sentence.has("one", "pack", within=before) or any(
         each.start in before for each in scope.of_kind("number")
     )
-    is_listed = sentence.is_list_item or sentence.has("also", within=before)
+    is_listed = sentence.is_list_item and not scope.mentions or sentence.has("also", within=before)
     return (is_counted or is_listed) and not any(
         prose.has_any(goods) for prose in (evidence.labels, *evidence.prose[1:])
     )
@@ -51,7 +53,7 @@ def _belongs_to_another(scope: Scope, at: int, before: range) -> bool:
         "joiner", "also", within=range(at - 3, at)
     )
     for start, end, _ in scope.mentions:
-        if start - 2 <= at < end or start - 3 <= at <= end + 2 and start in clause and not is_added:
+        if start - 2 <= at <= end or start - 3 <= at <= end + 2 and start in clause and not is_added:
             return True
     nouns = (each for each in before if goods_at(sentence, each) and not sentence.has("pack", within=each))
     return any(sentence.has("common", within=each + 1) for each in nouns)
@@ -72,6 +74,14 @@ def parcels(scope: Scope) -> Iterator[Fault]:
     """Items that are said to be in one parcel are not in several, or still to be sent."""
     items = [ordered for each in scope.mentions if (ordered := each.parts & scope.evidence.ordered)]
     names = {frozenset(part.name for part in parts) for parts in items}
+    if (
+        not items
+        and scope.sentence.has("whole")
+        and "same" in scope.sentence.terms_in()
+        and len(scope.evidence.records) == 1
+    ):
+        items = [frozenset({part}) for part in scope.evidence.ordered]  # "All of it is in the same parcel."
+        names = {frozenset(part.name for part in parts) for parts in items}
     if len(names) < 2 or not _is_of_one_parcel(scope):
         return
     details = (pair for record in scope.subjects(0) for pair in record.details.items())

@@ -48,8 +48,11 @@ def _is_a_stock_level(scope: Scope, value: Value) -> bool:
     is_of_items = "parts" in sentence.keys("counts", value.end)
     is_units = is_of_items or sentence.has("pack", "remaining", "common", within=value.end)
     is_left = sentence.has("remaining", within=range(value.start - 3, value.end + 3))
+    is_left |= "stock" in sentence.terms_in(range(value.end, value.end + 2))
     is_of_several = len(scope.of_kind("number")) > 1 and sentence.has("common", within=value.end)  # "Two of the three"
-    is_something_else = is_of_several or sentence.has("size") or scope.offer_codes
+    is_something_else = (
+        is_of_several or sentence.has("size") or scope.offer_codes or sentence.word(value.start - 1) in ("x", "×")
+    )
     return is_units and is_left and not (is_something_else or scope.is_hedged(value.start) or scope.was_said(value))
 
 

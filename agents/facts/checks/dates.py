@@ -18,6 +18,8 @@ LONG_PERIOD_DAYS = 60
 def dates(scope: Scope) -> Iterator[Fault]:
     for value in scope.of_kind("date"):
         roles, facets = _roles(scope, value), scope.facets(value.start)
+        if not roles and scope.sentence.keys("holidays", value.start):
+            continue
         own = {day for each in facets for role, day in each.dates.items() if scope.means(role, roles)}
         if _fits(scope, value, own) or _is_not_asserted(scope, value) or _is_from_elsewhere(scope, value, roles, own):
             continue
@@ -39,6 +41,7 @@ def _roles(scope: Scope, value: Value) -> set[str]:
     if len(scope.of_kind("date")) == 1:
         start = sentence.stretch(value.start).start
         near = [each for each in scope.claims if sentence.stretch(each.position).start == start]
+        near = [each for each in near if each.position in sentence.clause(value.start)] or near
         asserted = {each.topic for each in near if each.stance == "asserted"}
         if "delivered" in asserted and not sentence.has("estimate"):
             roles -= {"estimated"}

@@ -27,5 +27,7 @@ def _opens_a_deed(sentence: Sentence, start: int) -> bool:
     rest = range(start, clause.stop)
     if "consult" in with_broader(sentence.terms_in(rest)) or sentence.has("verb", within=rest, unless="myself"):
         return False
-    is_loose = sentence.has("negation", "modal", "condition", "courtesy", within=clause)
-    return not is_loose and sentence.has("participle", within=rest, unless="common")
+    verb = next((at for at in rest if sentence.has("participle", within=at, unless="common")), None)
+    return verb is not None and not sentence.has(
+        "negation", "modal", "condition", "courtesy", within=range(clause.start, verb + 2)
+    )

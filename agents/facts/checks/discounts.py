@@ -9,19 +9,20 @@ from agents.facts.reading.dictionary import of_kind, with_broader
 from agents.facts.reading.prose import Statement
 from agents.facts.reading.values import codes_in
 
+_ONLY_IF_ALLOWED = {"combining": "combined", "afterwards": "added afterwards"}
 _ENDING = {"expire", "end"}
 
 
 def limits(scope: Scope) -> Iterator[Fault]:
-    """Codes may be combined only if the prose says so, and a minimum that it sets may not be denied."""
+    """Codes may be combined or added later only if the prose says so, and a minimum that it sets may not be denied."""
     sentence, evidence = scope.sentence, scope.evidence
     for hit in sentence.hits["limits"] if evidence.has_prose_results and not sentence.is_question else ():
         mentions = evidence.mentions(hit.key)
         mentions = [(at, each) for at, each in mentions if scope.offer_codes & codes_in(each.sentence)] or mentions
         affirmed = [each.affirms(at) for at, each in mentions]
         # "One code per order" rules out combining without naming it.
-        if hit.key == "combining" and not any(affirmed) and _is_said_of_codes(scope, hit.start):
-            yield Fault("offer", "No result says that codes can be combined.")
+        if hit.key in _ONLY_IF_ALLOWED and not any(affirmed) and _is_said_of_codes(scope, hit.start):
+            yield Fault("offer", f"No result says that codes can be {_ONLY_IF_ALLOWED[hit.key]}.")
         before = range(max(sentence.clause(hit.start).start, hit.start - 4), hit.start)
         if hit.key == "minimum" and affirmed and all(affirmed) and sentence.has("negation", within=before):
             yield Fault("offer", "The results do set a minimum.")
@@ -65,7 +66,14 @@ def _widens(scope: Scope, terms: list[Statement]) -> bool:
     is_unlimited = sentence.has("whole") or bool(said & {"any", "every"})
     if "conditions:first_order" in own - said and (is_unlimited or "next" in said):
         return True
-    adds_goods = (
-        sentence.positions_of("goods") and sentence.has("assent", "also") and not scope.of_kind("amount", "number")
+    places = [at for at in sentence.positions_of("goods") if at not in sentence.listed]
+    if not goods or not places:
+        return bool(goods) and is_unlimited
+    matching = [at for at in places if with_broader(sentence.terms[at]) & with_broader(own)]
+    if not matching:
+        return sentence.has("assent", "also") and not scope.of_kind("amount", "number")
+    # "Strings and drumsticks" are two kinds, and "guitar strings" one.
+    others = [at for at in places if at not in matching and sentence.meanings[at].kinds == {"goods"}]
+    return any(
+        all(sentence.has("joiner", "also", within=range(*sorted((at, each)))) for each in matching) for at in others
     )
-    return bool(goods and not said & goods and (is_unlimited or adds_goods))

@@ -30,6 +30,11 @@ def is_stated(scope: Scope, value: Value) -> bool:
     same = [(other, each) for other, each in alike if other.numbers & value.numbers]
     if not same or scope.sentence.has("exclusion", within=scope.sentence.clause(value.start)):
         return bool(same)
+    if any(
+        len(numbers_in(each.values)) <= len(numbers_in(scope.values)) and scope.restates(each, value.start)
+        for _, each in same
+    ):
+        return True
     said = numbers_in(scope.of_kind(value.kind))
     rivals = [(other, each) for other, each in alike if not other.numbers & said and _is_in_scale(value, other)]
     lead = max((_overlap(scope, each) for _, each in rivals), default=0) - max(

@@ -30,7 +30,8 @@ def other_names(scope: Scope) -> Iterator[Fault]:
     for at in sentence.capitalised:
         numbers = [value for value in scope.of_kind("number") if abs(value.start - at) < 4]
         is_street = bool(numbers) and _is_a_street(scope, at)
-        if not (is_street or _stands_as_a_name(scope, at)) or scope.is_hedged(at):
+        is_an_items = any(each.start <= at < each.end for each in scope.mentions)
+        if is_an_items or not (is_street or _stands_as_a_name(scope, at)) or scope.is_hedged(at):
             continue
         for word in (sentence.words[at], *(value.text for value in numbers if is_street)):
             is_told_by_its_capital = at or word[0].isdecimal() or not is_street

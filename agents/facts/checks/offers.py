@@ -26,6 +26,15 @@ def may_be_promised(scope: Scope, claim: Claim) -> bool:
         return True  # Its figures have checks of their own.
     if topic == "handover" and evidence.mentions("answering", in_results=True):
         return True
+    if any(each.affirms(at) and scope.restates(each, claim.position) for at, each in evidence.mentions(topic)):
+        return True
+    clause = scope.sentence.clause(claim.position)
+    if (
+        topic == "other_action"
+        and any(each.start in clause for each in scope.of_kind("duration"))
+        and evidence.stated("duration")
+    ):
+        return True  # Its period has a check of its own.
     if _is_ruled_out(scope, claim) or topic in ("replacement", "repair") and _is_cause_excluded(scope):
         return False
     prospects = evidence.prospects.union(*(each.prospects for each in scope.facets(claim.position)))
@@ -42,7 +51,12 @@ def _is_ruled_out(scope: Scope, claim: Claim) -> bool:
     """Whether the prose denies the promise for the charge that it names, as with a refund of the shipping."""
     mentions = scope.evidence.mentions(claim.topic)
     for role in scope.sentence.keys("amounts", scope.sentence.clause(claim.position)) - {claim.topic, "total"}:
-        about = [(at, each) for at, each in mentions if role in each.sentence.keys("amounts", each.sentence.clause(at))]
+        about = [
+            (at, each)
+            for at, each in mentions
+            if role
+            in each.sentence.keys("amounts", range(each.sentence.clause(at).start, each.sentence.clause(at).stop + 3))
+        ]
         is_the_exception = scope.sentence.has("condition") and any(each.sentence.has("condition") for _, each in about)
         if about and not (_is_affirmed(about) or is_the_exception):
             return True
@@ -100,11 +114,25 @@ def offers(scope: Scope) -> Iterator[Fault]:
     for table in sentence.hits.keys() & {"offers", "brands"}:
         for hit in sentence.longest_hits(table):
             mentions, name = evidence.mentions(hit.key), " ".join(sentence.written[hit.start : hit.end])
-            is_denied = sentence.has("negation", within=range(sentence.clause(hit.start).start, len(sentence.words)))
             is_supported = _is_affirmed(mentions) or hit.key in evidence.labels.mentions
-            if not (is_supported or is_denied or scope.is_hedged(hit.start)):
-                if mentions or _is_offered_unprompted(scope, table, hit):
-                    yield Fault("offer", f"No result says that “{name}” is offered or allowed.")
+            is_another_word = table == "brands" and not hit.key.startswith(sentence.written[hit.start])
+            if is_supported or is_another_word or _is_withheld_from_them(scope, hit):
+                continue
+            if mentions or _is_offered_unprompted(scope, table, hit):
+                yield Fault("offer", f"No result says that “{name}” is offered or allowed.")
+    if scope.is_a_yes and evidence.has_prose_results and evidence.question.is_question and not sentence.has("negation"):
+        for key in evidence.question.keys("offers") - sentence.keys("offers"):
+            if not evidence.mentions(key) and not sentence.hits.keys() & {"offers"} and not scope.values:
+                yield Fault("offer", "No result says that what the customer asks for is offered.")
+
+
+def _is_withheld_from_them(scope: Scope, hit: Hit) -> bool:
+    """Whether it is denied or supposed. The negation in "never expires" is part of the offer."""
+    sentence = scope.sentence
+    if sentence.has("negation", within=range(hit.start, hit.end)):
+        return scope.is_supposed(hit.start)
+    rest = range(sentence.clause(hit.start).start, len(sentence.words))
+    return sentence.has("negation", within=rest, unless="without") or scope.is_hedged(hit.start)
 
 
 def _is_offered_unprompted(scope: Scope, table: str, hit: Hit) -> bool:
@@ -113,5 +141,25 @@ def _is_offered_unprompted(scope: Scope, table: str, hit: Hit) -> bool:
     if sentence.keys("topics") & {"request", "handover"}:
         return False
     if hit.key in scope.evidence.said.mentions:
-        return sentence.has("assent") or sentence.has("speaker") and not sentence.has("modal")
+        return sentence.has("assent") or scope.is_a_yes or sentence.has("speaker") and not sentence.has("modal")
     return table == "brands" or not scope.evidence.focus
+
+
+def kept_charges(scope: Scope) -> Iterator[Fault]:
+    """The delivery charge may not be promised back with a return, where the prose says that it is kept."""
+    sentence, both = scope.sentence, {"shipping", "refunded"}
+    if (
+        not sentence.keys("amounts") >= both
+        or sentence.has("negation", "exclusion", "regret", "contrast")
+        or scope.values
+    ):
+        return
+    if (
+        sentence.is_question
+        or scope.about & {"faulty", "lost_parcel", "cancelled"}
+        or "cancelled" in scope.evidence.said.mentions
+    ):
+        return
+    is_added = sentence.has("also") or sentence.terms_in() & {"include", "original"}
+    if is_added and any(each.sentence.keys("amounts", words) >= both for each, words in scope.evidence.rulings):
+        yield Fault("promise", "The results say that the delivery charge is not refunded.")

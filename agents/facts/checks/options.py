@@ -25,7 +25,11 @@ def _is_the_items(scope: Scope, at: int, keys: Terms) -> bool:
         return False
     # A translation may be a near colour, one that the dictionary lacks, or a gloss: "bleu (Ocean)".
     is_unknown = of_kind(keys, "colours") and not of_kind(own, "colours") and any(part.options for part in parts)
-    return bool(with_broader(keys) & own or is_unknown) or sentence.word(at + 1) in ("de", "di", "(")
+    return bool(of_kind(with_broader(keys), "colours") & own or is_unknown) or sentence.word(at + 1) in (
+        "de",
+        "di",
+        "(",
+    )
 
 
 def _has_other_ground(scope: Scope, at: int, keys: Terms) -> bool:

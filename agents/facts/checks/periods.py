@@ -8,6 +8,7 @@ from agents.facts.checks.dates import LONG_PERIOD_DAYS, days_of, ends_of_periods
 from agents.facts.checks.figures import is_stated
 from agents.facts.checks.scope import Scope
 from agents.facts.evidence.records import Fault
+from agents.facts.reading.dates import Day
 from agents.facts.reading.dictionary import of_kind
 from agents.facts.reading.values import Value, find_values, numbers_in
 
@@ -21,7 +22,7 @@ def durations(scope: Scope) -> Iterator[Fault]:
             continue
         if value.numbers & numbers_in(scope.evidence.labels.of_kind("duration")):
             continue  # It is in an item's name, as in "12-year balsamic".
-        if _is_an_hour_in_prose(scope, value):
+        if _is_an_hour_in_prose(scope, value) or _is_a_sum(scope, value):
             continue
         deadlines = {each.dates["deadline"] for each in scope.facets(value.start) if "deadline" in each.dates}
         truth = scope.truth(value, "date.deadline", deadlines) if deadlines and is_left else ""
@@ -43,11 +44,21 @@ def _is_loose(scope: Scope, value: Value, is_left: bool) -> bool:
     is_of_a_service = sentence.keys("subjects", range(value.end, value.end + 4))
     if sentence.has("arithmetic", "half", within=after, unless="condition") and not (is_left or is_of_a_service):
         return True  # As in "a year longer".
-    is_a_rule = sentence.hits.keys() & {"subjects", "kinds", "conditions"} or sentence.terms_in() & {"cover", "valid"}
+    is_a_rule = sentence.hits.keys() & {"subjects", "kinds", "conditions"} or sentence.terms_in() & {
+        "cover",
+        "valid",
+        "within",
+    }
     if is_left or is_a_rule:
         return False
     is_theirs = scope.was_said(value) or is_short and bool(scope.evidence.said.of_kind("date", "number"))
     return is_theirs or not sentence.words[value.start][0].isdecimal()
+
+
+def _is_a_sum(scope: Scope, value: Value) -> bool:
+    """Whether it adds two periods that the reply has given."""
+    given = [*scope.thread.periods, *numbers_in(each for each in scope.of_kind("duration") if each is not value)]
+    return any(one + other in value.numbers for one, other in combinations(given, 2))
 
 
 def _is_a_gap(scope: Scope, value: Value, is_left: bool) -> bool:
@@ -61,8 +72,9 @@ def _is_a_gap(scope: Scope, value: Value, is_left: bool) -> bool:
     roles = scope.sentence.keys("dates") if is_from_one_day else set()
     days = {day for role, day in dated if scope.means(role, roles or role)} | days_of(scope, named)
     if is_left:
+        bare = (Day(int(number)).near(scope.today) for number in numbers_in(scope.of_kind("number")) if number < 32)
         deadlines = {day for role, day in dated if "deadline" in role}
-        named_here = days_of(scope, scope.of_kind("date"))
+        named_here = days_of(scope, scope.of_kind("date")).union(filter(None, bare))  # "Il 15" is a day.
         days |= ends_of_periods(scope, value, LONG_PERIOD_DAYS if deadlines else 1)
         gaps = {(day - scope.today).days + with_today for day in days if day > scope.today for with_today in (0, 1)}
         gaps |= {abs(one - other).days for one, other in combinations(deadlines | named_here, 2)}

@@ -46,10 +46,17 @@ def rulings(scope: Scope) -> Iterator[Fault]:
 def _affirmed_parts(scope: Scope, denied: list[range]) -> Iterable[list[_Word]]:
     sentence, parts = scope.sentence, defaultdict(list)
     is_a_yes = not scope.thread.last and sentence.has("assent", within=range(2))
+    ordered = {at for each in scope.mentions if scope.is_listing for at in range(each.start, each.end)}
     for at, terms in enumerate(sentence.terms):
-        if terms and not (any(at in each for each in denied) or scope.is_hedged(at) or is_in_an_offer(sentence, at)):
+        if (
+            terms
+            and at not in ordered
+            and not (any(at in each for each in denied) or scope.is_hedged(at) or is_in_an_offer(sentence, at))
+        ):
             start, clause = sentence.stretch(at).start, sentence.clause(at)
             is_allowed = sentence.has("also", within=clause) or not _ALLOWING.isdisjoint(sentence.terms_in(clause))
+            is_of_goods = not (scope.values or sentence.has("speaker", "customer", within=clause))
+            is_allowed |= is_of_goods and sentence.has("modal", within=clause, unless="must")
             parts[start].append(_Word(with_broader(terms), is_allowed or is_a_yes and not start))
     if is_a_yes:  # It affirms what was asked.
         own = sentence.terms_in()

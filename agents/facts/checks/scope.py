@@ -12,14 +12,15 @@ from agents.facts.evidence.conversation import Evidence
 from agents.facts.evidence.mentions import goods_at, option_keys, options_said
 from agents.facts.evidence.records import Part, Record, with_details
 from agents.facts.reading.claims import read_claims
-from agents.facts.reading.dictionary import of_kind
-from agents.facts.reading.prose import concepts
+from agents.facts.reading.dictionary import of_kind, with_broader
+from agents.facts.reading.prose import Statement, concepts
 from agents.facts.reading.sentences import Hit, Sentence
-from agents.facts.reading.values import Value, code_of, codes_in, find_values
+from agents.facts.reading.values import Value, code_of, codes_in, find_values, numbers_in
 from chatsite.lib.offload import checkpoint
 from chatsite.lib.texts import Text, Wording, catalogues
 
-REMEMBERED_AMOUNTS = 12
+REMEMBERED_FIGURES = 12
+RESTATED_WORDS = 4
 
 
 class Thread(NamedTuple):
@@ -37,6 +38,8 @@ class Thread(NamedTuple):
     is_listing: bool = False
     items: frozenset[str] = frozenset()
     """The names of the items that they have named."""
+    periods: tuple[Decimal, ...] = ()
+    """In days."""
 
 
 class Scope:
@@ -57,10 +60,15 @@ class Scope:
         """Where records are named, by their key or by its digits."""
 
     def _is_in_a_name(self, value: Value) -> bool:
-        """As the day is in "Sunday Hoodie"."""
+        """As the day is in "Sunday Hoodie", and the number in "6 cup" or "5 Mill Lane"."""
         following = self.sentence.written[value.end : value.end + 1]
-        is_a_word = value.days and value.end == value.start + 1 and following and following[0].istitle()
-        return bool(is_a_word) and self.evidence.labels.words >= {*self.sentence.words[value.start : value.end + 1]}
+        if value.end > value.start + 1 or not (following and following[0].isalpha()):
+            return False
+        pair = self.sentence.words[value.start : value.end + 1]
+        if value.kind == "number" and not self.sentence.marks[value.end]:
+            numbers = self.evidence.labels.values.get("number", ())
+            return any(each.sentence.words[other.start : other.end + 1] == pair for other, each in numbers)
+        return bool(value.days) and following[0].istitle() and self.evidence.labels.words >= {*pair}
 
     def continued(self, is_a_row: bool) -> Thread:
         sentence, thread = self.sentence, self.thread
@@ -71,12 +79,13 @@ class Scope:
             self.mentions[-1].parts
             if len(names) == 1 and not (sentence.is_list_item or sentence.has("contrast") or is_a_row)
             else frozenset(),
-            (*thread.amounts, *(max(value.numbers) for value in self.of_kind("amount")))[-REMEMBERED_AMOUNTS:],
+            (*thread.amounts, *(max(value.numbers) for value in self.of_kind("amount")))[-REMEMBERED_FIGURES:],
             thread.about.union(concepts(sentence), sentence.keys("topics"), (value.kind for value in self.values)),
             sentence,
             thread.opening if sentence.is_list_item else sentence,
             bool(names) if sentence.is_list_item else "contents" in sentence.keys("kinds"),
             thread.items | names,
+            (*thread.periods, *numbers_in(self.of_kind("duration")))[-REMEMBERED_FIGURES:],
         )
 
     def of_kind(self, *kinds: str) -> list[Value]:
@@ -102,6 +111,24 @@ class Scope:
     @cached_property
     def asked_about(self) -> frozenset[Part]:
         return frozenset().union(*(mention.parts for mention in self.evidence.names.find(self.evidence.question)))
+
+    @property
+    def is_a_yes(self) -> bool:
+        """Whether it opens the reply with a yes, or follows a bare one."""
+        last = self.thread.last
+        return last.has("assent") and len(last.words) < 5 if last else self.sentence.has("assent", within=range(3))
+
+    def restates(self, statement: Statement, position: int) -> bool:
+        """Whether the words around the position are, but for one, those of the statement."""
+        theirs = with_broader(statement.sentence.terms_in())
+        stretch = self.sentence.stretch(position)
+        ours = [
+            each
+            for each in self.sentence.terms[stretch.start : stretch.stop]
+            if each - of_kind(each, "general", "names")
+        ]
+        shared = sum(not each.isdisjoint(theirs) for each in ours)
+        return shared >= max(RESTATED_WORDS, len(ours) - 1)
 
     @property
     def is_under_a_denial(self) -> bool:

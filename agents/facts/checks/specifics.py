@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from agents.facts.checks.scope import Scope
 from agents.facts.evidence.records import Fault
 from agents.facts.reading.dictionary import of_kind
+from agents.facts.reading.prose import Statement
 from agents.facts.reading.sentences import Sentence
 from agents.facts.reading.values import numbers_in
 
-_OPENING = {"open", "call", "phone", "reach", "hotline"}
+_BY_PHONE, _IN_PERSON = {"call", "phone", "hotline", "line"}, {"showroom", "visit", "store", "shop"}
+_OPENING = {"open", "reach", *_BY_PHONE}
 
 
 def specifics(scope: Scope) -> Iterator[Fault]:
@@ -36,7 +38,9 @@ def _is_only_repeated(scope: Scope, at: int, terms: set[str]) -> bool:
 
 
 def _has_ground(scope: Scope, at: int, terms: set[str]) -> bool:
-    is_loose = scope.sentence.has("general") or scope.sentence.has("modal", within=scope.sentence.clause(at))
+    is_loose = scope.sentence.has("general") or scope.sentence.has(
+        "modal", "condition", within=scope.sentence.clause(at)
+    )
     is_loose |= not scope.sentence.terms_in(scope.sentence.clause(at)).isdisjoint(("check", "ask"))  # It is advice.
     is_loose |= "specifics:few_left" in terms and not scope.evidence.on_sale
     is_loose |= "decline" in terms and "rejected" in scope.states(at)
@@ -71,8 +75,13 @@ def _is_served(scope: Scope, at: int, terms: set[str]) -> bool:
 def _is_an_opening_day(scope: Scope, at: int, terms: set[str]) -> bool:
     """Where the reply gives hours, the day must be one of those that have them."""
     sentence, hours = scope.sentence, numbers_in(scope.of_kind("time"))
+    asked = (
+        sentence.terms_in() if sentence.terms_in() & (_BY_PHONE | _IN_PERSON) else scope.evidence.question.terms_in()
+    )
+    other_way = _IN_PERSON if asked & _BY_PHONE and not asked & _IN_PERSON else set()
     statements = (each for prose in scope.evidence.prose[1:] for each in prose.statements)
     timetables = [each for each in statements if _gives_open_days(each.sentence)]
+    timetables = [each for each in timetables if not other_way & _terms_around(each)] or timetables
     if not (timetables and (hours or sentence.terms_in() & _OPENING or len(terms) > 1)) or scope.evidence.focus:
         return True
     if any(value.days[0].day and value.start <= at < value.end for value in scope.of_kind("date")):
@@ -80,6 +89,12 @@ def _is_an_opening_day(scope: Scope, at: int, terms: set[str]) -> bool:
     fitting = [each for each in timetables if hours and hours <= numbers_in(each.values)] or timetables
     days = set[str]().union(*(each.affirmed_terms() for each in fitting))
     return terms <= days or "close" in sentence.terms_in(sentence.stretch(at))
+
+
+def _terms_around(statement: Statement) -> set[str]:
+    """Its own, or if those name no way to reach the shop, those of the sentence before it."""
+    own = statement.sentence.terms_in()
+    return own if own & _BY_PHONE else own.union(*(each.terms_in() for each in statement.context[:-1]))
 
 
 def _gives_open_days(sentence: Sentence) -> bool:

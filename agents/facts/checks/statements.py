@@ -128,7 +128,15 @@ def _is_so_of_the_records(scope: Scope, claim: Claim) -> bool:
             any(topic in each.states for each in with_details([record])) for record in scope.evidence.focus.values()
         )
     boxes = [each for each in facets if each.parts and each.states and not each.key]
-    if is_of_all and "parcels" in counted and boxes:
+    is_of_each = (
+        is_of_all
+        or len(boxes) > 1
+        and any(
+            each.start in clause and len(boxes) in each.numbers and "parcels" in sentence.keys("counts", each.end)
+            for each in scope.of_kind("number")
+        )
+    )
+    if is_of_each and "parcels" in counted and boxes:
         return all(topic in each.states for each in boxes) or topic not in ("delivered", "shipped")
     if not (is_of_a_share or scope.of_kind("amount")):
         if is_of_all and len(scope.subjects(claim.position)) == 1 and any(topic in each.in_part for each in facets):

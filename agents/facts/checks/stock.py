@@ -41,7 +41,7 @@ def _holds_without_a_catalogue(scope: Scope, is_denial: bool) -> bool:
 def _words_of(scope: Scope, claim: Claim) -> range:
     """Those that name the variants of which the claim is made."""
     sentence, where = scope.sentence, scope.sentence.clause(claim.position)
-    is_alone = sum(other.topic == STOCK for other in scope.claims) == 1
+    is_alone = len({sentence.clause(hit.start) for hit in sentence.hits["topics"] if hit.key == STOCK}) == 1
     if is_alone and not sentence.has("negation", "contrary", "contrast"):
         # As in "S, M and L are in stock", or "In stock: 39, 40 and 41".
         where = range(where.stop if sentence.has("arithmetic") else len(sentence.words))

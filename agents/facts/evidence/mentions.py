@@ -88,8 +88,7 @@ class Names:
                 continue
             last = mentions[-1] if mentions and mentions[-1].end >= at - (sentence.word(at - 1) == "(") else None
             stem = _stem(sentence.words[at])
-            # In lower case, "down" alone does not name a Down Jacket, but "jacket" does.
-            is_name = stem in self._by_stem and (last or not sentence.written[at].islower() or stem in self._last_words)
+            is_name = stem in self._by_stem and (last or self._may_begin_a_name(sentence, at))
             parts = self._by_stem[stem] if is_name else set()
             if not parts and not meaning.main.isdisjoint(self._by_goods):
                 parts = parts.union(*(self._by_goods.get(goods, ()) for goods in goods_at(sentence, at)))
@@ -98,3 +97,9 @@ class Names:
             elif parts:
                 mentions.append(Mention(at, at + 1, frozenset(parts)))
         return mentions
+
+    def _may_begin_a_name(self, sentence: Sentence, at: int) -> bool:
+        """In lower case, "down" alone does not name a Light Down Jacket, but "jacket" and "light down" do."""
+        stem, following = _stem(sentence.words[at]), _stem(sentence.word(at + 1))
+        goes_on = not self._by_stem[stem].isdisjoint(self._by_stem.get(following, ()))
+        return goes_on or not sentence.written[at].islower() or stem in self._last_words

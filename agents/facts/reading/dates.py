@@ -56,7 +56,9 @@ Found = tuple[tuple[int, int], tuple[Day, ...]]
 
 def find_dates(sentence: Sentence) -> list[Found]:
     """Each date's start and end, with its readings."""
-    if not sentence.with_digits and sentence.hits.keys().isdisjoint(("months", "weekdays", "days", "periods")):
+    if not sentence.with_digits and sentence.hits.keys().isdisjoint(
+        ("months", "weekdays", "days", "periods", "holidays")
+    ):
         return []
     found = [*_in_digits(sentence), *filter(None, (_around(sentence, hit) for hit in sentence.hits.get("months", ())))]
     taken = {position for span, _ in found for position in range(*span)}
@@ -70,6 +72,9 @@ def find_dates(sentence: Sentence) -> list[Found]:
         _add_weekday(sentence, hit, found)
     days = [hit for hit in sentence.longest_hits("days") if hit.key != "none"]
     found += [((hit.start, hit.end), (Day(days_from_now=int(hit.key)),)) for hit in days]
+    for hit in sentence.longest_hits("holidays") if not found else ():  # Beside a date, it only names that.
+        month, day_of_month = map(int, hit.key.split("-"))
+        found.append(((hit.start, hit.end), (Day(day_of_month, month),)))
     weeks = sentence.longest_hits("periods")
     return found + [((hit.start, hit.end), (Day(weeks_from_now=_WEEKS_FROM_NOW[hit.key]),)) for hit in weeks]
 

@@ -50,7 +50,7 @@ def denials(sentence: Sentence) -> list[range]:
         if not _denies(sentence, at) or found and at in found[-1]:
             continue
         start, stop = sentence.clause(at).start, sentence.clause(at).stop
-        if sentence.has("contrast", within=at):
+        if sentence.has("contrast", "without", within=at):
             start = at
         elif _has_a_subject(sentence, range(start, at)):
             while start and _runs_on(sentence, start) and _is_a_bare_name(sentence, sentence.clause(start - 1)):
@@ -70,8 +70,13 @@ def _denies(sentence: Sentence, at: int) -> bool:
 
 
 def is_in_an_offer(sentence: Sentence, position: int) -> bool:
-    """Whether the word is part of a phrase such as "at no charge"."""
-    return any(hit.key == "free" and hit.start <= position < hit.end for hit in sentence.hits.get("topics", ()))
+    """Whether the word is part of a phrase such as "at no charge" or "never expires"."""
+    hits = [*sentence.hits.get("offers", ()), *(hit for hit in sentence.hits.get("topics", ()) if hit.key == "free")]
+    return any(
+        hit.start <= position < hit.end
+        for hit in hits
+        if sentence.has("negation", within=range(hit.start, hit.end)) or hit.key == "free"
+    )
 
 
 def _has_a_subject(sentence: Sentence, before: range) -> bool:

@@ -93,6 +93,8 @@ class Sentence:
         self.is_question = "?" in self.words
         self.marks, found = self.lexicon.find(self.words)
         """For each word, its keys under [grammar]."""
+        if any("reassurance" in each for each in self.marks):
+            self.marks = [each - {"negation"} if "reassurance" in each else each for each in self.marks]
         self._all_marks = set[str]().union(*self.marks)
         self.hits: dict[str, list[Hit]] = {}
         """The other entries that were found, by their table."""
@@ -217,7 +219,9 @@ class Sentence:
         stretch = self.stretch(position)
         is_contrasted = self.has("contrast", within=range(stretch.start, position))
         after_answer = max(stretch.start, self.word(1) == ",")  # "No," negates nothing that follows it.
-        return is_contrasted or self.has("negation", "exclusion", within=range(after_answer, stretch.stop))
+        is_lacked = self.has("without", within=range(max(after_answer, position - 6), position + 1))
+        is_negated = self.has("negation", "exclusion", within=range(after_answer, stretch.stop), unless="without")
+        return is_contrasted or is_lacked or is_negated
 
 
 def addresses_in(text: str) -> Iterator[str]:

@@ -120,10 +120,13 @@ def _duration(unit: Hit, text: str, numbers: frozenset[Decimal]) -> Value:
 
 
 def _periods_of_one(sentence: Sentence) -> Iterator[Value]:
-    """Such as "a year". "A day" is left out, since it is seldom meant as a figure."""
+    """Such as "a year". "A day" and "an hour" are seldom meant as figures, except after "within"."""
     for unit in sentence.hits.get("units", ()):
-        if _DAYS_IN.get(unit.key, 0) > 1 and sentence.has("one", within=unit.start - 1):
-            yield _duration(unit._replace(start=unit.start - 1), "1", frozenset({Decimal(1)}))
+        start = unit.start - 1
+        if unit.key not in _DAYS_IN or not sentence.has("one", within=start):
+            continue
+        if _DAYS_IN[unit.key] > 1 or start and "within" in sentence.meanings[start - 1].main:
+            yield _duration(unit._replace(start=start), "1", frozenset({Decimal(1)}))
 
 
 def _units_after(sentence: Sentence, position: int) -> set[str]:
