@@ -93,8 +93,14 @@ def of_action(result: Result) -> Facts:
     terms = Record("", amounts={"refunded" if role == "refund" else role: amount for role, amount in amounts.items()})
     if result["action"] == "change_items" and "price_difference" in amounts:
         terms = Record("", amounts={**terms.amounts, "change_of_total": Decimal(result["amounts"]["price_difference"])})
+    is_free = amounts.get("price_difference") == 0 and len(amounts) == 1
     details = {f"requests {result['action']}": standing, f"{result['action']} of {result.get('about', '')}": terms}
-    return Facts([_record(result, details)], standing.states - {"pending"}, text=_texts([request]))
+    return Facts(
+        [_record(result, details)],
+        standing.states - {"pending"},
+        text=_texts([request]),
+        prospects={"free"} if is_free else set(),
+    )
 
 
 def _of_refusal(result: Result) -> Facts:

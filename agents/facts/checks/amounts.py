@@ -46,6 +46,8 @@ class _Sum:
         scope, value, clause = self.scope, self.value, self.sentence.clause(self.value.start)
         hits = scope.labels("amounts", value)
         first = max((other.end for other in self.others if other.end <= value.start), default=0)
+        if first and clause.start > first and hits:  # In "5 for the lamp, 2 for shipping", the lamp has its sum.
+            first = self.sentence.clause(first - 1).stop
         before = [mention for mention in scope.mentions if first <= mention.start < value.start]
         after = [mention for mention in scope.mentions if value.start < mention.start in clause]
         parts = {part for mention in before + after[:1] for part in mention.parts}
@@ -135,7 +137,12 @@ class _Sum:
         if self.roles - {"total"}:
             summed = self.sentence.keys("amounts") - {"total"} if self.sentence.has("equals") else set()
             charges = [max(found) for role in summed if (found := by_role(self.records, role))]
-            return own | {sum(charges, Decimal(0))} if own and charges else own  # As in "shipping and tax together".
+            every = self.scope.evidence.records.values()
+            of_all = {sum((each.amounts.get(role, 0) for each in every), Decimal(0)) for role in self.roles}
+            # As in "shipping and tax together", and the tax on two orders.
+            return own and own | {sum(charges, Decimal(0)), *of_all} - {0}
+        if not (self.roles or self.others) and any(each[:2] == ("refunded", "asserted") for each in self.scope.claims):
+            return by_role(self.records, "refunded") | costs_together(self.parts)
         if self.is_for_each and any(part.quantity for part in self.parts):
             return {
                 cost
@@ -159,8 +166,16 @@ class _Sum:
         sentence, value = self.sentence, self.value
         near = range(sentence.clause(value.start).start - 2, value.end + 4)
         is_one_step_of_several = self.others and not (self.is_for_each or self.roles - {"total"})
-        if sentence.has("arithmetic", within=None if is_one_step_of_several else near, unless="equals"):
+        labels = {
+            at for hit in sentence.hits.get("amounts", ()) if hit.key in self.roles for at in range(hit.start, hit.end)
+        }
+        places = range(len(sentence.words)) if is_one_step_of_several else near
+        if any(sentence.has("arithmetic", within=at, unless="equals") for at in places if at not in labels):
             return True
+        if any(0 < value.start - each.start < 5 for each in self.scope.of_kind("percent")):
+            return True  # As in "10% of 463".
+        if self.is_for_each and self.others and not self.scope.evidence.records:
+            return True  # As in "179, or 59.67 for each instalment".
         if sentence.has("some", within=range(value.start - 2, value.start)) and sentence.has(
             "joiner", within=range(value.start)
         ):
@@ -228,6 +243,7 @@ class _Sum:
         is_a_share = self.roles or not self.sentence.terms_in(self.sentence.clause(value.start)) & {"cost", "pay"}
         factors = {1 - percent / 100 for percent in percents} | {percent / 100 for percent in percents if is_a_share}
         factors |= {1 + percent / 100 for percent in numbers_in(scope.of_kind("percent"))}
+        factors |= {100 / percent for percent in percents if percent and self.others and not evidence.records}
         is_divided = self.is_for_each or self.sentence.has("arithmetic", "half", "each") or scope.of_kind("number")
         factors |= self._counts() | {1 / count for count in self._counts() if is_divided}
         if "price_difference" in self.roles:

@@ -13,13 +13,20 @@ _OF_ANOTHER_PARCEL = {"other", "second", "later", "separate", "still"}
 def extra_items(scope: Scope) -> Iterator[Fault]:
     """In a list of what an order holds, "and a pair of gloves" is an invention if no item is anything like it."""
     sentence = scope.sentence
-    is_among_items = scope.mentions or sentence.is_list_item and (scope.is_listing or scope.thread.items)
+    is_among_items = (
+        scope.mentions or sentence.is_list_item and not scope.references and (scope.is_listing or scope.thread.items)
+    )
     if not (scope.evidence.ordered and is_among_items) or sentence.has("modal"):
         return
     named = {part.name for mention in scope.mentions for part in mention.parts}
     strangers = {sentence.clause(at): at for at in sentence.positions_of(*GOODS)[::-1] if _is_unknown(scope, at)}
     for at in strangers.values():
-        unnamed = [part for record in scope.subjects(at) for part in record.parts if part.name not in named]
+        unnamed = [
+            part
+            for record in scope.subjects(at)
+            for part in record.parts
+            if part.name not in named or not goods_of(part)
+        ]
         # In another language than its name's, an item may go by a word that the dictionary does not link to it.
         are_understood = all(of_kind(goods_of(part), "goods") for part in unnamed) and len(goods_at(sentence, at)) < 3
         are_listed = sentence.is_list_item and scope.thread.items >= {part.name for part in unnamed}
@@ -33,7 +40,7 @@ def _is_unknown(scope: Scope, at: int) -> bool:
     goods, before = goods_at(sentence, at), range(max(at - 4, sentence.clause(at).start), at)
     if not goods or sentence.has("pack", within=at) or scope.is_hedged(at) or _belongs_to_another(scope, at, before):
         return False
-    if sentence.meanings[at].kinds & {"general", "qualities"}:
+    if sentence.meanings[at].kinds.difference(GOODS) or sentence.marks[at]:
         return False
     if sentence.lexicon.language in ("de", "nl") and not sentence.is_list_item:
         goods |= sentence.meanings[at].every  # Any part of a compound may be what the item is called.

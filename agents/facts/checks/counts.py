@@ -76,7 +76,12 @@ def _differs_from_prose(scope: Scope, value: Value) -> bool:
 def _is_of_some(scope: Scope, value: Value) -> bool:
     """Whether it may count only some of the units, such as those to be returned."""
     sentence = scope.sentence
-    if sentence.has("some") or sentence.keys("subjects") - {"sending"} or scope.may_repeat(value):
+    if (
+        sentence.has("some")
+        or sentence.keys("subjects") - {"sending"}
+        or "request" in sentence.keys("topics")
+        or scope.may_repeat(value)
+    ):
         return True
     if scope.was_said(value) and scope.of_kind("amount"):
         return True
@@ -100,6 +105,8 @@ def _true_counts(scope: Scope, value: Value) -> set[int]:
     parts = [part for record in subjects for part in record.parts]
     wholes = {len(each.parts) for each in subjects} | {sum(part.quantity for part in parts)}
     wholes |= {sum(part.quantity for part in each.parts) for each in scope.facets(value.start)}
+    if sentence.has("pack", within=value.end):  # "Two boxes" may be parcels.
+        wholes |= {sum(name.startswith("parcel") for name in each.details) for each in subjects}
     wholes |= {sum(part.quantity for part in parts if any(part in each.parts for each in scope.mentions))}
     is_of_all = noun and not (sentence.has("some") or scope.mentions or sentence.has("pack", within=value.end))
     return wholes if is_of_all else wholes.union(*(_quantities([part], subjects) for part in parts))

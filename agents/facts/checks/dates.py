@@ -68,8 +68,10 @@ def _roles_asked_for(scope: Scope, value: Value) -> set[str]:
 def _is_not_asserted(scope: Scope, value: Value) -> bool:
     """Whether it is denied, supposed, or a point of reference, as in "before Friday"."""
     sentence = scope.sentence
-    if value.days[0].days_from_now == 0 and "status" in sentence.terms_in():
-        return True  # As in "its status today".
+    if value.days[0].days_from_now == 0 and (
+        "status" in sentence.terms_in() or scope.of_kind("duration") and not scope.claims
+    ):
+        return True  # As in "its status today" and "it is 5 days late today".
     if scope.is_set_aside(value) or scope.is_supposed(value.start):
         return True
     before = range(value.start - 3, value.start)
@@ -98,6 +100,7 @@ def _is_from_elsewhere(scope: Scope, value: Value, roles: set[str], own: set[dat
     if not roles and (is_vague and not said.year or scope.was_said(value) or _is_this_week(scope, value)):
         return True
     is_bound = roles - _LOOSE_ROLES or roles == {"placed"} or any(claim.topic in roles for claim in scope.claims)
+    is_bound = is_bound or own and not (scope.claims or "dates" in scope.sentence.hits)
     if (not is_bound or "deadline" in roles and not own) and _fits(scope, value, {*known, scope.today}):
         return True
     of_the_code = [

@@ -55,7 +55,10 @@ def _has_ended(scope: Scope, statement: Statement) -> bool:
 def _calls_it_usable(scope: Scope) -> bool:
     said = scope.sentence.terms_in()
     is_past = said & _ENDING or any(day < scope.today for day in days_of(scope, scope.values))
-    return not (is_past or scope.sentence.has("past") and not scope.sentence.has("assent", "remaining", "modal"))
+    is_affirmed = scope.sentence.has("assent", "remaining", "modal") or "still" in said
+    return not is_past and (
+        is_affirmed or bool(codes_in(scope.sentence) or scope.values) and not scope.sentence.has("past")
+    )
 
 
 def _widens(scope: Scope, terms: list[Statement]) -> bool:
@@ -64,7 +67,9 @@ def _widens(scope: Scope, terms: list[Statement]) -> bool:
     own = set[str]().union(*(each.affirmed_terms() for each in terms))
     said, goods = with_broader(sentence.terms_in()), of_kind(own, "goods")
     is_unlimited = sentence.has("whole") or bool(said & {"any", "every"})
-    if "conditions:first_order" in own - said and (is_unlimited or "next" in said):
+    if "conditions:first_order" in own - said and (
+        is_unlimited or "next" in said or sentence.has("also") and sentence.has("already")
+    ):
         return True
     places = [at for at in sentence.positions_of("goods") if at not in sentence.listed]
     if not goods or not places:

@@ -122,7 +122,15 @@ def _telling_words(
 def _share_of(sentence: Sentence, value: Value, values: list[Value]) -> range:
     """The words that go with a figure, where a sentence has several: "frames 10 years, motors 5 years"."""
     cuts = [0, len(sentence.words)]
-    for earlier, later in pairwise(each for each in values if each.kind == value.kind):
+    # In "tools for 3 years, batteries for 2", the last number is a period too.
+    bare = [
+        each
+        for each in values
+        if each.kind == "number" and each.start > value.start and sentence.word(each.end) in ",.;"
+    ]
+    for earlier, later in pairwise(
+        each for each in values if each.kind == value.kind or value.kind == "duration" and each in bare
+    ):
         starts = {sentence.clause(at).start for at in range(earlier.end, later.end)}
         breaks = sorted(starts - {sentence.clause(earlier.start).start})
         if breaks and sentence.terms_in(range(breaks[0], sentence.clause(later.start).stop)):

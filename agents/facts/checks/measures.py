@@ -38,6 +38,8 @@ def measures(scope: Scope) -> Iterator[Fault]:
         is_a_multiple = any(count * label in value.numbers for count in counts for label in labels)
         follows_another = scope.thread.last or len(scope.of_kind("measure")) > 1
         is_summed = sentence.has("arithmetic", "whole", "contrary") and not scope.mentions
+        given = numbers_in([*scope.of_kind("measure"), *evidence.said.of_kind("measure")]) - value.numbers
+        is_summed |= any({abs(one - other), one + other} & value.numbers for one in given for other in given | labels)
         is_worked_out = is_summed or is_a_multiple and follows_another
         if is_worked_out or value.numbers & labels or scope.was_said(value) or scope.is_hedged(value.start):
             continue

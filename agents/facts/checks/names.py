@@ -20,7 +20,8 @@ def carriers(scope: Scope) -> Iterator[Fault]:
         if any(hit.key in Sentence(name, "en").keys("carriers") for name in own):
             continue
         is_of_their_parcel = own and not sentence.keys("subjects") & {"sending_back", "exchanging"}
-        if is_of_their_parcel or not (evidence.mentions(hit.key) or hit.key in evidence.labels.mentions):
+        is_repeated = "request" in sentence.keys("topics") and hit.key in evidence.said.mentions
+        if is_of_their_parcel or not (is_repeated or evidence.mentions(hit.key) or hit.key in evidence.labels.mentions):
             yield Fault("name", f"No result gives {hit.key} as its carrier.", scope.truth(hit, "carrier", own))
 
 

@@ -22,11 +22,22 @@ def may_be_promised(scope: Scope, claim: Claim) -> bool:
     is_for_them = scope.sentence.has("customer", within=scope.sentence.clause(claim.position))
     if topic == "other_action" and not (is_for_them or scope.sentence.has("future")):
         return True  # As in "we hold an order for 7 days".
-    if topic == "voucher" and scope.of_kind("percent", "amount", "code") and evidence.stated("percent", "code"):
+    if (
+        topic == "voucher"
+        and scope.of_kind("percent", "amount", "code")
+        and (
+            evidence.stated("percent", "code")
+            or topic in scope.states(claim.position)
+            and not scope.sentence.has("future")
+        )
+    ):
         return True  # Its figures have checks of their own.
     if topic == "handover" and evidence.mentions("answering", in_results=True):
         return True
-    if any(each.affirms(at) and scope.restates(each, claim.position) for at, each in evidence.mentions(topic)):
+    mentions = evidence.mentions(topic)
+    if _is_affirmed([(at, each) for at, each in mentions if figures_in(scope.values) & figures_in(each.values)]):
+        return True
+    if any(each.affirms(at) and scope.restates(each, claim.position) for at, each in mentions):
         return True
     clause = scope.sentence.clause(claim.position)
     if (
@@ -40,9 +51,6 @@ def may_be_promised(scope: Scope, claim: Claim) -> bool:
     prospects = evidence.prospects.union(*(each.prospects for each in scope.facets(claim.position)))
     is_a_what_if = scope.sentence.has("modal") and scope.of_kind("amount")
     if any(scope.means(each.split()[0] if is_a_what_if else each, {topic}) for each in prospects):
-        return True
-    mentions = evidence.mentions(topic)
-    if _is_affirmed([(at, each) for at, each in mentions if figures_in(scope.values) & figures_in(each.values)]):
         return True
     return any(_applies(scope, claim, each, at) and each.offers(topic, at) for at, each in mentions)
 
@@ -140,7 +148,9 @@ def _is_offered_unprompted(scope: Scope, table: str, hit: Hit) -> bool:
     sentence = scope.sentence
     if sentence.keys("topics") & {"request", "handover"}:
         return False
-    if hit.key in scope.evidence.said.mentions:
+    if hit.key in scope.evidence.said.mentions and not (
+        table == "brands" and scope.evidence.has_prose_results and not scope.evidence.focus
+    ):
         return sentence.has("assent") or scope.is_a_yes or sentence.has("speaker") and not sentence.has("modal")
     return table == "brands" or not scope.evidence.focus
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agents.facts.checks.scope import Scope
-from agents.facts.evidence.mentions import all_keys
+from agents.facts.evidence.mentions import all_keys, goods_of
 from agents.facts.evidence.records import Fault
 from agents.facts.reading.dictionary import Terms, of_kind, with_broader
 
@@ -18,6 +18,8 @@ def options(scope: Scope) -> Iterator[Fault]:
 
 def _is_the_items(scope: Scope, at: int, keys: Terms) -> bool:
     sentence, parts = scope.sentence, scope.parts_at(at) or scope.evidence.parts
+    if not scope.mentions and not all(map(goods_of, scope.evidence.parts)):
+        parts = scope.evidence.parts  # It may have moved on to an item whose name is not understood.
     own, word = set[str]().union(*map(all_keys, parts)), sentence.words[at]
     if keys & own or len(word) > 3 and any(word in part.name.lower() for part in parts):
         return True
@@ -50,6 +52,13 @@ def _qualities(scope: Scope) -> Iterator[tuple[int, Terms]]:
     """A word that has other senses, such as "light" or "down", counts only beside an item's name."""
     sentence = scope.sentence
     inside_names = [each.end for each in scope.mentions if _is_inside_a_name(scope, each.end)]
+    # As in "the lamp in walnut".
+    finishes = [end + 1 for _, end, _ in scope.mentions if sentence.word(end) == "in" and end + 1 < len(sentence.words)]
+    yield from (
+        (at, main)
+        for at in finishes
+        if of_kind(with_broader(main := sentence.meanings[at].main), "colours", "materials") - main
+    )
     for at in sentence.positions_of("colours", "materials") + inside_names:
         word, meaning = sentence.written[at], sentence.meanings[at]
         is_beside = any(each.start - 1 <= at <= each.end for each in scope.mentions)
@@ -58,7 +67,7 @@ def _qualities(scope: Scope) -> Iterator[tuple[int, Terms]]:
         )
         is_in_a_code = word.isupper() and (f"-{word}" in sentence.text or f"{word}-" in sentence.text)
         if (is_by_a_name or not meaning.kinds & {"general", "matters"}) and not (is_in_a_code or at in sentence.listed):
-            yield at, meaning.main
+            yield at, meaning.every
 
 
 def _is_inside_a_name(scope: Scope, at: int) -> bool:
@@ -77,7 +86,14 @@ def _sizes(scope: Scope) -> Iterator[tuple[int, Terms]]:
             yield at, frozenset({word.lower()})
     if sentence.has("arithmetic", "whole", "each") or "amounts" in sentence.hits:
         return
-    for value in scope.of_kind("number"):  # As in "1000 pieces".
-        sizes = (text.lower() for part in scope.evidence.parts for text in part.options if text[:1].isdecimal())
-        if any(size.endswith(f" {sentence.word(value.end)}") for size in sizes) and not scope.was_said(value):
-            yield value.start, frozenset({value.text})
+    for value in scope.of_kind("number"):  # As in "1000 pieces" and "UK 7".
+        sizes = [text.lower().split() for part in scope.evidence.parts for text in part.options if " " in text.strip()]
+        has_its_unit = any(
+            size[0][0].isdecimal()
+            and size[-1] == sentence.word(value.end)
+            or size[1][0].isdecimal()
+            and size[0] == sentence.word(value.start - 1)
+            for size in sizes
+        )
+        if has_its_unit and not scope.was_said(value):
+            yield value.start, frozenset({value.text.replace(",", ".")})

@@ -18,6 +18,7 @@ _LEEWAY_DAYS = {"day": 0, "week": 2, "fortnight": 2, "month": 12, "year": 60}
 def durations(scope: Scope) -> Iterator[Fault]:
     for value in scope.of_kind("duration"):
         is_left = scope.sentence.has("remaining", within=range(value.start - 4, value.end + 3))
+        is_left &= not scope.sentence.keys("dates") >= {"placed", "shipped"}  # "It then took another 2 days."
         if _is_loose(scope, value, is_left) or _is_a_gap(scope, value, is_left) or is_stated(scope, value):
             continue
         if value.numbers & numbers_in(scope.evidence.labels.of_kind("duration")):
@@ -70,6 +71,7 @@ def _is_a_gap(scope: Scope, value: Value, is_left: bool) -> bool:
     is_of_a_service = scope.sentence.keys("subjects", range(value.end, value.end + 4))
     is_from_one_day = len(scope.of_kind("date")) == 1 and not (is_left or is_of_a_service)
     roles = scope.sentence.keys("dates") if is_from_one_day else set()
+    roles |= {"placed"} if roles and "orders" in scope.sentence.keys("counts") else set()
     days = {day for role, day in dated if scope.means(role, roles or role)} | days_of(scope, named)
     if is_left:
         bare = (Day(int(number)).near(scope.today) for number in numbers_in(scope.of_kind("number")) if number < 32)
@@ -103,9 +105,10 @@ def _is_in_the_next_zone(scope: Scope) -> bool:
     stated = numbers_in(each for each, _ in scope.evidence.stated("time"))
     shifted = [each for each in values if not each.numbers & stated]
     is_half_a_range = len(shifted) == 1 and scope.sentence.has("range", within=values[0].end)
-    if len(values) not in (len(shifted), 2 * len(shifted)) or is_half_a_range:
-        return False
-    return any(all(stated & {hour + shift for hour in each.numbers} for each in shifted) for shift in (-1, 1))
+    sets = [values, shifted] if len(values) == 2 * len(shifted) and not is_half_a_range else [values]
+    return any(
+        all(stated & {hour + shift for hour in each.numbers} for each in given) for given in sets for shift in (-1, 1)
+    )
 
 
 def _hours(value: Value) -> set[Decimal]:

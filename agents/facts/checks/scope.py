@@ -61,14 +61,10 @@ class Scope:
 
     def _is_in_a_name(self, value: Value) -> bool:
         """As the day is in "Sunday Hoodie", and the number in "6 cup" or "5 Mill Lane"."""
-        following = self.sentence.written[value.end : value.end + 1]
-        if value.end > value.start + 1 or not (following and following[0].isalpha()):
+        pair = (self.sentence.word(value.start), self.sentence.word(value.end))
+        if not pair[1].isalpha() or self.sentence.marks[value.end] or not (value.kind == "number" or value.days):
             return False
-        pair = self.sentence.words[value.start : value.end + 1]
-        if value.kind == "number" and not self.sentence.marks[value.end]:
-            numbers = self.evidence.labels.values.get("number", ())
-            return any(each.sentence.words[other.start : other.end + 1] == pair for other, each in numbers)
-        return bool(value.days) and following[0].istitle() and self.evidence.labels.words >= {*pair}
+        return pair in self.evidence.label_pairs
 
     def continued(self, is_a_row: bool) -> Thread:
         sentence, thread = self.sentence, self.thread
@@ -133,7 +129,11 @@ class Scope:
     @property
     def is_under_a_denial(self) -> bool:
         """Whether it is an item of a list of what is not so."""
-        return self.sentence.is_list_item and bool(self.thread.opening and self.thread.opening.opens_a_denial)
+        if not self.sentence.is_list_item:
+            return False
+        return bool(self.thread.opening and self.thread.opening.opens_a_denial) or self.evidence.question.has(
+            "negation"
+        )
 
     @property
     def is_asked_how_many(self) -> bool:
@@ -156,11 +156,20 @@ class Scope:
         clause = self.sentence.clause(position)
         if within := [mention.parts for mention in self.mentions if mention.start in clause]:
             return frozenset().union(*within)
-        is_of_other_goods = clause.start and any(of_kind(goods_at(self.sentence, at), "goods") for at in clause)
-        if self.sentence.has("some", "whole", within=clause) or self.is_of_whole(position) or is_of_other_goods:
+        if (
+            self.sentence.has("some", "whole", within=clause)
+            or self.is_of_whole(position)
+            or self._names_other_goods(clause)
+        ):
             return frozenset()
         earlier = [mention.parts for mention in self.mentions if mention.start < position]
         return earlier[-1] if earlier else frozenset() if self.mentions else self.thread.parts
+
+    def _names_other_goods(self, clause: range) -> bool:
+        """Whether goods that match no item's name come after the last item that was named."""
+        start = max((each.end + 1 for each in self.mentions if each.start < clause.start), default=0)
+        places = (at for at in self.sentence.positions_of("goods") if min(start, clause.start) <= at < clause.stop)
+        return any(goods_at(self.sentence, at) for at in places)
 
     def variants(self, parts: Iterable[Part], where: int | range) -> list[Part]:
         """The parts whose options best fit these words, or else the sentence, the one before or the question."""
@@ -180,7 +189,10 @@ class Scope:
         if len(every) < 2 or self.sentence.has("some", within=clause):
             return every
         if self.references:
-            return [record for at, record in self.references if at < position][-1:] or [r for _, r in self.references]
+            return [record for at, record in self.references if at < position][-1:] or [
+                *self.thread.records,
+                *(r for _, r in self.references),
+            ]
         parts, focus = self.parts_at(position), list(self.evidence.focus.values())
         for records in (self.thread.records, focus, every) if parts else ():
             if holding := [r for r in records if any(parts.intersection(each.parts) for each in with_details([r]))]:
@@ -192,7 +204,12 @@ class Scope:
         facets = with_details(self.subjects(position))
         if not any(each.parts and not each.key for each in facets):
             return facets
-        is_an_answer = not (self.mentions or self.thread.last or self.sentence.has("some", "whole"))
+        is_an_answer = not (
+            self.mentions
+            or self.thread.last
+            or self.sentence.has("some", "whole")
+            or self.sentence.has("negation", within=0)
+        )
         named = {part.name for part in self.parts_at(position) or (self.asked_about if is_an_answer else ())}
         holding = [each for each in facets if named & {part.name for part in each.parts}]
         return [each for each in facets if not (holding and each.parts) or each.key or each in holding]
@@ -204,14 +221,18 @@ class Scope:
         """The hits that say what a value is: the last before it in its clause, or else the first just after it."""
         sentence, clause, alike = self.sentence, self.sentence.clause(value.start), self.of_kind(value.kind)
         if sentence.word(clause.start) in (":", "(") and value.start - clause.start < 5:
-            clause = range(sentence.clause(max(clause.start - 1, 0)).start, clause.stop)
+            lead_in = sentence.clause(max(clause.start - 1, 0))
+            if not any(other.start in lead_in for other in alike):
+                clause = range(lead_in.start, clause.stop)
         first = max([clause.start, *(other.end for other in alike if other.end <= value.start)])
         last = min(
             [clause.stop, value.end + reach_after, *(other.start for other in alike if other.start >= value.end)]
         )
         last = value.end if sentence.has("range", within=value.end) and alike[1:] else last
         before = [hit for hit in sentence.longest_hits(table) if first <= hit.start < value.start]
-        last = next((at for at in range(value.end, last) if sentence.has("condition", within=at)), last)
+        last = next(
+            (at for at in range(value.end, last) if sentence.has("condition", "relative", "negation", within=at)), last
+        )
         after = [hit for hit in sentence.longest_hits(table) if value.end <= hit.start < last]
         return [hit for hit in before if hit.end == before[-1].end] or [
             hit for hit in after if hit.start == after[0].start

@@ -21,7 +21,8 @@ def specifics(scope: Scope) -> Iterator[Fault]:
     for at in sorted({*sentence.positions_of(*_IS_SUPPORTED), *listed}):
         for kind, is_supported in _IS_SUPPORTED.items():
             terms = of_kind(sentence.terms[at], kind)
-            if not terms or scope.is_hedged(at) or sentence.has("regret") and kind != "specifics":
+            has_other_senses = at not in sentence.listed and len(sentence.meanings[at].kinds) > 1
+            if not terms or has_other_senses or scope.is_hedged(at) or sentence.has("regret") and kind != "specifics":
                 continue
             if not is_supported(scope, at, terms):
                 yield Fault("statement", f"No result says “{sentence.written[at]}” of this.")
@@ -44,7 +45,12 @@ def _has_ground(scope: Scope, at: int, terms: set[str]) -> bool:
     is_loose |= not scope.sentence.terms_in(scope.sentence.clause(at)).isdisjoint(("check", "ask"))  # It is advice.
     is_loose |= "specifics:few_left" in terms and not scope.evidence.on_sale
     is_loose |= "decline" in terms and "rejected" in scope.states(at)
-    return is_loose or _is_known(scope, terms) or _is_only_repeated(scope, at, terms)
+    is_ruled_out = (
+        scope.sentence.has("future")
+        and not terms & scope.evidence.all_affirmed
+        and any(terms & each.sentence.terms_in(words) for each, words in scope.evidence.rulings)
+    )
+    return is_loose or _is_known(scope, terms) and not is_ruled_out or _is_only_repeated(scope, at, terms)
 
 
 def _is_a_known_place(scope: Scope, at: int, terms: set[str]) -> bool:
@@ -55,7 +61,9 @@ def _is_spoken(scope: Scope, at: int, terms: set[str]) -> bool:
     spoken = of_kind(scope.evidence.all_affirmed, "languages")
     is_a_zone = scope.sentence.terms_in(range(max(at - 1, 0), at + 2)) & {"time", "hour"}
     is_a_country = scope.sentence.keys("countries", at)
-    is_of_the_chat = scope.sentence.terms_in() & {"chat", "write", "email"}
+    is_of_the_chat = scope.sentence.terms_in() & {"chat", "write", "email"} or not (
+        scope.sentence.terms_in() & {*_BY_PHONE, "team", "speak", "support"} or scope.is_a_yes or scope.of_kind("code")
+    )
     return not spoken or bool(terms & spoken or is_a_zone or is_a_country or is_of_the_chat)
 
 
@@ -75,14 +83,14 @@ def _is_served(scope: Scope, at: int, terms: set[str]) -> bool:
 def _is_an_opening_day(scope: Scope, at: int, terms: set[str]) -> bool:
     """Where the reply gives hours, the day must be one of those that have them."""
     sentence, hours = scope.sentence, numbers_in(scope.of_kind("time"))
-    asked = (
-        sentence.terms_in() if sentence.terms_in() & (_BY_PHONE | _IN_PERSON) else scope.evidence.question.terms_in()
-    )
+    if scope.evidence.focus or not scope.evidence.has_prose_results:
+        return True
+    asked = sentence.terms_in() & (_BY_PHONE | _IN_PERSON) or scope.evidence.question.terms_in()
     other_way = _IN_PERSON if asked & _BY_PHONE and not asked & _IN_PERSON else set()
     statements = (each for prose in scope.evidence.prose[1:] for each in prose.statements)
     timetables = [each for each in statements if _gives_open_days(each.sentence)]
     timetables = [each for each in timetables if not other_way & _terms_around(each)] or timetables
-    if not (timetables and (hours or sentence.terms_in() & _OPENING or len(terms) > 1)) or scope.evidence.focus:
+    if not (timetables and (hours or sentence.terms_in() & _OPENING or len(terms) > 1)):
         return True
     if any(value.days[0].day and value.start <= at < value.end for value in scope.of_kind("date")):
         return True

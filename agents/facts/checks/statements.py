@@ -42,6 +42,8 @@ def _is_doubtful(scope: Scope, claim: Claim) -> bool:
     is_lead_in = sentence.words[-1] == ":" and topic == STOCK
     if is_in_a_name or is_lead_in or sentence.has("reported", "contrast", within=before):
         return True
+    if topic == STOCK and not _is_of_stock(scope):
+        return True
     if claim.stance == "promised":  # A negation may belong to the promise, as in "no charge" and "without fail".
         return topic != "free" and sentence.has("negation", within=before[:-1] if topic == "guarantee" else before)
     if any(sentence.has("condition", within=at) and not sentence.has("relative", within=at) for at in (0, *before[:2])):
@@ -52,9 +54,17 @@ def _is_doubtful(scope: Scope, claim: Claim) -> bool:
     if topic == "other_action" and not is_done:
         return True
     is_passed_on = any(other.topic in ("request", "handover") and other.position in clause for other in scope.claims)
-    is_passed_on |= "request" in scope.evidence.actions and "request" in sentence.keys("topics", before)
+    is_passed_on |= "request" in scope.evidence.actions and "request" in sentence.keys(
+        "topics", range(clause.start, len(sentence.words)) if topic == "address" else before
+    )
     is_only_requested = is_passed_on and topic in {*_ON_REQUEST, "other_action", "investigation"}
     return is_only_requested or sentence.has("negation", "estimate", within=before)
+
+
+def _is_of_stock(scope: Scope) -> bool:
+    """Alone, a word such as "plenty" or "left" is not."""
+    is_at_hand = scope.evidence.on_sale or scope.mentions or STOCK in scope.evidence.question.keys("topics")
+    return bool(is_at_hand or scope.sentence.terms_in() & {STOCK, "restock", "available", "unavailable", "sell"})
 
 
 def _is_a_doubtful_denial(scope: Scope, claim: Claim, before: range) -> bool:
@@ -132,7 +142,10 @@ def _is_so_of_the_records(scope: Scope, claim: Claim) -> bool:
         is_of_all
         or len(boxes) > 1
         and any(
-            each.start in clause and len(boxes) in each.numbers and "parcels" in sentence.keys("counts", each.end)
+            each.start in clause
+            and not sentence.has("one", within=clause)
+            and len(boxes) in each.numbers
+            and "parcels" in sentence.keys("counts", each.end)
             for each in scope.of_kind("number")
         )
     )
@@ -154,7 +167,9 @@ def _is_not_so(scope: Scope, claim: Claim) -> bool:
     # "Nothing is left to ship" and "it has not been fully refunded" deny only a rest.
     rest_words = ("whole", "remaining") if sentence.has("nothing") else ("whole",)
     is_of_a_rest = sentence.has(*rest_words, within=range(clause.start, claim.position))
-    is_of_a_charge = sentence.keys("amounts", sentence.stretch(claim.position)) - {"total", topic}
+    is_of_a_charge = sentence.keys(
+        "amounts", range(clause.stop) if sentence.has("joiner", within=clause[:2]) else sentence.stretch(claim.position)
+    ) - {"total", topic}
     is_of_a_request = "request" in scope.states(claim.position) and (topic == "paid" or parts and topic == "shipped")
     is_lacked = any(topic in part.lacks | part.may_lack for part in parts or scope.asked_about)
     if not subjects or is_of_a_rest or is_of_a_charge or is_of_a_request or is_lacked:

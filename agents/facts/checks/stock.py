@@ -42,7 +42,7 @@ def _words_of(scope: Scope, claim: Claim) -> range:
     """Those that name the variants of which the claim is made."""
     sentence, where = scope.sentence, scope.sentence.clause(claim.position)
     is_alone = len({sentence.clause(hit.start) for hit in sentence.hits["topics"] if hit.key == STOCK}) == 1
-    if is_alone and not sentence.has("negation", "contrary", "contrast"):
+    if is_alone and sentence.word(where.start) != "(" and not sentence.has("negation", "contrary", "contrast"):
         # As in "S, M and L are in stock", or "In stock: 39, 40 and 41".
         where = range(where.stop if sentence.has("arithmetic") else len(sentence.words))
     only = [at for at in range(claim.position) if "only" in sentence.terms[at]]

@@ -2,8 +2,10 @@
 
 import functools
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
+from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -21,6 +23,7 @@ from chatsite.lib.offload import checkpoint
 logger = logging.getLogger(__name__)
 
 REMEMBERED_CHARACTERS = 6000
+_WORD = re.compile(r"\w+|[^\w\s]")
 
 
 @functools.lru_cache(maxsize=48)
@@ -158,11 +161,20 @@ class Evidence:
         return whole | {address for text in texts for address in addresses_in(text)}
 
     @cached_property
-    def labels(self) -> Prose:
-        """The names, codes and addresses that the records and variants hold."""
+    def _label_texts(self) -> set[str]:
         records = with_details(self.records.values())
         texts = {text for record in records for text in (record.key, *record.codes.values(), *record.names.values())}
-        return Prose(texts.union(*((part.name, part.code, *part.options) for part in self.parts)), "en")
+        return texts.union(*((part.name, part.code, *part.options) for part in self.parts))
+
+    @cached_property
+    def labels(self) -> Prose:
+        """The names, codes and addresses that the records and variants hold."""
+        return Prose(self._label_texts, "en")
+
+    @cached_property
+    def label_pairs(self) -> set[tuple[str, str]]:
+        """The words that follow each other in one of them. These are far quicker to find than to read it."""
+        return {pair for text in self._label_texts for pair in pairwise(_WORD.findall(text.lower()))}
 
     @cached_property
     def ordered(self) -> set[Part]:

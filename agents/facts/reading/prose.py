@@ -55,7 +55,11 @@ def denials(sentence: Sentence) -> list[range]:
         elif _has_a_subject(sentence, range(start, at)):
             while start and _runs_on(sentence, start) and _is_a_bare_name(sentence, sentence.clause(start - 1)):
                 start = sentence.clause(start - 1).start
-        while _runs_on(sentence, stop) and _is_a_bare_name(sentence, sentence.clause(stop)):
+        while (
+            not sentence.has("without", within=at)
+            and _runs_on(sentence, stop)
+            and _is_a_bare_name(sentence, sentence.clause(stop))
+        ):
             stop = sentence.clause(stop).stop
         found.append(range(start, stop))
     return found
@@ -65,7 +69,9 @@ def _denies(sentence: Sentence, at: int) -> bool:
     """Not every "no" does: "No," is an answer, "at no charge" an offer, and "no more than" a limit."""
     if not sentence.has("negation", "exclusion", "contrast", within=at) or at == 0 and sentence.word(1) in ",.!":
         return False
-    is_a_condition = sentence.has("condition", within=range(sentence.clause(at).start, at)[:2])
+    is_a_condition = sentence.has(
+        "condition", within=range(max(sentence.clause(at).start, at - 5), at), unless="relative"
+    )
     return not (is_in_an_offer(sentence, at) or is_a_condition or sentence.has("relative", within=at + 2))
 
 

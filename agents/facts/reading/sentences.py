@@ -103,7 +103,7 @@ class Sentence:
         breaks = [
             at
             for at, word in enumerate(self.words)
-            if at and (not word.isalnum() and self._is_a_break(at) or "joiner" in self.marks[at])
+            if at and (not word.isalnum() and self._is_a_break(at) or self._joins(at))
         ]
         self._starts = [0, *breaks, len(self.words)]
 
@@ -111,6 +111,13 @@ class Sentence:
         address = found[0].rstrip(_NOT_LAST)
         self.addresses.append(address)
         return f" {LINK} {found[0][len(address) :]}"
+
+    def _joins(self, position: int) -> bool:
+        """In ", nicht aber Stürze", the clause has begun already."""
+        return "joiner" in self.marks[position] and not self._follows_a_bare_negation(position)
+
+    def _follows_a_bare_negation(self, position: int) -> bool:
+        return self.word(position - 2) == "," and "negation" in self.marks[position - 1]
 
     def _is_a_break(self, position: int) -> bool:
         word = self.words[position]
@@ -134,7 +141,11 @@ class Sentence:
         """As after "No problem," and at ", and"."""
         if self.words[position] == ",":
             return position < 4 and position == self._starts[1] or self.has("joiner", within=position + 1)
-        return self.words[position] in _STRONG_BREAKS or "contrary" in self.marks[position]
+        return (
+            self.words[position] in _STRONG_BREAKS
+            or "contrary" in self.marks[position]
+            and not self._follows_a_bare_negation(position)
+        )
 
     def word(self, position: int) -> str:
         return self.words[position] if 0 <= position < len(self.words) else ""

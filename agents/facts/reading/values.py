@@ -122,10 +122,11 @@ def _duration(unit: Hit, text: str, numbers: frozenset[Decimal]) -> Value:
 def _periods_of_one(sentence: Sentence) -> Iterator[Value]:
     """Such as "a year". "A day" and "an hour" are seldom meant as figures, except after "within"."""
     for unit in sentence.hits.get("units", ()):
-        start = unit.start - 1
-        if unit.key not in _DAYS_IN or not sentence.has("one", within=start):
-            continue
-        if _DAYS_IN[unit.key] > 1 or start and "within" in sentence.meanings[start - 1].main:
+        start = unit.start - 1 - ("filler" in sentence.keys("units", unit.start - 1))
+        is_a_limit = (
+            start > 0 and sentence.has("one", "common", within=start) and "within" in sentence.meanings[start - 1].main
+        )
+        if unit.key in _DAYS_IN and (is_a_limit or _DAYS_IN[unit.key] > 1 and sentence.has("one", within=start)):
             yield _duration(unit._replace(start=start), "1", frozenset({Decimal(1)}))
 
 
