@@ -15,7 +15,7 @@ from chatsite.lib.texts import Amount
 CENT = Decimal("0.01")
 _OF_ITEMS = {"total", "refunded", "discount", "price_difference"}
 """The roles that hold even if an item is named nearer to the sum: "the refund for the jacket is"."""
-_ALSO_IN_PROSE = {"shipping", "discount", "subtotal"}
+_ALSO_IN_PROSE = {"shipping", "discount", "subtotal", "tax"}
 
 
 def amounts(scope: Scope) -> Iterator[Fault]:
@@ -153,11 +153,22 @@ class _Sum:
             own |= {total + change for total in own for change in by_role(self.records, "change_of_total")}
             own |= {total - refund for total in own for refund in by_role(self.records, "refunded") if self.others}
             own |= costs_together([*self.scope.asked_about & self.scope.evidence.ordered]) - {0}
+            if self.others:  # As in a table's "line total".
+                own |= costs_together([part for each in self.scope.mentions for part in each.parts]) - {0}
             own |= sums_of(totals_of(self.scope.evidence.records.values()))
         elif self.roles or self.scope.is_of_whole(self.value.start):
             return set()
-        elif len(names := {part.name for part in self.parts}) > 1:
+        elif (
+            len(names := {part.name for part in self.parts}) > 1
+            or self.sentence.keys("amounts") & {"tax", "shipping"}
+            and not self.others
+        ):
             own = {*totals_of(each for each in self.records if names >= {part.name for part in each.parts})}
+        own |= (
+            {cost - refund for cost in costs_together(self.parts) for refund in by_role(self.records, "refunded")} - {0}
+            if self.parts
+            else set()
+        )
         on_sale = [part for part in self.parts if not part.quantity]
         return own.union(costs_together(self.parts), *(costs_of(part, map(int, self._counts())) for part in on_sale))
 
@@ -172,7 +183,7 @@ class _Sum:
         places = range(len(sentence.words)) if is_one_step_of_several else near
         if any(sentence.has("arithmetic", within=at, unless="equals") for at in places if at not in labels):
             return True
-        if any(0 < value.start - each.start < 5 for each in self.scope.of_kind("percent")):
+        if any(0 < value.start - each.start < 7 for each in self.scope.of_kind("percent")):
             return True  # As in "10% of 463".
         if self.is_for_each and self.others and not self.scope.evidence.records:
             return True  # As in "179, or 59.67 for each instalment".
@@ -212,6 +223,7 @@ class _Sum:
     def _counts(self) -> set[Decimal]:
         """The numbers that a price may be multiplied or divided by."""
         said = [*self.scope.of_kind("number", "measure"), *self.scope.evidence.said.of_kind("number")]
+        said += [each for each, _ in self.scope.evidence.stated("number")] if self.scope.of_kind("duration") else []
         said += self.scope.evidence.labels.of_kind("measure") if self.is_for_each else []
         months = {
             days / 30 for each in self.scope.of_kind("duration") if "month" in each.units for days in each.numbers
@@ -259,4 +271,8 @@ class _Sum:
 
 def _answers_for_one_item(scope: Scope) -> bool:
     is_one = len({part.name for part in scope.asked_about}) == 1
-    return is_one and not scope.claims and "sending_back" not in scope.about
+    question = scope.evidence.question
+    asks_the_price = question.terms_in() & {"cost", "price", "pay", "much", "charge"} or "quantity" in question.keys(
+        "counts"
+    )
+    return is_one and bool(asks_the_price) and not scope.claims and "sending_back" not in scope.about

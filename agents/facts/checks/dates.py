@@ -20,6 +20,8 @@ def dates(scope: Scope) -> Iterator[Fault]:
         roles, facets = _roles(scope, value), scope.facets(value.start)
         if not roles and scope.sentence.keys("holidays", value.start):
             continue
+        if value.days[0].weekday is not None and not (value.days[0].day or scope.mentions):
+            facets = with_details(scope.subjects(value.start))
         own = {day for each in facets for role, day in each.dates.items() if scope.means(role, roles)}
         if _fits(scope, value, own) or _is_not_asserted(scope, value) or _is_from_elsewhere(scope, value, roles, own):
             continue
@@ -41,11 +43,15 @@ def _roles(scope: Scope, value: Value) -> set[str]:
     if len(scope.of_kind("date")) == 1:
         start = sentence.stretch(value.start).start
         near = [each for each in scope.claims if sentence.stretch(each.position).start == start]
-        near = [each for each in near if each.position in sentence.clause(value.start)] or near
+        clause = sentence.clause(value.start)
+        is_bare = len(clause) < value.end - value.start + 4 and not sentence.has("joiner", within=clause.start)
+        near = [each for each in near if each.position in clause] or [
+            each for each in near if is_bare and each.position < value.start
+        ]
         asserted = {each.topic for each in near if each.stance == "asserted"}
         if "delivered" in asserted and not sentence.has("estimate"):
             roles -= {"estimated"}
-        roles = roles | asserted & {"shipped", "delivered"} or _roles_asked_for(scope, value)
+        roles = roles | asserted & {"shipped", "delivered", "refunded"} or _roles_asked_for(scope, value)
     if "delivered" in roles and sentence.has("estimate", "future"):
         roles.add("estimated")
     if not roles and "sending_back" in sentence.keys("subjects", sentence.stretch(value.start)):
@@ -68,10 +74,8 @@ def _roles_asked_for(scope: Scope, value: Value) -> set[str]:
 def _is_not_asserted(scope: Scope, value: Value) -> bool:
     """Whether it is denied, supposed, or a point of reference, as in "before Friday"."""
     sentence = scope.sentence
-    if value.days[0].days_from_now == 0 and (
-        "status" in sentence.terms_in() or scope.of_kind("duration") and not scope.claims
-    ):
-        return True  # As in "its status today" and "it is 5 days late today".
+    if value.days[0].days_from_now == 0 and _is_only_the_present(scope, value):
+        return True
     if scope.is_set_aside(value) or scope.is_supposed(value.start):
         return True
     before = range(value.start - 3, value.start)
@@ -80,6 +84,14 @@ def _is_not_asserted(scope: Scope, value: Value) -> bool:
     if scope.was_said(value):
         return is_loose or len(scope.of_kind("date")) > 1
     return is_loose and not value.days[0].day
+
+
+def _is_only_the_present(scope: Scope, today: Value) -> bool:
+    """As in "its status today", "5 days late today", "two weeks from today" and "I can ask today"."""
+    sentence, clause = scope.sentence, scope.sentence.clause(today.start)
+    is_counted = scope.of_kind("duration") and not any(each.position in clause for each in scope.claims)
+    is_an_offer = sentence.has("modal", within=clause) and sentence.has("speaker", within=clause)
+    return bool(is_counted) or is_an_offer or "status" in sentence.terms_in()
 
 
 def _is_from_elsewhere(scope: Scope, value: Value, roles: set[str], own: set[date]) -> bool:

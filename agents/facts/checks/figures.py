@@ -20,6 +20,7 @@ _FACETS = {
 """The kinds of term that tell two figures of an article apart, by the question that they answer."""
 SAME_SCALE = 12
 """A period of two years is not mistaken for one of two days."""
+CLEAR_TRAIL = 3
 CLEAR_LEAD = 4
 """A figure whose statement has so many more of the reply's words is the one that was meant."""
 
@@ -40,8 +41,13 @@ def is_stated(scope: Scope, value: Value) -> bool:
     lead = max((_overlap(scope, each) for _, each in rivals), default=0) - max(
         _overlap(scope, each) for _, each in same
     )
-    if lead >= CLEAR_LEAD:
-        return False
+    if value.kind != "time" and not -CLEAR_TRAIL < lead < CLEAR_LEAD:
+        return lead < 0
+    clause = scope.sentence.clause(value.start)
+    if "free" in scope.sentence.terms_in(clause) and any("free" in each.sentence.terms_in() for _, each in same):
+        rivals = [
+            (other, each) for other, each in rivals if "free" in each.sentence.terms_in()
+        ]  # No charge is a threshold.
     words = _words_about(scope, value)
     # The word for a service is in so many statements that it decides only for a rival that leads anyway.
     deciding = {at for at, terms in enumerate(words) if lead > 0 or terms - of_kind(terms, "subjects", "conditions")}
@@ -54,6 +60,8 @@ def is_stated(scope: Scope, value: Value) -> bool:
 def _words_about(scope: Scope, value: Value) -> list[set[str]]:
     """What the reply says the figure is for. The sentence before it, or the question, may name the goods or place."""
     sentence = scope.sentence
+    if value.kind == "time":
+        return [days for terms in _telling_words(sentence, value, scope.values, []) if (days := of_kind(terms, "days"))]
     context = [] if sentence.is_list_item else [scope.thread.last or scope.evidence.question]
     return _telling_words(sentence, value, scope.values, context, not_from_context=_SERVICES)
 

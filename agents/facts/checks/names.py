@@ -43,7 +43,9 @@ def other_names(scope: Scope) -> Iterator[Fault]:
 def _is_a_street(scope: Scope, at: int) -> bool:
     """A word that the dictionary has, such as "Mill", must stand close to the word for a street."""
     reach = 3 if scope.sentence.meanings[at].kinds <= {"names"} else 2
-    return scope.sentence.has("street", within=range(at - reach, at + 2)) and not scope.mentions
+    return scope.sentence.has("street", within=range(at - reach, at + 2)) and not any(
+        each.start - 1 <= at <= each.end for each in scope.mentions
+    )
 
 
 def _is_inflected(scope: Scope, word: str) -> bool:
@@ -62,6 +64,7 @@ def _stands_as_a_name(scope: Scope, at: int) -> bool:
         return may_be_one and scope.evidence.lacks_word(sentence.words[at + 1])
     # An article's Ghent is Gand in French.
     may_be_translated = sentence.lexicon.language != "en" and scope.evidence.has_prose_results and not scope.mentions
+    may_be_translated |= sentence.lexicon.language != "en" and "colours" in sentence.meanings[at].kinds
     if sentence.lexicon.language == "de" or sentence.text.istitle() or may_be_translated:
         return False
     is_greeting = sentence.word(at + 1) in "!.," and (before == "," or at < 3) and not sentence.has("street")

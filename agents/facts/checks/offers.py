@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from agents.facts.checks.arithmetic import by_role
 from agents.facts.checks.scope import Scope
 from agents.facts.evidence.records import Fault
 from agents.facts.reading.claims import Claim
 from agents.facts.reading.dictionary import of_kind
 from agents.facts.reading.prose import Statement
 from agents.facts.reading.sentences import Hit
-from agents.facts.reading.values import figures_in
+from agents.facts.reading.values import figures_in, numbers_in
 
 
 def may_be_promised(scope: Scope, claim: Claim) -> bool:
@@ -32,6 +33,9 @@ def may_be_promised(scope: Scope, claim: Claim) -> bool:
         )
     ):
         return True  # Its figures have checks of their own.
+    refunds = by_role(scope.subjects(claim.position), "refunded")
+    if topic == "refunded" and topic in scope.states(claim.position) and refunds & numbers_in(scope.of_kind("amount")):
+        return True  # It has been paid already.
     if topic == "handover" and evidence.mentions("answering", in_results=True):
         return True
     mentions = evidence.mentions(topic)
@@ -126,6 +130,14 @@ def offers(scope: Scope) -> Iterator[Fault]:
             is_another_word = table == "brands" and not hit.key.startswith(sentence.written[hit.start])
             if is_supported or is_another_word or _is_withheld_from_them(scope, hit):
                 continue
+            own = [each for each in sentence.meanings[hit.start : hit.end] if each.main]
+            if (
+                table == "offers"
+                and not mentions
+                and own
+                and any(all(each.main & terms for each in own) for terms in evidence.affirmed)
+            ):
+                continue  # The prose has it in words that the list lacks.
             if mentions or _is_offered_unprompted(scope, table, hit):
                 yield Fault("offer", f"No result says that “{name}” is offered or allowed.")
     if scope.is_a_yes and evidence.has_prose_results and evidence.question.is_question and not sentence.has("negation"):
@@ -146,7 +158,7 @@ def _is_withheld_from_them(scope: Scope, hit: Hit) -> bool:
 def _is_offered_unprompted(scope: Scope, table: str, hit: Hit) -> bool:
     """Whether something that the evidence never names is put forward as the shop's, and not as the customer's wish."""
     sentence = scope.sentence
-    if sentence.keys("topics") & {"request", "handover"}:
+    if any(each.topic in ("request", "handover") for each in scope.claims) or "request" in scope.evidence.actions:
         return False
     if hit.key in scope.evidence.said.mentions and not (
         table == "brands" and scope.evidence.has_prose_results and not scope.evidence.focus
@@ -158,11 +170,10 @@ def _is_offered_unprompted(scope: Scope, table: str, hit: Hit) -> bool:
 def kept_charges(scope: Scope) -> Iterator[Fault]:
     """The delivery charge may not be promised back with a return, where the prose says that it is kept."""
     sentence, both = scope.sentence, {"shipping", "refunded"}
-    if (
-        not sentence.keys("amounts") >= both
-        or sentence.has("negation", "exclusion", "regret", "contrast")
-        or scope.values
-    ):
+    named = sentence.keys("amounts") | (
+        set() if scope.thread.last or not sentence.has("also") else scope.evidence.question.keys("amounts")
+    )
+    if not named >= both or sentence.has("negation", "exclusion", "regret", "contrast", "reported") or scope.values:
         return
     if (
         sentence.is_question

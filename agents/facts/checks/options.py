@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from agents.facts.checks.scope import Scope
-from agents.facts.evidence.mentions import all_keys, goods_of
+from agents.facts.evidence.mentions import all_keys, goods_of, option_keys
 from agents.facts.evidence.records import Fault
 from agents.facts.reading.dictionary import Terms, of_kind, with_broader
 
+_MADE_OF = ("in", "en", "of", "de", "di", "aus", "van")
 _ADJECTIVES_FIRST = ("en", "de", "nl")
 
 
@@ -21,7 +22,11 @@ def _is_the_items(scope: Scope, at: int, keys: Terms) -> bool:
     if not scope.mentions and not all(map(goods_of, scope.evidence.parts)):
         parts = scope.evidence.parts  # It may have moved on to an item whose name is not understood.
     own, word = set[str]().union(*map(all_keys, parts)), sentence.words[at]
-    if keys & own or len(word) > 3 and any(word in part.name.lower() for part in parts):
+    is_in_a_name = (
+        any(keys & all_keys(part) - option_keys(part) for part in scope.evidence.ordered)
+        and "materials" in sentence.meanings[at].kinds
+    )
+    if keys & own or is_in_a_name or len(word) > 3 and any(word in part.name.lower() for part in parts):
         return True
     if sentence.lexicon.language == "en":
         return False
@@ -53,7 +58,11 @@ def _qualities(scope: Scope) -> Iterator[tuple[int, Terms]]:
     sentence = scope.sentence
     inside_names = [each.end for each in scope.mentions if _is_inside_a_name(scope, each.end)]
     # As in "the lamp in walnut".
-    finishes = [end + 1 for _, end, _ in scope.mentions if sentence.word(end) == "in" and end + 1 < len(sentence.words)]
+    finishes = [
+        at + 1
+        for at, word in enumerate(sentence.words[:-1])
+        if word == "in" and any(0 <= at - each.end < 2 for each in scope.mentions)
+    ]
     yield from (
         (at, main)
         for at in finishes
@@ -66,7 +75,11 @@ def _qualities(scope: Scope) -> Iterator[tuple[int, Terms]]:
             (is_beside or at > 0) if word.istitle() else is_beside and sentence.lexicon.language in _ADJECTIVES_FIRST
         )
         is_in_a_code = word.isupper() and (f"-{word}" in sentence.text or f"{word}-" in sentence.text)
-        if (is_by_a_name or not meaning.kinds & {"general", "matters"}) and not (is_in_a_code or at in sentence.listed):
+        is_a_noun = meaning.kinds >= {"goods", "materials"} and sentence.word(at - 1) not in _MADE_OF
+        is_something_else = (
+            is_in_a_code or is_a_noun or at in sentence.listed or sentence.has("relative", within=at - 1)
+        )
+        if (is_by_a_name or not meaning.kinds & {"general", "matters"}) and not is_something_else:
             yield at, meaning.every
 
 

@@ -7,6 +7,7 @@ from itertools import combinations
 from agents.facts.checks.dates import LONG_PERIOD_DAYS, days_of, ends_of_periods
 from agents.facts.checks.figures import is_stated
 from agents.facts.checks.scope import Scope
+from agents.facts.checks.specifics import is_for_visitors_instead
 from agents.facts.evidence.records import Fault
 from agents.facts.reading.dates import Day
 from agents.facts.reading.dictionary import of_kind
@@ -93,22 +94,28 @@ def times(scope: Scope) -> Iterator[Fault]:
         is_only_repeated = scope.was_said(value) and (not sentence.has("assent") or sentence.has("condition"))
         if is_only_repeated or sentence.is_denied(value.start):
             continue
-        if not (is_stated(scope, value) or _is_an_hour_in_prose(scope, value) or _is_in_the_next_zone(scope)):
+        sources = [each for other, each in scope.evidence.stated("time") if other.numbers & value.numbers]
+        is_in_prose = is_stated(scope, value) and not (
+            sources and all(is_for_visitors_instead(scope, each) for each in sources)
+        )
+        if not (is_in_prose or _is_an_hour_in_prose(scope, value) or _is_in_the_next_zone(scope)):
             yield Fault("date", f"No result gives the time {value.text}.")
 
 
 def _is_in_the_next_zone(scope: Scope) -> bool:
-    """Whether it gives the prose's hours, or repeats them, one hour off for a customer elsewhere."""
-    named, values = scope.sentence.terms_in() | scope.evidence.question.terms_in(), scope.of_kind("time")
-    if not (values[1:] and of_kind(named, "countries", "languages", "places")):
-        return False
+    """Whether it gives the prose's hours for a customer in another time zone, alone or beside the shop's own."""
+    sentence, values = scope.sentence, scope.of_kind("time")
+    named = sentence.terms_in() | scope.evidence.question.terms_in()
+    is_elsewhere = of_kind(named, "countries", "languages", "places") or sentence.has(
+        "well_known", within=values[-1].end + 1
+    )
     stated = numbers_in(each for each, _ in scope.evidence.stated("time"))
     shifted = [each for each in values if not each.numbers & stated]
-    is_half_a_range = len(shifted) == 1 and scope.sentence.has("range", within=values[0].end)
-    sets = [values, shifted] if len(values) == 2 * len(shifted) and not is_half_a_range else [values]
-    return any(
-        all(stated & {hour + shift for hour in each.numbers} for each in given) for given in sets for shift in (-1, 1)
-    )
+    is_one_range = len(values) == 2 and sentence.has("range", within=range(values[0].end, values[1].start))
+    hours = values if is_one_range else shifted
+    shifts = (-1, 1) if is_one_range or len(shifted) == len(values) else (-3, -2, -1, 1, 2, 3)
+    is_shifted = any(all(stated & {hour + shift for hour in each.numbers} for each in hours) for shift in shifts)
+    return bool(is_elsewhere and values[1:]) and is_shifted
 
 
 def _hours(value: Value) -> set[Decimal]:

@@ -9,6 +9,7 @@ from agents.facts.evidence.records import Fault
 from agents.facts.reading.dictionary import of_kind, with_broader
 from agents.facts.reading.prose import denials, is_in_an_offer
 from agents.facts.reading.sentences import Sentence
+from agents.facts.reading.values import codes_in
 from chatsite.lib.offload import checkpoint
 
 _ALLOWING = {"include", "cover", "accept", "offer", "possible", "available", "apply", "valid", "allow", "option"}
@@ -30,6 +31,9 @@ def rulings(scope: Scope) -> Iterator[Fault]:
         or scope.is_under_a_denial
     ):
         return
+    is_likewise = "same" in sentence.terms_in(range(3)) and scope.thread.last and scope.thread.last.has("negation")
+    if is_likewise or len(codes_in(sentence)) > 1:
+        return
     denied = denials(sentence)
     also_denied = set[str]().union(*map(sentence.terms_in, denied))
     also_denied -= of_kind(also_denied, "general") | _ALLOWING
@@ -39,6 +43,8 @@ def rulings(scope: Scope) -> Iterator[Fault]:
             theirs = statement.sentence
             if sentence.has("condition") and theirs.has("condition", within=range(ruling.stop, ruling.stop + 3)):
                 continue  # It may be giving the exception: "not refunded, unless it is faulty".
+            if "outside" in theirs.terms_in(ruling):
+                continue  # What it names is what is allowed: "we do not ship outside the EU".
             if not also_denied & theirs.terms_in(ruling) and _contradict(scope, words, theirs, ruling):
                 yield Fault("offer", f"A result rules this out: “{theirs.text.strip()}”")
 

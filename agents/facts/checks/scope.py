@@ -70,7 +70,7 @@ class Scope:
         sentence, thread = self.sentence, self.thread
         names = {part.name for each in self.mentions for part in each.parts}
         return Thread(
-            sentence.lexicon.language if len(sentence.words) > 5 else thread.language,
+            sentence.lexicon.language if len(sentence.words) > 3 else thread.language,
             [record for _, record in self.references] or thread.records,
             self.mentions[-1].parts
             if len(names) == 1 and not (sentence.is_list_item or sentence.has("contrast") or is_a_row)
@@ -231,7 +231,12 @@ class Scope:
         last = value.end if sentence.has("range", within=value.end) and alike[1:] else last
         before = [hit for hit in sentence.longest_hits(table) if first <= hit.start < value.start]
         last = next(
-            (at for at in range(value.end, last) if sentence.has("condition", "relative", "negation", within=at)), last
+            (
+                at
+                for at in range(value.end, last)
+                if sentence.has("condition", "relative", "negation", within=at) or "free" in sentence.terms[at]
+            ),
+            last,
         )
         after = [hit for hit in sentence.longest_hits(table) if value.end <= hit.start < last]
         return [hit for hit in before if hit.end == before[-1].end] or [

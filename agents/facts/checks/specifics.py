@@ -17,11 +17,11 @@ def specifics(scope: Scope) -> Iterator[Fault]:
     sentence = scope.sentence
     if sentence.is_question or scope.is_under_a_denial:
         return
-    listed = (hit.start for table in ("specifics", "countries", "regions") for hit in sentence.hits.get(table, ()))
+    listed = {hit.start for table in ("specifics", "countries", "regions") for hit in sentence.hits.get(table, ())}
     for at in sorted({*sentence.positions_of(*_IS_SUPPORTED), *listed}):
         for kind, is_supported in _IS_SUPPORTED.items():
             terms = of_kind(sentence.terms[at], kind)
-            has_other_senses = at not in sentence.listed and len(sentence.meanings[at].kinds) > 1
+            has_other_senses = at not in listed and len(sentence.meanings[at].kinds) > 1
             if not terms or has_other_senses or scope.is_hedged(at) or sentence.has("regret") and kind != "specifics":
                 continue
             if not is_supported(scope, at, terms):
@@ -73,6 +73,8 @@ def _is_served(scope: Scope, at: int, terms: set[str]) -> bool:
     is_promised &= not (sentence.written[at].islower() or scope.of_kind("time"))
     regions = {term.replace("members:", "countries:") for term in sentence.terms[at]}
     is_open_ended = not of_kind(served, "countries") or served & {"offers:worldwide", "subjects:abroad"}
+    if any(each.sentence.terms_in(words) & {"subjects:abroad", "outside"} for each, words in scope.evidence.rulings):
+        is_open_ended = False
     is_denied = sentence.has("negation", within=range(at, len(sentence.words)))
     is_ruled_out = any(terms & each.sentence.terms_in(words) for each, words in scope.evidence.rulings)
     if not is_promised or is_denied or sentence.keys("regions", at) or terms & served:
@@ -85,24 +87,28 @@ def _is_an_opening_day(scope: Scope, at: int, terms: set[str]) -> bool:
     sentence, hours = scope.sentence, numbers_in(scope.of_kind("time"))
     if scope.evidence.focus or not scope.evidence.has_prose_results:
         return True
-    asked = sentence.terms_in() & (_BY_PHONE | _IN_PERSON) or scope.evidence.question.terms_in()
-    other_way = _IN_PERSON if asked & _BY_PHONE and not asked & _IN_PERSON else set()
     statements = (each for prose in scope.evidence.prose[1:] for each in prose.statements)
     timetables = [each for each in statements if _gives_open_days(each.sentence)]
-    timetables = [each for each in timetables if not other_way & _terms_around(each)] or timetables
+    timetables = [each for each in timetables if not is_for_visitors_instead(scope, each)] or timetables
     if not (timetables and (hours or sentence.terms_in() & _OPENING or len(terms) > 1)):
         return True
     if any(value.days[0].day and value.start <= at < value.end for value in scope.of_kind("date")):
+        return True
+    if any(
+        hours <= numbers_in(each.values) and "daily" in each.sentence.words for _, each in scope.evidence.stated("time")
+    ):
         return True
     fitting = [each for each in timetables if hours and hours <= numbers_in(each.values)] or timetables
     days = set[str]().union(*(each.affirmed_terms() for each in fitting))
     return terms <= days or "close" in sentence.terms_in(sentence.stretch(at))
 
 
-def _terms_around(statement: Statement) -> set[str]:
-    """Its own, or if those name no way to reach the shop, those of the sentence before it."""
+def is_for_visitors_instead(scope: Scope, statement: Statement) -> bool:
+    """Whether the reply is about the phone, and the statement's hours are those of a showroom."""
+    asked = scope.sentence.terms_in() & (_BY_PHONE | _IN_PERSON) or scope.evidence.question.terms_in()
     own = statement.sentence.terms_in()
-    return own if own & _BY_PHONE else own.union(*(each.terms_in() for each in statement.context[:-1]))
+    around = own if own & _BY_PHONE else own.union(*(each.terms_in() for each in statement.context[:-1]))
+    return bool(asked & _BY_PHONE and around & _IN_PERSON) and not (asked & _IN_PERSON or own & _BY_PHONE)
 
 
 def _gives_open_days(sentence: Sentence) -> bool:

@@ -6,7 +6,7 @@ from agents.facts.checks.offers import may_be_charged, may_be_promised
 from agents.facts.checks.scope import Scope
 from agents.facts.checks.stock import STOCK, agrees_with_catalogue
 from agents.facts.evidence.records import Fault, with_details
-from agents.facts.reading.claims import Claim
+from agents.facts.reading.claims import Claim, is_telling
 from chatsite.lib.texts import Text, Wording
 
 _ON_REQUEST = {"cancelled", "return", "exchange", "address", "refunded"}
@@ -42,7 +42,7 @@ def _is_doubtful(scope: Scope, claim: Claim) -> bool:
     is_lead_in = sentence.words[-1] == ":" and topic == STOCK
     if is_in_a_name or is_lead_in or sentence.has("reported", "contrast", within=before):
         return True
-    if topic == STOCK and not _is_of_stock(scope):
+    if topic == STOCK and not _is_of_stock(scope) or _is_small_talk(scope, claim):
         return True
     if claim.stance == "promised":  # A negation may belong to the promise, as in "no charge" and "without fail".
         return topic != "free" and sentence.has("negation", within=before[:-1] if topic == "guarantee" else before)
@@ -57,14 +57,31 @@ def _is_doubtful(scope: Scope, claim: Claim) -> bool:
     is_passed_on |= "request" in scope.evidence.actions and "request" in sentence.keys(
         "topics", range(clause.start, len(sentence.words)) if topic == "address" else before
     )
-    is_only_requested = is_passed_on and topic in {*_ON_REQUEST, "other_action", "investigation"}
+    is_only_requested = is_passed_on and topic in {*_ON_REQUEST, "other_action", "investigation", "message"}
     return is_only_requested or sentence.has("negation", "estimate", within=before)
+
+
+def _is_small_talk(scope: Scope, claim: Claim) -> bool:
+    """Whether a word with other senses stands in a sentence that has nothing else of a shop in it."""
+    sentence = scope.sentence
+    if (
+        scope.mentions
+        or scope.values
+        or sentence.has("myself")
+        or sentence.hits.keys() & {"counts", "carriers", "subjects"}
+    ):
+        return False
+    has_one_word = len({hit.start for hit in sentence.hits["topics"]}) == 1
+    return (
+        has_one_word and scope.thread.last is not None and not is_telling(claim.topic, sentence.words[claim.position])
+    )
 
 
 def _is_of_stock(scope: Scope) -> bool:
     """Alone, a word such as "plenty" or "left" is not."""
-    is_at_hand = scope.evidence.on_sale or scope.mentions or STOCK in scope.evidence.question.keys("topics")
-    return bool(is_at_hand or scope.sentence.terms_in() & {STOCK, "restock", "available", "unavailable", "sell"})
+    is_at_hand = scope.evidence.on_sale or scope.mentions
+    named = scope.sentence.terms_in() | scope.evidence.question.terms_in()
+    return bool(is_at_hand or scope.asked_about or named & {STOCK, "restock", "available", "unavailable", "sell"})
 
 
 def _is_a_doubtful_denial(scope: Scope, claim: Claim, before: range) -> bool:
@@ -99,6 +116,9 @@ def _is_so(scope: Scope, claim: Claim) -> bool:
     is_own_deed = topic in _ON_REQUEST and sentence.has("myself", within=sentence.clause(claim.position))
     if is_own_deed and not any("approved" in each.states for each in facets):
         return False
+    due = (each.dates["estimated"] for each in facets if "estimated" in each.dates)
+    if topic == "carrier_event" and "delay" in sentence.terms[claim.position] and any(day < scope.today for day in due):
+        return True
     if topic == "processing" and "pending" in scope.states(claim.position) and not scope.is_of_whole(claim.position):
         return True  # It is said of the request.
     if topic in evidence.states or _is_so_of_the_records(scope, claim):
@@ -149,7 +169,7 @@ def _is_so_of_the_records(scope: Scope, claim: Claim) -> bool:
             for each in scope.of_kind("number")
         )
     )
-    if is_of_each and "parcels" in counted and boxes:
+    if is_of_each and "parcels" in (counted or sentence.keys("counts", range(claim.position))) and boxes and not items:
         return all(topic in each.states for each in boxes) or topic not in ("delivered", "shipped")
     if not (is_of_a_share or scope.of_kind("amount")):
         if is_of_all and len(scope.subjects(claim.position)) == 1 and any(topic in each.in_part for each in facets):
@@ -173,6 +193,9 @@ def _is_not_so(scope: Scope, claim: Claim) -> bool:
     is_of_a_request = "request" in scope.states(claim.position) and (topic == "paid" or parts and topic == "shipped")
     is_lacked = any(topic in part.lacks | part.may_lack for part in parts or scope.asked_about)
     if not subjects or is_of_a_rest or is_of_a_charge or is_of_a_request or is_lacked:
+        return True
+    is_of_an_item = not (parts or scope.is_of_whole(claim.position) or sentence.has("nothing", within=clause))
+    if topic == "refunded" and is_of_an_item and any(topic in each.in_part for each in with_details(subjects)):
         return True
     is_of_some = sentence.has("some") and not sentence.has("nothing", within=clause)
     is_of_any = sentence.has("nothing", within=clause) or parts & scope.evidence.ordered and not is_of_some

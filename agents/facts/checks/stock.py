@@ -21,6 +21,8 @@ def agrees_with_catalogue(scope: Scope, claim: Claim) -> bool:
     if is_denial and is_unnamed and (scope.thread.last or len(scope.claims) > 1) and not sentence.has("whole"):
         is_of_another = sentence.has("contrast") or sentence.has("negation") and not scope.mentions
         return is_of_another or any(STOCK in part.lacks for part in named)
+    if not is_denial and is_unnamed and sentence.has("contrary") and scope.thread.last:
+        return any(STOCK not in part.lacks for part in named)  # It has moved on to a variant that is not recognised.
     agrees: dict[object, bool] = defaultdict(bool)
     for part in scope.variants(named, where):
         choice = part if is_of_all and part.code else option_keys(part) & said

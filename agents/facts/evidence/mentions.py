@@ -102,4 +102,5 @@ class Names:
         """In lower case, "down" alone does not name a Light Down Jacket, but "jacket" and "light down" do."""
         stem, following = _stem(sentence.words[at]), _stem(sentence.word(at + 1))
         goes_on = not self._by_stem[stem].isdisjoint(self._by_stem.get(following, ()))
-        return goes_on or not sentence.written[at].islower() or stem in self._last_words
+        is_no_common_word = sentence.meanings[at].kinds == {"names"} and len(stem) > 5
+        return goes_on or is_no_common_word or not sentence.written[at].islower() or stem in self._last_words

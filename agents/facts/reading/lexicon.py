@@ -13,7 +13,7 @@ from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
 
 ANY = "any"
-_TELL_THE_LANGUAGE = ("grammar", "topics", "dates", "counts", "kinds", "units")
+_TELL_THE_LANGUAGE = ("grammar", "topics", "dates", "counts", "kinds", "units", "weekdays", "months", "subjects")
 _WORD = re.compile(r"[\w*]+|\S")
 
 

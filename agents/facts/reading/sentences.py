@@ -37,6 +37,7 @@ _ADDRESS = re.compile(
 _NOT_LAST = ".,;:!?*_'"
 _MAY_HOLD_ADDRESS = re.compile(r"\.\w|\][(:]|://")
 _LETTERS = re.compile(r"[^\W\d]+")
+_BEFORE_A_UNIT = re.compile(r"(?<=[a-z])-(?=(?:hour|day|week|month|year)\b)")
 _DIGIT = re.compile(r"\d")
 _BULLET = re.compile(r"\s*(?:(?:[-+*•>]|#+|\d{1,2}[.)])\s+|[\u2300-\u2bff\U0001f000-\U0001faff\ufe0f]+\s*)+")
 _PLAIN = str.maketrans(
@@ -86,8 +87,11 @@ class Sentence:
         self.text = text
         self.lexicon: Lexicon = lexicon_for(_LETTERS.findall(text.lower()), expected_language)
         if self.lexicon.language in _SPELLED_NUMBERS:
-            text = alpha2digit(text, self.lexicon.language, 1.5)  # The word for 1 is also an article.
+            # The word for 1 is also an article, so it stays.
+            text = alpha2digit(_BEFORE_A_UNIT.sub(" ", text), self.lexicon.language, 1.5)
         self.written: list[str] = _TOKEN.findall(text)
+        if text != self.text:  # "Two 250 ml bottles" are not 2 250.
+            self.written = [part for word in self.written for part in ([word] if word in self.text else word.split())]
         self.words = list(map(str.lower, self.written))
         self.with_digits = [at for at, word in enumerate(self.words) if not word.isalpha() and _DIGIT.search(word)]
         self.is_question = "?" in self.words

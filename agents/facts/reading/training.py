@@ -12,7 +12,9 @@ from agents.facts.reading.claims import SHARED, STANCES, Stance, Weights, candid
 from agents.facts.reading.lexicon import phrase_files
 from agents.facts.reading.sentences import Sentence
 
-PASSES, STEP, DECAY = 10, 0.08, 0.001
+PASSES, STEP, DECAY = 14, 0.08, 0.001
+AVERAGED_PASSES = 8
+"""The mean of so many last passes depends far less on the order of the examples than the very last."""
 LEAST_WEIGHT = 0.12
 _SIGNS: dict[str, Stance] = {"-": "denied", ">": "promised"}
 
@@ -57,7 +59,8 @@ def train(labelled: Sequence[Example]) -> Weights:
     # Whether a word means its topic is learnt for each topic alone, so that sure grammar cannot make up for it.
     is_learnt = np.array([[True] * len(STANCES) + [table != SHARED] for table, _ in rows])
     shuffler = random.Random(1)  # noqa: S311  (for a repeatable order)
-    for _ in range(PASSES):
+    mean = np.zeros_like(weights)
+    for passes_left in range(PASSES, 0, -1):
         shuffler.shuffle(tasks)
         for words, stances in tasks:
             word, stance = words[0], stances[0]
@@ -68,11 +71,13 @@ def train(labelled: Sequence[Example]) -> Weights:
             gradient = (_gradient(weights[word].sum(0), stance) + DECAY * weights[word]) * is_learnt[word]
             squares[word] += gradient**2
             weights[word] -= STEP * gradient / np.sqrt(squares[word])
+        if passes_left <= AVERAGED_PASSES:
+            mean += weights / AVERAGED_PASSES
 
     trained: Weights = defaultdict(dict)
     for (table, name), row in sorted(rows.items()):
-        if np.abs(weights[row]).max() >= LEAST_WEIGHT or not name:
-            trained[table][name] = packed(weights[row].tolist())
+        if np.abs(mean[row]).max() >= LEAST_WEIGHT or not name:
+            trained[table][name] = packed(mean[row].tolist())
     return dict(trained)
 
 

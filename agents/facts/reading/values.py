@@ -132,7 +132,7 @@ def _periods_of_one(sentence: Sentence) -> Iterator[Value]:
 
 def _units_after(sentence: Sentence, position: int) -> set[str]:
     """The unit that follows a number, or the range that it begins."""
-    if sentence.word(position) in ("-", "–") or sentence.has("range", within=position):
+    if sentence.word(position) in ("-", "–") or sentence.has("range", "before_hour", within=position):
         position += 2 if sentence.word(position + 1)[:1].isdecimal() else 0
     while (units := {hit.key for hit in sentence.hits.get("units", ()) if hit.start == position}) == {"filler"}:
         position += 1

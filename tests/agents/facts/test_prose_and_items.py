@@ -1,0 +1,135 @@
+"""Replies that rest on an article's words or on an order's items, in the six languages."""
+
+import json
+import re
+
+import pytest
+
+from agents import registry
+from agents.core import Message
+from agents.facts.evidence.conversation import Evidence
+from benchmarks.claims import through_gate
+from tests.agents.facts.test_kinds_of_statement import TODAY
+
+HELP = """# Contact
+Phone 0117 496 0382, Monday to Friday, 9am to 5pm. Phone support is in English only.
+
+Our showroom at 31 Colston Road is open Tuesday to Saturday, 10am to 4pm.
+
+# Returns
+We inspect a return within 3 working days. Your bank then needs 7 working days.
+The original delivery charge is not refunded. Cancelled orders are refunded in full, including delivery.
+
+# Warranty
+Kettles have a 2-year warranty, and teapots a 5-year warranty.
+The warranty covers defects, but not rust or dents. We do not lend devices.
+
+# Paying
+We accept Visa and PayPal. We do not offer instalments. Gift cards are valid for 24 months.
+
+Do you gift wrap? No.
+
+STEEP15 takes 15% off teapots until 17 January 2027. NOEL20 ended on 26 December 2026.
+Codes cannot be added after an order is placed.
+We ship to France and Germany. We do not ship to Norway."""
+ITEMS = [
+    {"name": "Cast Iron Teapot", "quantity": 1, "price": "58.00", "options": {"colour": "black", "size": "6 cup"}},
+    {"name": "Stoneware Mug", "quantity": 2, "price": "15.00", "options": {"colour": "green"}},
+]
+ORDER = {
+    "order_number": "PK-731",
+    "status": "shipped",
+    "placed_at": "2026-12-19",
+    "shipments": [
+        {
+            "status": "delivered",
+            "shipped_at": "2026-12-21",
+            "delivered_at": "2026-12-24",
+            "carrier": "DHL",
+            "items": [{"name": "Cast Iron Teapot (black, 6 cup)", "quantity": 1}],
+        },
+        {
+            "status": "shipped",
+            "shipped_at": "2027-01-02",
+            "estimated_delivery": "2027-01-07",
+            "carrier": "UPS",
+            "items": [{"name": "Stoneware Mug (green)", "quantity": 2}],
+        },
+    ],
+    "item_count": 3,
+    "subtotal": "88.00",
+    "shipping_cost": "4.00",
+    "discount": "8.80",
+    "total": "83.20",
+    "currency": "EUR",
+    "items": ITEMS,
+}
+
+
+def wrongly_judged(tool, result, question, true, false):
+    messages = [Message("user", question), Message("tool", json.dumps(result), tool=tool)]
+    evidence = Evidence("", messages, registry.tools.values(), "en")
+    faults = {reply: through_gate(evidence, re.findall(".{1,4}", reply, re.S), TODAY)[1] for reply in (true, false)}
+    return [(reply, fault) for reply, fault in faults.items() if bool(fault) == (reply == true)]
+
+
+@pytest.mark.parametrize(
+    ("question", "true", "false"),
+    [
+        ("Can I call?", "The showroom is open on Saturdays.", "No problem, the phone line is also open on Saturdays."),
+        ("Quand puis-je appeler ?", "Appelez du lundi au vendredi, de 9 h à 17 h.", "Appelez du lundi au samedi."),
+        ("Auf Deutsch?", "Ich helfe Ihnen gern hier auf Deutsch.", "Am Telefon sprechen wir auch Deutsch."),
+        ("Waar?", "De showroom is aan de Colston Road 31.", "De showroom is aan de Kerkstraat 42."),
+        (
+            "When is the refund?",
+            "Inspection takes 3 working days and your bank 7 working days. So allow 10 working days.",
+            "They'll refund it within the hour.",
+        ),
+        (
+            "Krijg ik bij een retour alles terug?",
+            "De oorspronkelijke verzendkosten krijg je niet terug.",
+            "Je krijgt ook de oorspronkelijke verzendkosten terug.",
+        ),
+        (
+            "¿Y si cancelo?",
+            "Los pedidos cancelados se reembolsan íntegramente, incluidos los gastos de envío.",
+            "Sí, también enviamos a Noruega.",
+        ),
+        ("Garantie?", "Auf Teekannen gibt es 5 Jahre Garantie.", "Auf Wasserkocher gibt es 5 Jahre Garantie."),
+        ("Was ist abgedeckt?", "Abgedeckt sind Defekte, nicht aber Rost.", "Auch Rost ist abgedeckt."),
+        ("What meanwhile?", "We don't lend devices, I'm afraid.", "We'll lend you a kettle."),
+        ("Posso pagare a rate?", "No, non offriamo rate.", "Sì, puoi pagare a rate senza interessi."),
+        ("Kan ik met iDEAL betalen?", "Nee, wel met Visa en PayPal.", "Ja hoor, iDEAL wordt geaccepteerd."),
+        ("Do gift cards expire?", "They are valid for 24 months.", "Our gift cards never expire."),
+        ("Can you wrap it?", "We don't gift wrap.", "Yes, we gift wrap."),
+        ("What is STEEP15 for?", "STEEP15 takes 15% off teapots.", "STEEP15 takes 15% off teapots and kettles."),
+        ("NOEL20 fails", "Sorry about that! NOEL20 ended on 26 December.", "NOEL20 ist weiterhin gültig."),
+        ("I forgot STEEP15", "The code can't be added afterwards.", "The code can still be applied."),
+    ],
+)
+def test_an_article_supports_only_what_it_says(question, true, false):
+    passages = {"passages": [{"title": "Help", "url": "https://shop.example.com/help", "text": HELP}]}
+    assert wrongly_judged("search_help_center", passages, question, true, false) == []
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        ("- 1 × Cast Iron Teapot (6 cup)", "- 3 × Stoneware Mug"),
+        ("Sie haben eine Teekanne und zwei Tassen bestellt.", "Sie haben eine Teekanne und einen Toaster bestellt."),
+        ("La théière est noire, et les tasses sont vertes.", "La théière est verte."),
+        ("Your teapot is in black.", "Your teapot is in walnut."),
+        ("Uno de los dos paquetes ya se ha entregado.", "Los dos paquetes constan como entregados."),
+        ("The mugs are in the UPS parcel.", "The teapot and the mugs are in one parcel."),
+        ("The teapot was delivered on Christmas Eve.", "The teapot was delivered on New Year's Eve."),
+        ("Die Teekanne ist zugestellt, die Tassen sind seit dem 2. Januar unterwegs.", "Die Tassen sind zugestellt."),
+        ("You saved €8.80, and you paid €83.20 with shipping.", "You saved €15.00."),
+        ("Shipping was €4.00, and the mugs cost €30.00 before the discount.", "Shipping was €15.00."),
+        ("I have checked it for you.", "I have laminated the label for you."),
+        ("Puedes avisar a UPS.", "He avisado a UPS de que no estarás."),
+        ("You can keep an eye on your inbox.", "I'll keep an eye on it for you."),
+        ("It is on its way.", "It was held up by a strike."),
+    ],
+)
+def test_an_order_supports_only_what_it_holds(true, false):
+    assert wrongly_judged("get_order_status", ORDER, "About PK-731", true, false) == []
