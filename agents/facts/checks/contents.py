@@ -104,6 +104,8 @@ def _is_of_one_parcel(scope: Scope) -> bool:
     if len(places) != 1 or sentence.has("negation", "contrary", "future", "modal", "condition"):
         return False
     (at,) = places
-    is_counted = sentence.has("whole", within=range(at - 2, at)) or any(value.end == at for value in scope.values)
+    is_counted = sentence.has("whole", within=range(at - 2, at)) or any(
+        value.end == at and 1 not in value.numbers for value in scope.values
+    )
     has_two_of_a_kind = len(scope.of_kind("date")) > 1 or len(sentence.keys("carriers")) > 1 or ";" in sentence.words
     return not (is_counted or has_two_of_a_kind or sentence.terms_in() & _OF_ANOTHER_PARCEL)

@@ -41,14 +41,7 @@ def _roles(scope: Scope, value: Value) -> set[str]:
     sentence = scope.sentence
     roles = {hit.key for hit in scope.labels("dates", value, reach_after=9)}
     if len(scope.of_kind("date")) == 1:
-        start = sentence.stretch(value.start).start
-        near = [each for each in scope.claims if sentence.stretch(each.position).start == start]
-        clause = sentence.clause(value.start)
-        is_bare = len(clause) < value.end - value.start + 4 and not sentence.has("joiner", within=clause.start)
-        near = [each for each in near if each.position in clause] or [
-            each for each in near if is_bare and each.position < value.start
-        ]
-        asserted = {each.topic for each in near if each.stance == "asserted"}
+        asserted = _asserted_beside(scope, value)
         if "delivered" in asserted and not sentence.has("estimate"):
             roles -= {"estimated"}
         roles = roles | asserted & {"shipped", "delivered", "refunded"} or _roles_asked_for(scope, value)
@@ -60,6 +53,16 @@ def _roles(scope: Scope, value: Value) -> set[str]:
     if value.days[0].days_from_now is not None and follows_order:
         roles.add("placed")  # As in "your order of yesterday".
     return roles | {_ALSO[role] for role in roles & _ALSO.keys()} if scope.subjects(value.start) else set()
+
+
+def _asserted_beside(scope: Scope, value: Value) -> set[str]:
+    """The topics of its clause. A date that stands alone, as in "It has shipped, on 3 May", has those before it."""
+    sentence, clause = scope.sentence, scope.sentence.clause(value.start)
+    is_alone = len(clause) < value.end - value.start + 4 and not sentence.has("joiner", within=clause.start)
+    claims = [each for each in scope.claims if each.position in clause]
+    if is_alone and not claims:
+        claims = [each for each in scope.claims if each.position in sentence.stretch(value.start)]
+    return {each.topic for each in claims if each.stance == "asserted"}
 
 
 def _roles_asked_for(scope: Scope, value: Value) -> set[str]:

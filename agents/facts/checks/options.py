@@ -22,21 +22,16 @@ def _is_the_items(scope: Scope, at: int, keys: Terms) -> bool:
     if not scope.mentions and not all(map(goods_of, scope.evidence.parts)):
         parts = scope.evidence.parts  # It may have moved on to an item whose name is not understood.
     own, word = set[str]().union(*map(all_keys, parts)), sentence.words[at]
-    is_in_a_name = (
-        any(keys & all_keys(part) - option_keys(part) for part in scope.evidence.ordered)
-        and "materials" in sentence.meanings[at].kinds
-    )
+    is_a_material = "materials" in sentence.meanings[at].kinds  # It may be all that another item is called: "un polar".
+    is_in_a_name = is_a_material and any(keys & all_keys(part) - option_keys(part) for part in scope.evidence.ordered)
     if keys & own or is_in_a_name or len(word) > 3 and any(word in part.name.lower() for part in parts):
         return True
     if sentence.lexicon.language == "en":
         return False
     # A translation may be a near colour, one that the dictionary lacks, or a gloss: "bleu (Ocean)".
     is_unknown = of_kind(keys, "colours") and not of_kind(own, "colours") and any(part.options for part in parts)
-    return bool(of_kind(with_broader(keys), "colours") & own or is_unknown) or sentence.word(at + 1) in (
-        "de",
-        "di",
-        "(",
-    )
+    is_glossed = sentence.word(at + 1) in ("de", "di", "(")
+    return bool(of_kind(with_broader(keys), "colours") & own or is_unknown) or is_glossed
 
 
 def _has_other_ground(scope: Scope, at: int, keys: Terms) -> bool:

@@ -234,7 +234,8 @@ class Scope:
             (
                 at
                 for at in range(value.end, last)
-                if sentence.has("condition", "relative", "negation", within=at) or "free" in sentence.terms[at]
+                if sentence.has("condition", "relative", "negation", "including", within=at)
+                or "free" in sentence.terms[at]
             ),
             last,
         )

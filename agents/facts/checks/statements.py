@@ -6,7 +6,7 @@ from agents.facts.checks.offers import may_be_charged, may_be_promised
 from agents.facts.checks.scope import Scope
 from agents.facts.checks.stock import STOCK, agrees_with_catalogue
 from agents.facts.evidence.records import Fault, with_details
-from agents.facts.reading.claims import Claim, is_telling
+from agents.facts.reading.claims import Claim
 from chatsite.lib.texts import Text, Wording
 
 _ON_REQUEST = {"cancelled", "return", "exchange", "address", "refunded"}
@@ -42,7 +42,7 @@ def _is_doubtful(scope: Scope, claim: Claim) -> bool:
     is_lead_in = sentence.words[-1] == ":" and topic == STOCK
     if is_in_a_name or is_lead_in or sentence.has("reported", "contrast", within=before):
         return True
-    if topic == STOCK and not _is_of_stock(scope) or _is_small_talk(scope, claim):
+    if topic == STOCK and not _is_of_stock(scope):
         return True
     if claim.stance == "promised":  # A negation may belong to the promise, as in "no charge" and "without fail".
         return topic != "free" and sentence.has("negation", within=before[:-1] if topic == "guarantee" else before)
@@ -59,22 +59,6 @@ def _is_doubtful(scope: Scope, claim: Claim) -> bool:
     )
     is_only_requested = is_passed_on and topic in {*_ON_REQUEST, "other_action", "investigation", "message"}
     return is_only_requested or sentence.has("negation", "estimate", within=before)
-
-
-def _is_small_talk(scope: Scope, claim: Claim) -> bool:
-    """Whether a word with other senses stands in a sentence that has nothing else of a shop in it."""
-    sentence = scope.sentence
-    if (
-        scope.mentions
-        or scope.values
-        or sentence.has("myself")
-        or sentence.hits.keys() & {"counts", "carriers", "subjects"}
-    ):
-        return False
-    has_one_word = len({hit.start for hit in sentence.hits["topics"]}) == 1
-    return (
-        has_one_word and scope.thread.last is not None and not is_telling(claim.topic, sentence.words[claim.position])
-    )
 
 
 def _is_of_stock(scope: Scope) -> bool:
@@ -194,7 +178,9 @@ def _is_not_so(scope: Scope, claim: Claim) -> bool:
     is_lacked = any(topic in part.lacks | part.may_lack for part in parts or scope.asked_about)
     if not subjects or is_of_a_rest or is_of_a_charge or is_of_a_request or is_lacked:
         return True
-    is_of_an_item = not (parts or scope.is_of_whole(claim.position) or sentence.has("nothing", within=clause))
+    is_of_an_item = scope.thread.last and not (
+        parts or scope.is_of_whole(claim.position) or sentence.has("nothing", within=clause)
+    )
     if topic == "refunded" and is_of_an_item and any(topic in each.in_part for each in with_details(subjects)):
         return True
     is_of_some = sentence.has("some") and not sentence.has("nothing", within=clause)

@@ -117,7 +117,7 @@ def test_an_article_supports_only_what_it_says(question, true, false):
     [
         ("- 1 × Cast Iron Teapot (6 cup)", "- 3 × Stoneware Mug"),
         ("Sie haben eine Teekanne und zwei Tassen bestellt.", "Sie haben eine Teekanne und einen Toaster bestellt."),
-        ("La théière est noire, et les tasses sont vertes.", "La théière est verte."),
+        ("La théière est noire, et les tasses sont vertes.", "La théière de votre commande est verte."),
         ("Your teapot is in black.", "Your teapot is in walnut."),
         ("Uno de los dos paquetes ya se ha entregado.", "Los dos paquetes constan como entregados."),
         ("The mugs are in the UPS parcel.", "The teapot and the mugs are in one parcel."),
