@@ -115,8 +115,10 @@ def _is_from_elsewhere(scope: Scope, value: Value, roles: set[str], own: set[dat
     if not roles and (is_vague and not said.year or scope.was_said(value) or _is_this_week(scope, value)):
         return True
     is_bound = roles - _LOOSE_ROLES or roles == {"placed"} or any(claim.topic in roles for claim in scope.claims)
-    is_bound = is_bound or own and not (scope.claims or "dates" in scope.sentence.hits)
-    if (not is_bound or "deadline" in roles and not own) and _fits(scope, value, {*known, scope.today}):
+    is_the_answer = own and not (scope.claims or "dates" in scope.sentence.hits)
+    if (not (is_bound or is_the_answer) or "deadline" in roles and not own) and _fits(
+        scope, value, {*known, scope.today}
+    ):
         return True
     of_the_code = [
         other

@@ -72,9 +72,12 @@ def _is_served(scope: Scope, at: int, terms: set[str]) -> bool:
     is_promised = "sending" in sentence.keys("subjects", sentence.clause(at)) or sentence.has("assent", "also")
     is_promised &= not (sentence.written[at].islower() or scope.of_kind("time"))
     regions = {term.replace("members:", "countries:") for term in sentence.terms[at]}
-    is_open_ended = not of_kind(served, "countries") or served & {"offers:worldwide", "subjects:abroad"}
-    if any(each.sentence.terms_in(words) & {"subjects:abroad", "outside"} for each, words in scope.evidence.rulings):
-        is_open_ended = False
+    is_closed = any(
+        each.sentence.terms_in(words) & {"subjects:abroad", "outside"} for each, words in scope.evidence.rulings
+    )
+    is_open_ended = not is_closed and (
+        not of_kind(served, "countries") or served & {"offers:worldwide", "subjects:abroad"}
+    )
     is_denied = sentence.has("negation", within=range(at, len(sentence.words)))
     is_ruled_out = any(terms & each.sentence.terms_in(words) for each, words in scope.evidence.rulings)
     if not is_promised or is_denied or sentence.keys("regions", at) or terms & served:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from agents.facts.checks.offers import may_be_charged, may_be_promised
+from agents.facts.checks.promises import may_be_charged, may_be_promised
 from agents.facts.checks.scope import Scope
 from agents.facts.checks.stock import STOCK, agrees_with_catalogue
 from agents.facts.evidence.records import Fault, with_details
