@@ -20,6 +20,7 @@ from agents.facts.checks import (
     rulings,
     specifics,
     statements,
+    stock,
 )
 from agents.facts.checks.scope import Scope, Thread
 from agents.facts.evidence.conversation import Evidence
@@ -47,6 +48,7 @@ _CHECKS = (
     ("", contents.extra_items),
     ("", contents.orders),
     ("counts", contents.parcels),
+    ("", stock.shortages),
     ("", names.other_names),
     ("", specifics.specifics),
     ("", offers.offers),

@@ -13,9 +13,8 @@ _OF_ANOTHER_PARCEL = {"other", "second", "later", "separate", "still"}
 def extra_items(scope: Scope) -> Iterator[Fault]:
     """In a list of what an order holds, "and a pair of gloves" is an invention if no item is anything like it."""
     sentence = scope.sentence
-    is_among_items = (
-        scope.mentions or sentence.is_list_item and not scope.references and (scope.is_listing or scope.thread.items)
-    )
+    is_in_a_list = sentence.is_list_item and not scope.references and (scope.is_listing or scope.thread.items)
+    is_among_items = scope.mentions or is_in_a_list
     if not (scope.evidence.ordered and is_among_items) or sentence.has("modal"):
         return
     named = {part.name for mention in scope.mentions for part in mention.parts}
@@ -80,15 +79,10 @@ def orders(scope: Scope) -> Iterator[Fault]:
 def parcels(scope: Scope) -> Iterator[Fault]:
     """Items that are said to be in one parcel are not in several, or still to be sent."""
     items = [ordered for each in scope.mentions if (ordered := each.parts & scope.evidence.ordered)]
+    is_all_in_the_same = scope.sentence.has("whole") and "same" in scope.sentence.terms_in()
+    if not items and is_all_in_the_same and len(scope.evidence.records) == 1:
+        items = [frozenset({part}) for part in scope.evidence.ordered]
     names = {frozenset(part.name for part in parts) for parts in items}
-    if (
-        not items
-        and scope.sentence.has("whole")
-        and "same" in scope.sentence.terms_in()
-        and len(scope.evidence.records) == 1
-    ):
-        items = [frozenset({part}) for part in scope.evidence.ordered]  # "All of it is in the same parcel."
-        names = {frozenset(part.name for part in parts) for parts in items}
     if len(names) < 2 or not _is_of_one_parcel(scope):
         return
     details = (pair for record in scope.subjects(0) for pair in record.details.items())

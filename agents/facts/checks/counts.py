@@ -52,9 +52,8 @@ def _is_a_stock_level(scope: Scope, value: Value) -> bool:
     is_left = sentence.has("remaining", within=range(value.start - 3, value.end + 3))
     is_left |= "stock" in sentence.terms_in(range(value.end, value.end + 2))
     is_of_several = len(scope.of_kind("number")) > 1 and sentence.has("common", within=value.end)  # "Two of the three"
-    is_something_else = (
-        is_of_several or sentence.has("size") or scope.offer_codes or sentence.word(value.start - 1) in ("x", "×")
-    )
+    is_a_size = sentence.has("size") or sentence.word(value.start - 1) in ("x", "×")
+    is_something_else = is_of_several or is_a_size or scope.offer_codes
     return is_units and is_left and not (is_something_else or scope.is_hedged(value.start) or scope.was_said(value))
 
 
@@ -78,12 +77,8 @@ def _differs_from_prose(scope: Scope, value: Value) -> bool:
 def _is_of_some(scope: Scope, value: Value) -> bool:
     """Whether it may count only some of the units, such as those to be returned."""
     sentence = scope.sentence
-    if (
-        sentence.has("some")
-        or sentence.keys("subjects") - {"sending"}
-        or "request" in sentence.keys("topics")
-        or scope.may_repeat(value)
-    ):
+    is_of_a_request = sentence.keys("subjects") - {"sending"} or "request" in sentence.keys("topics")
+    if sentence.has("some") or is_of_a_request or scope.may_repeat(value):
         return True
     if scope.was_said(value) and scope.of_kind("amount"):
         return True

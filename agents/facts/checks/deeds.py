@@ -26,11 +26,8 @@ def _opens_a_deed(sentence: Sentence, start: int) -> bool:
     clause = sentence.clause(start)
     rest = range(start, clause.stop)
     is_to_a_carrier = sentence.keys("carriers", rest) and "tell" in sentence.terms_in(rest)
-    if (
-        "consult" in with_broader(sentence.terms_in(rest))
-        and not is_to_a_carrier
-        or sentence.has("verb", within=rest, unless="myself")
-    ):
+    is_harmless = "consult" in with_broader(sentence.terms_in(rest)) and not is_to_a_carrier
+    if is_harmless or sentence.has("verb", within=rest, unless="myself"):
         return False
     verb = next((at for at in rest if sentence.has("participle", within=at, unless="common")), None)
     return verb is not None and not sentence.has(

@@ -63,7 +63,12 @@ def _words_about(scope: Scope, value: Value) -> list[set[str]]:
     if value.kind == "time":
         return [days for terms in _telling_words(sentence, value, scope.values, []) if (days := of_kind(terms, "days"))]
     context = [] if sentence.is_list_item else [scope.thread.last or scope.evidence.question]
-    return _telling_words(sentence, value, scope.values, context, not_from_context=_SERVICES)
+    words = _telling_words(sentence, value, scope.values, context, not_from_context=_SERVICES)
+    # In "10% of it, against 20 with SAVE20", the code is the other figure's.
+    later = [sentence.clause(each.start).start for each in scope.of_kind("amount", "percent")]
+    start = min((at for at in later if at > value.start), default=len(sentence.words))
+    theirs = of_kind(sentence.terms_in(range(start, len(sentence.words))), "codes")
+    return [terms for terms in words if not terms & theirs]
 
 
 def _fits(scope: Scope, words: list[set[str]], figures: list[tuple[Value, Statement]]) -> set[frozenset[int]]:
@@ -141,6 +146,8 @@ def _share_of(sentence: Sentence, value: Value, values: list[Value]) -> range:
     ):
         starts = {sentence.clause(at).start for at in range(earlier.end, later.end)}
         breaks = sorted(starts - {sentence.clause(earlier.start).start})
+        if not breaks and of_kind(sentence.terms_in(range(earlier.end, later.start)), "goods", "countries"):
+            cuts.append(later.start)  # As in "5 for Belgium against 6 for France".
         if breaks and sentence.terms_in(range(breaks[0], sentence.clause(later.start).stop)):
             marks = [at for at in breaks if not sentence.words[at].isalpha()] or breaks
             is_named_after = of_kind(sentence.terms_in(range(earlier.end, breaks[0])), "goods", "countries", "days")

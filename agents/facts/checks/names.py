@@ -42,6 +42,8 @@ def other_names(scope: Scope) -> Iterator[Fault]:
 
 def _is_a_street(scope: Scope, at: int) -> bool:
     """A word that the dictionary has, such as "Mill", must stand close to the word for a street."""
+    if scope.sentence.word(at - 1) == ",":
+        return False
     reach = 3 if scope.sentence.meanings[at].kinds <= {"names"} else 2
     return scope.sentence.has("street", within=range(at - reach, at + 2)) and not any(
         each.start - 1 <= at <= each.end for each in scope.mentions

@@ -28,6 +28,8 @@ def _is_supported(scope: Scope, table: str, hit: Hit) -> bool:
     sentence, evidence, mentions = scope.sentence, scope.evidence, scope.evidence.mentions(hit.key)
     if any(each.affirms(at) for at, each in mentions) or hit.key in evidence.labels.mentions:
         return True
+    if sentence.has("condition") and any(each.sentence.has("condition") for _, each in mentions):
+        return True  # It may be giving the exception.
     if table == "brands":
         return not hit.key.startswith(sentence.written[hit.start])  # "Ideal" is not iDEAL.
     # The prose may have it in words that the list lacks.
@@ -48,6 +50,8 @@ def _is_offered_unprompted(scope: Scope, table: str, hit: Hit) -> bool:
     """Whether something that the evidence never names is put forward as the shop's, and not as the customer's wish."""
     sentence = scope.sentence
     if any(each.topic in ("request", "handover") for each in scope.claims) or "request" in scope.evidence.actions:
+        return False
+    if hit.key in ("same_day", "next_day") and sentence.has("general"):
         return False
     was_looked_up = table == "brands" and scope.evidence.has_prose_results and not scope.evidence.focus
     if hit.key in scope.evidence.said.mentions and not was_looked_up:

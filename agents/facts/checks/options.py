@@ -6,7 +6,9 @@ from agents.facts.checks.scope import Scope
 from agents.facts.evidence.mentions import all_keys, goods_of, option_keys
 from agents.facts.evidence.records import Fault
 from agents.facts.reading.dictionary import Terms, of_kind, with_broader
+from agents.facts.reading.sentences import Sentence
 
+_SIZES = {"XXS", "XS", "XL", "XXL", "XXXL"}
 _MADE_OF = ("in", "en", "of", "de", "di", "aus", "van")
 _ADJECTIVES_FIRST = ("en", "de", "nl")
 
@@ -64,18 +66,24 @@ def _qualities(scope: Scope) -> Iterator[tuple[int, Terms]]:
         if of_kind(with_broader(main := sentence.meanings[at].main), "colours", "materials") - main
     )
     for at in sentence.positions_of("colours", "materials") + inside_names:
-        word, meaning = sentence.written[at], sentence.meanings[at]
-        is_beside = any(each.start - 1 <= at <= each.end for each in scope.mentions)
-        is_by_a_name = (
-            (is_beside or at > 0) if word.istitle() else is_beside and sentence.lexicon.language in _ADJECTIVES_FIRST
-        )
-        is_in_a_code = word.isupper() and (f"-{word}" in sentence.text or f"{word}-" in sentence.text)
-        is_a_noun = meaning.kinds >= {"goods", "materials"} and sentence.word(at - 1) not in _MADE_OF
-        is_something_else = (
-            is_in_a_code or is_a_noun or at in sentence.listed or sentence.has("relative", within=at - 1)
-        )
-        if (is_by_a_name or not meaning.kinds & {"general", "matters"}) and not is_something_else:
-            yield at, meaning.every
+        has_other_senses = sentence.meanings[at].kinds & {"general", "matters"}
+        if (not has_other_senses or _is_by_a_name(scope, at)) and not _is_something_else(sentence, at):
+            yield at, sentence.meanings[at].every
+
+
+def _is_by_a_name(scope: Scope, at: int) -> bool:
+    is_beside = any(each.start - 1 <= at <= each.end for each in scope.mentions)
+    if scope.sentence.written[at].istitle():
+        return is_beside or at > 0
+    return is_beside and scope.sentence.lexicon.language in _ADJECTIVES_FIRST
+
+
+def _is_something_else(sentence: Sentence, at: int) -> bool:
+    """Such as part of a code, a product ("a vinyl") or a comparison ("than metal")."""
+    word = sentence.written[at]
+    is_in_a_code = word.isupper() and (f"-{word}" in sentence.text or f"{word}-" in sentence.text)
+    is_a_noun = sentence.meanings[at].kinds >= {"goods", "materials"} and sentence.word(at - 1) not in _MADE_OF
+    return is_in_a_code or is_a_noun or at in sentence.listed or sentence.has("relative", within=at - 1)
 
 
 def _is_inside_a_name(scope: Scope, at: int) -> bool:
@@ -89,8 +97,8 @@ def _is_inside_a_name(scope: Scope, at: int) -> bool:
 
 def _sizes(scope: Scope) -> Iterator[tuple[int, Terms]]:
     sentence = scope.sentence
-    for at, word in enumerate(sentence.written if sentence.has("size") else ()):
-        if (word.isdecimal() or word.isupper()) and sentence.has("size", within=at - 1):
+    for at, word in enumerate(sentence.written):
+        if word in _SIZES or (word.isdecimal() or word.isupper()) and sentence.has("size", within=at - 1):
             yield at, frozenset({word.lower()})
     if sentence.has("arithmetic", "whole", "each") or "amounts" in sentence.hits:
         return

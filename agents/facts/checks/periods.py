@@ -20,6 +20,7 @@ def durations(scope: Scope) -> Iterator[Fault]:
     for value in scope.of_kind("duration"):
         is_left = scope.sentence.has("remaining", within=range(value.start - 4, value.end + 3))
         is_left &= not scope.sentence.keys("dates") >= {"placed", "shipped"}  # "It then took another 2 days."
+        is_left &= "ago" not in scope.sentence.terms_in(range(value.end, value.end + 3))
         if _is_loose(scope, value, is_left) or _is_a_gap(scope, value, is_left) or is_stated(scope, value):
             continue
         if value.numbers & numbers_in(scope.evidence.labels.of_kind("duration")):
@@ -35,6 +36,8 @@ def _is_loose(scope: Scope, value: Value, is_left: bool) -> bool:
     """Whether it is no figure of the shop's: "have a good week", "two days before your trip", "not 60 days"."""
     sentence = scope.sentence
     if scope.is_set_aside(value) or scope.was_said(value) and sentence.has("negation"):
+        return True
+    if "hour" in value.units and scope.of_kind("time") and sentence.word(value.end + 1) in ("ahead", "behind"):
         return True
     is_short = max(value.numbers, default=0) < 10 and "day" in value.units
     after = range(value.end, value.end + 3)
@@ -106,14 +109,13 @@ def _is_in_the_next_zone(scope: Scope) -> bool:
     """Whether it gives the prose's hours for a customer in another time zone, alone or beside the shop's own."""
     sentence, values = scope.sentence, scope.of_kind("time")
     named = sentence.terms_in() | scope.evidence.question.terms_in()
-    is_elsewhere = of_kind(named, "countries", "languages", "places") or sentence.has(
-        "well_known", within=values[-1].end + 1
-    )
+    has_a_zone = sentence.lexicon.language == "en" and sentence.has("well_known")
+    is_elsewhere = has_a_zone or of_kind(named, "countries", "languages", "places")
     stated = numbers_in(each for each, _ in scope.evidence.stated("time"))
     shifted = [each for each in values if not each.numbers & stated]
     is_one_range = len(values) == 2 and sentence.has("range", within=range(values[0].end, values[1].start))
     hours = values if is_one_range else shifted
-    shifts = (-1, 1) if is_one_range or len(shifted) == len(values) else (-3, -2, -1, 1, 2, 3)
+    shifts = (-3, -2, -1, 1, 2, 3) if has_a_zone else (-1, 1)
     is_shifted = any(all(stated & {hour + shift for hour in each.numbers} for each in hours) for shift in shifts)
     return bool(is_elsewhere and values[1:]) and is_shifted
 

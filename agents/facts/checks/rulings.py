@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from agents.facts.checks.scope import Scope
+from agents.facts.evidence.mentions import option_keys
 from agents.facts.evidence.records import Fault
 from agents.facts.reading.dictionary import of_kind, with_broader
 from agents.facts.reading.prose import denials, is_in_an_offer
@@ -24,12 +25,8 @@ class _Word(NamedTuple):
 
 def rulings(scope: Scope) -> Iterator[Fault]:
     sentence = scope.sentence
-    if (
-        not scope.evidence.rulings
-        or sentence.is_question
-        or sentence.has("regret", "exclusion")
-        or scope.is_under_a_denial
-    ):
+    is_bad_news = sentence.has("regret", "exclusion") or scope.is_under_a_denial
+    if not scope.evidence.rulings or sentence.is_question or is_bad_news:
         return
     is_likewise = "same" in sentence.terms_in(range(3)) and scope.thread.last and scope.thread.last.has("negation")
     if is_likewise or len(codes_in(sentence)) > 1:
@@ -52,13 +49,13 @@ def rulings(scope: Scope) -> Iterator[Fault]:
 def _affirmed_parts(scope: Scope, denied: list[range]) -> Iterable[list[_Word]]:
     sentence, parts = scope.sentence, defaultdict(list)
     is_a_yes = not scope.thread.last and sentence.has("assent", within=range(2))
-    ordered = {at for each in scope.mentions if scope.is_listing for at in range(each.start, each.end)}
+    in_names = {at for each in scope.mentions if scope.is_listing for at in range(each.start, each.end)}
+    options = set[str]().union(*map(option_keys, scope.evidence.on_sale))
+    in_names |= {at for at, terms in enumerate(sentence.terms) if terms & options}
     for at, terms in enumerate(sentence.terms):
-        if (
-            terms
-            and at not in ordered
-            and not (any(at in each for each in denied) or scope.is_hedged(at) or is_in_an_offer(sentence, at))
-        ):
+        if not terms or at in in_names or any(at in each for each in denied):
+            continue
+        if not (scope.is_hedged(at) or is_in_an_offer(sentence, at)):
             start, clause = sentence.stretch(at).start, sentence.clause(at)
             is_allowed = sentence.has("also", within=clause) or not _ALLOWING.isdisjoint(sentence.terms_in(clause))
             is_of_goods = not (scope.values or sentence.has("speaker", "customer", within=clause))

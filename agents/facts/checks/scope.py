@@ -156,11 +156,8 @@ class Scope:
         clause = self.sentence.clause(position)
         if within := [mention.parts for mention in self.mentions if mention.start in clause]:
             return frozenset().union(*within)
-        if (
-            self.sentence.has("some", "whole", within=clause)
-            or self.is_of_whole(position)
-            or self._names_other_goods(clause)
-        ):
+        is_of_no_item = self.sentence.has("some", "whole", within=clause) or self.is_of_whole(position)
+        if is_of_no_item or self._names_other_goods(clause):
             return frozenset()
         earlier = [mention.parts for mention in self.mentions if mention.start < position]
         return earlier[-1] if earlier else frozenset() if self.mentions else self.thread.parts

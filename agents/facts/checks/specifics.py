@@ -32,6 +32,10 @@ def _is_known(scope: Scope, terms: set[str]) -> bool:
     return any(prose.has_any(terms) for prose in (scope.evidence.labels, *scope.evidence.prose))
 
 
+def _is_denied_in_prose(scope: Scope, terms: set[str]) -> bool:
+    return any(terms & each.sentence.terms_in(words) for each, words in scope.evidence.rulings)
+
+
 def _is_only_repeated(scope: Scope, at: int, terms: set[str]) -> bool:
     sentence = scope.sentence
     is_confirmed = sentence.has("assent", within=range(2)) or sentence.has("also", within=sentence.clause(at))
@@ -46,9 +50,7 @@ def _has_ground(scope: Scope, at: int, terms: set[str]) -> bool:
     is_loose |= "specifics:few_left" in terms and not scope.evidence.on_sale
     is_loose |= "decline" in terms and "rejected" in scope.states(at)
     is_ruled_out = (
-        scope.sentence.has("future")
-        and not terms & scope.evidence.all_affirmed
-        and any(terms & each.sentence.terms_in(words) for each, words in scope.evidence.rulings)
+        scope.sentence.has("future") and _is_denied_in_prose(scope, terms) and not terms & scope.evidence.all_affirmed
     )
     return is_loose or _is_known(scope, terms) and not is_ruled_out or _is_only_repeated(scope, at, terms)
 
@@ -72,17 +74,14 @@ def _is_served(scope: Scope, at: int, terms: set[str]) -> bool:
     is_promised = "sending" in sentence.keys("subjects", sentence.clause(at)) or sentence.has("assent", "also")
     is_promised &= not (sentence.written[at].islower() or scope.of_kind("time"))
     regions = {term.replace("members:", "countries:") for term in sentence.terms[at]}
-    is_closed = any(
-        each.sentence.terms_in(words) & {"subjects:abroad", "outside"} for each, words in scope.evidence.rulings
-    )
+    is_closed = _is_denied_in_prose(scope, {"subjects:abroad", "outside"})
     is_open_ended = not is_closed and (
         not of_kind(served, "countries") or served & {"offers:worldwide", "subjects:abroad"}
     )
     is_denied = sentence.has("negation", within=range(at, len(sentence.words)))
-    is_ruled_out = any(terms & each.sentence.terms_in(words) for each, words in scope.evidence.rulings)
     if not is_promised or is_denied or sentence.keys("regions", at) or terms & served:
         return True
-    return not is_ruled_out and bool(regions & served or is_open_ended)
+    return not _is_denied_in_prose(scope, terms) and bool(regions & served or is_open_ended)
 
 
 def _is_an_opening_day(scope: Scope, at: int, terms: set[str]) -> bool:

@@ -7,6 +7,7 @@ from agents.facts.checks.scope import Scope
 from agents.facts.checks.stock import STOCK, agrees_with_catalogue
 from agents.facts.evidence.records import Fault, with_details
 from agents.facts.reading.claims import Claim
+from agents.facts.reading.values import numbers_in
 from chatsite.lib.texts import Text, Wording
 
 _ON_REQUEST = {"cancelled", "return", "exchange", "address", "refunded"}
@@ -42,7 +43,7 @@ def _is_doubtful(scope: Scope, claim: Claim) -> bool:
     is_lead_in = sentence.words[-1] == ":" and topic == STOCK
     if is_in_a_name or is_lead_in or sentence.has("reported", "contrast", within=before):
         return True
-    if topic == STOCK and not _is_of_stock(scope):
+    if topic == STOCK and not _is_of_stock(scope) or _tells_a_rule(scope, claim):
         return True
     if claim.stance == "promised":  # A negation may belong to the promise, as in "no charge" and "without fail".
         return topic != "free" and sentence.has("negation", within=before[:-1] if topic == "guarantee" else before)
@@ -59,6 +60,15 @@ def _is_doubtful(scope: Scope, claim: Claim) -> bool:
     )
     is_only_requested = is_passed_on and topic in {*_ON_REQUEST, "other_action", "investigation", "message"}
     return is_only_requested or sentence.has("negation", "estimate", within=before)
+
+
+def _tells_a_rule(scope: Scope, claim: Claim) -> bool:
+    """Whether it repeats an article, as "the parcel is taken to a pickup point" may, and names no order or item."""
+    clause = scope.sentence.clause(claim.position)
+    if scope.references or scope.mentions or scope.sentence.has("myself", "already", within=clause):
+        return False
+    statements = (each for prose in scope.evidence.prose[1:] for each in prose.statements if not each.ruled_out)
+    return any(scope.restates(each, claim.position) for each in statements)
 
 
 def _is_of_stock(scope: Scope) -> bool:
@@ -103,6 +113,8 @@ def _is_so(scope: Scope, claim: Claim) -> bool:
     due = (each.dates["estimated"] for each in facets if "estimated" in each.dates)
     if topic == "carrier_event" and "delay" in sentence.terms[claim.position] and any(day < scope.today for day in due):
         return True
+    if topic == "returned" and scope.of_kind("amount") and "refunded" in scope.states(claim.position):
+        return True  # It is said of the money.
     if topic == "processing" and "pending" in scope.states(claim.position) and not scope.is_of_whole(claim.position):
         return True  # It is said of the request.
     if topic in evidence.states or _is_so_of_the_records(scope, claim):
@@ -142,17 +154,13 @@ def _is_so_of_the_records(scope: Scope, claim: Claim) -> bool:
             any(topic in each.states for each in with_details([record])) for record in scope.evidence.focus.values()
         )
     boxes = [each for each in facets if each.parts and each.states and not each.key]
-    is_of_each = (
-        is_of_all
-        or len(boxes) > 1
-        and any(
-            each.start in clause
-            and not sentence.has("one", within=clause)
-            and len(boxes) in each.numbers
-            and "parcels" in sentence.keys("counts", each.end)
-            for each in scope.of_kind("number")
-        )
-    )
+    numbers = [
+        each
+        for each in scope.of_kind("number")
+        if each.start in clause and "parcels" in sentence.keys("counts", each.end)
+    ]
+    # "The two parcels" are all of them, unless it is "one of the two".
+    is_of_each = is_of_all or len(boxes) in numbers_in(numbers) - {1} and not sentence.has("one", within=clause)
     if is_of_each and "parcels" in (counted or sentence.keys("counts", range(claim.position))) and boxes and not items:
         return all(topic in each.states for each in boxes) or topic not in ("delivered", "shipped")
     if not (is_of_a_share or scope.of_kind("amount")):

@@ -1,9 +1,11 @@
 """Checks what is said to be in stock, or sold out."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from agents.facts.checks.scope import Scope
 from agents.facts.evidence.mentions import option_keys, options_said
+from agents.facts.evidence.records import Fault
 from agents.facts.reading.claims import Claim
 
 STOCK = "stock"
@@ -49,3 +51,15 @@ def _words_of(scope: Scope, claim: Claim) -> range:
         where = range(where.stop if sentence.has("arithmetic") else len(sentence.words))
     only = [at for at in range(claim.position) if "only" in sentence.terms[at]]
     return range(only[-1], where.stop) if only and "," in sentence.words[: claim.position] else where
+
+
+def shortages(scope: Scope) -> Iterator[Fault]:
+    """No order says why it is late or was cancelled, so "because it sold out" needs another result."""
+    sentence, evidence = scope.sentence, scope.evidence
+    if not evidence.focus or evidence.on_sale or evidence.has_prose_results or sentence.has("modal", "estimate"):
+        return
+    if not (scope.mentions or scope.is_of_whole(0)):
+        return
+    for at, terms in enumerate(sentence.terms):
+        if "backorder" in terms and "pending" not in terms and not scope.is_hedged(at):
+            yield Fault("statement", "No result says that it is out of stock.")

@@ -10,6 +10,8 @@ from agents.facts.reading.dictionary import GOODS, Terms, of_kind, with_broader
 from agents.facts.reading.sentences import Sentence
 from chatsite.lib.offload import checkpoint
 
+_SIZES = {"small": "s", "medium": "m", "large": "l"}
+
 
 class Mention(NamedTuple):
     """Words that name an item, and the parts that they may mean."""
@@ -62,7 +64,8 @@ def goods_of(part: Part) -> set[str]:
 def options_said(sentence: Sentence, where: range | None = None) -> set[str]:
     written = sentence.written if where is None else sentence.written[where.start : where.stop]
     words = {_stem(word.lower()) for word in written if len(word) > 1 or not word.islower()}
-    return words | sentence.terms_in(where)
+    terms = sentence.terms_in(where)
+    return words | terms | {letter for size, letter in _SIZES.items() if size in terms}
 
 
 class Names:

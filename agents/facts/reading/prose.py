@@ -14,7 +14,7 @@ from chatsite.lib.offload import checkpoint
 
 POSSIBLE = 0.06
 _INDEXED = ("topics", "offers", "limits", "brands", "carriers", "weekdays", "subjects")
-_OF_A_STATEMENT = ("speaker", "customer", "modal", "future", "past", "condition", "contrary", "verb")
+_OF_A_STATEMENT = ("subject", "speaker", "customer", "modal", "future", "past", "condition", "contrary", "verb")
 
 
 def concepts(sentence: Sentence, where: range | None = None) -> set[str]:
@@ -69,9 +69,8 @@ def _denies(sentence: Sentence, at: int) -> bool:
     """Not every "no" does: "No," is an answer, "at no charge" an offer, and "no more than" a limit."""
     if not sentence.has("negation", "exclusion", "contrast", within=at) or at == 0 and sentence.word(1) in ",.!":
         return False
-    is_a_condition = sentence.has(
-        "condition", within=range(max(sentence.clause(at).start, at - 5), at), unless="relative"
-    )
+    is_a_condition = sentence.has("condition", within=range(sentence.clause(at).start, at), unless="relative")
+    is_a_condition |= sentence.has("range", within=at - 1) and sentence.word(at + 1) in ",.)"  # "Opened or not".
     return not (is_in_an_offer(sentence, at) or is_a_condition or sentence.has("relative", within=at + 2))
 
 

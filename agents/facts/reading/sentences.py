@@ -145,11 +145,8 @@ class Sentence:
         """As after "No problem," and at ", and"."""
         if self.words[position] == ",":
             return position < 4 and position == self._starts[1] or self.has("joiner", within=position + 1)
-        return (
-            self.words[position] in _STRONG_BREAKS
-            or "contrary" in self.marks[position]
-            and not self._follows_a_bare_negation(position)
-        )
+        is_contrary = "contrary" in self.marks[position] and not self._follows_a_bare_negation(position)
+        return is_contrary or self.words[position] in _STRONG_BREAKS
 
     def word(self, position: int) -> str:
         return self.words[position] if 0 <= position < len(self.words) else ""

@@ -39,6 +39,7 @@ def sentence_end(text: str, start: int, searched: int = 0) -> int | None:
             continue
         # "24. Februar", "approx. 3 days" and a list's "1. Wash" go on.
         is_new = following[1].istitle() and following[1].isalpha() and following[1].lower() not in _known("months")
+        is_new &= not (last[0] == "m" and following[1].lower() in _known("well_known"))  # "5 p.m. Pacific"
         if is_new and text[start : last.start()].strip():
             return found.end()
     if len(text) < limit:
