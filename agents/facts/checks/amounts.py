@@ -57,10 +57,11 @@ def _is_true(said: Sum) -> bool:
 
 def _is_the_whole_for_a_part(said: Sum) -> bool:
     """Whether the order's total is given as the refund for just one of its items."""
-    scope, asked = said.scope, {part.name for part in said.scope.asked_about}
+    scope = said.scope
     is_a_refund = "refunded" in said.roles or not said.roles and "sending_back" in scope.about
     if not is_a_refund or said.others or scope.is_of_whole(said.value.start) or len(said.records) != 1:
         return False
+    asked = {part.name for part in scope.asked_about}
     names, question = {part.name for part in said.records[0].parts}, scope.evidence.question
     is_for_one = len(asked) == 1 and asked < names and not question.has("joiner", "whole")
     is_for_one &= "sending_back" in question.keys("subjects")

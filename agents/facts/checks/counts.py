@@ -36,7 +36,7 @@ def _is_a_count(scope: Scope, value: Value) -> bool:
     is_a_factor = not scope.mentions and any(min(value.numbers) * each in sums - {each} for each in sums)
     others = numbers_in(each for each in scope.of_kind("number") if each is not value)
     is_a_factor |= any(one * other in value.numbers for one, other in combinations(others, 2))  # "2 sets of 3, so 6"
-    if "parcels" in sentence.keys("counts", range(value.start - 2, value.start)):
+    if "parcels" in sentence.keys("counts", value.start - 1 - (sentence.word(value.start - 1) == ":")):
         return False  # As in "parcel 1".
     is_times = sentence.word(value.end) in ("x", "×")
     is_in_a_name = not is_times and any(value.text in all_keys(part) for part in scope.parts_at(value.start))

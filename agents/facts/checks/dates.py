@@ -61,7 +61,12 @@ def _asserted_beside(scope: Scope, value: Value) -> set[str]:
     is_alone = len(clause) < value.end - value.start + 4 and not sentence.has("joiner", within=clause.start)
     claims = [each for each in scope.claims if each.position in clause]
     if is_alone and not claims:
-        claims = [each for each in scope.claims if each.position in sentence.stretch(value.start)]
+        is_set_in = sentence.word(clause.stop) == ","  # "It was, on 3 May, delivered."
+        claims = [
+            each
+            for each in scope.claims
+            if each.position in sentence.stretch(value.start) or is_set_in and each.position == clause.stop + 1
+        ]
     return {each.topic for each in claims if each.stance == "asserted"}
 
 

@@ -17,7 +17,7 @@ def carriers(scope: Scope) -> Iterator[Fault]:
         is_one_of_several = len(sentence.keys("carriers")) > 1 and not scope.mentions
         parcels = with_details(scope.subjects(hit.start)) if is_one_of_several else scope.facets(hit.start)
         own = {each.names["carrier"] for each in parcels if "carrier" in each.names}
-        if any(hit.key in Sentence(name, "en").keys("carriers") for name in own):
+        if hit.key in own or any(hit.key in Sentence(name, "en").keys("carriers") for name in own):
             continue
         is_of_their_parcel = own and not sentence.keys("subjects") & {"sending_back", "exchanging"}
         is_repeated = "request" in sentence.keys("topics") and hit.key in evidence.said.mentions

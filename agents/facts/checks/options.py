@@ -97,7 +97,9 @@ def _is_inside_a_name(scope: Scope, at: int) -> bool:
 
 def _sizes(scope: Scope) -> Iterator[tuple[int, Terms]]:
     sentence = scope.sentence
-    for at, word in enumerate(sentence.written):
+    for at, word in (
+        enumerate(sentence.written) if sentence.has("size") or not _SIZES.isdisjoint(sentence.written) else ()
+    ):
         if word in _SIZES or (word.isdecimal() or word.isupper()) and sentence.has("size", within=at - 1):
             yield at, frozenset({word.lower()})
     if sentence.has("arithmetic", "whole", "each") or "amounts" in sentence.hits:

@@ -76,6 +76,7 @@ def _is_a_gap(scope: Scope, value: Value, is_left: bool) -> bool:
     is_from_one_day = len(scope.of_kind("date")) == 1 and not (is_left or is_of_a_service)
     roles = scope.sentence.keys("dates") if is_from_one_day else set()
     roles |= {"placed"} if roles and "orders" in scope.sentence.keys("counts") else set()
+    roles |= {"estimated"} if roles and scope.sentence.has("estimate") else set()
     days = {day for role, day in dated if scope.means(role, roles or role)} | days_of(scope, named)
     if is_left:
         bare = (Day(int(number)).near(scope.today) for number in numbers_in(scope.of_kind("number")) if number < 32)

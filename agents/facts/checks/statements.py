@@ -85,6 +85,11 @@ def _is_a_doubtful_denial(scope: Scope, claim: Claim, before: range) -> bool:
         return claim.position + 3 in asserted  # A table's "Stock: In stock".
     if scope.sentence.keys("dates", range(claim.position, claim.position + 3)) >= {"deadline"}:
         return True  # As in "it did not arrive until Friday".
+    sentence = scope.sentence
+    end = sentence.stretch(claim.position).stop
+    is_bare = claim.topic != "paid" and not sentence.has("negation", "remaining", within=range(end))
+    if is_bare and sentence.has("negation"):
+        return True  # The negation is that of a later clause.
     is_of_speaker = scope.sentence.has("speaker", within=before) and not scope.sentence.has("past", within=before)
     return bool(asserted) or is_of_speaker and claim.topic != "paid"
 

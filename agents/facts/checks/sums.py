@@ -97,16 +97,20 @@ class Sum:
     def cost_of_several(self) -> set[Decimal]:
         """What "both cables" or "the three bands together" cost, if the clause says just that."""
         scope, clause = self.scope, self.sentence.clause(self.value.start)
+        if self.is_for_each or self.roles - {"total", "refunded"}:
+            return set()
         parts = {*self.parts} or scope.asked_about & scope.evidence.ordered
         is_alone = (
             not self.others or scope.is_first(self.value) and all(each.start not in clause for each in self.others)
         )
-        if len(parts) != 1 or self.is_for_each or self.roles - {"total", "refunded"} or not is_alone:
+        if len(parts) != 1 or not is_alone:
             return set()
         (part,) = parts
         numbers = [each for each in scope.of_kind("number") if each.start in clause]
         counts = numbers_in(each for each in numbers if self.sentence.word(each.end) not in "x×")
-        is_both = self.sentence.has("whole", within=clause) or "pair" in self.sentence.terms_in(clause)
+        is_both = (
+            self.sentence.has("whole", within=clause) or part.quantity == 2 and "pair" in self.sentence.terms_in(clause)
+        )
         is_summed = (
             is_both or self.roles or self.sentence.has("arithmetic", within=clause) and not self.sentence.has("modal")
         )
