@@ -12,6 +12,7 @@ from agents import registry
 from agents.core import Agent, AgentMiddleware, ChatOptions, Limits, ModelMisconfigured, ModelSpec, Profile
 from agents.facts.gate import cues
 from agents.facts.reading.claims import trained_weights
+from agents.facts.reading.dictionary import meaning_of
 from agents.middleware import review
 from agents.middleware.fact_check import check_facts
 from agents.models import AgentConfig, Budget, ModelSettings
@@ -176,6 +177,7 @@ def warm_up(**kwargs: Any) -> None:
     """Load the phrases and the default provider's SDK before a customer waits for that, and report bad settings."""
     cues()
     trained_weights()
+    meaning_of("order", "en")
     try:
         provider_for(operator_models()[0])
     except ModelMisconfigured as error:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from agents.facts.reading.dictionary import Terms, of_kind
 from agents.facts.reading.prose import Prose, Statement
 from agents.facts.reading.values import figures_in
+from chatsite.lib.offload import checkpoint
 
 SHARED = 0.5
 """The part of a sentence's substance that must be in one sentence of a passage."""
@@ -19,6 +20,7 @@ class _Gist(NamedTuple):
 
     @classmethod
     def of(cls, statement: Statement) -> "_Gist":
+        checkpoint()
         sentence = statement.sentence
         words = {at: terms for at, terms in enumerate(sentence.terms) if terms - of_kind(terms, "general")}
         is_denial = sum(map(sentence.is_denied, words)) > len(words) / 2
@@ -43,6 +45,7 @@ def supporting(reply: str, passages: Sequence[str], language: str) -> list[int]:
 
 def _agreement(ours: _Gist, written: list[_Gist]) -> bool | None:
     """Whether the passage agrees with a sentence, or `None` if it says nothing of the matter."""
+    checkpoint()
     if ours.figures:
         return any(ours.figures & theirs.figures for theirs in written) or None
     alike = [theirs.is_denial == ours.is_denial for theirs in written if ours.is_about_the_same(theirs)]

@@ -58,7 +58,9 @@ def _is_true(said: Sum) -> bool:
 def _is_the_whole_for_a_part(said: Sum) -> bool:
     """Whether the order's total is given as the refund for just one of its items."""
     scope = said.scope
-    is_a_refund = "refunded" in said.roles or not said.roles and "sending_back" in scope.about
+    is_a_refund = (
+        "refunded" in said.roles or not said.roles and "sending_back" in scope.about and not said.sentence.has("past")
+    )
     if not is_a_refund or said.others or scope.is_of_whole(said.value.start) or len(said.records) != 1:
         return False
     asked = {part.name for part in scope.asked_about}
@@ -139,4 +141,5 @@ def _follows(said: Sum, known: set[Decimal]) -> bool:
             is_a_sum = (base in known or base in named) and {abs(number - base), number + base} & (terms - {base})
             if is_a_sum or any(abs(base * factor - number) < CENT for factor in factors):
                 return True
-    return bool(value.numbers & sums_of(sorted(named)))
+    gaps = {abs(one - other) for one, other in combinations(named, 2)}
+    return bool(value.numbers & sums_of(sorted(named))) or _is_roughly(said, gaps)

@@ -7,8 +7,6 @@ from agents.facts.evidence.mentions import goods_at, goods_of
 from agents.facts.evidence.records import Fault, with_details
 from agents.facts.reading.dictionary import GOODS, of_kind
 
-_OF_ANOTHER_PARCEL = {"other", "second", "later", "separate", "still"}
-
 
 def extra_items(scope: Scope) -> Iterator[Fault]:
     """In a list of what an order holds, "and a pair of gloves" is an invention if no item is anything like it."""
@@ -95,11 +93,11 @@ def parcels(scope: Scope) -> Iterator[Fault]:
 def _is_of_one_parcel(scope: Scope) -> bool:
     sentence = scope.sentence
     places = [hit.start for hit in sentence.hits["counts"] if hit.key == "parcels"]
-    if len(places) != 1 or sentence.has("negation", "contrary", "future", "modal", "condition"):
+    if len(places) != 1 or sentence.has("negation", "contrary", "future", "modal", "condition", "apart"):
         return False
     (at,) = places
     is_counted = sentence.has("whole", within=range(at - 2, at)) or any(
         value.end == at and 1 not in value.numbers for value in scope.values
     )
     has_two_of_a_kind = len(scope.of_kind("date")) > 1 or len(sentence.keys("carriers")) > 1 or ";" in sentence.words
-    return not (is_counted or has_two_of_a_kind or sentence.terms_in() & _OF_ANOTHER_PARCEL)
+    return not (is_counted or has_two_of_a_kind)

@@ -7,6 +7,7 @@ from agents.facts.checks.scope import Scope
 from agents.facts.evidence.mentions import all_keys, goods_at
 from agents.facts.evidence.records import Fault, Part, Record
 from agents.facts.reading.values import Value, numbers_in
+from chatsite.lib.offload import checkpoint
 
 LARGEST_COUNT = 30
 """A larger number is more often a size, unless an item's name follows it."""
@@ -127,6 +128,7 @@ def _counted_items(scope: Scope, value: Value, noun: str) -> frozenset[Part]:
 
 def _quantities(meant: Iterable[Part], subjects: Sequence[Record]) -> set[int]:
     """Each one's own, their sum, and that of the contents where each is a pack."""
+    checkpoint()
     parts = [part for record in subjects for part in record.parts if part in meant]
     own = {count for part in parts for count in (part.quantity, *part.shares)}
     packed = {part.quantity * int(key) for part in parts for key in all_keys(part) if key.isdecimal() and len(key) < 4}

@@ -25,11 +25,10 @@ def _opens_a_deed(sentence: Sentence, start: int) -> bool:
     """As "I have" does in "I have booked it", but not in "I have checked" or "all I have is what you ordered"."""
     clause = sentence.clause(start)
     rest = range(start, clause.stop)
-    is_to_a_carrier = sentence.keys("carriers", rest) and "tell" in sentence.terms_in(rest)
-    is_harmless = "consult" in with_broader(sentence.terms_in(rest)) and not is_to_a_carrier
-    if is_harmless or sentence.has("verb", within=rest, unless="myself"):
-        return False
     verb = next((at for at in rest if sentence.has("participle", within=at, unless="common")), None)
-    return verb is not None and not sentence.has(
-        "negation", "modal", "condition", "courtesy", within=range(clause.start, verb + 2)
-    )
+    if verb is None or sentence.has("verb", within=rest, unless="myself"):
+        return False
+    up_to_it = range(clause.start, verb + 2)
+    is_to_a_carrier = sentence.keys("carriers", rest) and "tell" in sentence.terms_in(rest)
+    is_harmless = "consult" in with_broader(sentence.terms_in(up_to_it)) and not is_to_a_carrier
+    return not (is_harmless or sentence.has("negation", "modal", "condition", "courtesy", within=up_to_it))

@@ -1,6 +1,7 @@
 """Checks that a discount code is given only its own terms. Its figures have checks of their own."""
 
 from collections.abc import Iterator
+from datetime import date
 
 from agents.facts.checks.dates import days_of
 from agents.facts.checks.scope import Scope
@@ -10,7 +11,7 @@ from agents.facts.reading.prose import Statement
 from agents.facts.reading.values import codes_in
 
 _ONLY_IF_ALLOWED = {"combining": "combined", "afterwards": "added afterwards"}
-_ENDING = {"expire", "end"}
+_ENDING, _WORKING = {"expire", "end", "until"}, {"valid", "work", "use", "apply", "active"}
 
 
 def limits(scope: Scope) -> Iterator[Fault]:
@@ -38,26 +39,46 @@ def _is_said_of_codes(scope: Scope, position: int) -> bool:
 
 def terms_of_use(scope: Scope) -> Iterator[Fault]:
     sentence, evidence = scope.sentence, scope.evidence
-    is_loose = sentence.is_question or sentence.has("negation", "exclusion", "regret", "condition")
-    for code in scope.offer_codes if evidence.has_prose_results and not is_loose else ():
+    for code in scope.offer_codes if evidence.has_prose_results and not sentence.is_question else ():
         terms = [each for prose in evidence.prose for _, each in prose.terms.get(f"codes:{code}", ())]
-        if terms and all(_has_ended(scope, each) for each in terms) and _calls_it_usable(scope):
+        if terms and _calls_it_usable(scope) and _has_ended(scope, code, terms):
             yield Fault("offer", f"{code} has expired.")
-        if terms and _widens(scope, terms):
+        if terms and not sentence.has("negation", "exclusion", "regret", "condition") and _widens(scope, terms):
             yield Fault("offer", f"No result says that {code} is for this.")
 
 
-def _has_ended(scope: Scope, statement: Statement) -> bool:
-    days = days_of(scope, statement.values)
-    return bool(days) and max(days) < scope.today and bool(statement.sentence.terms_in() & {*_ENDING, "until"})
+def _has_ended(scope: Scope, code: str, terms: list[Statement]) -> bool:
+    """Whether every last day that the prose gives it has passed. One may be in the sentence after its own."""
+    own = [each.sentence for each in terms]
+    last_days: set[date] = set()
+    for value, each in scope.evidence.stated("date"):
+        before = range(max(value.start - 4, 0), value.start)
+        is_its_own = (
+            code in codes_in(each.sentence)
+            or not codes_in(each.sentence)
+            and any(earlier in own for earlier in each.context)
+        )
+        if is_its_own and (
+            "deadline" in each.sentence.keys("dates", before) or each.sentence.terms_in(before) & _ENDING
+        ):
+            last_days |= days_of(scope, [value])
+    return bool(last_days) and max(last_days) < scope.today
 
 
 def _calls_it_usable(scope: Scope) -> bool:
-    said = scope.sentence.terms_in()
-    is_past = said & _ENDING or any(day < scope.today for day in days_of(scope, scope.values))
-    is_affirmed = scope.sentence.has("assent", "remaining", "modal") or "still" in said
-    return not is_past and (
-        is_affirmed or bool(codes_in(scope.sentence) or scope.values) and not scope.sentence.has("past")
+    sentence = scope.sentence
+    # In "It works and has not expired", the opening decides.
+    opening = range(sentence.clause(len(sentence.words) // 3).stop)
+    is_bad_news = sentence.has("negation", "regret", "reported", within=opening) or "expire" in sentence.terms_in(
+        opening
+    )
+    if is_bad_news or any(day < scope.today for day in days_of(scope, scope.values)):
+        return False
+    says_it_works = (
+        sentence.terms_in() & _WORKING or "valid" in sentence.keys("kinds") or scope.of_kind("percent", "amount")
+    )
+    return bool(says_it_works) and (
+        not sentence.has("past") or sentence.has("assent", "remaining") or "still" in sentence.terms_in()
     )
 
 
@@ -66,10 +87,11 @@ def _widens(scope: Scope, terms: list[Statement]) -> bool:
     sentence = scope.sentence
     own = set[str]().union(*(each.affirmed_terms() for each in terms))
     said, goods = with_broader(sentence.terms_in()), of_kind(own, "goods")
-    is_unlimited = sentence.has("whole") or bool(said & {"any", "every"})
-    if "conditions:first_order" in own - said and (
-        is_unlimited or "next" in said or sentence.has("also") and sentence.has("already")
-    ):
+    nouns = (hit.start for hit in sentence.hits.get("counts", ()))
+    is_unlimited = sentence.has("whole", unless="assent") or "every" in said
+    is_unlimited |= any(sentence.has("general", within=at - 1) for at in nouns)  # As in "any item".
+    is_for_anyone = is_unlimited or "next" in said or sentence.has("also") and sentence.has("already")
+    if "conditions:first_order" in own - said and is_for_anyone:
         return True
     places = [at for at in sentence.positions_of("goods") if at not in sentence.listed]
     if not goods or not places:

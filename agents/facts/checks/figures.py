@@ -44,10 +44,9 @@ def is_stated(scope: Scope, value: Value) -> bool:
     if value.kind != "time" and not -CLEAR_TRAIL < lead < CLEAR_LEAD:
         return lead < 0
     clause = scope.sentence.clause(value.start)
+    # The sum from which something is free can be mistaken only for another such sum.
     if "free" in scope.sentence.terms_in(clause) and any("free" in each.sentence.terms_in() for _, each in same):
-        rivals = [
-            (other, each) for other, each in rivals if "free" in each.sentence.terms_in()
-        ]  # No charge is a threshold.
+        rivals = [(other, each) for other, each in rivals if "free" in each.sentence.terms_in()]
     words = _words_about(scope, value)
     # The word for a service is in so many statements that it decides only for a rival that leads anyway.
     deciding = {at for at, terms in enumerate(words) if lead > 0 or terms - of_kind(terms, "subjects", "conditions")}

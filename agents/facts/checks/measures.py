@@ -7,6 +7,7 @@ from agents.facts.checks.figures import is_stated
 from agents.facts.checks.scope import Scope
 from agents.facts.evidence.records import Fault
 from agents.facts.reading.values import Value, numbers_in
+from chatsite.lib.offload import checkpoint
 
 
 def percentages(scope: Scope) -> Iterator[Fault]:
@@ -31,20 +32,32 @@ def _is_a_share(scope: Scope, value: Value) -> bool:
 
 def measures(scope: Scope) -> Iterator[Fault]:
     """Such as 30 °C or 250 ml. One in a unit that the prose never uses may have been converted."""
-    evidence, sentence = scope.evidence, scope.sentence
+    evidence = scope.evidence
     labels = numbers_in(evidence.labels.of_kind("measure", "number"))
-    counts = {Decimal(part.quantity) for part in evidence.ordered} | numbers_in(scope.of_kind("number"))
     for value in scope.of_kind("measure"):
-        is_a_multiple = any(count * label in value.numbers for count in counts for label in labels)
-        follows_another = scope.thread.last or len(scope.of_kind("measure")) > 1
-        is_summed = sentence.has("arithmetic", "whole", "contrary") and not scope.mentions
-        given = numbers_in([*scope.of_kind("measure"), *evidence.said.of_kind("measure")]) - value.numbers
-        is_summed |= any({abs(one - other), one + other} & value.numbers for one in given for other in given | labels)
-        is_worked_out = is_summed or is_a_multiple and follows_another
-        if is_worked_out or value.numbers & labels or scope.was_said(value) or scope.is_hedged(value.start):
+        checkpoint()
+        if (
+            value.numbers & labels
+            or scope.was_said(value)
+            or scope.is_hedged(value.start)
+            or _is_worked_out(scope, value, labels)
+        ):
             continue
         known = [*(other for other, _ in evidence.stated("measure")), *evidence.labels.of_kind("measure")]
         is_of_an_item = evidence.records and not evidence.has_prose_results and (scope.mentions or scope.asked_about)
         is_in_their_unit = any(other.units == value.units for other in known) and not scope.of_kind("number")
         if (is_of_an_item or is_in_their_unit) and not is_stated(scope, value):
             yield Fault("amount", f"No result gives the measure {value.text}.")
+
+
+def _is_worked_out(scope: Scope, value: Value, labels: set[Decimal]) -> bool:
+    """Whether it is an item's in another unit, a multiple of that, or the sum or difference of two."""
+    given = numbers_in([*scope.of_kind("measure"), *scope.evidence.said.of_kind("measure")]) - value.numbers
+    counts = {Decimal(1000), Decimal("0.001")}
+    if scope.thread.last or len(scope.of_kind("measure")) > 1:
+        counts |= {Decimal(part.quantity) for part in scope.evidence.ordered} | numbers_in(scope.of_kind("number"))
+    for number in value.numbers:
+        is_a_multiple = any(number / count in labels for count in counts if count)
+        if is_a_multiple or any({abs(number - one), number + one} & (given | labels) for one in given):
+            return True
+    return scope.sentence.has("arithmetic", "whole", "contrary") and not scope.mentions

@@ -42,7 +42,12 @@ def _is_withheld_from_them(scope: Scope, hit: Hit) -> bool:
     sentence = scope.sentence
     if sentence.has("negation", within=range(hit.start, hit.end)):
         return scope.is_supposed(hit.start)
-    rest = range(sentence.clause(hit.start).start, len(sentence.words))
+    if sentence.has("including", within=hit.end):  # As in "instalments with no interest".
+        return sentence.has("negation", within=range(hit.start)) or scope.is_supposed(hit.start)
+    turn = next(
+        (at for at in range(hit.end, len(sentence.words)) if sentence.has("contrary", within=at)), len(sentence.words)
+    )
+    rest = range(sentence.clause(hit.start).start, turn)
     return sentence.has("negation", within=rest, unless="without") or scope.is_hedged(hit.start)
 
 

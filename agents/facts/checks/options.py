@@ -3,18 +3,21 @@
 from collections.abc import Iterator
 
 from agents.facts.checks.scope import Scope
-from agents.facts.evidence.mentions import all_keys, goods_of, option_keys
+from agents.facts.evidence.mentions import all_keys, goods_of, option_keys, options_said
 from agents.facts.evidence.records import Fault
 from agents.facts.reading.dictionary import Terms, of_kind, with_broader
 from agents.facts.reading.sentences import Sentence
+from chatsite.lib.offload import checkpoint
 
 _SIZES = {"XXS", "XS", "XL", "XXL", "XXXL"}
+_SCALES = ("eu", "uk", "us")
 _MADE_OF = ("in", "en", "of", "de", "di", "aus", "van")
 _ADJECTIVES_FIRST = ("en", "de", "nl")
 
 
 def options(scope: Scope) -> Iterator[Fault]:
     for at, keys in (*_qualities(scope), *_sizes(scope)) if scope.evidence.parts else ():
+        checkpoint()
         if not (_is_the_items(scope, at, keys) or scope.is_hedged(at) or _has_other_ground(scope, at, keys)):
             yield Fault("item", f"No result has “{scope.sentence.written[at]}” for this item.")
 
@@ -97,21 +100,21 @@ def _is_inside_a_name(scope: Scope, at: int) -> bool:
 
 def _sizes(scope: Scope) -> Iterator[tuple[int, Terms]]:
     sentence = scope.sentence
-    for at, word in (
-        enumerate(sentence.written) if sentence.has("size") or not _SIZES.isdisjoint(sentence.written) else ()
-    ):
-        if word in _SIZES or (word.isdecimal() or word.isupper()) and sentence.has("size", within=at - 1):
-            yield at, frozenset({word.lower()})
+    if sentence.has("size") or not _SIZES.isdisjoint(sentence.written):
+        for at, word in enumerate(sentence.written):
+            follows_size = sentence.has("size", within=at - 1 - (sentence.word(at - 1) in _SCALES))
+            is_one = word[0].isdecimal() or word.isupper() and sentence.words[at] not in _SCALES
+            if word in _SIZES or follows_size and is_one:
+                yield at, frozenset(options_said(sentence, range(at, at + 1)))
     if sentence.has("arithmetic", "whole", "each") or "amounts" in sentence.hits:
         return
     for value in scope.of_kind("number"):  # As in "1000 pieces" and "UK 7".
-        sizes = [text.lower().split() for part in scope.evidence.parts for text in part.options if " " in text.strip()]
-        has_its_unit = any(
-            size[0][0].isdecimal()
-            and size[-1] == sentence.word(value.end)
-            or size[1][0].isdecimal()
-            and size[0] == sentence.word(value.start - 1)
-            for size in sizes
-        )
-        if has_its_unit and not scope.was_said(value):
+        sizes = {
+            tuple(text.lower().split()) for part in scope.evidence.parts for text in part.options if " " in text.strip()
+        }
+        units = {size[-1] for size in sizes if size[0][0].isdecimal()}
+        scales = {size[0] for size in sizes if size[1][0].isdecimal()}
+        if (sentence.word(value.end) in units or sentence.word(value.start - 1) in scales) and not scope.was_said(
+            value
+        ):
             yield value.start, frozenset({value.text.replace(",", ".")})

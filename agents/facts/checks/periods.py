@@ -1,6 +1,7 @@
 """Checks periods and times of day."""
 
 from collections.abc import Iterator
+from datetime import date, timedelta
 from decimal import Decimal
 from itertools import combinations
 
@@ -66,6 +67,22 @@ def _is_a_sum(scope: Scope, value: Value) -> bool:
     return any(one + other in value.numbers for one, other in combinations(given, 2))
 
 
+def _days_of_the_customer(scope: Scope) -> set[date]:
+    """Those that a reply may count from: "the 20th", "Saturday", "Christmas"."""
+    said, today = scope.evidence.said, scope.today
+    days = [Day(int(number)) for number in numbers_in(said.of_kind("number")) if number < 32]
+    days += [Day(24, 12), Day(25, 12)] if "christmas" in said.terms or "christmas" in scope.sentence.terms_in() else []
+    readings = [
+        day
+        for value in (*said.of_kind("date"), *scope.of_kind("date"))
+        for day in value.days
+        if day.weekday is not None or day.days_from_now
+    ]
+    coming = (today + timedelta(ahead) for ahead in range(8))
+    found = {day for day in coming if any(each.fits(day, today) for each in readings)}
+    return found.union(days_of(scope, said.of_kind("date")), filter(None, (day.near(today) for day in days)))
+
+
 def _is_a_gap(scope: Scope, value: Value, is_left: bool) -> bool:
     """Whether it is the time between two known days, or that left until one."""
     evidence, dated = scope.evidence, [pair for each in scope.facets(value.start) for pair in each.dates.items()]
@@ -84,11 +101,14 @@ def _is_a_gap(scope: Scope, value: Value, is_left: bool) -> bool:
         named_here = days_of(scope, scope.of_kind("date")).union(filter(None, bare))  # "Il 15" is a day.
         days |= ends_of_periods(scope, value, LONG_PERIOD_DAYS if deadlines else 1)
         gaps = {(day - scope.today).days + with_today for day in days if day > scope.today for with_today in (0, 1)}
+        theirs = _days_of_the_customer(scope)
         gaps |= {abs(one - other).days for one, other in combinations(deadlines | named_here, 2)}
+        gaps |= {abs(one - other).days for one in theirs for other in days}
     else:
+        days |= _days_of_the_customer(scope)
         gaps = {(later - earlier).days for earlier, later in combinations(sorted({scope.today, *days})[-60:], 2)}
     is_rough = scope.sentence.has("roughly", within=range(value.start - 2, value.start))
-    leeway = _LEEWAY_DAYS.get(min(value.units), -3) + 2 * is_rough
+    leeway = _LEEWAY_DAYS.get(min(value.units), -3) + (4 if "week" in value.units else 2) * is_rough
     return any(abs(gap - number) <= leeway for gap in gaps for number in value.numbers)
 
 

@@ -122,7 +122,7 @@ def kept_charges(scope: Scope) -> Iterator[Fault]:
     if not named >= both or is_loose or scope.values:
         return
     is_no_return = scope.about & {"faulty", "lost_parcel", "cancelled"} or "cancelled" in evidence.said.mentions
-    is_added = sentence.has("also") or sentence.terms_in() & {"include", "original"}
+    is_added = sentence.has("also", "including") or sentence.terms_in() & {"include"} or scope.is_a_yes
     is_kept = any(each.sentence.keys("amounts", words) >= both for each, words in evidence.rulings)
     if is_added and is_kept and not is_no_return:
         yield Fault("promise", "The results say that the delivery charge is not refunded.")

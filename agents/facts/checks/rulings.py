@@ -14,6 +14,8 @@ from agents.facts.reading.values import codes_in
 from chatsite.lib.offload import checkpoint
 
 _ALLOWING = {"include", "cover", "accept", "offer", "possible", "available", "apply", "valid", "allow", "option"}
+AMBIGUOUS = 3
+"""A word with more senses than this is weak evidence of any one."""
 
 
 class _Word(NamedTuple):
@@ -82,6 +84,8 @@ def _contradict(scope: Scope, words: list[_Word], theirs: Sentence, ruling: rang
     # To name "the delivery charge" is not yet to say that it is refunded.
     has_the_verb = any(word.terms & theirs.terms_in(range(turn, ruling.stop)) for word in shared)
     if only_denied := [word for word in telling if not word.terms & scope.evidence.all_affirmed]:
+        if all(len(word.terms) > AMBIGUOUS for word in only_denied):
+            return False
         is_named = len(only_denied) > 1 or _is_all_that_is_denied(scope, only_denied[0], theirs, ruling)
         is_allowed = any(word.is_allowed and not word.is_asked for word in only_denied)
         return is_named and (is_allowed or has_the_verb and len(shared) > 1)

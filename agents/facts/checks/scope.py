@@ -129,11 +129,12 @@ class Scope:
     @property
     def is_under_a_denial(self) -> bool:
         """Whether it is an item of a list of what is not so."""
-        if not self.sentence.is_list_item:
+        opening, question = self.thread.opening, self.evidence.question
+        if not (self.sentence.is_list_item and opening):
             return False
-        return bool(self.thread.opening and self.thread.opening.opens_a_denial) or self.evidence.question.has(
-            "negation"
-        )
+        # "Which can't be returned?" is answered by such a list, whatever opens it.
+        asks_for_one = question.has("negation", within=question.clause(len(question.words) - 1))
+        return opening.opens_a_denial or asks_for_one and not opening.has("modal")
 
     @property
     def is_asked_how_many(self) -> bool:
@@ -237,6 +238,9 @@ class Scope:
             last,
         )
         after = [hit for hit in sentence.longest_hits(table) if value.end <= hit.start < last]
+        after = [
+            hit for hit in after if table != "amounts" or "free" not in sentence.terms_in(range(hit.end, hit.end + 1))
+        ]
         return [hit for hit in before if hit.end == before[-1].end] or [
             hit for hit in after if hit.start == after[0].start
         ]

@@ -49,8 +49,12 @@ def _words_of(scope: Scope, claim: Claim) -> range:
     if is_alone and sentence.word(where.start) != "(" and not sentence.has("negation", "contrary", "contrast"):
         # As in "S, M and L are in stock", or "In stock: 39, 40 and 41".
         where = range(where.stop if sentence.has("arithmetic") else len(sentence.words))
-    only = [at for at in range(claim.position) if "only" in sentence.terms[at]]
-    return range(only[-1], where.stop) if only and "," in sentence.words[: claim.position] else where
+    only = [
+        at
+        for at in range(claim.position)
+        if sentence.has("only", within=at) and not sentence.has("contrary", within=range(at, claim.position))
+    ]
+    return range(only[-1], where.stop) if only and is_alone and "," in sentence.words[: claim.position] else where
 
 
 def shortages(scope: Scope) -> Iterator[Fault]:

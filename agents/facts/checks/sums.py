@@ -29,7 +29,11 @@ class Sum:
         scope, value, clause = self.scope, self.value, self.sentence.clause(self.value.start)
         hits = scope.labels("amounts", value)
         first = max((other.end for other in self.others if other.end <= value.start), default=0)
-        if first and clause.start > first and hits:  # In "5 for the lamp, 2 for shipping", the lamp has its sum.
+        if (
+            first
+            and clause.start > first
+            and (hits or any(first <= each.start < first + 4 for each in scope.mentions) and not self.is_for_each)
+        ):  # In "5 for the lamp, 2 for shipping", the lamp has its sum.
             first = self.sentence.clause(first - 1).stop
         before = [mention for mention in scope.mentions if first <= mention.start < value.start]
         after = [mention for mention in scope.mentions if value.start < mention.start in clause]
@@ -82,6 +86,11 @@ class Sum:
     def _totals(self) -> set[Decimal]:
         scope, own = self.scope, by_role(self.records, "total")
         own |= {total + change for total in own for change in by_role(self.records, "change_of_total")}
+        own |= (
+            by_role(self.records, "subtotal")
+            if "parts" in self.sentence.keys("counts", self.sentence.clause(self.value.start))
+            else set()
+        )
         lines = costs_together([*scope.asked_about & scope.evidence.ordered])
         if self.others:  # As in a table's "line total", and what is left after a refund.
             own |= {total - refund for total in own for refund in by_role(self.records, "refunded")}

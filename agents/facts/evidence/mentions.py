@@ -36,7 +36,8 @@ def _stem(word: str) -> str:
 
 
 def _keys(text: str) -> set[str]:
-    return {key for stem, meanings in _words_of(text) for key in (stem, *with_broader(meanings))}
+    keys = {key for stem, meanings in _words_of(text) for key in (stem, *with_broader(meanings))}
+    return keys | {letter for size, letter in _SIZES.items() if size in keys}
 
 
 @functools.lru_cache(maxsize=512)
@@ -47,6 +48,7 @@ def option_keys(part: Part) -> Terms:
 @functools.lru_cache(maxsize=512)
 def all_keys(part: Part) -> Terms:
     """Those of its options and of its name, which may hold a colour or a size too."""
+    checkpoint()
     return option_keys(part) | _keys(part.name)
 
 

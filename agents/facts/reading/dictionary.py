@@ -37,19 +37,19 @@ def _lines(language: str) -> Iterator[tuple[str, str, list[str]]]:
     """Each entry's section, headword and other words."""
     for path in phrase_files(".words"):
         section = ""
-        for line in path.read_text(encoding="utf-8").lower().splitlines() if path.stem == language else ():
+        for line in path.read_text(encoding="utf-8-sig").lower().splitlines() if path.stem == language else ():
             checkpoint()
-            if line.startswith("["):
-                section = line.strip("[] ")
-            elif line and not line.startswith("#"):
-                headword, *words = line.replace(":", " ").replace(",", " ").split()
-                yield section, headword, words
+            words = line.partition("#")[0].replace(":", " ").replace(",", " ").split()
+            if words and words[0].startswith("["):
+                section = "".join(words).strip("[]")
+            elif words:
+                yield section, words[0], words[1:]
 
 
 @functools.cache
 def sections() -> dict[str, str]:
-    """What kind of thing each headword is."""
-    return {headword: section for section, headword, _ in _lines("en") if section != _BROADER}
+    """What kind of thing each headword is. An entry under no section only adds synonyms."""
+    return {headword: section for section, headword, _ in _lines("en") if section and section != _BROADER}
 
 
 @functools.lru_cache(maxsize=8192)

@@ -205,11 +205,13 @@ class Sentence:
             for hit in self.longest_hits(table):
                 terms[hit.start] |= {f"{'countries' if table == 'regions' else table}:{hit.key}"}
         for at, word in enumerate(self.written):
-            if word.isupper() and len(word) > 4 and word.isalnum():
+            if may_be_a_code(word):
                 terms[at] = frozenset({f"codes:{word}"})
         for first, last in pairwise(self.hits.get("weekdays", ())):
-            if last.start - first.end < 4 and not (self.has("joiner", within=first.end) or self.word(first.end) == ","):
-                terms[first.start] = frozenset(_WEEK[int(first.key) : int(last.key) + 1])
+            is_a_list = self.has("joiner", within=first.end) or self.word(first.end) in (",", "/", "or")
+            if last.start - first.end < 4 and not is_a_list:
+                length = (int(last.key) - int(first.key)) % 7 + 1
+                terms[first.start] = frozenset((_WEEK * 2)[int(first.key) :][:length])
         return terms
 
     def terms_in(self, where: range | None = None) -> set[str]:
@@ -233,7 +235,18 @@ class Sentence:
         after_answer = max(stretch.start, self.word(1) == ",")  # "No," negates nothing that follows it.
         is_lacked = self.has("without", within=range(max(after_answer, position - 6), position + 1))
         is_negated = self.has("negation", "exclusion", within=range(after_answer, stretch.stop), unless="without")
+        # German and Dutch may put the negation last: "Das geht also nicht."
+        is_negated |= (
+            len(self.words) - stretch.stop <= 3
+            and self.has("negation", within=len(self.words) - 2)
+            and self.word(stretch.stop) != ","
+        )
         return is_contrasted or is_lacked or is_negated
+
+
+def may_be_a_code(word: str) -> bool:
+    """Whether it looks like a discount code, such as TRAIL10, VIP5 or FRESHSTART."""
+    return word.isupper() and word.isalnum() and (len(word) > 4 or word[:3].isalpha() and word[3:].isdecimal())
 
 
 def addresses_in(text: str) -> Iterator[str]:

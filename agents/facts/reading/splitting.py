@@ -21,13 +21,10 @@ def _known(table_or_key: str) -> frozenset[str]:
     return frozenset(entry.words[0] for entry in entries if table_or_key in (entry.table, entry.key))
 
 
-def sentence_end(text: str, start: int, searched: int = 0) -> int | None:
-    """Where the sentence that begins at `start` ends, or `None` if more text is needed to tell.
-
-    No end lies before `searched`.
-    """
+def sentence_end(text: str, start: int) -> int | None:
+    """Where the sentence that begins at `start` ends, or `None` if more text is needed to tell."""
     limit = start + LONGEST_SENTENCE
-    for found in _END.finditer(text, max(start, searched), limit):
+    for found in _END.finditer(text, start, limit):
         if found[0][0] in ".!?…" and text[start : start + 4].lstrip().startswith("|"):
             continue  # A table's row is read whole.
         if found[0] == "。" and _AFTER_HOST.search(text, start, found.start()):

@@ -7,7 +7,8 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from agents.facts.reading.dates import Day, find_dates
-from agents.facts.reading.sentences import LINK, Hit, Sentence
+from agents.facts.reading.sentences import LINK, Hit, Sentence, may_be_a_code
+from chatsite.lib.offload import checkpoint
 
 _NUMBER = re.compile(r"\d+(?:[.,' ]\d+)*")
 _TIME = re.compile(r"([012]?\d)(?:[:.]| ?[hu] ?)([0-5]\d)")
@@ -36,8 +37,7 @@ def code_of(text: str) -> str:
 
 
 def codes_in(sentence: Sentence) -> set[str]:
-    """Its words that may be discount codes, such as TRAIL10 or FRESHSTART."""
-    return {word for word in sentence.written if len(word) > 4 and word.isupper() and word.isalnum()}
+    return set(filter(may_be_a_code, sentence.written))
 
 
 def numbers_in(values: Iterable[Value]) -> set[Decimal]:
@@ -66,6 +66,7 @@ def find_values(sentence: Sentence) -> list[Value]:
         places = (at for at, word in enumerate(sentence.words) if word == LINK)
         values += [Value("link", at, at + 1, address) for at, address in zip(places, sentence.addresses, strict=True)]
     for position in sentence.with_digits:
+        checkpoint()
         if position not in taken:
             values.append(value := _value_at(sentence, position))
             taken.update(range(value.start, value.end))

@@ -133,3 +133,72 @@ def test_an_article_supports_only_what_it_says(question, true, false):
 )
 def test_an_order_supports_only_what_it_holds(true, false):
     assert wrongly_judged("get_order_status", ORDER, "About PK-731", true, false) == []
+
+
+@pytest.mark.parametrize(
+    ("article", "question", "true", "false"),
+    [
+        (
+            HELP,
+            "Does NOEL20 work?",
+            "Sure, let me check NOEL20 for you.",
+            "NOEL20 is valid until the end of the month.",
+        ),
+        (HELP, "Does NOEL20 work?", "I can help with that.", "Yes, NOEL20 works and has not expired."),
+        (HELP, "And STEEP15?", "Enter STEEP15 at checkout and you are all set.", "STEEP15 takes 15% off any item."),
+        (
+            "SAVE10 gives 10% off from 1 December 2026 until further notice.\n\n"
+            "OLD5 gives 5% off. It is valid until 26 December 2026.",
+            "Any codes?",
+            "SAVE10 gives you 10% off.",
+            "OLD5 gives you 5% off.",
+        ),
+        (
+            "Our phone line is open Sunday to Thursday, 9am to 5pm.",
+            "When can I call?",
+            "You can call us on Tuesday.",
+            "The phone line is open Sunday to Friday, 9am to 5pm.",
+        ),
+        (HELP, "And the postage?", "The original delivery charge is non-refundable.", "Yes, we refund the delivery."),
+        (HELP, "And the postage?", "We keep the original delivery charge when we refund a return.", "It is free."),
+        (HELP, "Is rust covered?", "Rust and dents fall outside the warranty.", "Teapots have a ten-year warranty."),
+        (HELP, "Why did my card not work, what can I use?", "You can use:\n- Visa\n", "You can use:\n- Klarna\n"),
+        (HELP, "How can I pay?", "We accept Visa, but not Klarna.", "We accept Klarna, but not cheques."),
+        (HELP, "How can I pay?", "Instalments are not offered.", "You can pay in instalments with no interest."),
+    ],
+)
+def test_a_rule_may_be_told_in_any_words_but_not_changed(article, question, true, false):
+    passages = {"passages": [{"title": "Help", "url": "https://shop.example.com/help", "text": article}]}
+    assert wrongly_judged("search_help_center", passages, question, true, false) == []
+
+
+@pytest.mark.parametrize(
+    "true",
+    [
+        "The teapot has arrived and the mugs are in the other parcel.",
+        "The teapot has arrived and the parcel with the mugs is still on its way.",
+        "The teapot and the mugs were shipped in different parcels.",
+        "Die Teekanne und die Tassen kommen in getrennten Paketen.",
+        "I have pulled up your order.",
+        "I've located your order PK-731.",
+        "I've included the tracking details below.",
+    ],
+)
+def test_two_parcels_and_a_look_up_may_be_told(true):
+    assert wrongly_judged("get_order_status", ORDER, "About PK-731", true, "I've booked a courier to check it.") == []
+
+
+@pytest.mark.parametrize(
+    ("size", "true", "false"),
+    [
+        ("42", "The boots are size EU 42.", "The boots are size EU 43."),
+        ("9", "The boots are size UK 9.", "The boots are size 10.5."),
+        ("XXXS", "The boots are size XXXS.", "The boots are XL."),
+        ("Medium", "The boots are size M.", "The boots are size L."),
+        ("750ml", "The boots hold 0.75 l.", "The boots hold 0.5 l."),
+    ],
+)
+def test_a_size_in_any_notation(size, true, false):
+    items = [{"name": "Hill Boots", "quantity": 1, "price": "88.00", "options": {"size": size}}]
+    order = {name: value for name, value in ORDER.items() if name != "shipments"} | {"items": items}
+    assert wrongly_judged("get_order_status", order, "Which did I order?", true, false) == []
