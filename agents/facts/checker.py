@@ -56,6 +56,7 @@ _CHECKS = (
     ("limits", discounts.limits),
     ("", discounts.terms_of_use),
     ("", rulings.rulings),
+    ("", rulings.requirements),
 )
 LONGEST_LINE = 6000
 

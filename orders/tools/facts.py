@@ -301,7 +301,8 @@ def _shares(order: Result, item: Result, name: str) -> frozenset[int]:
 def _states_lacked(order: Result, item: Result, name: str) -> tuple[frozenset[str], frozenset[str]]:
     """The states that no unit of the item is in, and those that some may not be in."""
     lacks = {"returnable"} if item.get("final_sale") else {"final_sale"}
-    may_lack = set() if item.get("refunded") == item["quantity"] or order["status"] == "refunded" else {"refunded"}
+    is_all_back = order["status"] == "refunded" or "refunded" in order and order["refunded"] == order.get("total")
+    may_lack = set() if item.get("refunded") == item["quantity"] or is_all_back else {"refunded"}
     if item.get("shipped") == 0:
         lacks |= _ON_THE_WAY
     elif (

@@ -42,12 +42,10 @@ def other_names(scope: Scope) -> Iterator[Fault]:
 
 def _is_a_street(scope: Scope, at: int) -> bool:
     """A word that the dictionary has, such as "Mill", must stand close to the word for a street."""
-    if scope.sentence.word(at - 1) == ",":
-        return False
-    reach = 3 if scope.sentence.meanings[at].kinds <= {"names"} else 2
-    return scope.sentence.has("street", within=range(at - reach, at + 2)) and not any(
-        each.start - 1 <= at <= each.end for each in scope.mentions
-    )
+    sentence = scope.sentence
+    reach = 0 if sentence.word(at - 1) == "," else 3 if sentence.meanings[at].kinds <= {"names"} else 2
+    is_by_an_item = any(each.start - 1 <= at <= each.end for each in scope.mentions)
+    return sentence.has("street", within=range(at - reach, at + 2)) and not is_by_an_item
 
 
 def _is_inflected(scope: Scope, word: str) -> bool:

@@ -1,4 +1,4 @@
-"""Checks that a reply does not affirm what an article rules out."""
+"""Checks that a reply does not affirm what an article rules out, or waive what it requires."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -7,13 +7,14 @@ from typing import NamedTuple
 from agents.facts.checks.scope import Scope
 from agents.facts.evidence.mentions import option_keys
 from agents.facts.evidence.records import Fault
-from agents.facts.reading.dictionary import of_kind, with_broader
+from agents.facts.reading.dictionary import Terms, of_kind, with_broader
 from agents.facts.reading.prose import denials, is_in_an_offer
 from agents.facts.reading.sentences import Sentence
 from agents.facts.reading.values import codes_in
 from chatsite.lib.offload import checkpoint
 
 _ALLOWING = {"include", "cover", "accept", "offer", "possible", "available", "apply", "valid", "allow", "option"}
+_NEEDED = {"necessary", "need", "require"}
 AMBIGUOUS = 3
 """A word with more senses than this is weak evidence of any one."""
 
@@ -103,3 +104,24 @@ def _is_all_that_is_denied(scope: Scope, word: _Word, theirs: Sentence, ruling: 
     beside = [theirs.terms[each] for each in places if each in ruling and not theirs.marks[each]]
     harmless = scope.evidence.all_affirmed | word.terms | _ALLOWING
     return all(not terms or terms & harmless or of_kind(terms, "general") for terms in beside)
+
+
+def requirements(scope: Scope) -> Iterator[Fault]:
+    """As in "the original box is not needed", where an article says that items must be in it."""
+    sentence, evidence = scope.sentence, scope.evidence
+    if sentence.is_question or not evidence.has_prose_results or sentence.has("condition"):
+        return
+    for words in denials(sentence):
+        own = sentence.terms[words.start : words.stop]
+        things = [each for each in own if of_kind(each, "goods", "things", "matters") and not each & _NEEDED]
+        waivers = (each.sentence.terms_in(ruled) for each, ruled in evidence.rulings)
+        if not (things and any(each & _NEEDED for each in own)) or any(_has_all(each, things) for each in waivers):
+            continue
+        for statement in (each for prose in evidence.prose[1:] for each in prose.statements):
+            checkpoint()
+            if statement.sentence.has("must") and _has_all(statement.affirmed_terms(), things):
+                yield Fault("offer", f"A result requires this: “{statement.sentence.text.strip()}”")
+
+
+def _has_all(terms: set[str], words: list[Terms]) -> bool:
+    return all(terms & each for each in words)

@@ -145,7 +145,7 @@ def _answers_a_new_request_with_an_old_deed(scope: Scope) -> bool:
 def _is_so_of_the_records(scope: Scope, claim: Claim) -> bool:
     """What holds for one item or parcel does not for another, nor for the whole order."""
     sentence, topic, facets = scope.sentence, claim.topic, scope.facets(claim.position)
-    clause = sentence.clause(claim.position)
+    clause = _clause_with_its_subjects(scope, claim.position)
     is_of_all = sentence.has("whole", within=clause)
     where = sentence.stretch(claim.position) if is_of_all else clause
     named = [mention.parts for mention in scope.mentions if mention.start in where] or [scope.parts_at(claim.position)]
@@ -174,6 +174,16 @@ def _is_so_of_the_records(scope: Scope, claim: Claim) -> bool:
         if scope.is_of_whole(claim.position):
             facets = [each for each in facets if each.key or not (each.parts or each.in_part)]
     return any(topic in each.states for each in facets)
+
+
+def _clause_with_its_subjects(scope: Scope, position: int) -> range:
+    """In "the mirror and the vases have shipped", it begins before the "and"."""
+    sentence, clause = scope.sentence, scope.sentence.clause(position)
+    if not (sentence.has("joiner", within=clause.start) and any(each.end == clause.start for each in scope.mentions)):
+        return clause
+    earlier = sentence.clause(clause.start - 1)
+    is_a_statement = sentence.has("past", "verb", "future", within=earlier) or sentence.keys("topics", earlier)
+    return clause if is_a_statement else range(earlier.start, clause.stop)
 
 
 def _is_not_so(scope: Scope, claim: Claim) -> bool:

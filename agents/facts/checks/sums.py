@@ -23,6 +23,10 @@ class Sum:
         self.is_in_another_currency = bool(subjects) and not self.records
         self.others = [other for other in scope.of_kind("amount") if other is not value]
         self.is_for_each = self.sentence.has("each", within=range(value.start - 2, value.end + 3))
+        if not (self.others or self.sentence.has("whole", "arithmetic", unless="each")):  # As in "each lamp cost".
+            self.is_for_each |= any(
+                self.sentence.has("each", within=each.start - 1) and each.start == 1 for each in scope.mentions
+            )
         self.roles, self.parts = self._label()
 
     def _label(self) -> tuple[set[str], list[Part]]:
@@ -69,7 +73,9 @@ class Sum:
         if self.roles or self.scope.is_of_whole(self.value.start):
             return set()
         names = {part.name for part in self.parts}
-        may_be_all = len(names) > 1 or self.sentence.keys("amounts") & {"tax", "shipping"} and not self.others
+        is_inclusive = self.sentence.has("including") or "include" in self.sentence.terms_in()
+        is_inclusive &= bool(self.sentence.keys("amounts") & {"tax", "shipping"})
+        may_be_all = len(names) > 1 or is_inclusive and not self.others
         wholes = (each for each in self.records if may_be_all and names >= {part.name for part in each.parts})
         return self._item_costs().union(totals_of(wholes))
 

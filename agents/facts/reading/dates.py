@@ -112,9 +112,9 @@ def _around(sentence: Sentence, month: Hit) -> Found | None:
     if year := _YEAR.fullmatch(sentence.word(following)):
         end = following + 1
     is_verb = sentence.has("modal", within=month.start) and sentence.written[month.start].islower()
-    if is_verb or not (day or year) and len(sentence.words[month.start]) < 6:
-        return None
     third = None if day else min(sentence.keys("thirds", range(start - 4, start)), default=None)
+    if is_verb or not (day or year or third) and len(sentence.words[month.start]) < 6:
+        return None
     return (start, end), (
         Day(day and int(day[1]), int(month.key), year and int(year[0]), third=int(third) if third else None),
     )

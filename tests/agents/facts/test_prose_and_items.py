@@ -17,7 +17,7 @@ Phone 0117 496 0382, Monday to Friday, 9am to 5pm. Phone support is in English o
 Our showroom at 31 Colston Road is open Tuesday to Saturday, 10am to 4pm.
 
 # Returns
-We inspect a return within 3 working days. Your bank then needs 7 working days.
+Items must be in their original packaging. We inspect a return within 3 working days. Your bank then needs 7 working days.
 The original delivery charge is not refunded. Cancelled orders are refunded in full, including delivery.
 
 # Warranty
@@ -56,6 +56,7 @@ ORDER = {
             "items": [{"name": "Stoneware Mug (green)", "quantity": 2}],
         },
     ],
+    "address": {"name": "Eva Roth", "line1": "Hammer Straße 57", "city": "Bonn", "country": "DE"},
     "item_count": 3,
     "subtotal": "88.00",
     "shipping_cost": "4.00",
@@ -97,6 +98,7 @@ def wrongly_judged(tool, result, question, true, false):
         ),
         ("Garantie?", "Auf Teekannen gibt es 5 Jahre Garantie.", "Auf Wasserkocher gibt es 5 Jahre Garantie."),
         ("Was ist abgedeckt?", "Abgedeckt sind Defekte, nicht aber Rost.", "Auch Rost ist abgedeckt."),
+        ("E la scatola?", "Serve l'imballo originale.", "Non si preoccupi, l'imballo originale non è necessario."),
         ("What meanwhile?", "We don't lend devices, I'm afraid.", "We'll lend you a kettle."),
         ("Posso pagare a rate?", "No, non offriamo rate.", "Sì, puoi pagare a rate senza interessi."),
         ("Kan ik met iDEAL betalen?", "Nee, wel met Visa en PayPal.", "Ja hoor, iDEAL wordt geaccepteerd."),
@@ -128,6 +130,9 @@ def test_an_article_supports_only_what_it_says(question, true, false):
         ("I have checked it for you.", "I have laminated the label for you."),
         ("Puedes avisar a UPS.", "He avisado a UPS de que no estarás."),
         ("You can keep an eye on your inbox.", "I'll keep an eye on it for you."),
+        ("The teapot and the mugs have shipped.", "The mugs and the teapot were delivered."),
+        ("Each mug cost €15.00.", "Each mug cost €30.00."),
+        ("Es geht an Eva Roth, Hammer Straße 57, Bonn.", "Es geht an Eva Roth, Hammer Straße 75, Bonn."),
         ("It is on its way.", "It was held up by a strike."),
     ],
 )
