@@ -121,10 +121,13 @@ def _languages_by_word() -> dict[str, list[str]]:
     return dict(languages)
 
 
-def lexicon_for(words: Iterable[str], expected: str, head_start: float = 1.4) -> Lexicon:
+def lexicon_for(words: Sequence[str], expected: str, head_start: float = 1.4) -> Lexicon:
     """The lexicon of the language that the words are in. A few words may not tell, and then it is the expected one."""
-    common, votes = _languages_by_word(), {expected if expected in lexicons() else "en": head_start}
+    common, votes = _languages_by_word(), dict[str, float]()
     for word in common.keys() & words:
         for language in (sharing := common[word]):
             votes[language] = votes.get(language, 0) + 1 / len(sharing)
+    expected = expected if expected in lexicons() else "en"
+    # A whole sentence with not one common word of the expected language is hardly in it.
+    votes[expected] = votes.get(expected, 0) + head_start * (1 if expected in votes or len(words) < 6 else 0.5)
     return lexicons()[max(sorted(votes), key=lambda language: round(votes[language], 6))]

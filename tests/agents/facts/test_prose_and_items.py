@@ -17,7 +17,8 @@ Phone 0117 496 0382, Monday to Friday, 9am to 5pm. Phone support is in English o
 Our showroom at 31 Colston Road is open Tuesday to Saturday, 10am to 4pm.
 
 # Returns
-Items must be in their original packaging. We inspect a return within 3 working days. Your bank then needs 7 working days.
+Items must be in their original packaging.
+We inspect a return within 3 working days. Your bank then needs 7 working days.
 The original delivery charge is not refunded. Cancelled orders are refunded in full, including delivery.
 
 # Warranty
