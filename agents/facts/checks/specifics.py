@@ -56,6 +56,11 @@ def _has_ground(scope: Scope, at: int, terms: set[str]) -> bool:
 
 
 def _is_a_known_place(scope: Scope, at: int, terms: set[str]) -> bool:
+    is_of_the_shop = (
+        scope.evidence.records or scope.evidence.has_prose_results or scope.sentence.has("speaker", "customer")
+    )
+    if not is_of_the_shop:
+        return True
     return scope.sentence.written[at].islower() or _is_known(scope, terms) or scope.evidence.said.has_any(terms)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import date
 
 import pytest
 
@@ -9,8 +10,8 @@ from agents import registry
 from agents.core import Message
 from agents.facts.evidence.conversation import Evidence
 from benchmarks.claims import through_gate
-from tests.agents.facts.test_kinds_of_statement import TODAY
 
+TODAY = date(2027, 1, 4)
 HELP = """# Contact
 Phone 0117 496 0382, Monday to Friday, 9am to 5pm. Phone support is in English only.
 
