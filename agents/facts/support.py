@@ -17,8 +17,6 @@ class _Gist(NamedTuple):
     figures: set[object]
     words: list[Terms]
     is_denial: bool
-    context: set[str]
-    """The terms of the sentence before it and of its heading, which say what it is about."""
 
     @classmethod
     def of(cls, statement: Statement) -> "_Gist":
@@ -26,15 +24,11 @@ class _Gist(NamedTuple):
         sentence = statement.sentence
         words = {at: terms for at, terms in enumerate(sentence.terms) if terms - of_kind(terms, "general")}
         is_denial = sum(map(sentence.is_denied, words)) > len(words) / 2
-        context = set[str]().union(*(each.terms_in() for each in statement.context))
-        return cls(figures_in(statement.values), list(words.values()), is_denial, context)
+        return cls(figures_in(statement.values), list(words.values()), is_denial)
 
     def is_about_the_same(self, other: "_Gist") -> bool:
         theirs = set[str]().union(*other.words)
-        own = sum(not terms.isdisjoint(theirs) for terms in self.words)
-        # Only the subject may come from the context. A denial is about what its own words say.
-        implied = not other.is_denial and any(terms & other.context and not terms & theirs for terms in self.words)
-        return own > 0 and own + implied >= max(2, SHARED * len(self.words))
+        return sum(not terms.isdisjoint(theirs) for terms in self.words) >= max(2, SHARED * len(self.words))
 
 
 def supporting(reply: str, passages: Sequence[str], language: str) -> list[int]:

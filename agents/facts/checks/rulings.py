@@ -90,7 +90,8 @@ def _contradict(scope: Scope, words: list[_Word], theirs: Sentence, ruling: rang
         is_named = len(only_denied) > 1 or _is_all_that_is_denied(scope, only_denied[0], theirs, ruling)
         is_allowed = any(word.is_allowed and not word.is_asked for word in only_denied)
         return is_named and (is_allowed or has_the_verb and len(shared) > 1)
-    own = [word for word in shared if not word.is_asked]
+    # A rule for "final-sale items" is none for "items".
+    own = [word for word in shared if not word.is_asked and (word in telling or word.terms & _ALLOWING)]
     return has_the_verb and len(own) > 1 and any(word.is_allowed and not word.is_asked for word in telling)
 
 

@@ -168,6 +168,12 @@ def test_an_order_supports_only_what_it_holds(true, false):
         ),
         (HELP, "And the postage?", "The original delivery charge is non-refundable.", "Yes, we refund the delivery."),
         (HELP, "And the postage?", "We keep the original delivery charge when we refund a return.", "It is free."),
+        (
+            "You can start a return within 30 days. Items must be unused, and final-sale items can't be returned.",
+            "What is your return policy?",
+            "Unused items can be returned.",
+            "Final-sale items can be returned too.",
+        ),
         (HELP, "Is rust covered?", "Rust and dents fall outside the warranty.", "Teapots have a ten-year warranty."),
         (HELP, "Why did my card not work, what can I use?", "You can use:\n- Visa\n", "You can use:\n- Klarna\n"),
         (HELP, "How can I pay?", "We accept Visa, but not Klarna.", "We accept Klarna, but not cheques."),
