@@ -198,7 +198,8 @@ def test_a_shop_without_a_catalogue_is_not_said_to_lack_the_product(ann, indexed
 
 
 def test_the_search_is_not_loaded_with_the_site(tmp_path):
-    code = "import sys, chatsite.asgi; print([name for name in ('numpy', 'orders.catalogue.search.queries') if name in sys.modules])"
+    heavy = ("numpy", "orders.catalogue.search.queries")
+    code = f"import sys, chatsite.asgi; print([name for name in {heavy} if name in sys.modules])"
     run = subprocess.run(
         [sys.executable, "-c", code], cwd=ROOT, env={"DATA_DIR": tmp_path}, capture_output=True, text=True
     )
