@@ -15,7 +15,11 @@ def deeds(scope: Scope) -> Iterator[Fault]:
         return
     if any("request" in each.states for each in with_details(evidence.records.values())):
         return
-    if any(sentence.has("myself", within=at) and _opens_a_deed(sentence, at) for at in range(len(sentence.words))):
+    starts = [at for at in range(len(sentence.words)) if sentence.has("myself", within=at)]
+    # In "I have checked it and booked a courier", the second verb has the same subject.
+    ends = {sentence.clause(at).stop for at in starts}
+    starts += [at for at in ends if sentence.has("joiner", within=at) and sentence.has("participle", within=at + 1)]
+    if any(_opens_a_deed(sentence, at) for at in starts):
         yield Fault(
             "statement", "It says that something was done, and no tool has done anything.", Text("facts.not_done")
         )

@@ -130,6 +130,8 @@ def test_an_article_supports_only_what_it_says(question, true, false):
         ("You saved €8.80, and you paid €83.20 with shipping.", "You saved €15.00."),
         ("Shipping was €4.00, and the mugs cost €30.00 before the discount.", "Shipping was €15.00."),
         ("I have checked it for you.", "I have laminated the label for you."),
+        ("I've checked your order and found two parcels.", "I've checked your order and booked a new delivery."),
+        ("I've checked your order and listed the items.", "I've looked at it and laminated the label."),
         ("Puedes avisar a UPS.", "He avisado a UPS de que no estarás."),
         ("You can keep an eye on your inbox.", "I'll keep an eye on it for you."),
         ("The teapot and the mugs have shipped.", "The mugs and the teapot were delivered."),
